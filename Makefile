@@ -18,6 +18,7 @@ lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 .venv/.demo: EXTRAS = local
 .venv/.test: EXTRAS = test,mcp,web,search

@@ -3,9 +3,8 @@
 # requires-python = ">=3.11"
 # dependencies = [
 #   "anthropic>=2.25,<3",
-#   "h11>=0.16",
-#   "httpx>=0.28,<1",
-#   "httpx-sse>=0.4.3",
+#   "filelock>=3.20",
+#   "httpx2[socks]>=2.18,<3",
 #   "jinja2>=3.1.6",
 #   "markdown-it-py>=3",
 #   "pathspec>=1",
@@ -22,8 +21,6 @@
 Imports are inside the functions: `--help` stays quick, and a Python without our packages gets advice, not a traceback.
 """
 
-import atexit
-import gc
 import sys
 from argparse import Namespace
 
@@ -32,23 +29,24 @@ def convene(args: Namespace) -> int:
     """Flags -> brief -> plan -> confirm -> debate -> packet."""
     import asyncio
 
-    from councilkit.errors import DEGRADED, Refused
-    from councilkit.prepare import prepare
-    from councilkit.surfaces import flags, progress, report
+    from councilkit.engine.engine import Engine
+    from councilkit.support.errors import DEGRADED
+    from councilkit.surfaces import wording
+    from councilkit.surfaces.terminal import flags, progress, report
 
-    request = flags.to_request(args)
-    job = prepare(request, dry_run=args.dry_run)  # gathers the brief, reads the keys, seats the council
+    engine = Engine(wording.flag)
+    planned = engine.plan(flags.to_request(args), dry_run=args.dry_run)  # the brief, the keys, the seats
 
-    report.show_plan(job, args)
-    if job.plan.refusal:
-        raise Refused(job.plan.refusal)
+    report.show_plan(planned, args)
+    if planned.refusal:
+        raise planned.refusal
     if args.dry_run:
         return 0
     if not args.yes:
-        report.confirm([job])
+        report.confirm([planned])
 
-    with progress.watch(job.plan) as on_event, report.printing_if_unwritten(args):
-        record = asyncio.run(job.execute(on_event))  # the debate, then the packet
+    with progress.watch(planned.plan) as on_event, report.printing_if_unwritten(args):
+        record = asyncio.run(engine.execute(planned, on_event))  # the debate, then the packet
 
     report.show_result(record, args)
     return DEGRADED if record.degraded else 0
@@ -59,23 +57,15 @@ def main() -> int:
         print("council needs Python 3.11 or newer. `uv run council.py` fetches one.", file=sys.stderr)
         return 2
 
-    # Start-up makes many objects and little garbage. Sweeping them, then and at exit, costs a fifth of a second.
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
-
-    from councilkit import install
-    from councilkit.surfaces import flags, terminal
+    from councilkit.support import install
+    from councilkit.surfaces.terminal import commands, flags, output
 
     def work() -> int:
         args = flags.parse(sys.argv[1:])
         install.require("", "council")
-        if args.command in (None, "ask"):
-            return convene(args)
-        from councilkit.surfaces import subcommands
+        return convene(args) if args.command in (None, "ask") else commands.run(args)
 
-        return subcommands.run(args)
-
-    return terminal.exit_code(work)
+    return output.exit_code(work)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,16 @@ import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from .errors import BadInput, CouncilError, Failed, Refused, Unwritten
-from .job import Job
-from .prepare import prepare
-from .record import Event, Plan, Record
-from .request import Attachment, Request
-from .threads import in_thread
+from councilkit.engine.engine import Engine
+from councilkit.engine.planned_run import PlannedRun
+from councilkit.model.call import Event
+from councilkit.model.plan import Plan
+from councilkit.model.record import Record
+from councilkit.model.request import Request
+from councilkit.model.source import Attachment
+from councilkit.support.errors import BadInput, CouncilError, Failed, Refused, Unwritten
+from councilkit.support.messages import by_field_name
+from councilkit.support.threads import in_thread
 
 __all__ = [
     "Attachment",
@@ -37,7 +41,7 @@ __all__ = [
 def plan(request: Request) -> Plan:
     """A dry run: no key is read, and nothing is called or written."""
     if not _in_event_loop():
-        return prepare(request, dry_run=True).plan
+        return Engine(by_field_name).plan(request, dry_run=True).plan
     with ThreadPoolExecutor(1) as thread:  # planning runs a loop of its own
         return thread.submit(plan, request).result()
 
@@ -48,7 +52,8 @@ def run(
     """Plan, ask `confirm` whether to spend, deliberate, and write the packet."""
     if _in_event_loop():
         raise BadInput("An event loop is running here, as in a notebook. Use `await run_async(...)`.")
-    return asyncio.run(_confirm_and_execute(prepare(request), confirm, on_event))
+    engine = Engine(by_field_name)
+    return asyncio.run(_confirm_and_execute(engine, engine.plan(request, dry_run=False), confirm, on_event))
 
 
 async def run_async(
@@ -58,20 +63,25 @@ async def run_async(
     on_event: Callable[[Event], None] = lambda event: None,
 ) -> Record:
     """`run` for a program that has an event loop. Cancelling it keeps every finished call."""
-    return await _confirm_and_execute(await in_thread(lambda: prepare(request)), confirm, on_event)
+    engine = Engine(by_field_name)
+    planned = await in_thread(lambda: engine.plan(request, dry_run=False))
+    return await _confirm_and_execute(engine, planned, confirm, on_event)
 
 
 async def _confirm_and_execute(
-    job: Job, confirm: Callable[[Plan], bool | Awaitable[bool]], on_event: Callable[[Event], None]
+    engine: Engine,
+    planned: PlannedRun,
+    confirm: Callable[[Plan], bool | Awaitable[bool]],
+    on_event: Callable[[Event], None],
 ) -> Record:
     if inspect.iscoroutinefunction(on_event):
         raise BadInput("on_event must be a plain function. To await something, have it put the event on a queue.")
-    if job.plan.refusal:
-        raise Refused(job.plan.refusal)
-    answer = confirm(job.plan)
+    if planned.refusal:
+        raise planned.refusal
+    answer = confirm(planned.plan)
     if not (await answer if isinstance(answer, Awaitable) else answer):  # unawaited, a "no" would count as true
         raise Refused("Declined. No call was made.")
-    return await job.execute(_contained(on_event))
+    return await engine.execute(planned, _contained(on_event))
 
 
 def _contained(on_event: Callable[[Event], None]) -> Callable[[Event], None]:

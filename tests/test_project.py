@@ -1,6 +1,7 @@
 """The Python API, and the promises that the project makes about itself."""
 
 import ast
+import importlib.metadata
 import re
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import tomllib
 from harness import PROJECT
 
 from councilkit import __version__
-from councilkit.surfaces.flags import COMMANDS
+from councilkit.surfaces.terminal.flags import COMMANDS
 
 PROGRAM = """
 import asyncio, sys
@@ -103,7 +104,7 @@ def test_a_run_imports_only_what_it_uses(council):
         line.rpartition("|")[2].strip() for line in python(council, "-X", "importtime", *words).stderr.split("\n")
     }
 
-    assert "httpx" in imported
+    assert "httpx2" in imported
     assert not imported & {"anthropic", "pydantic", "rich", "pypdf", "mcp", "fastapi", "mistralrs"}
 
 
@@ -115,20 +116,20 @@ def test_the_script_and_the_package_need_the_same_things():
     assert script == {key: project[key] for key in ("requires-python", "dependencies")}
 
 
-def test_imports_point_down():
-    folders = {"briefing", "planning", "providers", "calls", "debate", "packets"}
-    above = {"surfaces": 4} | dict.fromkeys(
-        ["run", "status", "job", "prepare", "resuming", "filing", "decisions", "history"], 3
-    )
-    package = PROJECT / "councilkit"
-    for file in package.rglob("*.py"):
-        parts = file.relative_to(package).with_suffix("").parts
+def test_every_package_that_we_import_is_declared():
+    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+    extras = [project["optional-dependencies"][name] for name in ("local", "search", "mcp", "web")]
+    declared = {re.match(r"[\w-]+", line)[0] for lines in (project["dependencies"], *extras) for line in lines}
+    imported = set()
+    for file in (PROJECT / "councilkit").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                for target in [node.module.split(".")[0]] if node.module else [name.name for name in node.names]:
-                    level, target_level = (above.get(name, 2 if name in folders else 1) for name in (parts[0], target))
-                    sideways = level == target_level == 2 and (parts[0], target) != ("calls", "providers")
-                    assert target_level <= level and not sideways and parts[0] != "record", f"{file} imports {target}"
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = [node.module] if isinstance(node, ast.ImportFrom) else [name.name for name in node.names]
+                imported |= {name.partition(".")[0] for name in names}
+    packages = importlib.metadata.packages_distributions()
+
+    for module in imported - sys.stdlib_module_names - {"councilkit"}:
+        assert declared & {name.lower().replace("_", "-") for name in packages.get(module, [module])}, module
 
 
 def test_the_docs_name_every_flag_and_no_other(council):

@@ -2,29 +2,33 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from ..errors import BadInput, TooLarge
-from ..files import real, repository_root, typed_path, within
-from ..own_files import is_filed_adr, is_packet
-from ..record import Image, Source
-from ..request import Attachment, Request
-from ..text import count, one_line, plain, text_hash
-from .entries import File, Folder, interpret
-from .limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_BYTES, MB
-from .screening import Screen, SecretFound
-from .sources import image_type, is_document, read_file, read_stream, text_source, to_image, to_source
+from councilkit.briefing.diff import take_diff
+from councilkit.briefing.documents import reader_for
+from councilkit.briefing.entries import File, Folder, interpret
+from councilkit.briefing.folders import walk
+from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_BYTES, MB
+from councilkit.briefing.sources import image_type, read_file, read_stream, text_source, to_image, to_source
+from councilkit.model.own_files import is_filed_adr, is_packet
+from councilkit.model.source import Attachment, Image, Source
+from councilkit.secrets.screening import Screen, SecretFound
+from councilkit.support.errors import BadInput, TooLarge
+from councilkit.support.files import real, repository_root, typed_path, within
+from councilkit.support.messages import say
+from councilkit.support.text import count, one_line, plain, text_hash
 
 
 class Collector:
-    def __init__(self, request: Request, screen: Screen) -> None:
+    def __init__(self, cwd: Path, workspace: Sequence[Path] | None, screen: Screen) -> None:
         self.sources: list[Source] = []
         self.images: dict[str, Image] = {}
         self.left_out: list[str] = []
-        self._cwd = request.cwd
-        self._workspace = request.confine_to
-        self._root = repository_root(request.cwd)
+        self._cwd = cwd
+        self._workspace = workspace
+        self._root = repository_root(cwd)
         self._screen = screen
         self._versions: dict[str, set[str]] = {}  # the hashes seen under each label
         self._bytes = 0
@@ -40,7 +44,7 @@ class Collector:
             raise TooLarge(f"With {source.label}, the context is over the limit of {MAX_TOTAL_BYTES // MB} MB of text.")
         self._screen.source(source, key_file=key_file)
         self._bytes = size
-        self._files += source.kind in ("text", "pdf", "docx")
+        self._files += source.kind not in ("note", "diff", "search", "decisions")
         if self._files > MAX_FILES:
             raise TooLarge(f"With {source.label}, the context is over the limit of {MAX_FILES} files.")
         versions.add(source.sha256)
@@ -75,8 +79,6 @@ class Collector:
         self._add_image(to_image(read_file(path, name, MAX_IMAGE_BYTES), name, recorded))
 
     def take_diff(self, ref: str) -> None:
-        from .diff import take_diff
-
         self._confine(self._root, "The repository")
         diff = take_diff(ref, self._root)
         for name in diff.files:
@@ -93,7 +95,7 @@ class Collector:
             return
         data = read_stream(sys.stdin.buffer, "standard input") if sys.stdin else b""
         if not data.strip():
-            raise BadInput("Standard input is empty, but --context-files names it (-).")
+            raise BadInput(say("Standard input is empty, but {context_files} names it (-)."))
         self.add(*to_source(data, "standard input"))
 
     def _take_file(self, file: File, folder: Path | None = None) -> None:
@@ -102,9 +104,9 @@ class Collector:
         try:
             data = read_file(file.path, name)
         except TooLarge as error:
-            if not file.lines or is_document(name):
+            if not file.lines or reader_for(name):
                 raise
-            raise TooLarge(f"{error} That holds for a range too. {self._how_to_send(*file.lines)}") from None
+            raise TooLarge(f"{error} That holds for a range too.", self._how_to_send(*file.lines)) from None
         # Accepting rewrites these, so as evidence they would go stale; and a packet names the model behind each view.
         if folder and file.path.suffix.lower() == ".md" and (is_packet(data) or is_filed_adr(data)):
             raise BadInput(f"{name} is council's own record of a decision, and is read only if you name it.")
@@ -112,13 +114,12 @@ class Collector:
 
     def _how_to_send(self, first: int, last: int) -> str:
         if self._workspace is not None:  # a server has no pipe
-            return "To send a part, give its text as context."
-        return f"To send a part, pipe it in: sed -n {first},{last}p FILE | council ... --context-files -"
+            return "to send a part, give its text as context"
+        pipe = f"sed -n {first},{last}p FILE | council ..."
+        return say("to send a part, pipe it in: {pipe} {context_files} -, as for any text", pipe=pipe)
 
     def _take_folder(self, entry: str, target: Folder) -> None:
         """Nobody named these files one by one, so those that cannot be sent are left out, and listed."""
-        from .folders import walk
-
         self._confine(target.path, entry)
         folder, taken, passed_over = real(target.path), 0, []
         for path in walk(folder, target.glob, self._root):
@@ -132,7 +133,7 @@ class Collector:
             except SecretFound as error:
                 passed_over.append(error.finding)
             except BadInput as error:
-                passed_over.append(str(error).rstrip("."))
+                passed_over.append(error.cause.rstrip("."))
         if not taken:
             why = f" {count(len(passed_over), 'file')} left out, such as: {passed_over[0]}." if passed_over else ""
             raise BadInput(f"{entry} matches no file that can be read (.gitignore is honoured).{why}")

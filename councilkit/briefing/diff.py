@@ -1,16 +1,17 @@
-"""`--git-ref`: a diff, taken so that neither the ref nor the repository's settings can run or write anything."""
+"""A diff, taken so that neither the ref nor the repository's settings can run or write anything."""
 
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import BadInput, TooLarge
-from ..files import decode
-from ..places import patched_files
-from ..programs import git, git_line
-from ..text import unix_lines
-from .limits import MAX_TEXT_BYTES
+from councilkit.briefing.limits import MAX_TEXT_BYTES
+from councilkit.model.places import patched_files
+from councilkit.support.errors import BadInput, TooLarge
+from councilkit.support.files import decode
+from councilkit.support.messages import FieldName, Message, say
+from councilkit.support.programs import git, git_line
+from councilkit.support.text import unix_lines
 
 _SAFE = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short")
 _USUAL_FORM = ("--no-color", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/")
@@ -26,11 +27,11 @@ class Diff:
 
 def take_diff(ref: str, root: Path) -> Diff:
     if not (root / ".git").exists():
-        raise BadInput("--git-ref needs a git repository, and this folder is not in one.")
+        raise BadInput(say("{git_ref} needs a git repository, and this folder is not in one."))
     ref = ref.strip()
     # `rev:path` would compare blobs, with no file name for the guard to see. `rev@{10:30}` is a time.
     if not ref or ref.startswith("-") or re.search(r"[:\0\n]", re.sub(r"@\{[\w :.-]*\}", "", ref)):
-        raise BadInput(f"--git-ref '{ref}' is not a revision or a range.")
+        raise BadInput(say("{git_ref} '{ref}' is not a revision or a range.", ref=ref))
     settings = _disarmed(root)
     revisions = _revisions(ref, root)
     try:
@@ -40,14 +41,15 @@ def take_diff(ref: str, root: Path) -> Diff:
         raise
     except BadInput as error:
         forms = "uncommitted, staged, unstaged, a revision or a range"
-        raise BadInput(f"--git-ref '{ref}' could not be read; it takes {forms}. {error}") from None
+        cause = f" '{ref}' could not be read; it takes {forms}. {error}"
+        raise BadInput(Message(FieldName("git_ref"), cause)) from None
 
     between_commits = ".." in ref or "^!" in ref or "^-" in ref
     if not patch.strip():
         hint = "" if between_commits else " New files count once they are staged."
         if revisions == [ref] and not between_commits:
             hint += f" For the changes that one commit made, use '{ref}^!'."
-        raise BadInput(f"--git-ref '{ref}' has no changes.{hint}")
+        raise BadInput(say("{git_ref} '{ref}' has no changes.{hint}", ref=ref, hint=hint))
     rows = [row.split("\t", 2) for row in counts.decode(errors="replace").split("\0") if row]
     return Diff(
         text=_text(patch),
@@ -62,7 +64,7 @@ def _disarmed(root: Path) -> list[tuple[str, str]]:
     listing = git(root, "config", "-z", "--name-only", "--list", settings=[("council.disarmed", "true")])
     keys = os.fsdecode(listing).split("\0")  # a filter's name need not be UTF-8, and must go back as it came
     if "council.disarmed" not in keys:
-        raise BadInput("--git-ref needs git 2.31 or newer, which can be told not to run a repository's filters.")
+        raise BadInput(say("{git_ref} needs git 2.31 or newer, which can be told not to run a repository's filters."))
     filters = [(key, "false" if key.endswith(".required") else "") for key in keys if key.startswith("filter.")]
     return [*filters, ("diff.autoRefreshIndex", "false")]
 

@@ -1,4 +1,4 @@
-"""What a value of `--context-files` or `--image` points at, as people type it."""
+"""What a value of `context_files` or `images` points at, as people type it."""
 
 import os
 import re
@@ -6,37 +6,37 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import BadInput
-from ..files import typed_path
-from ..text import listed
+from councilkit.support.errors import BadInput, in_field
+from councilkit.support.files import typed_path
+from councilkit.support.messages import FieldName, Message
+from councilkit.support.text import listed
 
 _RANGE = re.compile(r"(.+?)(?::|#(?=L))L?(\d{1,9})(?: ?[-–] ?L?(\d{1,9}))?")
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class File:
     path: Path
     lines: tuple[int, int] | None = None
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Folder:
     path: Path
     glob: tuple[str, ...] = ()  # a pattern for each level below it
 
 
-def split_entries(flag: str, values: Iterable[str], cwd: Path) -> Iterator[str]:
-    """Commas separate entries, unless the whole value is a file's name."""
-    for value in [values] if isinstance(values, str) else map(str, values):
-        if not listed([value]):  # most often a shell variable that was not set
-            raise BadInput(f"{flag} was given an empty name.")
-        ranged = _RANGE.fullmatch(value)
-        if _exists(value, cwd) or (ranged and _exists(ranged[1], cwd)):
-            yield value
-        elif re.search(r"\{[^{},]*,[^{}]*\}", value):
-            raise BadInput(f"{value}: braces are not expanded. Give each name or glob in full.")
-        else:
-            yield from listed([value])
+def split_entries(field: str, values: Iterable[str], cwd: Path) -> Iterator[tuple[str, str]]:
+    """Each entry, after the field that gave it. Commas separate entries, unless the whole value is a file's name."""
+    for at, value in enumerate([values] if isinstance(values, str) else map(str, values)):
+        place, ranged = f"{field}[{at}]", _RANGE.fullmatch(value)
+        with in_field(place):
+            if not listed([value]):  # most often a shell variable that was not set
+                raise BadInput(Message(FieldName(field), " was given an empty name."))
+            is_one = _exists(value, cwd) or (ranged and _exists(ranged[1], cwd))
+            if not is_one and re.search(r"\{[^{},]*,[^{}]*\}", value):
+                raise BadInput(f"{value}: braces are not expanded. Give each name or glob in full.")
+        yield from ((place, entry) for entry in ([value] if is_one else listed([value])))
 
 
 def interpret(entry: str, cwd: Path) -> File | Folder:

@@ -9,9 +9,9 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from ..errors import BadInput
-from ..files import repository_root
-from ..programs import git_line
+from councilkit.support.errors import BadInput
+from councilkit.support.files import repository_root
+from councilkit.support.programs import git_line
 
 Rules = Sequence[tuple[Path, GitIgnoreSpec]]  # each with the folder that its patterns start from
 Globs = set[tuple[str, ...]]  # what remains to be matched, level by level; () takes everything below

@@ -1,65 +1,94 @@
 """A request's question, and everything that it points at, as a Brief."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from ..errors import BadInput, TooLarge
-from ..record import Brief, Source
-from ..request import Request
-from ..text import fold, one_line, plain, text_hash, unix_lines
-from .collector import Collector
-from .entries import split_entries
-from .limits import MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS
-from .screening import Screen, screen
-from .search import plan_search
-from .secrets import Guard
+from councilkit.briefing.collector import Collector
+from councilkit.briefing.entries import split_entries
+from councilkit.briefing.limits import MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS
+from councilkit.briefing.search import plan_search
+from councilkit.model.brief import Brief
+from councilkit.model.source import Attachment, Source
+from councilkit.secrets.guard import Guard
+from councilkit.secrets.screening import Screen
+from councilkit.support.errors import BadInput, TooLarge, in_field
+from councilkit.support.messages import FieldName, Message, say
+from councilkit.support.text import fold, one_line, plain, text_hash, unix_lines
 
-__all__ = ["gather", "screen"]
+
+@dataclass(kw_only=True)
+class Material:
+    """The question, and the evidence that it points at."""
+
+    topic: str
+    goal: str
+    options: Sequence[str]
+    language: str
+    context: str
+    context_files: Sequence[str]
+    attachments: Sequence[Attachment]
+    images: Sequence[str]
+    git_ref: str | None
+    search: bool
+    search_query: str
+    allow_secrets: bool
+    cwd: Path
+    confine_to: Sequence[Path] | None
 
 
-def gather(request: Request, guard: Guard, goal: str, earlier: Sequence[Source]) -> Brief:
+def gather(material: Material, guard: Guard, earlier: Sequence[Source]) -> Brief:
     """`earlier` is what the team has decided before."""
-    goal, topic = plain(goal).strip(), plain(request.topic).strip()
+    goal, topic = plain(material.goal).strip(), plain(material.topic).strip()
     if not topic:
-        raise BadInput("The topic is empty. Give the question to decide.")
-    options = _options(request.options)
-    typed = [("the goal", goal), ("the topic", topic), ("--language", request.language)]
-    typed += [("--search-query", request.search_query), *(("--option", option) for option in options)]
-    secrets = Screen(guard, allow=request.allow_secrets)
-    for name, text in typed:
-        if len(text) > MAX_QUESTION_CHARACTERS:
-            raise TooLarge(f"{name} is over {MAX_QUESTION_CHARACTERS:,} characters. Put the detail in the context.")
-        secrets.text(name, text)
-
-    collected = _collect(request, secrets, earlier)
+        raise BadInput("The topic is empty. Give the question to decide.", field="topic")
+    with in_field("options"):
+        options = _options(material.options)
+    typed = [("goal", "the goal", goal), ("topic", "the topic", topic)]
+    typed += [(name, Message(FieldName(name)), getattr(material, name)) for name in ("language", "search_query")]
+    typed += [("options", say("{options}"), option) for option in options]
+    secrets = Screen(guard, allow=material.allow_secrets)
+    for field, name, text in typed:
+        with in_field(field):
+            if len(text) > MAX_QUESTION_CHARACTERS:
+                cause = Message(name, f" is over {MAX_QUESTION_CHARACTERS:,} characters.")
+                raise TooLarge(cause, "put the detail in the context")
+            secrets.text(name, text)
+    collected = _collect(material, secrets, earlier)
     # The question is printed and stored all over. A secret that was allowed in it reaches the seats as a source.
     if unmasked := "\n".join(text for text in (goal, topic, *options) if guard.first(text)):
         collected.add(Source(name="the question as typed", kind="text", text=unmasked, sha256=text_hash(unmasked)))
-    query = request.search_query.strip()
+    query = material.search_query.strip()
     return Brief(
         goal=guard.mask(goal),
         topic=guard.mask(topic),
         options=_options([guard.mask(option) for option in options]),
-        language=one_line(guard.mask(request.language), 60),
+        language=one_line(guard.mask(material.language), 60),
         sources=tuple(collected.sources),
         images=tuple(collected.images.values()),
         left_out=tuple(dict.fromkeys(collected.left_out)),
-        # --allow-secrets is for the seats; a search engine has no use for a key.
-        search=plan_search(guard.mask(query or topic)) if request.search or query else None,
+        # Leave to send secrets is for the seats; a search engine has no use for a key.
+        search=plan_search(guard.mask(query or topic)) if material.search or query else None,
     )
 
 
-def _collect(request: Request, secrets: Screen, earlier: Sequence[Source]) -> Collector:
-    collector = Collector(request, secrets)
-    if note := unix_lines(request.context).strip().encode(errors="replace").decode():
-        collector.add(Source(name="the owner's context", kind="note", text=note, sha256=text_hash(note)))
-    for entry in split_entries("--context-files", request.context_files, request.cwd):
-        collector.take(entry)
-    for attachment in request.attachments:
-        collector.take_attachment(attachment)
-    if request.git_ref is not None:
-        collector.take_diff(request.git_ref)
-    for entry in split_entries("--image", request.images, request.cwd):
-        collector.take_image(entry)
+def _collect(material: Material, secrets: Screen, earlier: Sequence[Source]) -> Collector:
+    collector = Collector(material.cwd, material.confine_to, secrets)
+    if note := unix_lines(material.context).strip().encode(errors="replace").decode():
+        with in_field("context"):
+            collector.add(Source(name="the owner's context", kind="note", text=note, sha256=text_hash(note)))
+    for field, entry in split_entries("context_files", material.context_files, material.cwd):
+        with in_field(field):
+            collector.take(entry)
+    for at, attachment in enumerate(material.attachments):
+        with in_field(f"attachments[{at}]"):
+            collector.take_attachment(attachment)
+    if material.git_ref is not None:
+        with in_field("git_ref"):
+            collector.take_diff(material.git_ref)
+    for field, entry in split_entries("images", material.images, material.cwd):
+        with in_field(field):
+            collector.take_image(entry)
     for source in earlier:
         collector.add(source)
     return collector
@@ -69,10 +98,10 @@ def _options(typed: Sequence[str]) -> tuple[str, ...]:
     options: dict[str, str] = {}
     for option in map(one_line, [typed] if isinstance(typed, str) else typed):
         if not 0 < len(option) <= MAX_OPTION_CHARACTERS:
-            raise BadInput(f"Each --option is a name of 1 to {MAX_OPTION_CHARACTERS} characters.")
+            raise BadInput(say("Each {options} is a name of 1 to {most} characters.", most=MAX_OPTION_CHARACTERS))
         options.setdefault(fold(option), option)
     if len(options) == 1:
-        raise BadInput("One --option leaves nothing to choose. Repeat the flag for each: --option A --option B.")
+        raise BadInput("One option leaves nothing to choose.", say("give {options} for each choice"))
     if len(options) > MAX_OPTIONS:
         raise BadInput(f"At most {MAX_OPTIONS} options can be voted on.")
     return tuple(options.values())

@@ -1,14 +1,20 @@
-"""`--search`: one web search, whose results every seat gets."""
+"""One web search, whose results every seat gets."""
 
 import os
 import re
+from html import unescape
 from typing import Any
 
-from ..errors import BadInput
-from ..install import require
-from ..record import Search, Source
-from ..request import choose
-from ..text import one_line, text_hash
+import httpx2
+
+from councilkit.model.brief import Search
+from councilkit.model.source import Source
+from councilkit.support.errors import BadInput
+from councilkit.support.install import require
+from councilkit.support.messages import say
+from councilkit.support.network import client_options
+from councilkit.support.text import one_line, text_hash
+from councilkit.support.values import choose
 
 RESULTS = 6
 EXCERPT = 600
@@ -34,7 +40,7 @@ def plan_search(query: str) -> Search:
     usual = next((engine for engine in _ENGINES if _key(engine)), "duckduckgo")
     engine = choose("search engine in COUNCIL_SEARCH", os.environ.get("COUNCIL_SEARCH") or usual, _ENGINES)
     if engine == "duckduckgo":
-        require("search", "--search without TAVILY_API_KEY or BRAVE_API_KEY")
+        require("search", say("{search} without TAVILY_API_KEY or BRAVE_API_KEY"))
     elif not _key(engine):
         raise BadInput(f"COUNCIL_SEARCH is {engine}, but {_ENGINES[engine][1]} is not set.")
     host = re.match(r"https?://(?:[^/]*@)?([^/?#@\s]+)", _address(engine))
@@ -55,24 +61,24 @@ def run_search(search: Search) -> list[dict[str, str]]:
             raise LookupError("no results")
     except Exception as error:  # each service and library fails in its own way, and the remedy is the same
         raise BadInput(
-            f"The {search.engine} search failed ({_cause(search.engine, error)}), so no model was called."
-            " Try another --search-query, or leave --search out."
+            f"The {search.engine} search failed ({_cause(search.engine, error)}), so no model was called.",
+            say("try another {search_query}"),
+            say("leave {search} out"),
+            field="search",
         ) from None
     return results
 
 
 def _cause(engine: str, error: Exception) -> str:
     """Never the library's words about a request: they can hold its address or its headers."""
-    import httpx
-
     variable = _ENGINES[engine][1]
-    if isinstance(error, httpx.HTTPStatusError):
+    if isinstance(error, httpx2.HTTPStatusError):
         status = error.response.status_code
         hints = dict.fromkeys((401, 403, 422), f": check {variable}") | dict.fromkeys(
             (429, 432, 433), ": over its limit"
         )
         return f"HTTP {status}{hints.get(status, '')}"
-    if isinstance(error, httpx.LocalProtocolError | UnicodeEncodeError):
+    if isinstance(error, httpx2.LocalProtocolError | UnicodeEncodeError):
         return f"{variable} holds a character that no key has"
     if isinstance(error, KeyError | TypeError | AttributeError | ValueError):
         return "its answer is not a list of results"
@@ -92,15 +98,12 @@ def allowance() -> Source:
 
 
 def _words(html: Any, limit: int) -> str:
-    from html import unescape
-
     return one_line(unescape(re.sub(r"</?(?:strong|b|em)>", "", str(html or ""))), limit)
 
 
 def _json(method: str, url: str, **options: Any) -> Any:
-    import httpx
-
-    return httpx.request(method, url, timeout=SECONDS, **options).raise_for_status().json()
+    with httpx2.Client(timeout=SECONDS, **client_options(url)) as client:
+        return client.request(method, url, **options).raise_for_status().json()
 
 
 def _tavily(query: str) -> list[tuple[Any, Any, Any]]:

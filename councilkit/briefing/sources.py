@@ -3,14 +3,16 @@
 import re
 import stat
 from hashlib import sha256
-from pathlib import Path, PurePath
-from typing import BinaryIO, Literal
+from pathlib import Path
+from typing import BinaryIO
 
-from ..errors import BadInput, TooLarge
-from ..files import decode
-from ..record import Image, Source
-from ..text import count, split_lines, text_hash, unix_lines
-from .limits import MAX_DOCUMENT_BYTES, MAX_IMAGE_BYTES, MAX_TEXT_BYTES, MB
+from councilkit.briefing.documents import reader_for
+from councilkit.briefing.limits import MAX_DOCUMENT_BYTES, MAX_IMAGE_BYTES, MAX_TEXT_BYTES, MB
+from councilkit.model.source import Image, Source
+from councilkit.support.errors import BadInput, TooLarge
+from councilkit.support.files import decode
+from councilkit.support.messages import say
+from councilkit.support.text import count, split_lines, text_hash, unix_lines
 
 _HEAD = 8192
 _IMAGE_SIGNATURES = {
@@ -25,10 +27,6 @@ def image_type(data: bytes) -> str | None:
     return next((kind for kind, mark in _IMAGE_SIGNATURES.items() if re.match(mark, data, re.DOTALL)), None)
 
 
-def is_document(name: str, head: bytes = b"") -> bool:
-    return _document_kind(name, head) is not None
-
-
 def read_file(path: Path, name: str, limit: int | None = None) -> bytes:
     """The bytes of a regular file. Without a `limit`, the one for its kind holds."""
     try:
@@ -36,7 +34,7 @@ def read_file(path: Path, name: str, limit: int | None = None) -> bytes:
         if stat.S_ISDIR(facts.st_mode):
             raise BadInput(f"{name} is a folder or a link to one, not a file.")
         if not stat.S_ISREG(facts.st_mode):  # opening a FIFO would wait for ever
-            raise BadInput(f"{name} is not a regular file. To read from a pipe, use --context-files -.")
+            raise BadInput(f"{name} is not a regular file.", say("to read from a pipe, use {context_files} -"))
         with path.open("rb") as file:
             return read_stream(file, name, limit, facts.st_size)
     except FileNotFoundError:
@@ -49,7 +47,7 @@ def read_stream(file: BinaryIO, name: str, limit: int | None = None, size: int =
     """Never more than the limit is read; of a binary, only enough for `to_source` to refuse it as one."""
     data = file.read(_HEAD)
     if limit is None:
-        is_text = not is_document(name, data)
+        is_text = not reader_for(name, data)
         if is_text and (b"\0" in data or image_type(data)):
             return data
         limit = MAX_TEXT_BYTES if is_text else MAX_DOCUMENT_BYTES
@@ -64,14 +62,15 @@ def to_source(
     data: bytes, name: str, path: str | None = None, lines: tuple[int, int] | None = None
 ) -> tuple[Source, str]:
     """The source, and a note of anything in the file that could not be taken."""
-    if kind := _document_kind(name, data):
+    if reader := reader_for(name, data):
         if lines:
             raise BadInput(f"{name}: a line range works only on a text file.")
         _check_size(name, len(data), MAX_DOCUMENT_BYTES)
-        text, note = _read_document(kind, data, name)
-        return Source(name=name, kind=kind, text=text, sha256=sha256(data).hexdigest(), path=path), note
+        text, note = reader.read(data, name)
+        digest = sha256(data).hexdigest()
+        return Source(name=name, kind=reader.kind, text=text, sha256=digest, path=path, paged=reader.paged), note
     if image_type(data):
-        raise BadInput(f"{name} is a binary image. Attach it with --image.")
+        raise BadInput(f"{name} is a binary image.", say("attach it with {images}"))
     return text_source(data, name, path, lines), ""
 
 
@@ -88,23 +87,6 @@ def to_image(data: bytes, name: str, path: str | None = None) -> Image:
     if not (kind := image_type(data)):
         raise BadInput(f"{name} is not a PNG, JPEG, GIF or WebP image.")
     return Image(name=name, media_type=kind, data=data, sha256=sha256(data).hexdigest(), path=path)
-
-
-def _document_kind(name: str, data: bytes) -> Literal["pdf", "docx"] | None:
-    suffix = PurePath(name).suffix.lower()
-    if suffix == ".pdf" or re.match(rb"%PDF-\d\.\d", data):  # downloads and pipes often have no suffix
-        return "pdf"
-    return "docx" if suffix == ".docx" else None
-
-
-def _read_document(kind: str, data: bytes, name: str) -> tuple[str, str]:
-    if kind == "pdf":
-        from .pdf import read_pdf
-
-        return read_pdf(data, name)
-    from .word import read_docx
-
-    return read_docx(data, name)
 
 
 def _excerpt(text: str, name: str, first: int, last: int) -> tuple[str, tuple[int, int]]:

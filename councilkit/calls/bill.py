@@ -4,13 +4,14 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from ..providers.wire import Call, Reply
-from ..record import FREE, ZERO, Charge, Usage
+from councilkit.model.call import Charge
+from councilkit.model.seat import FREE, ZERO, Usage
+from councilkit.providers.wire import Call, ReplyStream
 
 INTERRUPTED = "interrupted"
 
 
-def charge(call: Call, reply: Reply, seconds: float, failure: str = "") -> Charge:
+def charge(call: Call, reply: ReplyStream, seconds: float, failure: str = "") -> Charge:
     """A request that was turned away costs nothing. One that was taken and never counted is estimated, not zero."""
     usage, price = reply.usage, call.seat.model.price
     counted = usage is not None and reply.usage_is_final
@@ -45,7 +46,7 @@ def charge(call: Call, reply: Reply, seconds: float, failure: str = "") -> Charg
 
 def provisional(call: Call) -> Charge:
     """What stands in the journal while a try is in flight, and stays there if the process is killed."""
-    return charge(call, Reply(accepted=True, characters=call.prompt.reply_tokens * 3), 0, INTERRUPTED)
+    return charge(call, ReplyStream(accepted=True, characters=call.prompt.reply_tokens * 3), 0, INTERRUPTED)
 
 
 def at_full_cap(call: Call) -> Decimal:

@@ -6,8 +6,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from ..record import CHAIR, FREE, ZERO, PlannedCall, Prompt, Seat, Usage
-from .journal import Journal
+from councilkit.calls.journal import Journal
+from councilkit.model.plan import PlannedCall, Prompt
+from councilkit.model.seat import CHAIR, FREE, ZERO, Seat, Usage
 
 USEFUL_TOKENS = 1000  # a smaller cap buys a cut or an empty answer, as does half a usual reply
 INPUT_MARGIN = 1.5  # our token count is a guess, and the provider's is what is billed
@@ -18,7 +19,7 @@ class OutOfMoney(Exception):
     pass
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class _Need:
     """What one call asks of the budget."""
 

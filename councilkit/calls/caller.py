@@ -1,4 +1,4 @@
-"""`ask`: one seat, one prompt, one Turn. A failure comes back as data, so that the other seats go on."""
+"""`ask`: one seat, one prompt, one CallResult. A failure comes back as data, so that the other seats go on."""
 
 import asyncio
 import random
@@ -7,17 +7,25 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from ..errors import Failed, Refused
-from ..providers.wire import Call, Fault, Reply
-from ..record import CHAIR, Event, Plan, Prompt, Seat, Turn, tokens
-from ..text import one_line, plain, usd
-from . import bill, listening
-from .budget import Budget, OutOfMoney
-from .journal import Journal, call_key
-from .pacing import CacheGate, Lane
-from .remedies import explain
+from councilkit import providers
+from councilkit.calls import bill, listening
+from councilkit.calls.budget import Budget, OutOfMoney
+from councilkit.calls.journal import Journal, call_key
+from councilkit.calls.pacing import CacheGate, RequestLimits
+from councilkit.calls.remedies import explain
+from councilkit.model.call import CallResult, Event
+from councilkit.model.plan import Plan, Prompt
+from councilkit.model.seat import CHAIR, Seat
+from councilkit.model.tokens import tokens
+from councilkit.model.transports import Transport
+from councilkit.providers.wire import Call, Fault, ReplyStream
+from councilkit.support.errors import Failed, Refused
+from councilkit.support.messages import say
+from councilkit.support.text import one_line, plain, usd
+from councilkit.support.threads import in_thread
 
 TRIES = 3
 BACKOFF = 1.0  # seconds before the second try; it doubles
@@ -26,11 +34,18 @@ LOCAL_TIMEOUT = 1800.0  # a laptop reads a long prompt at tens of tokens a secon
 CHAIR_FACTOR = 2
 CACHE_FROM_TOKENS = 1024  # a shorter prefix is not cached
 CACHE_PATIENCE = 30.0
-RAISE_THE_CEILING = "Run it again with a higher --max-cost."
 
 
-@dataclass(eq=False, repr=False)
-class _Asking:
+class CeilingReached(Failed):
+    """In the middle of a run."""
+
+
+class CeilingTooLow(Refused):
+    """For the first call."""
+
+
+@dataclass
+class _Attempts:
     """One call, across its tries."""
 
     seat: Seat
@@ -51,6 +66,7 @@ class Caller:
         self,
         plan: Plan,
         journal: Journal,
+        limits: RequestLimits,
         timeout: float | None,
         mask: listening.Mask,
         emit: Callable[[Event], None],
@@ -61,75 +77,87 @@ class Caller:
         self._emit = emit
         self._ceiling = plan.ceiling_usd
         self._budget = Budget(plan.ceiling_usd, journal, plan.planned)
-        self._lanes = {_address(seat): Lane(seat.route.parallel) for seat in plan.seats}
+        self._limits = limits
+        self._imports: dict[Transport, asyncio.Future[Any]] = {}
         self._gates = {model: CacheGate() for model in _worth_caching(plan)}
         self._revised: dict[str, Seat] = {}  # seats whose model or effort the provider would not take
         self._notes: dict[str, str] = {}
         self._called = False
 
-    async def ask(self, seat: Seat, prompt: Prompt) -> Turn:
+    async def ask(self, seat: Seat, prompt: Prompt) -> CallResult:
         key = call_key(seat, prompt)
-        if saved := self._journal.turns.get(key):
+        if saved := self._journal.results.get(key):
             self._tell("lost" if saved.failure else "reused", seat, prompt, saved.failure)
             return saved
+        await self._import(seat.route.transport)
         try:
-            return await self._persist(_Asking(self._revised.get(seat.role, seat), prompt, key, self._deadline(seat)))
+            return await self._ask_with_retries(
+                _Attempts(self._revised.get(seat.role, seat), prompt, key, self._deadline(seat))
+            )
         except OutOfMoney:
-            stop = Failed if self._called else Refused
+            stop = CeilingReached if self._called else CeilingTooLow
             spent, doubt = self._journal.spent, self._journal.spent_at_most - self._journal.spent
             maybe = f", and up to {usd(doubt)} more by calls that were cut off" if doubt else ""
             raise stop(
                 f"Stopped in the {prompt.phase} phase: with {usd(spent)} spent{maybe}, no useful answer fits"
-                f" under the ceiling of {usd(self._ceiling)}. {RAISE_THE_CEILING}"
+                f" under the ceiling of {usd(self._ceiling)}.",
+                say("run it again with a higher {max_cost}"),
+                field="max_cost",
             ) from None
+
+    async def _import(self, transport: Transport) -> None:
+        """On a thread and outside the deadline, so that other seats' calls go out while a large SDK loads."""
+        if transport not in self._imports:
+            self._imports[transport] = in_thread(partial(providers.load, transport))
+        await self._imports[transport]
 
     def _deadline(self, seat: Seat) -> float:
         seconds = self._timeout or (LOCAL_TIMEOUT if seat.route.local else TIMEOUT)
         return seconds * (CHAIR_FACTOR if seat.role == CHAIR else 1)
 
     def _gate(self, seat: Seat) -> CacheGate | None:
-        return self._gates.get(seat.model.id) if seat.route.transport == "anthropic" else None
+        return self._gates.get(seat.model.id) if seat.route.transport.marks_cache else None
 
-    async def _persist(self, asking: _Asking) -> Turn:
+    async def _ask_with_retries(self, attempts: _Attempts) -> CallResult:
         """The one retry policy. The deadline covers all the tries and the pauses between them, but not queueing."""
         while True:
-            async with self._admitted(asking) as (call, had_company):
-                result = await self._try(asking, call)
-                if isinstance(result, Turn):
-                    return result
-                crowded = result.kind == "busy" and had_company()
-            if self._revise(asking, result):
+            async with self._admitted(attempts) as (call, had_company):
+                tried = await self._try(attempts, call)
+                if isinstance(tried, CallResult):
+                    return tried
+                crowded = tried.kind == "busy" and had_company()
+            if self._revise(attempts, tried):
                 continue
-            asking.crowded_out += crowded
-            if not (crowded and asking.alone):  # learning to take turns does not use up a try
-                asking.failures += 1
-            pause = _pause(result, asking.failures)
-            hopeful = result.kind in ("transient", "unreachable", "busy") and not result.final
-            if not hopeful or asking.failures >= TRIES or pause >= asking.seconds_left:
-                return self._lose(asking, call, result)
-            why = f"{self._summary(result, call.seat)}; trying again in {pause:.1f} s"
+            attempts.crowded_out += crowded
+            if not (crowded and attempts.alone):  # learning to take turns does not use up a try
+                attempts.failures += 1
+            pause = _pause(tried, attempts.failures)
+            hopeful = tried.kind in ("transient", "unreachable", "busy") and not tried.final
+            if not hopeful or attempts.failures >= TRIES or pause >= attempts.seconds_left:
+                return self._lose(attempts, call, tried)
+            why = f"{self._summary(tried, call.seat)}; trying again in {pause:.1f} s"
             self._tell("retry", call.seat, call.prompt, why)
             await asyncio.sleep(pause)
-            asking.seconds_left -= pause
+            attempts.seconds_left -= pause
 
     @asynccontextmanager
-    async def _admitted(self, asking: _Asking) -> AsyncIterator[tuple[Call, Callable[[], bool]]]:
+    async def _admitted(self, attempts: _Attempts) -> AsyncIterator[tuple[Call, Callable[[], bool]]]:
         """Wait for the cache, for room at the provider, and for money."""
-        seat, prompt = asking.seat, asking.prompt
-        gate, lane = self._gate(seat), self._lanes[_address(seat)]
-        if (gate and gate.holds_back) or not lane.has_room(alone=asking.alone):
+        seat, prompt = attempts.seat, attempts.prompt
+        gate, request_limit = self._gate(seat), self._limits.of(seat.route)
+        if (gate and gate.holds_back) or not request_limit.has_room(alone=attempts.alone):
             self._tell("waiting", seat, prompt)
         async with AsyncExitStack() as stack:
             if gate:
-                await gate.wait(min(CACHE_PATIENCE, asking.seconds_left / 4))
+                await gate.wait(min(CACHE_PATIENCE, attempts.seconds_left / 4))
                 stack.enter_context(gate.passing())
-            had_company = await stack.enter_async_context(lane.turn(alone=asking.alone))
+            had_company = await stack.enter_async_context(request_limit.admit(alone=attempts.alone))
             cap = await stack.enter_async_context(self._budget.claim(seat, prompt, cache=bool(gate)))
             yield Call(seat, prompt, cap, cache=bool(gate)), had_company
 
-    def _revise(self, asking: _Asking, fault: Fault) -> bool:
+    def _revise(self, attempts: _Attempts, fault: Fault) -> bool:
         """Change the seat, for the rest of the run, where that answers the provider's complaint."""
-        seat = asking.seat
+        seat = attempts.seat
         if fault.kind == "model" and seat.fallback:
             revised = replace(seat, model=seat.fallback, fallback=None)
             why = f"{seat.route.label} refused {seat.model.id}, so its own default model sat instead."
@@ -138,31 +166,31 @@ class Caller:
             why = f"{seat.model.id} did not take effort {seat.effort}, so it used its own default."
         else:
             return False
-        asking.seat = self._revised[seat.role] = revised
+        attempts.seat = self._revised[seat.role] = revised
         self._notes[seat.role] = f"{self._notes.get(seat.role, '')} {why}".strip()
-        self._tell("note", revised, asking.prompt, why)
+        self._tell("note", revised, attempts.prompt, why)
         return True
 
-    def _lose(self, asking: _Asking, call: Call, fault: Fault) -> Turn:
+    def _lose(self, attempts: _Attempts, call: Call, fault: Fault) -> CallResult:
         seat = call.seat
-        why = explain(fault, seat, self._words(fault, seat), asking.failures, lowered=listening.is_lowered(call))
-        turn = Turn(role=seat.role, failure=why)
-        self._journal.lost(asking.key, call.prompt.step, turn)
+        why = explain(fault, seat, self._words(fault, seat), attempts.failures, lowered=listening.is_lowered(call))
+        result = CallResult(role=seat.role, failure=why)
+        self._journal.lost(attempts.key, call.prompt.step, result)
         self._budget.dismiss(seat.role)
         self._tell("lost", seat, call.prompt, why)
-        return turn
+        return result
 
-    async def _try(self, asking: _Asking, call: Call) -> Turn | Fault:
+    async def _try(self, attempts: _Attempts, call: Call) -> CallResult | Fault:
         """One request. What it cost, and what it said, are on disk before this returns."""
-        seat, prompt, reply = call.seat, call.prompt, Reply()
+        seat, prompt, reply = call.seat, call.prompt, ReplyStream()
         self._tell("started", seat, prompt)
         entry = self._journal.sent(bill.provisional(call), bill.at_full_cap(call))
         self._called = True
         started = time.monotonic()
-        turn, failure = None, bill.INTERRUPTED
+        result, failure = None, bill.INTERRUPTED
         try:
-            await self._hear(call, reply, asking.seconds_left)
-            turn, failure = self._turn(call, reply), ""
+            await self._hear(call, reply, attempts.seconds_left)
+            result, failure = self._result(call, reply), ""
         except Fault as fault:
             failure = self._summary(fault, seat)
             return fault
@@ -170,18 +198,18 @@ class Caller:
             reply.accepted = True  # the request may have arrived
             with suppress(Fault):  # or even the whole answer, with only its count still to come
                 listening.check(reply)
-                turn, failure = self._turn(call, reply), ""
+                result, failure = self._result(call, reply), ""
             raise
         finally:
             seconds = time.monotonic() - started
-            asking.seconds_left -= seconds
+            attempts.seconds_left -= seconds
             charge = bill.charge(call, reply, seconds, failure)
-            self._journal.settled(entry, charge, asking.key, prompt.step, turn)
+            self._journal.settled(entry, charge, attempts.key, prompt.step, result)
             self._budget.learn(seat, prompt, charge.usage.input)
-        self._tell("done", seat, prompt, turn.flaw, charge.usage.output)
-        return turn
+        self._tell("done", seat, prompt, result.flaw, charge.usage.output)
+        return result
 
-    async def _hear(self, call: Call, reply: Reply, seconds: float) -> None:
+    async def _hear(self, call: Call, reply: ReplyStream, seconds: float) -> None:
         stream, gate = listening.SafeStream(self._mask), self._gate(call.seat)
 
         def on_event(text: str) -> None:
@@ -195,8 +223,8 @@ class Caller:
         if rest := stream.rest():
             self._tell("text", call.seat, call.prompt, rest, reply.characters // 3)
 
-    def _turn(self, call: Call, reply: Reply) -> Turn:
-        return Turn(
+    def _result(self, call: Call, reply: ReplyStream) -> CallResult:
+        return CallResult(
             role=call.seat.role,
             text=self._mask(plain(reply.text)),
             model=call.seat.model.id,
@@ -231,10 +259,5 @@ def _worth_caching(plan: Plan) -> list[str]:
     if not plan.brief.images and tokens(plan.planned[0].prompt.shared) < CACHE_FROM_TOKENS:
         return []
     ahead = [call.seat for call in plan.planned if not call.saved]
-    uses = Counter(seat.model.id for seat in ahead if seat.route.transport == "anthropic")
+    uses = Counter(seat.model.id for seat in ahead if seat.route.transport.marks_cache)
     return [model for model, times in uses.items() if times > 1]
-
-
-def _address(seat: Seat) -> tuple[str, str]:
-    """All the seats behind a gateway share its limits."""
-    return seat.route.url, seat.route.label

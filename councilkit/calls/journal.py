@@ -16,17 +16,28 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from ..errors import BadInput
-from ..files import state_dir
-from ..record import ZERO, Charge, Prompt, Seat, Turn, Usage
-from .lock import Lock
+from filelock import BaseFileLock, FileLock, Timeout
+
+from councilkit.model.call import CallResult, Charge
+from councilkit.model.plan import Prompt
+from councilkit.model.seat import CHAIR, ZERO, Seat, Usage
+from councilkit.support.errors import BadInput
+from councilkit.support.files import state_dir
 
 FORMAT = 1
 RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 
 
+def new_run_id() -> str:
+    return f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"
+
+
 def digest(parts: Iterable[object]) -> str:
     return sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:32]
+
+
+def lineup(seats: Sequence[Seat]) -> dict[str, str]:
+    return {seat.role: f"{seat.model.family}:{seat.model.id} {seat.effort or ''}".strip() for seat in seats}
 
 
 def call_key(seat: Seat, prompt: Prompt) -> str:
@@ -35,21 +46,21 @@ def call_key(seat: Seat, prompt: Prompt) -> str:
     return digest([seat.role, *who, seat.route.repository, prompt.system, prompt.shared_hash, prompt.task])
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Journal:
     """What a run has on disk. A new one has no path until `open`."""
 
     digest: str
     path: Path | None = None
     about: dict[str, Any] = field(default_factory=dict)
-    turns: dict[str, Turn] = field(default_factory=dict)
+    results: dict[str, CallResult] = field(default_factory=dict)
     search: list[dict[str, str]] | None = None
-    result: dict[str, Any] | None = None
+    ending: dict[str, Any] | None = None
     trouble: str = ""  # why it could no longer be written
     _charges: dict[int, Charge] = field(default_factory=dict)
     _at_most: dict[int, Decimal] = field(default_factory=dict)
     _in_flight: set[int] = field(default_factory=set)  # sent by this process, and not settled yet
-    _lock: Lock | None = None
+    _lock: BaseFileLock | None = None
 
     @property
     def id(self) -> str:
@@ -58,11 +69,18 @@ class Journal:
 
     @property
     def answers(self) -> int:
-        return sum(not turn.failure for turn in self.turns.values())
+        return sum(not result.failure for result in self.results.values())
 
     def is_of(self, seats: Sequence[Seat]) -> bool:
         """Whether all who have answered in it are among these. If not, it is another line-up's to finish."""
-        return {turn.role for turn in self.turns.values() if not turn.failure} <= {seat.role for seat in seats}
+        return {result.role for result in self.results.values() if not result.failure} <= {seat.role for seat in seats}
+
+    def has_lineup(self, seats: Sequence[Seat]) -> bool:
+        """Whether exactly these sat in it. A journal from before `lineup` was kept is judged by who was called."""
+        if "lineup" in self.about:
+            return bool(self.about["lineup"] == lineup(seats))
+        called = {(charge.role, charge.model) for charge in self.charges if charge.role != CHAIR}
+        return called == {(seat.role, seat.model.id) for seat in seats if seat.role != CHAIR}
 
     @property
     def charges(self) -> tuple[Charge, ...]:
@@ -84,37 +102,46 @@ class Journal:
     def _past(self) -> dict[int, Charge]:
         return {entry: charge for entry, charge in self._charges.items() if entry not in self._in_flight}
 
-    def open(self, about: Mapping[str, Any]) -> "Journal":
+    def open(self, about: Mapping[str, Any], new_id: str) -> "Journal":
         """Take the run for this process. Another process may have taken or advanced it since the plan was made."""
         try:
             # `is_running` holds the lock for an instant, so a look at the history must not be taken for a run.
             lock = _take(self.path, patience=0.2) if self.path else None
             if lock and self.path and self.path.exists():
                 journal = read(self.path)
-                journal.forget_losses(but=self.turns)
+                journal.forget_losses(but=self.results)
                 borrowed = {}
             else:
                 if lock:
                     lock.release()
                 for folder in (state_dir(), _runs(), _runs() / "unfinished"):
                     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                name = f"{self.digest}.{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(3).hex()}.jsonl"
-                journal, borrowed = Journal(self.digest, _runs() / "unfinished" / name, turns=self.turns), self.turns
+                name = f"{self.digest}.{new_id}.jsonl"
+                journal, borrowed = (
+                    Journal(self.digest, _runs() / "unfinished" / name, results=self.results),
+                    self.results,
+                )
                 lock = _take(_runs() / "unfinished" / name)
         except OSError as error:
             raise BadInput(_cannot_save(error)) from None
         journal._lock = lock
         journal._append(kind="run", format=FORMAT, started=datetime.now().isoformat(timespec="seconds"), **about)
-        for key, turn in borrowed.items():
-            journal._append(kind="borrowed", key=key, turn=asdict(turn))
+        for key, result in borrowed.items():
+            journal._append(kind="borrowed", key=key, turn=asdict(result))
         if journal.trouble:
             journal.close()
             raise BadInput(journal.trouble)
         return journal
 
+    @property
+    def degraded_packet(self) -> tuple[Path, str] | None:
+        """The packet that an attempt with no readable verdict wrote, and its text as it was written."""
+        packet = self.ending and self.ending["record"].get("packet")
+        return (Path(packet), self.ending["markdown"]) if self.ending and packet else None
+
     def forget_losses(self, but: Container[str] = ()) -> None:
         """So that the seats which an earlier attempt lost are asked again."""
-        self.turns = {key: turn for key, turn in self.turns.items() if not turn.failure or key in but}
+        self.results = {key: result for key, result in self.results.items() if not result.failure or key in but}
 
     def searched(self, results: list[dict[str, str]]) -> None:
         self.search = results
@@ -128,13 +155,15 @@ class Journal:
         self._append(kind="sent", entry=entry, charge=asdict(provisional), at_most_usd=at_most)
         return entry
 
-    def settled(self, entry: int, charge: Charge, key: str, step: int, turn: Turn | None) -> None:
+    def settled(self, entry: int, charge: Charge, key: str, step: int, result: CallResult | None) -> None:
         self._charges[entry] = charge
         self._in_flight.discard(entry)
-        self._append(kind="settled", entry=entry, charge=asdict(charge), key=key, step=step, turn=turn and asdict(turn))
+        self._append(
+            kind="settled", entry=entry, charge=asdict(charge), key=key, step=step, turn=result and asdict(result)
+        )
 
-    def lost(self, key: str, step: int, turn: Turn) -> None:
-        self._append(kind="lost", key=key, step=step, turn=asdict(turn))
+    def lost(self, key: str, step: int, result: CallResult) -> None:
+        self._append(kind="lost", key=key, step=step, turn=asdict(result))
 
     def finish(self, record: Mapping[str, Any], markdown: str, redo: Sequence[str]) -> None:
         """With calls to `redo`, the run can still be continued."""
@@ -151,6 +180,8 @@ class Journal:
         if self._lock:
             self._lock.release()
             self._lock = None
+        if self.path and not self.path.exists():
+            remove_lock(self.path)
 
     def _append(self, **line: Any) -> None:
         """Each line starts a new one, so that a torn line costs only itself."""
@@ -181,7 +212,7 @@ def _cannot_save(error: OSError) -> str:
 
 def read(path: Path) -> Journal:
     journal = Journal(path.name.partition(".")[0], path)
-    losses: list[tuple[int, str, Turn]] = []
+    losses: list[tuple[int, str, CallResult]] = []
     for raw in path.read_bytes().split(b"\n"):
         with suppress(ValueError, LookupError, TypeError, ArithmeticError):  # a torn line
             line = json.loads(raw)
@@ -195,12 +226,14 @@ def read(path: Path) -> Journal:
             elif line["kind"] == "search":
                 journal.search = line["results"]
             elif line["kind"] == "finished":
-                journal.result = line
-                journal.turns = {key: turn for key, turn in journal.turns.items() if key not in line.get("redo", ())}
+                journal.ending = line
+                journal.results = {
+                    key: result for key, result in journal.results.items() if key not in line.get("redo", ())
+                }
             elif line["kind"] == "borrowed":
-                journal.turns[line["key"]] = Turn(**line["turn"])
+                journal.results[line["key"]] = CallResult(**line["turn"])
             elif line["kind"] == "lost":
-                losses.append((line["step"], line["key"], Turn(**line["turn"])))
+                losses.append((line["step"], line["key"], CallResult(**line["turn"])))
             else:
                 paid = line["charge"]
                 exact = {"usage": Usage(**paid["usage"]), "cost_usd": Decimal(paid["cost_usd"])}
@@ -208,9 +241,9 @@ def read(path: Path) -> Journal:
                 if "at_most_usd" in line:
                     journal._at_most[line["entry"]] = Decimal(line["at_most_usd"])
                 if line.get("turn"):
-                    journal.turns[line["key"]] = Turn(**line["turn"])
+                    journal.results[line["key"]] = CallResult(**line["turn"])
                     # A seat stays lost once a later phase was paid for without it: its return would void that phase.
-                    journal.turns |= {key: turn for step, key, turn in losses if step < line["step"]}
+                    journal.results |= {key: result for step, key, result in losses if step < line["step"]}
     return journal
 
 
@@ -229,13 +262,13 @@ def last_unfinished(topic: str, cwd: Path) -> Journal | None:
         return False
 
     paths = sorted((_runs() / "unfinished").glob("*.jsonl"), key=run_id, reverse=True)
-    return next((found for found in _read_open(filter(asked, paths)) if found.answers and not found.result), None)
+    return next((found for found in _read_open(filter(asked, paths)) if found.answers and not found.ending), None)
 
 
 def _read_open(paths: Iterable[Path]) -> Iterator[Journal]:
     for path in paths:
         with suppress(OSError, BadInput):
-            if (journal := read(path)).result is None or journal.result.get("redo"):
+            if (journal := read(path)).ending is None or journal.ending.get("redo"):
                 yield journal
 
 
@@ -269,5 +302,17 @@ def _resumable(digest: str) -> Iterator[Path]:
     return (path for path in sorted((_runs() / "unfinished").glob(f"{digest}.*.jsonl")) if not is_running(path))
 
 
-def _take(path: Path, patience: float = 0) -> Lock | None:
-    return Lock.take(path.with_suffix(".lock"), patience)
+def _take(path: Path, patience: float = 0) -> BaseFileLock | None:
+    """None when another holds it. The operating system frees it when its process dies, however it dies."""
+    lock = FileLock(path.with_suffix(".lock"), mode=0o600, thread_local=False)
+    try:
+        lock.acquire(timeout=patience)
+    except Timeout:
+        return None
+    return lock
+
+
+def remove_lock(path: Path) -> None:
+    """Only once the journal itself has gone from `path`, so that nobody can want the lock again."""
+    with suppress(OSError):
+        path.with_suffix(".lock").unlink()

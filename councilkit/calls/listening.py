@@ -4,10 +4,11 @@ import asyncio
 import re
 from typing import Protocol
 
-from .. import providers
-from ..providers.wire import Call, Fault, Reply
-from ..text import plain
-from .budget import largest_cap
+from councilkit import providers
+from councilkit.calls.budget import largest_cap
+from councilkit.providers.wire import Call, Fault, ReplyStream
+from councilkit.support.messages import Message, say
+from councilkit.support.text import plain
 
 SILENT_SHARE = 0.6  # of the deadline
 SHORTEST_SILENCE = 5.0
@@ -17,7 +18,7 @@ LONGEST_BLOCK = 8000  # a private key
 _OPEN_BLOCK = r"(?s)-----BEGIN (?!.*-----END [A-Z0-9 ]*-----\s)"
 
 
-async def listen(call: Call, reply: Reply, seconds: float, deadline: float) -> None:
+async def listen(call: Call, reply: ReplyStream, seconds: float, deadline: float) -> None:
     """Send, with `seconds` left of a wall-clock `deadline`: keep-alives would defeat a read timeout."""
     route, loop = call.seat.route, asyncio.get_running_loop()
     silence = max(SHORTEST_SILENCE, SILENT_SHARE * deadline)
@@ -27,7 +28,7 @@ async def listen(call: Call, reply: Reply, seconds: float, deadline: float) -> N
     def drop_if_silent() -> None:
         nonlocal complaint
         # Local engines and commands are silent while they work. A hosted stream without one byte is dead.
-        if not (route.local or route.transport not in ("openai", "anthropic") or reply.received() or limit.expired()):
+        if not (route.local or not route.transport.keeps_alive or reply.received() or limit.expired()):
             complaint = f"nothing arrived in {silence:.0f} s"
             limit.reschedule(loop.time())
 
@@ -47,7 +48,7 @@ async def listen(call: Call, reply: Reply, seconds: float, deadline: float) -> N
         watch.cancel()
 
 
-def check(reply: Reply) -> None:
+def check(reply: ReplyStream) -> None:
     """HTTP 200 is not success: that takes a stop reason, and text."""
     if reply.stop is None:
         raise Fault("transient", "the stream ended before the reply did")
@@ -57,7 +58,7 @@ def check(reply: Reply) -> None:
         raise Fault("exhausted") if reply.stop == "length" else Fault("transient", "the reply is empty")
 
 
-def flaw(call: Call, reply: Reply) -> str:
+def flaw(call: Call, reply: ReplyStream) -> str:
     """What is wrong with an answer that is still worth keeping."""
     # Ollama's compatible routes keep as much of a prompt as fills the window, a power of two, and answer 200.
     guess = call.prompt.input_tokens
@@ -69,8 +70,8 @@ def flaw(call: Call, reply: Reply) -> str:
             " Raise its context length (Ollama: OLLAMA_CONTEXT_LENGTH)"
         )
     if reply.stop == "length":
-        why = " that --max-cost left" if is_lowered(call) else ""
-        return f"was cut at the cap of {call.max_tokens:,} tokens{why}"
+        why = say(" that {max_cost} left") if is_lowered(call) else ""
+        return Message(f"was cut at the cap of {call.max_tokens:,} tokens", why)
     return ""
 
 

@@ -5,10 +5,12 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
+from councilkit.model.seat import Route
+
 CACHE_SECONDS = 300  # an entry lasts this long after its last use
 
 
-class Lane:
+class RequestLimit:
     """The requests to one address."""
 
     def __init__(self, limit: int | None) -> None:
@@ -24,7 +26,7 @@ class Lane:
         return self._limit is None or self._active < self._limit
 
     @asynccontextmanager
-    async def turn(self, *, alone: bool) -> AsyncIterator[Callable[[], bool]]:
+    async def admit(self, *, alone: bool) -> AsyncIterator[Callable[[], bool]]:
         """Gives a way to ask whether this request has had company at any time."""
         while not self.has_room(alone=alone):
             self._freed.clear()
@@ -39,6 +41,16 @@ class Lane:
             self._active -= 1
             self._reserved = False
             self._freed.set()
+
+
+class RequestLimits:
+    """One for each address, shared by all the runs of a server. The seats behind a gateway share its limit."""
+
+    def __init__(self) -> None:
+        self._by_address: dict[tuple[str, str, int | None], RequestLimit] = {}
+
+    def of(self, route: Route) -> RequestLimit:
+        return self._by_address.setdefault((route.url, route.label, route.parallel), RequestLimit(route.parallel))
 
 
 class CacheGate:

@@ -1,4 +1,4 @@
-"""`--mode auto`: rules, not a model call, choose how much deliberation a question gets."""
+"""The mode `auto`: rules, not a model call, choose how much deliberation a question gets."""
 
 import re
 

@@ -4,11 +4,15 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ..errors import Failed
-from ..record import CHAIR, Ask, Brief, Option, Review, Round, Seat, Speech, Turn, Verdict
-from .forms import Form, must_decide
-from .prompts import Prompter
-from .replies import read_ballot, read_verdict, spell_numbers, split_reply
+from councilkit.debate.forms import Form, must_decide
+from councilkit.debate.prompts import Prompter
+from councilkit.debate.replies import read_ballot, read_verdict, spell_numbers, split_reply
+from councilkit.model.brief import Brief
+from councilkit.model.call import Ask, CallResult
+from councilkit.model.debate import Option, Review, Round, Speech, Verdict
+from councilkit.model.seat import CHAIR, Seat
+from councilkit.support.errors import Failed
+from councilkit.support.messages import Message, joined, say
 
 
 class Floor:
@@ -48,52 +52,56 @@ class Floor:
         # Even if the run must stop, the calls in flight are paid for: let them finish and be saved.
         results = await asyncio.gather(*map(self._ask, self.sitting, prompts), return_exceptions=True)
         speeches = []
-        for seat, turn in zip(list(self.sitting), results, strict=True):
-            if isinstance(turn, BaseException):
-                raise turn
-            self._note(seat, phase, turn)
-            if turn.failure:
+        for seat, result in zip(list(self.sitting), results, strict=True):
+            if isinstance(result, BaseException):
+                raise result
+            self._note(seat, phase, result)
+            if result.failure:
                 self.sitting.remove(seat)
-                self._losses.append(f"{self.name(seat.role)} was lost in the {phase}: {turn.failure}")
+                self._losses.append(Message(f"{self.name(seat.role)} was lost in the {phase}: ", result.failure))
                 self.degraded.append(self._losses[-1])
             else:
-                speeches.append(self._speech(seat, phase, form, turn))
+                speeches.append(self._speech(seat, phase, form, result))
         if len(self.sitting) < min(2, len(self.members)):
             heading = f"Only {len(self.sitting)} of {len(self.members)} members answered, too few to go on."
-            raise Failed("\n".join([heading, *self._losses] if len(self.members) > 1 else self._losses))
+            raise Failed(joined("\n", [heading, *self._losses] if len(self.members) > 1 else self._losses))
         self.rounds.append(Round(phase=phase, speeches=tuple(speeches), voted=form in ("ballot", "ranking")))
         return self.rounds[-1]
 
-    async def consult(self, phase: str, template: str, form: Form, **given: Any) -> Turn:
+    async def consult(self, phase: str, template: str, form: Form, **given: Any) -> CallResult:
         """The chair. Nothing can go on without it."""
-        turn = await self._ask_chair(phase, template, form, **given)
-        if turn.failure:
-            raise Failed(f"{self.name(CHAIR)}: {turn.failure}")
-        return turn
+        result = await self._ask_chair(phase, template, form, **given)
+        if result.failure:
+            raise Failed(Message(f"{self.name(CHAIR)}: ", result.failure))
+        return result
 
     async def decide(self, form: Form = "verdict", **given: Any) -> None:
         """The chair's verdict on the rounds that had a vote. One that cannot be read gets one repair call."""
         heard = [heard for heard in self.rounds if heard.voted]
         given = {"rounds": heard, "standings": (), "points": "", **given}
 
-        def read(turn: Turn) -> Verdict | None:
-            data = spell_numbers(split_reply(turn.text, cut=turn.cut)[1], self.brief.options)
+        def read(result: CallResult) -> Verdict | None:
+            data = spell_numbers(split_reply(result.text, cut=result.cut)[1], self.brief.options)
             return read_verdict(data, must_decide=must_decide(form, self.brief))
 
-        turn = await self.consult("verdict", "verdict", form, **given)
-        self.verdict = read(turn)
+        result = await self.consult("verdict", "verdict", form, **given)
+        self.verdict = read(result)
         if self.verdict:
             return
-        repair = await self._ask_chair("repair", "repair", form, earlier=turn.text, rounds=given["rounds"])
+        repair = await self._ask_chair("repair", "repair", form, earlier=result.text, rounds=given["rounds"])
         self.verdict = read(repair)
         if self.verdict:
             self.notes.append("The chair's first reply could not be read, so one repair call was made.")
         else:
-            self.unread_verdict = turn.text
+            self.unread_verdict = result.text
             self.degraded.append(
-                f"The verdict of the {self.name(CHAIR)} was unreadable, even after a repair call, so no decision is"
-                f" recorded. Its text is kept below. To ask the chair again and reuse the members' calls, repeat the"
-                f" request without --fresh; --assign chair=MODEL may help. {repair.failure}".strip()
+                say(
+                    "The verdict of the {chair} was unreadable, even after a repair call, so no decision is recorded."
+                    " Its text is kept below. To ask the chair again and reuse the members' calls, repeat the request"
+                    " without {fresh}; {assign} chair=MODEL may help.{failure}",
+                    chair=self.name(CHAIR),
+                    failure=repair.failure and Message(" ", repair.failure),
+                )
             )
 
     def exchange(self, heard: Round, seat: Seat) -> dict[str, Any]:
@@ -104,36 +112,36 @@ class Floor:
     def name(self, role: str) -> str:
         return f"{role} ({self.models[role]})"
 
-    async def _ask_chair(self, phase: str, template: str, form: Form, **given: Any) -> Turn:
+    async def _ask_chair(self, phase: str, template: str, form: Form, **given: Any) -> CallResult:
         assert self.chair
         self._step += 1
-        turn = await self._ask(
+        result = await self._ask(
             self.chair, self._prompter.prompt(self.chair, phase, self._step, template, form, **given)
         )
-        self._note(self.chair, phase, turn)
-        return turn
+        self._note(self.chair, phase, result)
+        return result
 
-    def _note(self, seat: Seat, phase: str, turn: Turn) -> None:
+    def _note(self, seat: Seat, phase: str, result: CallResult) -> None:
         self.calls += 1
-        self.models[seat.role] = turn.model or self.models[seat.role]
-        if turn.flaw:
-            self.degraded.append(f"{self.name(seat.role)}, in the {phase}, {turn.flaw}.")
-        if turn.note and (note := f"{seat.role}: {turn.note}") not in self.notes:
+        self.models[seat.role] = result.model or self.models[seat.role]
+        if result.flaw:
+            self.degraded.append(Message(f"{self.name(seat.role)}, in the {phase}, ", result.flaw, "."))
+        if result.note and (note := f"{seat.role}: {result.note}") not in self.notes:
             self.notes.append(note)
 
-    def _speech(self, seat: Seat, phase: str, form: Form, turn: Turn) -> Speech:
+    def _speech(self, seat: Seat, phase: str, form: Form, result: CallResult) -> Speech:
         if form == "prose":
-            return Speech(role=seat.role, prose=prose_of(turn, seat), cut=turn.cut)
-        prose, data = split_reply(turn.text, cut=turn.cut)
+            return Speech(role=seat.role, prose=prose_of(result, seat), cut=result.cut)
+        prose, data = split_reply(result.text, cut=result.cut)
         self.objects[seat.role] = data
         if form == "scores":
-            return Speech(role=seat.role, prose=prose if "scores" in data else turn.text, cut=turn.cut)
+            return Speech(role=seat.role, prose=prose if "scores" in data else result.text, cut=result.cut)
         ballot = read_ballot(spell_numbers(data, self.brief.options), ranked=form == "ranking")
         if ballot is None:
             self.degraded.append(f"{self.name(seat.role)} gave no readable ballot in the {phase}: an abstention.")
-        return Speech(role=seat.role, prose=prose if ballot else turn.text, ballot=ballot, cut=turn.cut)
+        return Speech(role=seat.role, prose=prose if ballot else result.text, ballot=ballot, cut=result.cut)
 
 
-def prose_of(turn: Turn, seat: Seat) -> str:
+def prose_of(result: CallResult, seat: Seat) -> str:
     """A reply that was asked for as prose. Any JSON in it is part of the answer, unless the engine wrapped it."""
-    return (seat.route.enforces_schema and split_reply(turn.text)[0]) or turn.text
+    return (seat.route.transport.enforces_schema and split_reply(result.text)[0]) or result.text

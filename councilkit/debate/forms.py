@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from ..record import Brief
+from councilkit.model.brief import Brief
 
 Form = Literal["prose", "ballot", "scores", "ranking", "options", "verdict", "comparison", "synthesis", "report"]
 VERDICTS = ("verdict", "comparison", "synthesis", "report")
@@ -20,15 +20,15 @@ def _object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def schema(form: Form, brief: Brief, terse_words: int | None, labels: Sequence[str] = ()) -> dict[str, Any]:
+def schema(form: Form, brief: Brief, word_limit: int | None, labels: Sequence[str] = ()) -> dict[str, Any]:
     """With `terse_words`, every string and list is bounded: the smallest models do not stop by themselves."""
 
     def text(share: float, least: int = 0) -> dict[str, Any]:
-        bound = {"maxLength": int(terse_words * 6 * share)} if terse_words else {}
+        bound = {"maxLength": int(word_limit * 6 * share)} if word_limit else {}
         return {"type": "string", "minLength": least, **bound}
 
     def some(item: dict[str, Any], most: int, least: int = 0) -> dict[str, Any]:
-        return {"type": "array", "items": item, "minItems": least, "maxItems": max(1, least) if terse_words else most}
+        return {"type": "array", "items": item, "minItems": least, "maxItems": max(1, least) if word_limit else most}
 
     paper, line = text(1, least=20), text(0.25)
     option = {"type": "string", "enum": list(brief.options)} if brief.options else text(0.1, least=2)
@@ -36,7 +36,7 @@ def schema(form: Form, brief: Brief, terse_words: int | None, labels: Sequence[s
         return _object(paper=paper)
     if form == "ballot":
         quotes = {"quotes": some(line, 3)} if brief.sources else {}
-        moved = {} if terse_words else {"moved_by": line}
+        moved = {} if word_limit else {"moved_by": line}
         return _object(paper=paper, option=option, objection=line, would_change=line, **quotes, **moved)
     if form == "ranking":
         ranking = {"type": "array", "items": option, "minItems": 1, "maxItems": 3}
@@ -56,7 +56,7 @@ def schema(form: Form, brief: Brief, terse_words: int | None, labels: Sequence[s
         "next_step": line,
         "open_questions": some(line, 4),
     }
-    if not terse_words:
+    if not word_limit:
         verdict |= {
             "options": some(_object(name=option, also_called=some(line, 8), why_not=line), 16),
             "answers": some(_object(role=line, answer=line), 16),

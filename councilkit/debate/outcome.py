@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..record import CHAIR, Dissent, Option, Outcome, Round, SeatVotes
-from ..text import fold, one_line
-from . import tally
-from .floor import Floor
-from .quotes import check_quotes
+from councilkit.debate import tally
+from councilkit.debate.floor import Floor
+from councilkit.debate.quotes import check_quotes
+from councilkit.model.debate import Dissent, Option, Outcome, Round, SeatVotes
+from councilkit.model.modes import Mode
+from councilkit.model.seat import CHAIR
+from councilkit.support.text import fold, one_line
 
 
-def conclude(floor: Floor, mode: str) -> Outcome:
+def conclude(floor: Floor, mode: Mode) -> Outcome:
     verdict = floor.verdict
     names = tally.Names(floor.brief.options, _groups(floor))
     rounds = tuple(_counted(heard, names) for heard in floor.rounds)
@@ -22,7 +24,7 @@ def conclude(floor: Floor, mode: str) -> Outcome:
 
     decision = names.of_decision(verdict.decision) if verdict and verdict.decision else None
     tldr, recommendation = (verdict.tldr, verdict.recommendation) if verdict else ("", floor.unread_verdict)
-    if mode == "quick":
+    if mode.alone:
         decision, recommendation = next(iter(counts), None), rounds[0].speeches[0].prose
         tldr = one_line(re.sub(r"(?m)^#.*", "", recommendation).strip().partition("\n\n")[0] or recommendation, 400)
     notes = list(floor.notes)
@@ -31,14 +33,14 @@ def conclude(floor: Floor, mode: str) -> Outcome:
 
     heard_last = {speech.role for speech in (voted or rounds)[-1].speeches}
     # A synthesis that names no winner leaves nothing to dissent from.
-    contested = floor.chair and not (verdict and decision is None and mode in ("compare", "review"))
+    contested = floor.chair and not (verdict and decision is None and mode.synthesis)
     claimed = [(s.role, quote) for heard in voted for s in heard.speeches if s.ballot for quote in s.ballot.quotes]
     claimed += [(CHAIR, quote) for quote in verdict.quotes] if verdict else []
     return Outcome(
         decision=decision,
         tldr=tldr,
         recommendation=recommendation,
-        vote=tally.vote_line(voted, mode),
+        vote=tally.vote_line(voted, mode.first_vote),
         against_majority=decision is not None and counts[decision] < max(counts.values(), default=0),
         families=len({seat.model.maker for seat in floor.members if seat.role in heard_last}),
         seats=tuple(
@@ -54,13 +56,13 @@ def conclude(floor: Floor, mode: str) -> Outcome:
         chair={"model": floor.models[CHAIR], "family": floor.chair.model.family} if floor.chair else None,
         dissents=_dissents(floor, voted, decision or _leader(counts)) if contested else (),
         open_questions=verdict.open_questions if verdict else (),
-        points=tally.borda(voted[-1], names) if mode == "dialectic" else {},
+        points=tally.borda(voted[-1], names) if mode.points else {},
         grouped={name: tuple(wordings) for name, wordings in names.grouped.items()},
         quotes=check_quotes(claimed, floor.brief),
         verdict=verdict,
         rounds=rounds,
         reviews=tuple(floor.reviews),
-        resolved=tally.resolved_share(voted[0], voted[-1]) if mode == "converge" else None,
+        resolved=tally.resolved_share(voted[0], voted[-1]) if mode.resolves else None,
         calls=floor.calls,
         degraded=tuple(floor.degraded),
         notes=tuple(notes),

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..record import CHAIR, IMAGE_TOKENS, Brief, Prompt, Seat, Speech, tokens
-from ..templates import environment
-from ..text import one_line, text_hash
-from .forms import VERDICTS, Form, must_decide, schema
+from councilkit.debate.forms import VERDICTS, Form, must_decide, schema
+from councilkit.model.brief import Brief
+from councilkit.model.debate import Speech
+from councilkit.model.plan import Prompt
+from councilkit.model.seat import CHAIR, Seat
+from councilkit.model.tokens import IMAGE_TOKENS, tokens
+from councilkit.support.templates import environment
+from councilkit.support.text import one_line, text_hash
 
 WORDS = 400
 SMALL_WINDOW = 16_384
@@ -18,7 +22,7 @@ def fence(name: str, text: str) -> str:
     return f"<<<{tag}: {one_line(name)}>>>\n{text.rstrip()}\n<<<end {tag}>>>"
 
 
-def terse_words(seats: Sequence[Seat]) -> int | None:
+def word_limit(seats: Sequence[Seat]) -> int | None:
     """A small window holds a whole debate only if everyone in it is brief."""
     smallest = min((seat.model.window for seat in seats if seat.model.window), default=None)
     return max(smallest // 128, 32) if smallest and smallest <= SMALL_WINDOW else None
@@ -48,8 +52,8 @@ class Prompter:
         self._shared_tokens = tokens(self._system) + tokens(self._shared) + IMAGE_TOKENS * len(brief.images)
 
     def prompt(self, seat: Seat, phase: str, step: int, template: str, form: Form, **values: Any) -> Prompt:
-        terse = seat.words if form in VERDICTS else self._members_words  # interim work must outlast its chair
-        words = terse or WORDS
+        limit = seat.words if form in VERDICTS else self._members_words  # interim work must outlast its chair
+        words = limit or WORDS
         task = render(
             "task",
             **{"chore": False, **values},
@@ -60,8 +64,8 @@ class Prompter:
             reply="verdict" if form in VERDICTS else form,
             must_decide=must_decide(form, self._brief),
             words=words,
-            terse=bool(terse),
-            enforced=seat.route.enforces_schema,
+            short=bool(limit),
+            enforced=seat.route.transport.enforces_schema,
         )
         labels = list(values["answers"]) if form == "scores" else []
         return Prompt(
@@ -73,8 +77,8 @@ class Prompter:
             shared_hash=self._shared_hash,
             task=task,
             images=self._brief.images,
-            schema=schema(form, self._brief, terse, labels),
+            schema=schema(form, self._brief, limit, labels),
             input_tokens=self._shared_tokens + tokens(task),
             # Two tokens a word, and then the ballot or the rest of the verdict.
-            reply_tokens=words * 2 + (100 if terse else 200) * (4 if seat.role == CHAIR else 1),
+            reply_tokens=words * 2 + (100 if limit else 200) * (4 if seat.role == CHAIR else 1),
         )

@@ -1,16 +1,16 @@
 """One short function for each way to deliberate. Retries, cost and output are not their business."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
 
-from ..record import CHAIR, Review, Round, Seat, Speech
-from ..text import fold
-from . import ranking, tally
-from .floor import Floor, prose_of
-from .prompts import render
-from .replies import read_options, read_scores, split_reply, texts
+from councilkit.debate import ranking, tally
+from councilkit.debate.floor import Floor, prose_of
+from councilkit.debate.prompts import render
+from councilkit.debate.replies import read_options, read_scores, split_reply, texts
+from councilkit.model.debate import Review, Round, Speech
+from councilkit.model.seat import CHAIR, Seat
+from councilkit.support.text import fold
 
 
 async def debate(floor: Floor) -> None:
@@ -123,16 +123,15 @@ async def _contest(floor: Floor, latest: Round, phase: str) -> Round:
 
 
 async def _compile(floor: Floor) -> str:
-    turn = await floor.consult("pros and cons", "pros-and-cons", "options", rounds=list(floor.rounds))
-    floor.options = read_options(split_reply(turn.text, cut=turn.cut)[1])
+    result = await floor.consult("pros and cons", "pros-and-cons", "options", rounds=list(floor.rounds))
+    floor.options = read_options(split_reply(result.text, cut=result.cut)[1])
     if not floor.options:
         floor.degraded.append("The chair's pros and cons were unreadable, so the seats ranked from its text as it was.")
-    table = render("options", options=floor.options) or turn.text
+    table = render("options", options=floor.options) or result.text
     floor.rounds.append(Round(phase="pros and cons", speeches=(Speech(role=CHAIR, prose=table),), voted=False))
     return table
 
 
-PROTOCOLS: dict[str, Callable[[Floor], Awaitable[None]]] = {
-    protocol.__name__: protocol
-    for protocol in (quick, chore, panel, compare, debate, review, delphi, converge, dialectic)
-}
+async def hold(protocol: str, floor: Floor) -> None:
+    """Each mode's function has the mode's name."""
+    await globals()[protocol](floor)

@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from ..places import place
-from ..record import Brief, Quote, Source
-from ..text import one_line, squash
+from councilkit.model.brief import Brief
+from councilkit.model.debate import Quote
+from councilkit.model.places import place
+from councilkit.model.source import Source
+from councilkit.support.text import one_line, squash
 
 SHORTEST_QUOTE = 4  # letters and digits; fewer are found in almost any text
 

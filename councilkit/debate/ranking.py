@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..record import Review, Standing
-from .forms import CRITERIA
+from councilkit.debate.forms import CRITERIA
+from councilkit.model.debate import Review, Standing
 
 LOW_AGREEMENT = 0.6  # four members who score at random come to 0.4 on average
 

@@ -4,29 +4,32 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..record import Brief, Prompt, Seat, Turn
-from .floor import Floor
-from .forms import CRITERIA
-from .protocols import PROTOCOLS
+from councilkit.debate.floor import Floor
+from councilkit.debate.forms import CRITERIA
+from councilkit.debate.protocols import hold
+from councilkit.model.brief import Brief
+from councilkit.model.call import CallResult
+from councilkit.model.plan import Prompt
+from councilkit.model.seat import Seat
 
 
 class Rehearsed(NamedTuple):
     seat: Seat
     prompt: Prompt
-    saved: Turn | None  # what an earlier attempt made of this call
+    saved: CallResult | None  # what an earlier attempt made of this call
 
 
 async def rehearse(
-    protocol: str, brief: Brief, seats: Sequence[Seat], rounds: int, saved: Callable[[Seat, Prompt], Turn | None]
+    protocol: str, brief: Brief, seats: Sequence[Seat], rounds: int, saved: Callable[[Seat, Prompt], CallResult | None]
 ) -> list[Rehearsed]:
     calls = []
 
-    async def ask(seat: Seat, prompt: Prompt) -> Turn:
-        turn = saved(seat, prompt)
-        calls.append(Rehearsed(seat, prompt, turn))
-        return turn or Turn(role=seat.role, text=_stand_in(seat, prompt))
+    async def ask(seat: Seat, prompt: Prompt) -> CallResult:
+        result = saved(seat, prompt)
+        calls.append(Rehearsed(seat, prompt, result))
+        return result or CallResult(role=seat.role, text=_stand_in(seat, prompt))
 
-    await PROTOCOLS[protocol](Floor(brief, seats, ask, rounds))
+    await hold(protocol, Floor(brief, seats, ask, rounds))
     return calls
 
 

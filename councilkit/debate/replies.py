@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..record import Ballot, Option, Tripwire, Verdict
-from ..text import one_line, plain, role_name
-from .forms import COMPARISON, CRITERIA
+from councilkit.debate.forms import COMPARISON, CRITERIA
+from councilkit.model.debate import Ballot, Option, Tripwire, Verdict
+from councilkit.support.text import one_line, plain, role_name
 
 _OPENING = re.compile(r"""\{\s*(?:["'“]|option\s*:)""")
 _LATER_BALLOT = re.compile(r"""["'“](?:option|decision)["'”]\s*:""", re.IGNORECASE)

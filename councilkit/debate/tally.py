@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 
-from ..record import Option, Round
-from ..text import fold, tallied
+from councilkit.model.debate import Option, Round
+from councilkit.support.text import fold, tallied
 
 
 class Names:
@@ -77,7 +77,7 @@ def borda(heard: Round, names: Names) -> dict[str, int]:
     return dict(points.most_common())
 
 
-def vote_line(rounds: Sequence[Round], mode: str) -> str:
+def vote_line(rounds: Sequence[Round], first_vote: str) -> str:
     """`Postgres 3, Redis 1 (2-2 before rebuttals)`. The earlier counts are in the same order as the final ones."""
     if not rounds:
         return ""
@@ -92,4 +92,4 @@ def vote_line(rounds: Sequence[Round], mode: str) -> str:
         earlier += "-0" if len(final) == 1 else ""
     else:
         earlier = tallied(dict(first.most_common()))
-    return f"{line} ({earlier} {'before rebuttals' if mode in ('debate', 'converge') else 'at first'})"
+    return f"{line} ({earlier} {first_vote})"

@@ -1,4 +1,4 @@
-"""`--adr`: the decision as a MADR record in the repository's own ADR folder, kept in step with its packet."""
+"""The decision as a MADR record in the repository's own ADR folder, kept in step with its packet."""
 
 import os
 import re
@@ -6,15 +6,15 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import quote
 
-from ..errors import BadInput
-from ..files import read_text, write_atomically
-from ..record import Record
-from ..text import fold
-from . import frontmatter
-from .library import Library, Packet, editable
-from .markdown import Safe, literal
-from .render import page
-from .store import check_writable
+from councilkit.model.record import Record
+from councilkit.packets import frontmatter
+from councilkit.packets.library import Library, Packet, editable
+from councilkit.packets.markdown import Safe, literal
+from councilkit.packets.render import page
+from councilkit.packets.store import check_writable
+from councilkit.support.errors import BadInput
+from councilkit.support.files import read_text, write_atomically
+from councilkit.support.text import fold
 
 _USUAL = (
     *("docs/decisions", "docs/adr", "docs/adrs", "doc/adr", "doc/decisions", "docs/architecture/decisions"),

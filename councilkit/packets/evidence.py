@@ -9,11 +9,11 @@ from hashlib import sha256
 from itertools import accumulate
 from typing import Any, Literal
 
-from ..errors import BadInput
-from ..text import one_line, squash, text_hash
-from .library import Library, Packet
-from .own_layout import typed
-from .worktree import WorkTree, read_start
+from councilkit.packets.frontmatter import typed
+from councilkit.packets.library import Library, Packet
+from councilkit.packets.worktree import WorkTree, read_start
+from councilkit.support.errors import BadInput
+from councilkit.support.text import one_line, squash, text_hash
 
 Reader = Callable[[bytes, str], tuple[str, str]]  # a file's bytes and name -> its text and hash, as a brief takes them
 MAX_FILE_BYTES = 50 * 2**20  # no brief takes a larger file

@@ -8,14 +8,15 @@ from typing import Any, cast
 
 import yaml
 
-from ..errors import BadInput
-from . import own_layout
+from councilkit.support.errors import BadInput
 
 _BLOCK = re.compile(r"\A(\ufeff?\s*---[ \t]*\r?\n)((?:.*+\n)+?)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)")
 _DATE = re.compile(r"\s*(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 _NO_BREAK_SPACE = re.compile(r"(?m)^\w+:\xa0")  # as in text copied from a web page
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MAX_DEPTH = 20
+_WORDS = {"": None, "~": None, "null": None, "Null": None, "NULL": None, "true": True, "false": False}
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+(?:e[-+][0-9]{1,2})?)?")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -58,15 +59,10 @@ def split(text: str, name: str) -> tuple[re.Match[str], str]:
 
 
 def parse(block: re.Match[str], name: str) -> dict[str, Any]:
-    """Keys in lower case. Dates, and words such as `No`, stay text."""
-    if "\xa0" in block[2] and (pasted := _NO_BREAK_SPACE.search(block[2])):
+    """Keys in lower case. Built from events, since `yaml.load` lets a repeated key win and expands aliases."""
+    if pasted := _NO_BREAK_SPACE.search(block[2]):
         line = block[0].count("\n", 0, block.start(2) + pasted.start()) + 1
         raise BadInput(f"{name}:{line}: broken front matter: a no-break space follows the colon. Type a plain one.")
-    return own_layout.read(block[2]) or parse_yaml(block, name)
-
-
-def parse_yaml(block: re.Match[str], name: str) -> dict[str, Any]:
-    """Built from the parser's events: `yaml.load` is far slower, lets a repeated key win, and expands aliases."""
     events = yaml.parse(block[2], _LOADER)
     try:
         nodes = [_node(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
@@ -80,7 +76,7 @@ def parse_yaml(block: re.Match[str], name: str) -> dict[str, Any]:
 def _node(first: Any, events: Iterator[Any], depth: int) -> Any:
     """The value that begins with the event `first`."""
     if isinstance(first, yaml.ScalarEvent):
-        return first.value if first.style else own_layout.typed(first.value)
+        return first.value if first.style else typed(first.value)
     if isinstance(first, yaml.AliasEvent) or depth > _MAX_DEPTH:
         raise yaml.MarkedYAMLError(problem="aliases and deep nesting are not read", problem_mark=first.start_mark)
     inner = takewhile(lambda event: not isinstance(event, yaml.CollectionEndEvent), events)
@@ -95,6 +91,15 @@ def _node(first: Any, events: Iterator[Any], depth: int) -> Any:
             raise yaml.MarkedYAMLError(problem=f"'{key}' is set twice", problem_mark=cast(Any, event.start_mark))
         mapping[key] = _node(next(events), events, depth + 1)
     return mapping
+
+
+def typed(text: str) -> Any:
+    """What an unquoted value means. Dates, and words such as `No`, stay text."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] in "-0123456789" and (number := _NUMBER.fullmatch(text)):
+        return float(text) if number[1] else int(text)
+    return text
 
 
 def _broken(block: re.Match[str], name: str, error: yaml.YAMLError) -> BadInput:

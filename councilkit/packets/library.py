@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import BadInput
-from ..files import decode, real, typed_path, within
-from ..own_files import is_packet
-from ..programs import git
-from ..record import PACKET_FORMAT
-from ..text import did_you_mean, unix_lines
-from .worktree import WorkTree, read_start
+from councilkit.model.own_files import is_packet
+from councilkit.model.record import PACKET_FORMAT
+from councilkit.packets import frontmatter
+from councilkit.packets.worktree import WorkTree, read_start
+from councilkit.support.errors import BadInput
+from councilkit.support.files import decode, real, typed_path, within
+from councilkit.support.programs import git
+from councilkit.support.text import did_you_mean, unix_lines
 
 STATUSES = ("proposed", "accepted", "rejected", "superseded")
 _PROPOSED = b"---\nformat: 1\nstatus: proposed\n"
@@ -50,8 +51,6 @@ class Packet:
 
     @property
     def body(self) -> str:
-        from . import frontmatter
-
         return unix_lines(frontmatter.split(self.text, self.name)[1])
 
     @property
@@ -72,12 +71,7 @@ class Packet:
 
 
 def parse_packet(text: str, name: str, path: Path | None = None) -> Packet:
-    from . import (  # they bring in YAML, which a debate with no decisions to recall can start without
-        frontmatter,
-        own_layout,
-    )
-
-    if "<" in text and "<<<<<<<" in text and (marker := _CONFLICT.search(text)):  # the quickest test first
+    if marker := _CONFLICT.search(text):
         line = text.count("\n", 0, marker.start()) + 1
         raise BadInput(f"{name}:{line}: a merge conflict is not resolved.")
     block, _ = frontmatter.split(text, name)
@@ -103,7 +97,7 @@ def parse_packet(text: str, name: str, path: Path | None = None) -> Packet:
             front[key] = day.isoformat()
     for key in _NUMBERS:
         if isinstance(front.get(key), str):  # some formatters quote every value
-            front[key] = own_layout.typed(front[key].strip())
+            front[key] = frontmatter.typed(front[key].strip())
     return Packet(name, front, text, path)
 
 

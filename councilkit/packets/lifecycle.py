@@ -5,14 +5,16 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from ..errors import BadInput
-from ..files import repository_root, write_atomically
-from ..text import did_you_mean, fold, unix_lines
-from . import adr, frontmatter
-from .evidence import Evidence
-from .library import Library, Packet
-from .render import page
-from .store import check_writable
+from councilkit.model.modes import MODES
+from councilkit.packets import adr, frontmatter
+from councilkit.packets.evidence import Evidence
+from councilkit.packets.library import Library, Packet
+from councilkit.packets.render import page
+from councilkit.packets.store import check_writable
+from councilkit.support.errors import BadInput
+from councilkit.support.files import repository_root, write_atomically
+from councilkit.support.messages import say
+from councilkit.support.text import did_you_mean, fold, unix_lines
 
 USUAL_REVISIT_DAYS = 90
 _DECIDED = r"(?m)^> \*\*(?:Accepted|Rejected)\*\* by [^\r\n]*"
@@ -106,15 +108,17 @@ def _choice(packet: Packet, typed: str | None) -> str | None:
     """The owner's option, where it is not the chair's. Accepting again keeps the one chosen before."""
     decision = packet.front.get("decision")
     if typed is None:
-        if packet.choice is None and packet.front.get("mode") != "quick":
-            raise BadInput(f"{packet.name} records no decision. Name the one that you accept with --option.")
+        if packet.choice is None and not ((mode := MODES.get(str(packet.front.get("mode")))) and mode.alone):
+            remedy = say("name the one that you accept with {option}")
+            raise BadInput(f"{packet.name} records no decision.", remedy, field="option")
         return packet.choice if packet.front.get("accepted_option") else None
     given = [str(option) for option in packet.rows("options")]
     seats = [seat for seat in packet.rows("seats") if isinstance(seat, dict)]
     voted = [seat.get(when) for seat in seats for when in ("first", "final")]
     known = {fold(str(option)): str(option) for option in (*voted, *given, decision) if option is not None}
     if fold(typed) not in known and (given or not typed):
-        raise BadInput(f"'{typed}' is not one of this packet's options. {did_you_mean(typed, known.values())}")
+        hint = did_you_mean(typed, known.values())
+        raise BadInput(f"'{typed}' is not one of this packet's options. {hint}", field="option")
     return None if decision and fold(typed) == fold(str(decision)) else known.get(fold(typed), typed)
 
 

@@ -6,16 +6,15 @@ become the characters that they were typed as; an address becomes code; and ever
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from functools import cache
 
-from ..text import one_line, plain
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block.table import escapedSplit, getLine, table
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.rules_block import StateBlock
-    from markdown_it.token import Token
-    from markdown_it.tree import SyntaxTreeNode
+from councilkit.support.text import one_line, plain
 
 # What a renderer would turn into a link by itself.
 _ADDRESS = re.compile(
@@ -28,9 +27,6 @@ _ADDRESS = re.compile(
 )
 # Where a backslash keeps a line from opening a block: after a list's number, or before a marker, a rule or a table.
 _OPENS_BLOCK = re.compile(r"\d{1,9}(?=[.)](?:\s|$))|(?=[#>=|:]|~~~|--|[-+*](?:\s|$)|[-*_\s]+$|-\s*[|:])")
-# Most of a packet's values are a word or a figure, and most lines hold no mark. Those need none of the work below.
-_WORD_OR_FIGURE = re.compile(r"[A-Za-z]++(?:[ -][A-Za-z0-9]++)*+|\$?\d++\.\d++")
-_MARK = re.compile(r"[\\`\[@&<*~_#/\0]|[wW]\.")
 _DRAWN = ("mermaid", "math", "geojson", "topojson", "stl", "plantuml")  # fences that sites draw, not show
 _ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 _MAX_DEPTH = 20
@@ -42,10 +38,7 @@ class Safe(str):
     """Markdown that needs no more escaping."""
 
 
-@lru_cache(maxsize=256)  # so that a speech can be made ready while the debate goes on
 def block(text: str) -> Safe:
-    from markdown_it.tree import SyntaxTreeNode
-
     text = re.sub("[\u2028\u2029]", "\n", plain(text)).strip("\n")
     tokens = _parser().parse(text + "\n")
     if any(token.level >= _MAX_DEPTH for token in tokens):  # the parser drops whatever is nested too deep
@@ -60,8 +53,6 @@ def inline(text: str) -> Safe:
 
 def literal(text: str) -> Safe:
     """A name or a question, in which an asterisk is an asterisk and a backslash a backslash."""
-    if _WORD_OR_FIGURE.fullmatch(text):
-        return Safe(text)
     tokens = _parser(escapes=False).parseInline(one_line(text))[0].children
     return Safe(_spans(tokens or (), emphasis=False))
 
@@ -78,19 +69,15 @@ def cell(text: str) -> Safe:
 
 
 @cache
-def _parser(*, escapes: bool = True) -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
+def _parser(*, escapes: bool = True) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_DEPTH + 5}).enable("table")
     parser.block.ruler.at("table", _read_table, {"alt": ["paragraph", "reference"]})
     parser.disable(["link", "image", "reference", "autolink", "entity", "emphasis", "lheading", "text_join"])
     return parser if escapes else parser.disable("escape")
 
 
-def _read_table(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+def _read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """The library's rule, which fills every row to the header's width and drops the cells beyond it."""
-    from markdown_it.rules_block.table import escapedSplit, getLine, table
-
     if start + 1 < end and getLine(state, start + 1).count("|") > _MAX_COLUMNS + 1:
         return False
     first = len(state.tokens)
@@ -107,11 +94,11 @@ def _read_table(state: "StateBlock", start: int, end: int, silent: bool) -> bool
     return found
 
 
-def _blocks(nodes: Sequence["SyntaxTreeNode"], gap: str = "\n\n") -> str:
+def _blocks(nodes: Sequence[SyntaxTreeNode], gap: str = "\n\n") -> str:
     return gap.join(filter(None, map(_block, nodes)))
 
 
-def _block(node: "SyntaxTreeNode") -> str:
+def _block(node: SyntaxTreeNode) -> str:
     match node.type:
         case "paragraph":
             return _content(node)
@@ -132,7 +119,7 @@ def _block(node: "SyntaxTreeNode") -> str:
             return "___"  # a rule that nothing can take for front matter or for a heading's underline
 
 
-def _items(node: "SyntaxTreeNode", tight: bool) -> Iterator[str]:
+def _items(node: SyntaxTreeNode, tight: bool) -> Iterator[str]:
     for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
         marker = "- " if node.type == "bullet_list" else f"{min(number, 999_999_999)}. "
         gap = "\n" if tight and _is_line_and_sublist(item) else "\n\n"
@@ -143,7 +130,7 @@ def _items(node: "SyntaxTreeNode", tight: bool) -> Iterator[str]:
         yield "\n".join([marker + (first or "&nbsp;"), *indented])
 
 
-def _is_line_and_sublist(item: "SyntaxTreeNode") -> bool:
+def _is_line_and_sublist(item: SyntaxTreeNode) -> bool:
     """Only such a list may follow a paragraph with no blank line; one that starts from 2 would join the paragraph."""
     kinds = [child.type for child in item.children]
     if kinds not in (["paragraph", "bullet_list"], ["paragraph", "ordered_list"]):
@@ -151,7 +138,7 @@ def _is_line_and_sublist(item: "SyntaxTreeNode") -> bool:
     return item.children[1].attrs.get("start", 1) == 1
 
 
-def _table(node: "SyntaxTreeNode") -> str:
+def _table(node: SyntaxTreeNode) -> str:
     header, *body = (row.children for part in node.children for row in part.children)
     rows: list[list[str]] = [[cell(Safe(_content(box))) for box in row] for row in (header, *body)]
     rows.insert(1, [_ALIGNMENTS.get(str(box.attrs.get("style")), "---") for box in header])
@@ -175,12 +162,12 @@ def _most_backticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 
 
-def _content(node: "SyntaxTreeNode") -> str:
+def _content(node: SyntaxTreeNode) -> str:
     token = node.children[0].token
     return _spans((token.children or ()) if token else ())
 
 
-def _spans(tokens: Sequence["Token"], *, emphasis: bool = True) -> str:
+def _spans(tokens: Sequence[Token], *, emphasis: bool = True) -> str:
     """Code is the only part that is not escaped, so its backticks must be the only ones that can pair."""
     lines: list[str] = []
     parts: list[str] = []  # of the line so far
@@ -203,8 +190,6 @@ def _spans(tokens: Sequence["Token"], *, emphasis: bool = True) -> str:
 
 
 def _prose(text: str, emphasis: bool) -> list[str]:
-    if not _MARK.search(text):
-        return [text]
     parts = enumerate(_ADDRESS.split(text))
     return [code(part.replace(_ESCAPE, "")) if at % 2 else _escape(part, emphasis) for at, part in parts]
 

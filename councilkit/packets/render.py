@@ -1,26 +1,27 @@
 """Record -> Markdown, through the templates in `prompts/packets`."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..record import Record, Round, jsonable
-from ..templates import environment
-from ..text import count, one_line, plain, tallied, usd
-from . import frontmatter
-from .markdown import Safe, block, cell, code, inline, literal
+from jinja2 import Environment
 
-if TYPE_CHECKING:
-    from jinja2 import Environment
+from councilkit.model.modes import MODES
+from councilkit.model.record import Record
+from councilkit.packets import frontmatter
+from councilkit.packets.markdown import Safe, block, cell, code, inline, literal
+from councilkit.support.jsonable import jsonable
+from councilkit.support.templates import environment
+from councilkit.support.text import count, one_line, plain, tallied, usd
 
 LONG_RECOMMENDATION = 4000  # characters: with the rest, about two pages
 
 
 @cache
-def _templates() -> "Environment":
+def _templates() -> Environment:
     """Whatever a template prints is escaped, unless a filter has made it safe."""
     pages = environment("packets").overlay(
         finalize=lambda value: value if isinstance(value, Safe | int) else literal(str(value))
@@ -42,14 +43,6 @@ def _templates() -> "Environment":
 
 def page(template: str, /, **values: Any) -> str:
     return _templates().get_template(f"{template}.j2").render(**values).strip() + "\n"
-
-
-def warm_up(rounds: Sequence[Round]) -> None:
-    """Compile the templates and escape what has been said, for a caller that has time to spare now and none later."""
-    for template in ("packet", "appendix"):
-        _templates().get_template(f"{template}.j2")
-    for prose in ("*", *(speech.prose for heard in rounds for speech in heard.speeches)):
-        block(prose)
 
 
 def scrubbed(record: Record, mask: Callable[[str], str]) -> Record:
@@ -78,7 +71,8 @@ def render(record: Record) -> str:
     opening = record.recommendation
     if record.chair and len(opening) > LONG_RECOMMENDATION:
         opening = opening[:LONG_RECOMMENDATION].rpartition("\n\n")[0] or opening[:LONG_RECOMMENDATION]
-    values = {"r": record, "opening": opening, "voted": [heard for heard in record.rounds if heard.voted]}
+    voted = [heard for heard in record.rounds if heard.voted]
+    values = {"r": record, "mode": MODES[record.mode], "opening": opening, "voted": voted}
     return (
         f"---\n{frontmatter.dump(_front_matter(record))}---\n{page('packet', **values)}\n{page('appendix', **values)}"
     )

@@ -3,14 +3,16 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 
-from ..errors import BadInput
-from ..files import real, typed_path, write_atomically
-from ..request import Request
+from councilkit.support.errors import BadInput
+from councilkit.support.files import real, typed_path, write_atomically
+from councilkit.support.messages import say
 
 MAX_SLUG = 60  # at four bytes a letter, it still fits a file name
 _RESERVED = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")  # Windows cannot check these names out
@@ -28,11 +30,22 @@ def slugify(text: str) -> str:
     return f"{slug}-decision" if _RESERVED.fullmatch(slug) else slug or "decision"
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(kw_only=True)
+class Placing:
+    """Where the user wants the packet."""
+
+    slug: str | None
+    out: Path | str | None
+    force: bool
+    cwd: Path
+
+
+@dataclass
 class Destination:
     path: Path
-    named: bool  # by --out
+    named: bool  # the user gave the file's name
     force: bool
+    drafts: Mapping[Path, str]  # packets that lack a verdict, each as it was written
 
     def _candidates(self) -> Iterator[Path]:
         yield self.path
@@ -40,13 +53,29 @@ class Destination:
 
     @property
     def likely(self) -> Path:
-        return self.path if self.force else next(path for path in self._candidates() if not os.path.lexists(path))
+        if self.force:
+            return self.path
+        return self.draft or next(path for path in self._candidates() if not os.path.lexists(path))
+
+    @property
+    def draft(self) -> Path | None:
+        """This run's own packet without a verdict, if it has this name and nobody has edited or decided it."""
+        name = re.escape(self.path.stem) + ("" if self.named else r"(?:-\d+)?") + re.escape(self.path.suffix)
+        for path, text in self.drafts.items():
+            with suppress(OSError):
+                is_ours = real(path.parent) == real(self.path.parent) and re.fullmatch(name, path.name)
+                if is_ours and path.read_bytes() == text.encode():
+                    return path
+        return None
 
     def write(self, markdown: str) -> Path:
-        """A name that was taken meanwhile gets a number, even one from --out: paid work is not thrown away."""
+        """A name that was taken meanwhile gets a number, even one that the user gave: paid work is not thrown away."""
         if self.force:
             write_atomically(real(self.path) if self.named else self.path, markdown, replace=True)
             return self.path
+        if draft := self.draft:
+            write_atomically(draft, markdown, replace=True)
+            return draft
         for path in self._candidates():
             try:
                 write_atomically(path, markdown, replace=False)
@@ -57,28 +86,29 @@ class Destination:
         raise AssertionError("the candidates never end")
 
 
-def choose_destination(request: Request, topic: str, folder: Path) -> Destination:
-    if request.slug is not None and not re.search(r"[^\W_]", request.slug):
-        raise BadInput("--slug needs at least one letter or digit.")
-    name = slugify(topic if request.slug is None else request.slug.strip().removesuffix(".md")) + ".md"
+def choose_destination(placing: Placing, topic: str, folder: Path, drafts: Mapping[Path, str]) -> Destination:
+    if placing.slug is not None and not re.search(r"[^\W_]", placing.slug):
+        raise BadInput(say("{slug} needs at least one letter or digit."), field="slug")
+    name = slugify(topic if placing.slug is None else placing.slug.strip().removesuffix(".md")) + ".md"
     path, named = folder / name, False
-    if request.out is not None:
-        path = typed_path(request.out, request.cwd)
-        named = not (os.path.isdir(path) or str(request.out).endswith(("/", os.sep)))  # noqa: PTH112
+    if placing.out is not None:
+        path = typed_path(placing.out, placing.cwd)
+        named = not (os.path.isdir(path) or str(placing.out).endswith(("/", os.sep)))  # noqa: PTH112
         path = path if named else path / name
-    if named and os.path.lexists(path):
-        if not request.force:
-            raise BadInput(f"{request.out} already exists. Choose another --out, or pass --force to replace it.")
+    destination = Destination(path, named, placing.force, drafts)
+    if named and os.path.lexists(path) and not destination.draft:
+        if not placing.force:
+            remedies = say("choose another {out}"), say("pass {force} to replace it")
+            raise BadInput(f"{placing.out} already exists.", *remedies, field="out")
         if not path.is_file():
-            raise BadInput(f"{request.out} is not a regular file. To print the packet, use --stdout.")
+            remedy = say("to print the packet, use {write_packet}")
+            raise BadInput(f"{placing.out} is not a regular file.", remedy, field="out")
     check_writable(path)
-    return Destination(path, named, request.force)
+    return destination
 
 
 def check_writable(path: Path) -> None:
     """By trying: permission bits say nothing of read-only mounts. It leaves nothing behind."""
-    from tempfile import TemporaryFile
-
     folder = next(place for place in path.parents if os.path.lexists(place))
     try:
         if any(len(os.fsencode(part)) > 250 for part in path.parts):

@@ -1,18 +1,15 @@
 """The model for small work."""
 
-from pathlib import Path
-
-from .config import load_settings
-from .credentials import Credentials
+from councilkit.planning.credentials import Credentials
+from councilkit.planning.registry import Registry
 
 USUAL = "haiku"  # a gateway does not say what it offers; and with no key at all, the plan explains how to get one
 
 
-def cheapest_model(cwd: Path, keys: str, *, gateway: bool, read_keys: bool) -> str:
+def cheapest_model(registry: Registry, credentials: Credentials, *, gateway: bool) -> str:
     """The provisioned hosted model that reads for least. Small work is mostly reading."""
     if gateway:
         return USUAL
-    registry, credentials = load_settings(cwd).registry, Credentials(keys, read=read_keys)
     models = {name: registry.find(name) for name in registry.rows}
     rates = {name: (model.price.input, model.price.output) for name, model in models.items() if model.price}
     for name in sorted(rates, key=rates.__getitem__):

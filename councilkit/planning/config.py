@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import BadInput
-from ..files import config_dir, repository_root, within, write_atomically
-from ..text import role_name
-from .registry import Registry, built_in
+import yaml
+
+from councilkit.planning.registry import Registry, built_in
+from councilkit.support.errors import BadInput, in_field
+from councilkit.support.files import config_dir, repository_root, within, write_atomically
+from councilkit.support.text import role_name
 
 PACKET_FOLDER = "council-packets"
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Repository:
     """What a repository's council.yaml says."""
 
@@ -23,7 +25,7 @@ class Repository:
     presets: dict[str, dict[str, Any]]
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Settings:
     registry: Registry
     presets: dict[str, dict[str, Any]]
@@ -36,7 +38,7 @@ def load_repository(cwd: Path) -> Repository:
     file = root / "council.yaml"
     if not file.is_file():
         return Repository(root, root / ".council" / "roles", None, {})
-    from . import schemas  # pydantic and YAML are slow to import, and most runs have no config file
+    from councilkit.planning import schemas
 
     if not within(file, [root]):
         raise BadInput(f"{file} is a link that leaves the repository.")
@@ -50,23 +52,24 @@ def load_repository(cwd: Path) -> Repository:
 
 def load_settings(cwd: Path) -> Settings:
     repository = load_repository(cwd)
-    registry = Registry({}, {}, {})
+    data = built_in()
+    registry = Registry(data, {}, {}, {})
     # Each with the place to name in a message. The user's come last: a clone cannot redefine one that they rely on.
     presets = [
         (f"{repository.root / 'council.yaml'}: presets.{name}.", name, p) for name, p in repository.presets.items()
     ]
     file, saved = config_dir() / "config.yaml", sorted((config_dir() / "presets").glob("*.yaml"))
     if file.is_file() or saved:
-        from . import schemas
+        from councilkit.planning import schemas
 
         for path in saved:
             presets.append((f"{path}: ", role_name(path.stem), schemas.load(schemas.UserPreset, path).given()))
         config = schemas.load(schemas.UserConfig, file) if file.is_file() else schemas.UserConfig()
         presets += [(f"{file}: presets.{name}.", name, preset.given()) for name, preset in config.presets.items()]
-        registry = config.registry(file)
+        registry = config.registry(data, file)
     return Settings(
         registry,
-        built_in()["presets"] | {name: preset for _, name, preset in presets},
+        data["presets"] | {name: preset for _, name, preset in presets},
         {name: place for place, name, _ in presets},
         repository,
     )
@@ -74,20 +77,19 @@ def load_settings(cwd: Path) -> Settings:
 
 def save_preset(name: str, choices: dict[str, Any], cwd: Path) -> Path:
     """Keep a line-up in a file of its own, so that the comments in config.yaml are never rewritten."""
-    import yaml
-
-    from . import schemas
+    from councilkit.planning import schemas
 
     name = role_name(name)
     if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", name):
-        raise BadInput("A preset's name is up to 40 letters, digits and hyphens.")
+        raise BadInput("A preset's name is up to 40 letters, digits and hyphens.", field="name")
     path = config_dir() / "presets" / f"{name}.yaml"
     preset = schemas.check(schemas.Preset, choices, path).given()
     settings = load_settings(cwd)
     if name in settings.presets and not path.exists():
-        raise BadInput(f"There is already a preset named {name}. Choose another name.")
+        raise BadInput(f"There is already a preset named {name}. Choose another name.", field="name")
     for model in preset.get("assign", {}).values():
-        settings.registry.find(model)
+        with in_field("assign"):
+            settings.registry.find(model)
     try:
         write_atomically(path, yaml.safe_dump(preset, sort_keys=False, allow_unicode=True), replace=True)
     except OSError as error:

@@ -1,39 +1,33 @@
 """Whether each family can be reached, and with what: a key from 1Password or a variable, or a command's login."""
 
-import json
 import os
-import shlex
 import shutil
 import subprocess
 import threading
-from dataclasses import dataclass, replace
-from urllib.parse import urlsplit
+from dataclasses import replace
 
-from ..errors import BadInput
-from ..install import install_command, missing
-from ..programs import child_environment, codex_config
-from ..record import Route
-from ..text import one_line
-from .endpoints import base_url, checked_key
-from .registry import Family
+from councilkit.model.choices import KEY_SOURCES
+from councilkit.model.seat import Route
+from councilkit.planning.endpoints import base_url, checked_key
+from councilkit.planning.logins import Access, logged_in
+from councilkit.planning.registry import Family, Registry
+from councilkit.support.errors import BadInput
+from councilkit.support.install import install_command, missing
+from councilkit.support.messages import say
+from councilkit.support.programs import ask_program, child_environment
+from councilkit.support.text import one_line
+from councilkit.support.values import choose
 
 OP_SECONDS = 90  # 1Password gives up on an unanswered prompt after 60
-LOGIN_SECONDS = 20
 _ONE_PROMPT = threading.Lock()  # a server plans many runs at once, and each parallel read would raise its own prompt
-
-
-@dataclass(eq=False, repr=False)
-class Access:
-    route: Route | None  # None: not provisioned
-    status: str  # where the key comes from, or what to do about there being none
-    subscription: bool = False
 
 
 class Credentials:
     """Looks each family up at most once, and only when a seat needs it. With `read` off, `op` is never run."""
 
-    def __init__(self, keys: str, *, read: bool) -> None:
-        self.keys = keys
+    def __init__(self, registry: Registry, keys: str, *, read: bool) -> None:
+        self.keys = choose(say("{keys} value"), keys, KEY_SOURCES, "keys")
+        self._withheld = registry.key_variables
         self.read = read
         self.warnings: list[str] = []
         self.found: dict[str, Access] = {}
@@ -54,15 +48,15 @@ class Credentials:
 
     def _look_up(self, family: Family) -> Access:
         if family.name == "gateway":
-            address = "is set" if os.environ.get("COUNCIL_GATEWAY_URL") else "or --gateway-url names it"
-            return Access(None, f"used only with --backend gateway; COUNCIL_GATEWAY_URL {address}")
-        if family.transport == "embedded":
-            if missing("local"):
-                return Access(None, f"not installed; run {install_command('local')}")
-            return Access(_route(family), "in this process; no key")
+            address = "is set" if os.environ.get("COUNCIL_GATEWAY_URL") else "names it"
+            return Access(None, f"used only as the backend; COUNCIL_GATEWAY_URL {address}")
+        if family.transport.needs_key:
+            return self._keyed(family)
         if family.program:
-            return _logged_in(family)
-        return self._keyed(family)
+            return logged_in(family, replace(_route(family), withheld=self._withheld))
+        if missing(extra := family.transport.extra):
+            return Access(None, f"not installed; run {install_command(extra)}")
+        return Access(_route(family), "in this process; no key")
 
     def _keyed(self, family: Family) -> Access:
         reference = "" if self.keys == "env" else _reference(family)
@@ -98,7 +92,9 @@ class Credentials:
         if not self._locked:
             try:
                 with _ONE_PROMPT:
-                    answer = _ask(["op", "read", reference], OP_SECONDS, keep=("OP_",))
+                    answer = ask_program(
+                        ["op", "read", reference], OP_SECONDS, child_environment(self._withheld, ("OP_",))
+                    )
             except FileNotFoundError:
                 self._locked = "the `op` command is not installed"
             except (OSError, subprocess.TimeoutExpired) as error:
@@ -111,8 +107,9 @@ class Credentials:
                 self._locked = one_line(answer.stderr, 240) or f"`op` exited with {answer.returncode}"
         if not has_fallback:
             raise BadInput(
-                f"1Password could not give the {family.label} key: {self._locked}\n"
-                f"Unlock or sign in to 1Password, or set {family.variable or 'the key'} and use --keys env."
+                f"1Password could not give the {family.label} key: {self._locked.rstrip('.')}.",
+                "unlock or sign in to 1Password",
+                say("set {variable} and use {server.keys} env", variable=family.variable or "the key"),
             )
         self.warnings.append(f"1Password could not be read, so the {family.label} key is from {family.variable}.")
         return None
@@ -139,65 +136,4 @@ def _route(family: Family, key: str = "", source: str = "") -> Route:
         token_parameter=family.token_parameter,
         nested_effort=family.nested_effort,
         stream_usage=family.stream_usage,
-    )
-
-
-def _logged_in(family: Family) -> Access:
-    typed = os.environ.get(family.command, "").strip() or family.program
-    try:
-        words = [typed] if shutil.which(typed) else shlex.split(typed, posix=os.name != "nt")
-    except ValueError as error:
-        raise BadInput(f"{family.command} is not a command: {error}.") from None
-    program = shutil.which(os.path.expanduser(words[0]))  # noqa: PTH111
-    if program is None:
-        return Access(None, f"`{words[0]}` is not installed; install it and log in, or set {family.command}")
-    # Seats run in a folder of their own, so paths must not depend on ours.
-    command = tuple(os.path.abspath(word) if os.path.isfile(word) else word for word in (program, *words[1:]))  # noqa: PTH100, PTH113
-    route = replace(_route(family), command=command)
-    try:
-        return _codex_login(route) if family.transport == "codex" else _claude_login(route)
-    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        return Access(None, f"`{words[0]}` did not say whether it is logged in ({type(error).__name__})")
-
-
-def _codex_login(route: Route) -> Access:
-    answer = _ask([*route.command, "login", "status"], LOGIN_SECONDS)
-    if answer.returncode:
-        return Access(None, "not logged in; run `codex login`")
-    if "ChatGPT" in answer.stdout + answer.stderr:  # the line can show part of a key, so it is never repeated
-        route = replace(route, url=_codex_provider() or route.url)
-        return Access(route, "Codex's ChatGPT login; adds nothing to the bill", subscription=True)
-    route = replace(route, url=_codex_provider() or "https://api.openai.com")
-    return Access(route, "Codex's API-key login; priced at OpenAI's rates")
-
-
-def _codex_provider() -> str | None:
-    """Where Codex's own config sends it instead of OpenAI, so that the plan names the real host."""
-    try:
-        config = codex_config()
-        parts = urlsplit(config["model_providers"][config["model_provider"]]["base_url"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-
-
-def _claude_login(route: Route) -> Access:
-    status = json.loads(_ask([*route.command, "auth", "status"], LOGIN_SECONDS, keep=("CLAUDE_CODE_OAUTH",)).stdout)
-    if not (isinstance(status, dict) and status.get("loggedIn")):
-        return Access(None, "not logged in; run `claude auth login`")
-    if status.get("authMethod") in ("claude.ai", "oauth_token"):
-        return Access(route, "Claude Code's subscription login; adds nothing to the bill", subscription=True)
-    return Access(route, "Claude Code's API-key login; billed by Anthropic")
-
-
-def _ask(command: list[str], seconds: int, keep: tuple[str, ...] = ()) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(
-        command,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        timeout=seconds,
-        env=child_environment(keep),
-        check=False,
     )

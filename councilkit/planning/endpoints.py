@@ -5,10 +5,13 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from ..errors import BadInput
-from ..record import Model, Route
-from ..request import Request, choose
-from .registry import Family
+from councilkit.model.choices import BACKENDS
+from councilkit.model.seat import Model, Route
+from councilkit.model.transports import TRANSPORTS
+from councilkit.planning.registry import Family
+from councilkit.support.errors import BadInput
+from councilkit.support.messages import say
+from councilkit.support.values import choose
 
 
 def checked_url(typed: str, where: str) -> str:
@@ -36,24 +39,24 @@ def base_url(family: Family, key_from_variable: bool) -> str:
     """The address that the transport adds its own path to."""
     names = [family.setting("BASE_URL")]
     # The variable belongs with the one beside it. It must not redirect a key that came from 1Password.
-    if (family.name == "anthropic" and key_from_variable) or family.transport == "claude-cli":
-        names.append("ANTHROPIC_BASE_URL")
+    names += [family.url_variable if key_from_variable else "", family.transport.url_variable]
     moved = next((name for name in names if os.environ.get(name, "").strip()), None)
     url = checked_url(os.environ[moved], moved) if moved else family.url
-    if family.transport != "openai":
+    if not family.transport.url_ends_in_version:
         return re.sub(r"/v1(/messages|/chat/completions)?$", "", url)
     url = url.removesuffix("/chat/completions")
     return f"{url}/v1" if family.local and not urlsplit(url).path else url
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Gateway:
     url: str
     token: str = field(repr=False)
+    token_source: str
     agent: str
 
     def route(self, model: Model, family: Family) -> Route:
-        if family.transport in ("embedded", "claude-cli"):
+        if not family.transport.behind_gateway:
             raise BadInput(f"{model.family}:{model.id} runs on this machine, so it cannot sit behind a gateway.")
         headers: tuple[tuple[str, str], ...] = ()
         if self.agent:  # OpenClaw: `model` names the agent, and a header the model
@@ -61,28 +64,37 @@ class Gateway:
             headers = (("x-openclaw-agent-id", self.agent), ("x-openclaw-model", provider + model.id))
         return Route(
             label="The gateway",
-            transport="openai",
+            transport=TRANSPORTS["openai"],
             url=self.url,
             key=self.token,
-            key_source="--gateway-token or COUNCIL_GATEWAY_TOKEN",
+            key_source=self.token_source,
             wire_model=f"openclaw/{self.agent}" if self.agent else "",
             headers=headers,
         )
 
 
-def find_gateway(request: Request) -> Gateway | None:
-    flagged = request.gateway_url or request.gateway_token or request.gateway_agent
-    backend = choose("backend", request.backend or ("gateway" if flagged else "api"), ("api", "gateway"))
+@dataclass(kw_only=True)
+class GatewayChoice:
+    backend: str | None
+    gateway_url: str | None
+    gateway_token: str | None = field(repr=False)
+    gateway_agent: str | None
+
+
+def find_gateway(choice: GatewayChoice) -> Gateway | None:
+    named = choice.gateway_url or choice.gateway_token or choice.gateway_agent
+    backend = choose("backend", choice.backend or ("gateway" if named else "api"), BACKENDS, "backend")
     if backend == "api":
-        if flagged:
-            raise BadInput("The --gateway flags have no effect with --backend api. Drop one or the other.")
+        if named:
+            raise BadInput(say("A gateway's settings have no effect with {backend} api."), "drop one or the other")
         return None
-    typed = request.gateway_url or os.environ.get("COUNCIL_GATEWAY_URL", "")
+    typed = choice.gateway_url or os.environ.get("COUNCIL_GATEWAY_URL", "")
     if not typed:
-        raise BadInput("--backend gateway needs --gateway-url or COUNCIL_GATEWAY_URL.")
+        raise BadInput(say("{backend} gateway needs {gateway_url} or COUNCIL_GATEWAY_URL."))
     url = checked_url(typed, "The gateway URL").removesuffix("/chat/completions").removesuffix("/v1")
-    token = checked_key(request.gateway_token or os.environ.get("COUNCIL_GATEWAY_TOKEN", ""), "the gateway token")
-    agent = (request.gateway_agent or os.environ.get("COUNCIL_GATEWAY_AGENT", "")).strip()
+    token = checked_key(choice.gateway_token or os.environ.get("COUNCIL_GATEWAY_TOKEN", ""), "the gateway token")
+    agent = (choice.gateway_agent or os.environ.get("COUNCIL_GATEWAY_AGENT", "")).strip()
     if not re.fullmatch(r"[\w.-]*", agent, re.ASCII):
         raise BadInput("The gateway agent's id may hold only letters, digits, dots, hyphens and underscores.")
-    return Gateway(f"{url}/v1", token, agent)
+    source = say("{gateway_token} or COUNCIL_GATEWAY_TOKEN") if choice.gateway_token else "COUNCIL_GATEWAY_TOKEN"
+    return Gateway(f"{url}/v1", token, source, agent)

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from ..errors import TooLarge
-from ..record import ZERO, Brief, PlannedCall, Prompt, Seat, Usage
-from ..text import usd
+from councilkit.model.brief import Brief
+from councilkit.model.plan import PlannedCall, Prompt
+from councilkit.model.seat import ZERO, Seat, Usage
+from councilkit.support.errors import Refused, TooLarge
+from councilkit.support.messages import say
+from councilkit.support.text import usd
 
 # Reasoning tokens in a usual call. They are billed as output.
 _REASONING = {None: 0, "low": 600, "medium": 2000, "high": 4000, "xhigh": 8000, "max": 12_000}
-CODEX_MAX_CHARACTERS = 1_048_576
 
 
 def planned_call(seat: Seat, prompt: Prompt, *, saved: bool) -> PlannedCall:
@@ -24,16 +26,18 @@ def check_windows(calls: Sequence[PlannedCall], brief: Brief) -> None:
         seat, needed = call.seat, call.usage.input + call.usage.output
         if seat.model.window and needed > seat.model.window:
             problem = f"about {needed:,} tokens in its {call.prompt.phase} call, and holds {seat.model.window:,}"
-        elif seat.route.transport == "codex" and len(call.prompt.shared + call.prompt.task) > CODEX_MAX_CHARACTERS:
-            problem = f"more than the {CODEX_MAX_CHARACTERS:,} characters that Codex takes"
+        elif (most := seat.route.transport.most_characters) and len(call.prompt.shared + call.prompt.task) > most:
+            problem = f"more than the {most:,} characters that {seat.route.label} takes"
         else:
             continue
         largest = sorted(brief.sources, key=lambda source: -len(source.text))[:3]
         sizes = ", ".join(f"{source.label} ({source.tokens:,} tokens)" for source in largest)
         raise TooLarge(
             f"The brief does not fit {seat.role} ({seat.model.id}): its window would need {problem}."
-            + (f" The largest sources: {sizes}." if sizes else "")
-            + f" Send less (a line range, such as file:10-80), seat fewer members, or --assign {seat.role}=MODEL."
+            + (f" The largest sources: {sizes}." if sizes else ""),
+            "send less (a line range, such as file:10-80)",
+            "seat fewer members",
+            say("{assign} {role}=MODEL", role=seat.role),
         )
 
 
@@ -42,17 +46,22 @@ def unpriced(calls: Sequence[PlannedCall]) -> list[str]:
     return list(dict.fromkeys(f"{model.family}:{model.id}" for model in models))
 
 
-def refusal(calls: Sequence[PlannedCall], spent: Decimal, ceiling: Decimal, allow_unpriced: bool) -> str | None:
+def refusal(calls: Sequence[PlannedCall], spent: Decimal, ceiling: Decimal, allow_unpriced: bool) -> Refused | None:
     if (unknown := unpriced(calls)) and not allow_unpriced:
-        return (
-            f"No price is known for {', '.join(unknown)}, so the ceiling cannot hold. Check the spelling with"
-            " `council models`, add it under `prices` in config.yaml, or pass --allow-unpriced."
+        return Refused(
+            f"No price is known for {', '.join(unknown)}, so the ceiling cannot hold.",
+            "check the spelling with `council models`",
+            "add it under `prices` in config.yaml",
+            say("pass {server.allow_unpriced}"),
         )
     estimate = sum((call.cost for call in calls), ZERO)
     if estimate and spent + estimate > ceiling:
         already = f", with {usd(spent)} already spent on this debate," if spent else ""
-        return (
-            f"The estimate of {usd(estimate)}{already} is over the ceiling of {usd(ceiling)}."
-            " Raise --max-cost, send less context, or choose a cheaper tier."
+        return Refused(
+            f"The estimate of {usd(estimate)}{already} is over the ceiling of {usd(ceiling)}.",
+            say("raise {max_cost}"),
+            "send less context",
+            "choose a cheaper tier",
+            field="max_cost",
         )
     return None

@@ -1,35 +1,35 @@
 """The registry of families and models, with the user's additions, and how a typed name finds its model."""
 
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import BadInput
-from ..files import compiled_dir, write_atomically
-from ..programs import withhold
-from ..record import FREE, Model, Price, Transport
-from ..text import did_you_mean, text_hash
+import yaml
+
+from councilkit.model.seat import FREE, Model, Price
+from councilkit.model.transports import TRANSPORTS, Transport
+from councilkit.support.errors import BadInput
+from councilkit.support.text import did_you_mean
 
 _LEVELS = ("low", "medium", "high", "xhigh", "max")
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@dataclass(kw_only=True)
 class Family:
     """A row of `families` in registry.yaml, which explains the fields."""
 
     name: str
     label: str
-    transport: Transport = "openai"
+    transport: Transport
     url: str = ""
     variable: str = ""
+    url_variable: str = ""
+    fallback_for: str = ""
     item: str = ""
     command: str = ""
     program: str = ""
@@ -54,30 +54,28 @@ class Family:
         return f"COUNCIL_{self.name.upper().replace('-', '_')}_{suffix}"
 
 
-@cache
 def built_in() -> dict[str, Any]:
-    """registry.yaml. Importing YAML and parsing it is a tenth of a run's start-up, so it is also kept as JSON."""
-    text, folder = Path(__file__).with_name("registry.yaml").read_text(encoding="utf-8"), compiled_dir()
-    kept = folder and folder / f"registry.{text_hash(text)[:16]}.json"
-    if kept and kept.is_file():
-        return dict(json.loads(kept.read_bytes()))
-    import yaml
-
-    data = dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
-    if kept:
-        with suppress(OSError):
-            write_atomically(kept, json.dumps(data), replace=True)
-    return data
+    text = Path(__file__).with_name("registry.yaml").read_text(encoding="utf-8")
+    return dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
 
 
 class Registry:
     def __init__(
-        self, endpoints: Mapping[str, dict[str, Any]], models: Mapping[str, dict[str, Any]], aliases: Mapping[str, str]
+        self,
+        data: Mapping[str, Any],
+        endpoints: Mapping[str, dict[str, Any]],
+        models: Mapping[str, dict[str, Any]],
+        aliases: Mapping[str, str],
     ) -> None:
-        data = built_in()
+        """`data` is registry.yaml, and the rest are the user's additions."""
+        self.data = data
         self.dated: str = data["dated"]
         self.tiers: dict[str, dict[str, Any]] = data["tiers"]
-        self.families = {name: Family(name=name, **row) for name, row in {**data["families"], **endpoints}.items()}
+        self.families = {
+            name: Family(name=name, **row | {"transport": TRANSPORTS[row.get("transport", "openai")]})
+            for name, row in {**data["families"], **endpoints}.items()
+        }
+        self.key_variables = tuple(family.variable for family in self.families.values() if family.variable)
         self.aliases: dict[str, str] = dict(data["aliases"])
         if chosen := os.environ.get("COUNCIL_LOCAL_MODEL", "").strip():
             self.aliases["local"] = f"local:{chosen}"
@@ -88,7 +86,6 @@ class Registry:
             self.rows[name] = {**self.rows.get(name, {}), **row}
             if "price" in row:
                 self.rows[name].pop("from", None)
-        withhold(family.variable for family in self.families.values())
 
     def find(self, typed: str) -> Model:
         """The model for an alias, a listed id, or `family:model-id`."""
@@ -100,7 +97,7 @@ class Registry:
         if not colon:
             hint = did_you_mean(name, [*self.aliases, *by_id])
             raise BadInput(f"Unknown model '{typed}'. {hint} Any other is written family:model-id.")
-        family = built_in()["spellings"].get(family.lower(), family.lower())
+        family = self.data["spellings"].get(family.lower(), family.lower())
         if family not in self.families:
             raise BadInput(f"Unknown family '{family}' in '{typed}'. {did_you_mean(family, self.families)}")
         if not re.fullmatch(r"[^\x00-\x1f\x7f]+" if family == "local" else r"\w[!-~]*", model_id, re.ASCII):
@@ -115,17 +112,18 @@ class Registry:
         model_id = name.partition(":")[2]
         original = self._original(model_id) if family.resells else None
         row = {**self.rows.get(original or "", {}), **self.rows.get(name, {})}
-        listed = name in self._listed or (original is not None and family.transport == "claude-cli")
+        listed = name in self._listed or (original is not None and family.transport.lists_resold)
+        maker = _maker(model_id, self.data["makers"])
         return Model(
             id=model_id,
             family=family.name,
-            maker=row.get("maker") or _maker(model_id) or family.name,
+            maker=row.get("maker") or maker or family.name,
             price=FREE if family.local else _price(row, family),
             window=row.get("window"),
             max_output=row.get("max_output"),
             vision=row.get("vision"),
             efforts=tuple(row.get("efforts", family.efforts if listed else ())),
-            uncapped=family.uncapped or _maker(model_id) == "xai",
+            uncapped=family.uncapped or not family.transport.cappable or maker == "xai",
         )
 
     def _original(self, model_id: str) -> str | None:
@@ -149,9 +147,8 @@ class Registry:
         return model, min(model.efforts, key=lambda level: abs(_LEVELS.index(level) - _LEVELS.index(wanted)))
 
 
-def _maker(model_id: str) -> str | None:
+def _maker(model_id: str, makers: Mapping[str, str]) -> str | None:
     name = model_id.lower()
-    makers: dict[str, str] = built_in()["makers"]
     return next((maker for words, maker in makers.items() if re.search(rf"(?<![a-z])(?:{words})", name)), None)
 
 
@@ -165,7 +162,7 @@ def _price(row: Mapping[str, Any], family: Family) -> Price | None:
         input=given,
         output=output,
         cached=cached[0] if cached else None,
-        cache_write_factor=Decimal("1.25") if family.transport in ("anthropic", "claude-cli") else Decimal(1),
+        cache_write_factor=Decimal(family.transport.cache_write_factor),
         long_from=start,
         long_factors=(Decimal(str(more_in)), Decimal(str(more_out))),
     )

@@ -3,19 +3,20 @@ dated: "2026-12-25"
 
 # transport: openai unless given. item: the 1Password item. parallel: requests that it serves at once.
 # default: the model that stands in when another family is not provisioned; a family without one never does.
-# probe: the model that `doctor --live` tries, where that is not the cheapest one listed.
+# probe: the model that a live check tries, where that is not the cheapest one listed.
 # irreplaceable: chosen for where the brief goes or who pays, so no other family stands in for it. Nor for a local one.
 # resells: its models are other makers', and take their facts from the maker's row.
+# url_variable: the vendor's own variable for its address. fallback_for: the alias whose model it may refuse.
 # core: always looked for. The others stand in only when the environment names a key for them.
 families:
   anthropic:
     {label: Anthropic, transport: anthropic, url: "https://api.anthropic.com", variable: ANTHROPIC_API_KEY,
-     item: Anthropic API Key, default: claude-sonnet-5-6, core: true, efforts: [low, medium, high, max],
-     image_bytes: 5242880}
+     url_variable: ANTHROPIC_BASE_URL, item: Anthropic API Key, default: claude-sonnet-5-6, core: true,
+     efforts: [low, medium, high, max], image_bytes: 5242880}
   codex:
     {label: Codex, transport: codex, url: "https://chatgpt.com", command: COUNCIL_CODEX_COMMAND, program: codex,
-     default: gpt-5.5, probe: gpt-5.5, core: true, efforts: [low, medium, high, xhigh], uncapped: true,
-     gateway_name: openai}
+     default: gpt-5.5, probe: gpt-5.5, core: true, efforts: [low, medium, high, xhigh],
+     gateway_name: openai, fallback_for: gpt}
   moonshot:
     {label: Moonshot, url: "https://api.moonshot.ai/v1", variable: MOONSHOT_API_KEY, item: Moonshot API Key,
      default: kimi-k3.1-pro, core: true, token_parameter: max_completion_tokens, efforts: [low, high, max]}
@@ -45,7 +46,7 @@ families:
     {label: NVIDIA, url: "https://integrate.api.nvidia.com/v1", variable: NVIDIA_API_KEY, item: NVIDIA API Key}
   claude-cli:
     {label: Claude Code, transport: claude-cli, url: "https://api.anthropic.com", command: COUNCIL_CLAUDE_COMMAND,
-     program: claude, efforts: [low, medium, high, max], uncapped: true, image_bytes: 5242880, resells: true,
+     program: claude, efforts: [low, medium, high, max], image_bytes: 5242880, resells: true,
      probe: haiku, irreplaceable: true}
   local: {label: The embedded engine, transport: embedded, local: true, parallel: 1}
   ollama: {label: Ollama, transport: ollama, url: "http://localhost:11434", local: true, parallel: 1}

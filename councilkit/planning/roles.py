@@ -4,18 +4,18 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import BadInput, TooLarge
-from ..files import config_dir, read_text, real, within
-from ..templates import PROMPTS
-from ..text import role_name, unix_lines
-from .config import Repository
+from councilkit.planning.config import Repository
+from councilkit.support.errors import BadInput, TooLarge
+from councilkit.support.files import config_dir, read_text, real, within
+from councilkit.support.templates import PROMPTS
+from councilkit.support.text import role_name, unix_lines
 
 MAX_ROLE_BYTES = 64_000
 # Front matter and a title say nothing to the seat.
 _PREAMBLE = re.compile(r"\A(?:---[ \t]*\n.*?\n---[ \t]*(?:\n|\Z))?\s*(?:# [^\n]*\n)?", re.DOTALL)
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Role:
     name: str
     origin: str  # built-in, home or repository

@@ -1,6 +1,7 @@
 """What each config file may hold, and messages that name the file, the key and the nearest spelling."""
 
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -8,13 +9,15 @@ from typing import Annotated, Any, TypeVar, get_args
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from ..errors import BadInput
-from ..files import read_text
-from ..record import ADVISOR, CHAIR
-from ..request import DEFAULT_MEMBERS, EFFORTS, MAX_MEMBERS, MAX_ROUNDS, MODES, TIERS, choose
-from ..text import did_you_mean, listed, role_name, unix_lines
-from .endpoints import checked_url
-from .registry import Registry, built_in
+from councilkit.model.choices import DEFAULT_MEMBERS, EFFORTS, MAX_MEMBERS, MAX_ROUNDS, TIERS
+from councilkit.model.modes import MODE_CHOICES
+from councilkit.model.seat import ADVISOR, CHAIR
+from councilkit.planning.endpoints import checked_url
+from councilkit.planning.registry import Registry
+from councilkit.support.errors import BadInput
+from councilkit.support.files import read_text
+from councilkit.support.text import did_you_mean, listed, role_name, unix_lines
+from councilkit.support.values import choose
 
 
 def _one_of(what: str, valid: tuple[str, ...]) -> AfterValidator:
@@ -60,7 +63,7 @@ class Section(BaseModel):
 class Preset(Section):
     members: Members | None = None
     assign: dict[Name, str] | None = None
-    mode: Annotated[str, _one_of("mode", MODES)] | None = None
+    mode: Annotated[str, _one_of("mode", tuple(MODE_CHOICES))] | None = None
     tier: Annotated[str, _one_of("tier", TIERS)] | None = None
     effort: Effort | None = None
     rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None = None
@@ -123,11 +126,11 @@ class UserConfig(Section):
     aliases: dict[Annotated[str, AfterValidator(str.lower)], str] = {}
     presets: dict[Name, UserPreset] = {}
 
-    def registry(self, file: Path) -> Registry:
+    def registry(self, data: Mapping[str, Any], file: Path) -> Registry:
         endpoints = {}
         for name, endpoint in self.endpoints.items():
             where = f"{file}: endpoints.{name}"
-            if name in built_in()["families"] | built_in()["spellings"] or not re.fullmatch(r"[a-z][a-z0-9-]*", name):
+            if name in data["families"] | data["spellings"] or not re.fullmatch(r"[a-z][a-z0-9-]*", name):
                 raise BadInput(f"{where}: choose a name of letters, digits and hyphens that no built-in family has.")
             if not re.fullmatch(r"[A-Z0-9_]*", endpoint.key_variable):
                 raise BadInput(f"{where}.key_variable: give a variable's name, such as WORK_API_KEY, never the key.")
@@ -142,7 +145,7 @@ class UserConfig(Section):
                 "parallel": endpoint.parallel,
                 "token_parameter": endpoint.token_parameter,
             }
-        names = Registry(endpoints, {}, self.aliases)
+        names = Registry(data, endpoints, {}, self.aliases)
 
         def full_name(key: str, typed: str) -> str:
             try:
@@ -152,7 +155,7 @@ class UserConfig(Section):
             return f"{model.family}:{model.id}"
 
         models = {full_name(f"prices.{name}", name): facts.row() for name, facts in self.prices.items()}
-        names = Registry(endpoints, models, self.aliases)
+        names = Registry(data, endpoints, models, self.aliases)
         for alias, target in self.aliases.items():
             full_name(f"aliases.{alias}", target)
         for name, preset in self.presets.items():
@@ -171,7 +174,11 @@ Schema = TypeVar("Schema", bound=Section)
 
 
 def load(schema: type[Schema], file: Path) -> Schema:
-    return check(schema, _read(file), file)
+    try:
+        return check(schema, _read(file), file)
+    except BadInput as error:
+        error.field = None  # the fault is the file's, not a request's
+        raise
 
 
 def check(schema: type[Schema], data: Any, file: Path) -> Schema:
@@ -194,7 +201,8 @@ def check(schema: type[Schema], data: Any, file: Path) -> Schema:
         problem = "expected keys with values, one `key: value` a line."
     else:
         problem = error["msg"].removeprefix("Value error, ")
-    raise BadInput(": ".join(filter(None, [str(file), ".".join(place), problem])))
+    field = place[0] if place and place[0] in schema.model_fields else None
+    raise BadInput(": ".join(filter(None, [str(file), ".".join(place), problem])), field=field)
 
 
 class _Loader(yaml.SafeLoader):

@@ -6,62 +6,68 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ..errors import BadInput
-from ..programs import codex_home
-from ..record import CHAIR, CODEX_DEFAULT, FREE, Image, Model, Seat
-from ..text import count
-from .credentials import Credentials
-from .endpoints import Gateway
-from .lineup import Lineup, Wish
-from .registry import Family, Registry, built_in
+from councilkit.model.seat import CHAIR, CODEX_DEFAULT, FREE, Model, Seat
+from councilkit.model.source import Image
+from councilkit.planning.credentials import Credentials
+from councilkit.planning.endpoints import Gateway
+from councilkit.planning.lineup import Lineup, WantedSeat
+from councilkit.planning.registry import Family, Registry
+from councilkit.support.errors import BadInput
+from councilkit.support.messages import Message, say
+from councilkit.support.text import count
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Seating:
     registry: Registry
     credentials: Credentials
     gateway: Gateway | None
-    repository: Path | None  # with --repo-access
+    repository: Path | None  # set when seats may read it
 
     def fill(self, lineup: Lineup) -> tuple[list[Seat], list[str]]:
-        """A seat for each wish. One whose family is not provisioned goes to the least used family that is."""
-        missing = [wish for wish in lineup.wishes if not self._reachable(wish.model)]
-        used = Counter(wish.model.family for wish in lineup.wishes if wish not in missing and wish.role != CHAIR)
+        """A seat for each that is wanted. One whose family is not provisioned goes to the least used family that is."""
+        missing = [wanted for wanted in lineup.wanted_seats if not self._reachable(wanted.model)]
+        used = Counter(
+            wanted.model.family for wanted in lineup.wanted_seats if wanted not in missing and wanted.role != CHAIR
+        )
         seats, warnings = [], []
-        for wish in lineup.wishes:
-            model = wish.model
-            if wish in missing:
-                family = self._stand_in(wish, used)
+        for wanted in lineup.wanted_seats:
+            model = wanted.model
+            if wanted in missing:
+                family = self._stand_in(wanted, used)
                 used[family.name] += 1
                 # From the tier, not from another seat: assigning that one must not change this, and void its calls.
                 names = [*self.registry.tiers[lineup.tier]["members"], f"{family.name}:{family.default}"]
                 model = next(model for model in map(self.registry.find, names) if model.family == family.name)
                 warnings.append(
-                    f"{wish.role}: {wish.model.family} is not provisioned, so {model.id} is substituted"
-                    f" for {wish.model.id}."
+                    f"{wanted.role}: {wanted.model.family} is not provisioned, so {model.id} is substituted"
+                    f" for {wanted.model.id}."
                 )
-            seats.append(self._seat(wish, model, lineup.effort))
+            seats.append(self._seat(wanted, model, lineup.effort))
         return seats, warnings + self.credentials.warnings
 
     def _reachable(self, model: Model) -> bool:
         return bool(self.gateway or self.credentials.access(self.registry.families[model.family]).route)
 
-    def _stand_in(self, wish: Wish, used: Counter[str]) -> Family:
-        wanted = self.registry.families[wish.model.family]
-        if wanted.local or wanted.irreplaceable:
-            raise BadInput(f"{wish.role} ({wanted.name}:{wish.model.id}): {self.credentials.access(wanted).status}")
+    def _stand_in(self, wanted: WantedSeat, used: Counter[str]) -> Family:
+        home = self.registry.families[wanted.model.family]
+        if home.local or home.irreplaceable:
+            raise BadInput(f"{wanted.role} ({home.name}:{wanted.model.id}): {self.credentials.access(home).status}")
         offered = [family for family in self.registry.families.values() if self.credentials.offered(family)]
         for family in sorted(offered, key=lambda family: used[family.name]):
             if self.credentials.access(family).route:
                 return family
         ways = "\n".join(f"  {name}: {access.status}" for name, access in self.credentials.found.items())
         raise BadInput(
-            f"No model can be reached for {wish.role}. Set ANTHROPIC_API_KEY, or provision any of these:\n{ways}\n"
-            "Or use --backend gateway with --gateway-url, or --tier local, which needs no key."
-            " `council doctor` lists every way in."
+            Message(
+                f"No model can be reached for {wanted.role}. Set ANTHROPIC_API_KEY, or provision any of these:",
+                f"\n{ways}\n",
+                say("Or use {server.backend} gateway with COUNCIL_GATEWAY_URL, or {tier} local, which needs no key."),
+                " `council doctor` lists every way in.",
+            )
         )
 
-    def _seat(self, wish: Wish, model: Model, effort: str | None) -> Seat:
+    def _seat(self, wanted: WantedSeat, model: Model, effort: str | None) -> Seat:
         family = self.registry.families[model.family]
         if self.gateway:
             # A proxy may reject a parameter that it does not know, so effort is sent only when asked for.
@@ -69,16 +75,18 @@ class Seating:
             # Nor is a local family's model known to be free, once the gateway chooses where it runs.
             model = replace(model, uncapped=model.maker == "xai", price=None if family.local else model.price)
         else:
-            access, usual = self.credentials.access(family), wish.usual_effort
+            access, usual = self.credentials.access(family), wanted.usual_effort
             assert access.route
-            route = replace(access.route, repository=self.repository if family.program else None)
+            route = replace(access.route, repository=None if family.transport.blind else self.repository)
             model = replace(model, price=FREE) if access.subscription else model
         model, level = self.registry.with_effort(model, effort, usual)
         fallback = None
-        if route.transport == "codex" and model.id == self.registry.find("gpt").id:
-            price = FREE if model.price == FREE else self.registry.find(built_in()["codex_default_billed_as"]).price
+        if not self.gateway and family.fallback_for and model.id == self.registry.find(family.fallback_for).id:
+            price = (
+                FREE if model.price == FREE else self.registry.find(self.registry.data["codex_default_billed_as"]).price
+            )
             fallback = replace(model, id=CODEX_DEFAULT, price=price)
-        return Seat(role=wish.role, method=wish.method, model=model, route=route, effort=level, fallback=fallback)
+        return Seat(role=wanted.role, method=wanted.method, model=model, route=route, effort=level, fallback=fallback)
 
     def who_can_see(self, seats: list[Seat], images: Sequence[Image], lineup: Lineup) -> tuple[list[Seat], list[str]]:
         """Skip the members that cannot take these images. A chair that we chose gives way to one that can."""
@@ -86,13 +94,20 @@ class Seating:
         members = [seat for seat in seats if seat.role != CHAIR]
         seeing = [seat for seat in members if seat.role not in blind]
         reasons = "; ".join(f"{role}: {why}" for role, why in blind.items())
-        if len(seeing) < min(2, len(members)) or (CHAIR in blind and lineup.wishes[-1].assigned):
-            raise BadInput(f"Too few seats can see the images ({reasons}). Use --assign, or leave the images out.")
+        if len(seeing) < min(2, len(members)) or (CHAIR in blind and lineup.wanted_seats[-1].assigned):
+            raise BadInput(
+                f"Too few seats can see the images ({reasons}).",
+                say("use {assign}"),
+                "leave the images out",
+                field="images",
+            )
         warnings = [f"{role} is skipped: {why}." for role, why in blind.items() if role != CHAIR]
         chairs = [seat for seat in seats if seat.role == CHAIR]
         if CHAIR in blind:
             if chairs[0].route.local:
-                raise BadInput(f"The chair cannot see the images ({reasons}). Use --assign chair=MODEL.")
+                raise BadInput(
+                    f"The chair cannot see the images ({reasons}).", say("use {assign} chair=MODEL"), field="images"
+                )
             chairs = [replace(seeing[0], role=CHAIR, method=chairs[0].method)]
             warnings.append(f"chair: {blind[CHAIR]}, so {seeing[0].model.id} is substituted.")
         seats = seeing + chairs
@@ -104,7 +119,7 @@ class Seating:
     def _cannot_see(self, seat: Seat, images: Sequence[Image]) -> str | None:
         family = self.registry.families[seat.model.family]
         for image in images:
-            if seat.model.vision is False or seat.route.transport == "embedded":
+            if seat.model.vision is False or not seat.route.transport.sees_images:
                 return f"{seat.model.id} cannot see images"
             if family.image_types and image.media_type not in family.image_types:
                 return f"{family.label} does not take {image.media_type} ({image.name})"
@@ -136,22 +151,21 @@ class Seating:
                 yield model.caveat
         for name, route in {seat.model.family: seat.route for seat in seats}.items():
             family = self.registry.families[name]
-            if not self.gateway and family.transport != "codex" and route.host != urlsplit(family.url).netloc:
+            if not self.gateway and not family.transport.picks_host and route.host != urlsplit(family.url).netloc:
                 yield f"{family.label} is reached at {route.host}, which is not its default host."
-        if any(seat.route.transport == "codex" for seat in seats):
-            home = codex_home()
-            if any(home.glob("AGENTS*.md")) and not (home / "auth.json").is_file():
-                yield "Codex keeps its login in a keyring, so its seat also reads the AGENTS.md in Codex's home."
+        families = dict.fromkeys(seat.model.family for seat in seats)
+        ways = [] if self.gateway else [self.credentials.found[name] for name in families]
+        yield from (caution for access in ways for caution in access.cautions)
         if self.gateway and self.gateway.agent:
             yield f"The OpenClaw agent {self.gateway.agent} can use its tools on this brief. Choose one that has none."
         if self.repository:
             readers = [seat for seat in seats if seat.route.repository]
             if not readers:
-                yield "--repo-access has no effect: only codex and claude-cli seats can read the repository."
+                yield say("{repo_access} has no effect: only codex and claude-cli seats can read the repository.")
                 return
-            yield (
-                f"--repo-access: {', '.join(seat.role for seat in readers)} may read the repository and send what"
-                " they read. The secret guard does not cover that, and the estimate does not count it."
+            yield say(
+                "{repo_access}: {roles} may read the repository and send what they read. The secret guard does not"
+                " cover that, and the estimate does not count it.",
+                roles=", ".join(seat.role for seat in readers),
             )
-            if any(seat.route.transport == "codex" for seat in readers):
-                yield "Codex's reads are not confined to the repository: it can read any file that you can."
+            yield from (caution for access in ways for caution in access.repository_cautions)

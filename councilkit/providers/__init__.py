@@ -4,29 +4,17 @@ import threading
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
-from ..record import Seat, Transport
-from ..threads import in_thread
-from .wire import Call, Reply
-
-_MODULES = {
-    "anthropic": "anthropic_sdk",
-    "openai": "openai_compatible",
-    "ollama": "ollama",
-    "embedded": "embedded",
-    "codex": "codex",
-    "claude-cli": "claude_cli",
-}
-_LOADED: dict[Transport, ModuleType] = {}
+from councilkit.model.seat import Seat
+from councilkit.model.transports import Transport
+from councilkit.providers.wire import Call, ReplyStream
+from councilkit.support.threads import in_thread
 
 
 def load(transport: Transport) -> Any:
     """Imported on demand: the Anthropic SDK alone takes seconds."""
-    if transport not in _LOADED:
-        _LOADED[transport] = import_module(f".{_MODULES[transport]}", __name__)
-    return _LOADED[transport]
+    return import_module(f".{transport.module}", __name__)
 
 
 def load_in_background(transport: Transport) -> None:
@@ -35,12 +23,10 @@ def load_in_background(transport: Transport) -> None:
 
 
 async def warm_up(seats: Sequence[Seat]) -> None:
-    """All that is slow and happens once, so that it counts against no call's deadline."""
+    """Load the models that run in this process. That is slow and can fail, so it comes before any call."""
     for transport, model in dict.fromkeys((seat.route.transport, seat.model.id) for seat in seats):
-        if transport not in _LOADED:
-            await in_thread(partial(load, transport))
-        if prepare := getattr(load(transport), "warm_up", None):
-            await in_thread(partial(prepare, model))
+        if transport.extra:
+            await in_thread(partial(load(transport).warm_up, model))
 
 
 def describe(seat: Seat) -> dict[str, Any]:
@@ -49,6 +35,6 @@ def describe(seat: Seat) -> dict[str, Any]:
     return dict(ask(seat.route, seat.model.id)) if ask else {}
 
 
-async def send(call: Call, reply: Reply) -> None:
+async def send(call: Call, reply: ReplyStream) -> None:
     """Fill in `reply` as the answer arrives, or raise Fault."""
     await load(call.seat.route.transport).send(call, reply)

@@ -1,50 +1,42 @@
 """Claude, and Anthropic-compatible endpoints, through the `anthropic` SDK, streamed."""
 
-import ssl
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import anthropic
 import httpx2
 
-from ..record import Route
-from .wire import (
-    CONNECT_SECONDS,
+from councilkit.model.seat import Route
+from councilkit.providers.http import async_client
+from councilkit.providers.wire import (
     Call,
     Fault,
-    Reply,
+    ReplyStream,
     anthropic_images,
     anthropic_usage,
     classify,
     mapping,
     parsed,
     string,
-    uses_proxy,
 )
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
 
 
 def _client(route: Route) -> anthropic.AsyncAnthropic:
     """Key and address are always given, or the SDK would look for them in the environment."""
-    verify = _certificates() if route.url.lower().startswith("https") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    connection = async_client(route)
     client = anthropic.AsyncAnthropic(
         api_key=route.key or "none",
         base_url=route.url,
         max_retries=0,
-        timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-        http_client=httpx2.AsyncClient(verify=verify, trust_env=uses_proxy(route), follow_redirects=False),
+        timeout=connection.timeout,
+        http_client=connection,
     )
     # ANTHROPIC_CUSTOM_HEADERS often holds another service's credential, and the SDK has no switch to ignore it.
     client._custom_headers = {}
     return client
 
 
-async def send(call: Call, reply: Reply) -> None:
+async def send(call: Call, reply: ReplyStream) -> None:
     prompt = call.prompt
     brief: dict[str, Any] = {"type": "text", "text": prompt.shared}
     if call.cache:
@@ -73,7 +65,7 @@ async def send(call: Call, reply: Reply) -> None:
             raise Fault("transient", f"the connection broke: {str(cause) or type(cause).__name__}") from None
 
 
-async def _read(stream: anthropic.AsyncStream[Any], reply: Reply) -> None:
+async def _read(stream: anthropic.AsyncStream[Any], reply: ReplyStream) -> None:
     """Raw events, because the SDK's typed ones are slow to build and a compatible server may not fit them."""
     response = stream.response
     reply.received = lambda: response.num_bytes_downloaded
@@ -97,7 +89,7 @@ async def _read(stream: anthropic.AsyncStream[Any], reply: Reply) -> None:
             _take(parsed(event.data), counts, reply)
 
 
-def _take(event: Mapping[str, Any], counts: dict[str, Any], reply: Reply) -> None:
+def _take(event: Mapping[str, Any], counts: dict[str, Any], reply: ReplyStream) -> None:
     if event.get("error"):
         raise classify(None, event)
     delta = mapping(event.get("delta") or event.get("content_block"))

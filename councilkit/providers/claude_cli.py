@@ -6,10 +6,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..programs import child_environment
-from ..record import Route
-from .process import converse
-from .wire import Call, Fault, Reply, anthropic_images, anthropic_usage, classify, mapping, whole
+from councilkit.model.seat import Route
+from councilkit.providers.process import converse
+from councilkit.providers.wire import (
+    Call,
+    Fault,
+    ReplyStream,
+    anthropic_images,
+    anthropic_usage,
+    classify,
+    mapping,
+    whole,
+)
+from councilkit.support.programs import child_environment
 
 _BLIND = (
     *("--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
@@ -27,7 +36,7 @@ _SETTINGS = {
 }
 
 
-async def send(call: Call, reply: Reply) -> None:
+async def send(call: Call, reply: ReplyStream) -> None:
     seat, events = call.seat, _Events(reply)
     content = [*anthropic_images(call.prompt), {"type": "text", "text": call.text}]
     message = json.dumps({"type": "user", "message": {"role": "user", "content": content}}) + "\n"
@@ -44,7 +53,7 @@ async def send(call: Call, reply: Reply) -> None:
 
 
 def _environment(route: Route) -> dict[str, str]:
-    environment = child_environment(keep=("CLAUDE_CODE_OAUTH",)) | _SETTINGS
+    environment = child_environment(route.withheld, keep=("CLAUDE_CODE_OAUTH",)) | _SETTINGS
     environment.pop("CLAUDE_CODE_EFFORT_LEVEL", None)  # it would beat --effort
     # Always set, so that a value which we inherited cannot send the brief to a host that the plan did not show.
     environment["ANTHROPIC_BASE_URL"] = route.url
@@ -54,7 +63,7 @@ def _environment(route: Route) -> dict[str, str]:
 class _Events:
     """The answer is the last message, without what was said between reads of the repository."""
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: ReplyStream) -> None:
         self.reply = reply
         self.result: Mapping[str, Any] = {}
         self.message: list[str] = []

@@ -7,10 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..programs import child_environment, codex_config, codex_home
-from ..record import CODEX_DEFAULT, Usage
-from .process import converse
-from .wire import Call, Fault, Reply, classify, mapping, whole
+from councilkit.model.seat import CODEX_DEFAULT, Route, Usage
+from councilkit.providers.process import converse
+from councilkit.providers.wire import Call, Fault, ReplyStream, classify, mapping, whole
+from councilkit.support.codex import codex_config, codex_home
+from councilkit.support.programs import child_environment
 
 _SHELL = ("shell_tool", "unified_exec")
 _OTHER_FEATURES = (
@@ -41,10 +42,10 @@ _MENTION = re.compile(r"\$(?=[\w-]*[A-Za-z])", re.ASCII)
 _NO_MENTION = "$\u200b"
 
 
-async def send(call: Call, reply: Reply) -> None:
+async def send(call: Call, reply: ReplyStream) -> None:
     with TemporaryDirectory(prefix="council-codex-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
-        settings, environment = _settings(call, scratch), _environment(scratch)
+        settings, environment = _settings(call, scratch), _environment(call.seat.route, scratch)
         prompt = _MENTION.sub(_NO_MENTION, call.text)
         while True:
             events = _Events(reply)
@@ -89,9 +90,9 @@ def _toml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _environment(scratch: Path) -> dict[str, str]:
+def _environment(route: Route, scratch: Path) -> dict[str, str]:
     """No setting keeps the user's own AGENTS.md out of the prompt: only a home that lacks it does."""
-    environment, home = child_environment(), codex_home()
+    environment, home = child_environment(route.withheld), codex_home()
     if "CODEX_HOME" in environment:
         environment["CODEX_HOME"] = str(home)
     if any(home.glob("AGENTS*.md")) and (home / "auth.json").is_file():
@@ -126,7 +127,7 @@ def _command(call: Call, settings: Mapping[str, Any], scratch: Path) -> list[str
 class _Events:
     """Messages come whole. Only the last one of a completed turn is the answer; the others are commentary."""
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: ReplyStream) -> None:
         self.reply = reply
         self.message = ""
         self.notice = ""

@@ -10,10 +10,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import BadInput
-from ..files import real, typed_path
-from ..record import Route, Usage
-from .wire import Call, Fault, Reply, mapping, whole
+from councilkit.model.seat import Route, Usage
+from councilkit.providers.wire import Call, Fault, ReplyStream, mapping, whole
+from councilkit.support.errors import BadInput
+from councilkit.support.files import real, typed_path
 
 _WEIGHTS = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 _ENGINE = threading.Lock()  # one reply at a time, across all the runs of a server
@@ -68,7 +68,7 @@ def warm_up(model: str) -> Any:
         ) from None
 
 
-async def send(call: Call, reply: Reply) -> None:
+async def send(call: Call, reply: ReplyStream) -> None:
     loop, abandoned = asyncio.get_running_loop(), threading.Event()
     arrivals: asyncio.Queue[Any] = asyncio.Queue()
 

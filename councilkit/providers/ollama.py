@@ -3,12 +3,12 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from ..record import Route, Usage
-from . import http
-from .wire import Call, Reply, classify, encoded, mapping, parsed, string, whole
+from councilkit.model.seat import Route, Usage
+from councilkit.providers import http
+from councilkit.providers.wire import Call, ReplyStream, classify, encoded, mapping, parsed, string, whole
 
 
-async def send(call: Call, reply: Reply) -> None:
+async def send(call: Call, reply: ReplyStream) -> None:
     prompt = call.prompt
     # A new size makes Ollama load the model again, so sizes go up in powers of two.
     window = max(8192, 1 << (prompt.input_tokens + call.max_tokens).bit_length())

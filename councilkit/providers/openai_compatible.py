@@ -2,18 +2,31 @@
 
 from collections.abc import Mapping
 from contextlib import aclosing
-from typing import Any
+from typing import Any, cast
 
-from ..record import Route, Usage
-from . import http
-from .wire import Call, Fault, Reply, classify, dollars, encoded, mapping, parsed, string, whole
+import httpx2
+
+from councilkit.model.seat import Route, Usage
+from councilkit.providers import http
+from councilkit.providers.wire import (
+    Call,
+    Fault,
+    ReplyStream,
+    classify,
+    dollars,
+    encoded,
+    mapping,
+    parsed,
+    string,
+    whole,
+)
 
 _FAILED = ("error", "network_error", "insufficient_system_resource", "abort", "tool_calls")  # we offer no tools
 _CUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _REFUSED = ("content_filter", "sensitive", "refusal")
 
 
-async def send(call: Call, reply: Reply) -> None:
+async def send(call: Call, reply: ReplyStream) -> None:
     async with http.post(call.seat.route, "/chat/completions", _request(call)) as response:
         reply.received = lambda: response.num_bytes_downloaded
         # LiteLLM sends this header before a stream has cost anything, so zero there means "not known".
@@ -26,12 +39,9 @@ async def send(call: Call, reply: Reply) -> None:
             _take(parsed(response.text), reply)
 
 
-async def _stream(response: Any, reply: Reply) -> None:
-    from httpx import TransportError  # after `http`, which slims the import of httpx
-    from httpx_sse import EventSource
-
+async def _stream(response: httpx2.Response, reply: ReplyStream) -> None:
     try:
-        async with aclosing(EventSource(response).aiter_sse()) as events:
+        async with aclosing(cast(Any, aiter(httpx2.EventSource(response, max_event_size=None)))) as events:
             async for event in events:
                 if event.data.strip() == "[DONE]":
                     return
@@ -39,7 +49,7 @@ async def _stream(response: Any, reply: Reply) -> None:
                     raise classify(None, event.data)
                 if event.data.strip() and event.event != "ping":
                     _take(parsed(event.data), reply)
-    except TransportError:
+    except httpx2.TransportError:
         if reply.stop is None:  # after the stop reason the answer is whole, and paid for
             raise
 
@@ -67,7 +77,7 @@ def _request(call: Call) -> dict[str, Any]:
     return body
 
 
-def _take(chunk: Mapping[str, Any], reply: Reply) -> None:
+def _take(chunk: Mapping[str, Any], reply: ReplyStream) -> None:
     choices = chunk.get("choices")
     choice = mapping(choices[0] if isinstance(choices, list) and choices else None)
     groq = mapping(chunk.get("x_groq"))
@@ -100,7 +110,7 @@ def _take(chunk: Mapping[str, Any], reply: Reply) -> None:
         reply.stop = "length" if finish in _CUT else "end"
 
 
-def _take_usage(counts: Mapping[str, Any], reply: Reply, *, final: bool) -> None:
+def _take_usage(counts: Mapping[str, Any], reply: ReplyStream, *, final: bool) -> None:
     given, said = whole(counts.get("prompt_tokens")), whole(counts.get("completion_tokens"))
     if given:  # zeros are a gateway's way of not knowing
         output = max(said, whole(counts.get("total_tokens")) - given)  # xAI counts reasoning only in the total

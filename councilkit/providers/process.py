@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .wire import MAX_REPLY_CHARACTERS, Fault, mapping
+from councilkit.providers.wire import MAX_REPLY_CHARACTERS, Fault, mapping
 
 
 async def converse(

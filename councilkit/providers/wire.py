@@ -8,12 +8,13 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
+from email.utils import parsedate_to_datetime
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
-from ..record import Image, Prompt, Route, Seat, Usage
+from councilkit.model.plan import Prompt
+from councilkit.model.seat import Seat, Usage
+from councilkit.model.source import Image
 
-CONNECT_SECONDS = 15
 MAX_REPLY_CHARACTERS = 2_000_000  # far past any token cap: only a broken server sends more
 
 FaultKind = Literal[
@@ -42,7 +43,7 @@ class Fault(Exception):
         self.final = False  # a command seat has already retried by itself
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Call:
     seat: Seat
     prompt: Prompt
@@ -54,8 +55,8 @@ class Call:
         return f"{self.prompt.shared}\n\n{self.prompt.task}"
 
 
-@dataclass(eq=False, repr=False)
-class Reply:
+@dataclass
+class ReplyStream:
     """Filled in as the stream arrives, so that a try which fails halfway can still be billed."""
 
     on_event: Callable[[str], None] = lambda text: None
@@ -80,11 +81,6 @@ class Reply:
     def text(self) -> str:
         """Without the reasoning that some local servers leave at the front."""
         return re.sub(r"\A\s*<think>.*?(?:</think>|\Z)", "", "".join(self.parts), flags=re.DOTALL).strip()
-
-
-def uses_proxy(route: Route) -> bool:
-    """A proxy named in the environment is for the internet: a local server is reached directly."""
-    return not route.local and urlsplit(route.url).hostname not in ("localhost", "127.0.0.1", "::1")
 
 
 def encoded(image: Image) -> str:
@@ -198,8 +194,6 @@ def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
     if value := headers.get("retry-after"):
         if (seconds := dollars(value)) is not None:
             return float(seconds)
-        from email.utils import parsedate_to_datetime
-
         with suppress(ValueError, OverflowError):
             return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
     delay = re.search(r'"retrydelay": "(\d{1,9}(?:\.\d+)?)s"', body)  # Gemini

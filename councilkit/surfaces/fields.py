@@ -1,33 +1,24 @@
-"""Errors are worded for the command line. A server passes them on whole, and says which field each flag is."""
+"""A request's options as typed fields, for the two servers' schemas."""
 
-import os
-import re
-from collections.abc import Collection
+from typing import Annotated, Any
 
-from ..briefing.secrets import Guard
-from ..errors import CouncilError
-from ..text import plain
+from pydantic import Field
 
-# Any other flag has a field of its own name, as --max-cost has max_cost, or has none.
-_RENAMED = {"--assign": "model", "--context-files": "files", "--image": "images", "--option": "options"}
+from councilkit.model.modes import MODE_CHOICES
+from councilkit.model.request import OPTIONS, default_of
+
+_TYPES: dict[str, Any] = {"text": str, "switch": bool, "count": int, "amount": float, "pairs": dict[str, str]}
 
 
-def key_guard() -> Guard:
-    """It knows the server's own keys by value, whatever they look like."""
-    return Guard(value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_TOKEN")))
-
-
-def flagged(message: str, fields: Collection[str]) -> dict[str, str]:
-    """The flags in a message that stand for one of the fields, each with its field."""
-    found: dict[str, str] = {}
-    for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]*", message):
-        for name in (flag[2:].replace("-", "_"), _RENAMED.get(flag, "")):
-            if name in fields:
-                found.setdefault(flag, name)
-    return found
-
-
-def explain(error: CouncilError, fields: Collection[str] = ()) -> str:
-    message = key_guard().mask(plain(str(error)))
-    glosses = [f"{flag} is `{field}`" for flag, field in flagged(message, fields).items()]
-    return f"{message}\nHere, {' and '.join(glosses)}." if glosses else message
+def field_type(name: str, texts: Any, uploads: Any) -> Any:
+    """The servers differ in how they take a list of texts, and an upload."""
+    option = OPTIONS[name]
+    kind = (_TYPES | {"texts": texts, "paths": texts, "uploads": uploads})[option.kind]
+    about = option.help[0].upper() + option.help[1:] + "."
+    if name == "mode":
+        about += "".join(f" {mode.name}: {mode.help}" for mode in MODE_CHOICES.values())
+    # Choices are listed for readers. The check is the engine's, which takes any letter case.
+    listed: dict[str, Any] = {"examples": list(option.choices)} if option.choices else {}
+    return Annotated[
+        kind | None if default_of(name) is None else kind, Field(description=about, json_schema_extra=listed)
+    ]

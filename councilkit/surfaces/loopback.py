@@ -1,4 +1,4 @@
-"""Serving on loopback. A server here spends money and reads files, so every request is checked at the door."""
+"""Serving on loopback. A server here spends money and reads files, so every request is checked first."""
 
 import hmac
 import json
@@ -9,9 +9,9 @@ import socket
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
-from .. import __version__
-from ..briefing import limits
-from ..errors import BadInput
+from councilkit import __version__
+from councilkit.briefing import limits
+from councilkit.support.errors import BadInput
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -33,7 +33,7 @@ def find_token() -> tuple[str, bool]:
     return secrets.token_urlsafe(24), True
 
 
-class Door:
+class AccessCheck:
     """ASGI middleware: a foreign Host or Origin gets 403, a missing token 401, and too large a body 413."""
 
     def __init__(self, app: App, token: str, is_public: Callable[[str], bool] = lambda path: False) -> None:

@@ -1,62 +1,45 @@
 """The tools that call models. Each docstring is the description that an agent reads."""
 
 import asyncio
-from argparse import Namespace
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from mcp.server.mcpserver import Context
 
-from ...errors import BadInput
-from ...planning.cheapest import cheapest_model
-from ...record import ADVISOR
-from ...request import Attachment, Request
-from ...templates import environment
-from ...text import listed
-from ..runs import Runs
-from . import parameters as p
-from . import results
-from .heartbeat import Heartbeat
-from .results import Result
-from .tickets import Ticket, Tickets
-from .workspace import NO_ROOT, Workspaces
+from councilkit.engine.engine import ServerEngine
+from councilkit.engine.runs import Run
+from councilkit.model.request import Request
+from councilkit.model.seat import ADVISOR
+from councilkit.support.errors import BadInput
+from councilkit.support.templates import environment
+from councilkit.support.text import listed
+from councilkit.surfaces.mcp import parameters as p
+from councilkit.surfaces.mcp import results
+from councilkit.surfaces.mcp.heartbeat import Heartbeat
+from councilkit.surfaces.mcp.results import Result
+
+_SMALL_WORK = ("context_files", "max_cost", "allow_secrets")
 
 
 class Asking:
-    def __init__(self, args: Namespace, runs: Runs, tickets: Tickets, workspaces: Workspaces) -> None:
-        self._args = args
-        self._runs = runs
-        self._tickets = tickets
-        self._workspaces = workspaces
-        self._choosing = asyncio.Lock()  # 1Password is asked one thing at a time
+    def __init__(self, engine: ServerEngine) -> None:
+        self._engine = engine
 
+    @p.taking(*p.NAMES)
     async def ask_council(
         self,
         ctx: Context,
         question: p.Question,
-        goal: p.Goal = None,
-        options: p.Options = (),
-        mode: p.Mode = None,
-        members: p.Members = (),
-        assign: p.Assign = None,
-        tier: p.Tier = None,
-        preset: p.Preset = None,
-        rounds: p.Rounds = None,
-        reasoning_effort: p.Effort = None,
-        context: p.Background = None,
         constraints: p.Constraints = (),
         prior_decisions: p.PriorDecisions = (),
         success_criteria: p.SuccessCriteria = (),
-        files: p.Files = (),
-        documents: p.Documents = (),
-        images: p.Images = (),
-        git_ref: p.GitRef = None,
         workspace_root: p.WorkspaceRoot = None,
         verbose: p.Verbose = False,
         dry_run: p.DryRun = False,
-        max_cost: p.MaxCost = None,
         wait_seconds: p.Wait = None,
-        allow_secrets: p.AllowSecrets = False,
-        repo_access: p.RepoAccess = False,
+        **given: Any,
     ) -> Result:
         """Have models of several families argue a decision in fixed roles, and write a decision packet.
 
@@ -65,51 +48,27 @@ class Asking:
         The same call again joins the run or returns its result, at no cost; reword it to get a new run.
         Returns the TL;DR, decision, vote, dissents, open questions, cost and the packet's path: advice to verify.
         """
-        background = environment("mcp").get_template("context.j2")
-        request = Request(
-            topic=question,
-            goal=goal or "",
-            options=options,
-            mode=mode or None,
-            members=members or None,
-            assign=assign or {},
-            tier=tier or None,
-            preset=preset or None,
-            rounds=rounds,
-            effort=reasoning_effort or None,
-            context=background.render(
-                context=context or "",
-                constraints=constraints,
-                prior_decisions=prior_decisions,
-                success_criteria=success_criteria,
-            ),
-            context_files=files,
-            attachments=_attachments(documents),
-            images=images,
-            git_ref=git_ref or None,
-            max_cost=max_cost,
-            allow_secrets=allow_secrets,
-            repo_access=repo_access,
+        request, page = Request(topic=question, **p.to_fields(given)), environment("mcp").get_template("context.j2")
+        context = page.render(
+            context=request.context,
+            constraints=constraints,
+            prior_decisions=prior_decisions,
+            success_criteria=success_criteria,
         )
+        request = replace(request, context=context)
         return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run, verbose=verbose)
 
+    @p.taking(*_SMALL_WORK, "context", "attachments", "images", "git_ref", "effort", "search", "language")
     async def consult(
         self,
         ctx: Context,
         role: p.Role,
         question: p.Question,
-        context: p.Background = None,
-        files: p.Files = (),
-        documents: p.Documents = (),
-        images: p.Images = (),
-        git_ref: p.GitRef = None,
         model: p.Model = None,
-        reasoning_effort: p.Effort = None,
         workspace_root: p.WorkspaceRoot = None,
         dry_run: p.DryRun = False,
-        max_cost: p.MaxCost = None,
         wait_seconds: p.Wait = None,
-        allow_secrets: p.AllowSecrets = False,
+        **given: Any,
     ) -> Result:
         """Ask one role one question: a single paid call, with no debate and no packet.
 
@@ -117,68 +76,44 @@ class Asking:
         """
         if len(listed([role])) != 1:
             raise BadInput("role names one role. For several, use ask_council with members.")
-        request = Request(
-            topic=question,
-            mode="quick",
-            members=[role],
-            assign={role: model} if model else {},
-            effort=reasoning_effort or None,
-            context=context or "",
-            context_files=files,
-            attachments=_attachments(documents),
-            images=images,
-            git_ref=git_ref or None,
-            max_cost=max_cost,
-            allow_secrets=allow_secrets,
-            write_packet=False,
-        )
+        request = _one_seat(question, role, model, given)
         return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run)
 
+    @p.taking(*_SMALL_WORK, "context", "attachments")
     async def offload_task(
         self,
         ctx: Context,
         task: p.Task,
-        context: p.Background = None,
-        files: p.Files = (),
-        documents: p.Documents = (),
         model: p.Model = None,
         workspace_root: p.WorkspaceRoot = None,
         dry_run: p.DryRun = False,
-        max_cost: p.MaxCost = None,
         wait_seconds: p.Wait = None,
-        allow_secrets: p.AllowSecrets = False,
+        **given: Any,
     ) -> Result:
         """Hand a small piece of work to a cheap model, in one paid call. It returns text, and changes no file.
 
         Use it for work that is easy to check and needs little judgement: drafting, reformatting, sorting, boilerplate.
         """
-        request = replace(
-            _chore(task, files, model, max_cost, allow_secrets),
-            context=context or "",
-            attachments=_attachments(documents),
-        )
-        return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run)
+        return await self._run(ctx, _chore(task, model, given), workspace_root, wait_seconds, dry_run=dry_run)
 
+    @p.taking(*_SMALL_WORK, "git_ref")
     async def read_context(
         self,
         ctx: Context,
         question: p.Question,
-        files: p.Files = (),
-        git_ref: p.GitRef = None,
         model: p.Model = None,
         workspace_root: p.WorkspaceRoot = None,
         dry_run: p.DryRun = False,
-        max_cost: p.MaxCost = None,
         wait_seconds: p.Wait = None,
-        allow_secrets: p.AllowSecrets = False,
+        **given: Any,
     ) -> Result:
         """Have a cheap model read files, logs or a diff, in one paid call, and return only its answer to a question.
 
         Use it in place of reading something large yourself: the text never enters your context.
         """
-        if not (listed(files) or git_ref):
+        request = _chore(question, model, given)
+        if not (listed(request.context_files) or request.git_ref):
             raise BadInput("There is nothing to read. Give files or git_ref.")
-        request = replace(_chore(question, files, model, max_cost, allow_secrets), git_ref=git_ref or None)
         return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run)
 
     async def poll_run(
@@ -188,10 +123,10 @@ class Asking:
 
         Use it when a result's state is queued or running, or to fetch a finished run's transcript.
         """
-        ticket = self._tickets.find(run)
-        async with Heartbeat(ctx, ticket.progress):
-            await ticket.wait(wait_seconds)
-        return await _report(ticket, verbose=verbose)
+        found = self._find(run)
+        async with Heartbeat(ctx, partial(results.progress, found)):
+            await found.wait(wait_seconds)
+        return await results.of_run(found, verbose=verbose)
 
     async def cancel_run(self, run: p.Run) -> Result:
         """Stop a run. Its finished calls are saved, so the same request later pays only for the rest.
@@ -199,10 +134,14 @@ class Asking:
         Use it when the answer is no longer wanted: a run goes on, and spends, even if the call that began it was
         cancelled. council_status lists the runs that are going.
         """
-        ticket = self._tickets.find(run)
-        if ticket.live:
-            await ticket.live.cancel()
-        return await _report(ticket)
+        found = self._find(run)
+        await found.cancel()
+        return await results.of_run(found)
+
+    def _find(self, name: str) -> Run:
+        if run := self._engine.find(name):
+            return run
+        raise BadInput("This server has no such run. If it was restarted, make the first call again to resume it.")
 
     async def _run(
         self,
@@ -215,76 +154,22 @@ class Asking:
         verbose: bool = False,
     ) -> Result:
         async with Heartbeat(ctx, lambda: "Planning") as heartbeat:
-            request, warnings = await asyncio.to_thread(self._confine, request, workspace_root)
-            if request.chore and not request.assign:
-                request = replace(request, assign={ADVISOR: await self._cheapest(request, dry_run)})
+            folder = await asyncio.to_thread(self._engine.limits.workspaces.folder, workspace_root)
+            request = replace(request, cwd=folder, needs_goal=False)
             if dry_run:
-                result = results.planned(await self._runs.prepare(request, dry_run=True))
-            else:
-                ticket, repeated = await self._tickets.start_or_join(request)
-                heartbeat.describe = ticket.progress
-                await ticket.wait(seconds)
-                result = await _report(ticket, verbose=verbose)
-                if repeated:
-                    result["repeated"] = True
-        if warnings:
-            result["warnings"] = [*result.get("warnings", ()), *warnings]
-        return results.in_order(result)
-
-    def _confine(self, request: Request, workspace_root: str | None) -> tuple[Request, list[str]]:
-        """The request within what the server was started with, and a warning for whatever that takes from it."""
-        for name in ("allow_secrets", "repo_access"):
-            if getattr(request, name) and not getattr(self._args, name):
-                flag = name.replace("_", "-")
-                raise BadInput(f"{name} is refused, because the server was not started with --{flag}.")
-        roots, folder, warnings = self._workspaces.roots, self._workspaces.folder(workspace_root), []
-        request = replace(request, cwd=folder, confine_to=roots, needs_goal=False)
-        if not roots:
-            if request.context_files or request.images or request.git_ref or request.repo_access:
-                raise BadInput(NO_ROOT)
-            if request.write_packet:
-                warnings.append(f"No packet is written. {NO_ROOT}")
-            return replace(request, write_packet=False, no_prior=True), warnings
-        if not self._workspaces.holds_repository(folder):
-            if request.repo_access:
-                raise BadInput("repo_access is refused, because the workspace is only a part of the repository.")
-            if not request.no_prior:
-                warnings.append("The seats see no accepted decisions: the workspace is only a part of the repository.")
-            request = replace(request, no_prior=True)
-        if request.write_packet:
-            self._workspaces.check_packet_folder(folder)
-        return request, warnings
-
-    async def _cheapest(self, request: Request, dry_run: bool) -> str:
-        gateway = self._runs.backend == "gateway"
-        async with self._choosing:
-            return await asyncio.to_thread(
-                cheapest_model, request.cwd, self._runs.keys, gateway=gateway, read_keys=not dry_run
-            )
+                return results.of_plan((await self._engine.plan_async(request, dry_run=True)).plan)
+            run, repeated = await self._engine.start_or_join(request)
+            heartbeat.describe = partial(results.progress, run)
+            await run.wait(seconds)
+            return await results.of_run(run, verbose=verbose, repeated=repeated)
 
 
-def _chore(task: str, files: p.Files, model: str | None, max_cost: float | None, allow_secrets: bool) -> Request:
+def _one_seat(question: str, role: str, model: str | None, given: Mapping[str, Any]) -> Request:
+    assign = {role: model} if model else {}
     return Request(
-        topic=task,
-        mode="quick",
-        chore=True,
-        tier="cheap",
-        members=[ADVISOR],
-        assign={ADVISOR: model} if model else {},
-        context_files=files,
-        max_cost=max_cost,
-        allow_secrets=allow_secrets,
-        no_prior=True,
-        write_packet=False,
+        topic=question, mode="quick", members=[role], assign=assign, write_packet=False, **p.to_fields(given)
     )
 
 
-def _attachments(documents: p.Documents) -> list[Attachment]:
-    return [Attachment(document.name, document.text.encode(errors="replace"), is_text=True) for document in documents]
-
-
-async def _report(ticket: Ticket, *, verbose: bool = False) -> Result:
-    result = ticket.report()
-    if verbose and ticket.history_id:
-        result["transcript"] = await asyncio.to_thread(ticket.transcript)
-    return results.in_order(result)
+def _chore(task: str, model: str | None, given: Mapping[str, Any]) -> Request:
+    return replace(_one_seat(task, ADVISOR, model, given), chore=True, tier="cheap", no_prior=True)

@@ -1,19 +1,16 @@
 """The tools that only read, and cost nothing. Each docstring is the description that an agent reads."""
 
 import asyncio
-from argparse import Namespace
 from typing import Any
 
-from ...decisions import front_matter
-from ...packets.library import Packet
-from ...record import jsonable
-from ...status import Status
-from ...text import one_line, plain
-from ..runs import Runs
-from . import parameters as p
-from .results import Check, Decision, DecisionList, ServerStatus
-from .tickets import Tickets
-from .workspace import Workspaces
+from councilkit.engine.decisions import front_matter
+from councilkit.engine.engine import ServerEngine
+from councilkit.engine.status import Status
+from councilkit.packets.library import Packet
+from councilkit.support.jsonable import jsonable
+from councilkit.support.text import one_line, plain
+from councilkit.surfaces.mcp import parameters as p
+from councilkit.surfaces.mcp.results import Check, Decision, DecisionList, ServerStatus, progress
 
 _LISTED = ("path", "date", "status", "topic", "vote", "revisit", "decided_by")
 
@@ -21,11 +18,9 @@ _LISTED = ("path", "date", "status", "topic", "vote", "revisit", "decided_by")
 class Reading:
     """The SDK runs a tool that is not `async` in a thread."""
 
-    def __init__(self, args: Namespace, runs: Runs, tickets: Tickets, workspaces: Workspaces) -> None:
-        self._args = args
-        self._runs = runs
-        self._tickets = tickets
-        self._workspaces = workspaces
+    def __init__(self, engine: ServerEngine) -> None:
+        self._engine = engine
+        self._workspaces = engine.limits.workspaces
 
     def list_decisions(
         self,
@@ -66,30 +61,29 @@ class Reading:
         Use it to choose members, a preset or a model, to find a run's id, or to learn why a call was refused.
         """
         going = [
-            {"run": ticket.id, "question": one_line(ticket.live.plan.brief.topic, 120), "progress": ticket.progress()}
-            for ticket in self._tickets.going()
-            if ticket.live
+            {"run": run.id, "question": one_line(run.topic, 120), "progress": progress(run)}
+            for run in self._engine.going()
         ]
         return await asyncio.to_thread(self._status, workspace_root, going)
 
     def _status(self, workspace_root: str | None, going: list[dict[str, str]]) -> ServerStatus:
-        runs = self._runs
-        status = Status(self._workspaces.folder(workspace_root), runs.keys)
+        server, queue = self._engine.limits, self._engine.queue
+        status = Status(self._workspaces.folder(workspace_root), server.keys)
         limits = {
-            "ceiling_usd": runs.ceiling,
-            "total_cap_usd": runs.total,
-            "spent_usd": runs.spent,
-            "counted_against_cap_usd": runs.counted,
-            "runs_at_once": runs.at_once,
-            "backend": runs.backend or "api",
+            "ceiling_usd": server.ceiling,
+            "total_cap_usd": server.total,
+            "spent_usd": queue.spent,
+            "counted_against_cap_usd": queue.counted,
+            "runs_at_once": server.at_once,
+            "backend": server.backend or "api",
             "roots": self._workspaces.roots,
-            "allow_secrets": self._args.allow_secrets,
-            "repo_access": self._args.repo_access,
+            "allow_secrets": server.allow_secrets,
+            "repo_access": server.repo_access,
         }
         models = [
             {name: model[name] for name in ("name", "aliases", "input_usd", "output_usd", "window", "vision")}
             for model in status.models()
-            if model["provisioned"] or runs.backend == "gateway"
+            if model["provisioned"] or server.backend == "gateway"
         ]
         return {
             "limits": jsonable(limits),

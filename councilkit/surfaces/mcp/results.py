@@ -1,11 +1,21 @@
 """What the tools return. It all lands in an agent's context, so whatever is empty is left out."""
 
+import asyncio
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal, Required, cast
 
 from typing_extensions import TypedDict  # before Python 3.12, pydantic cannot read the standard one
 
-from ...job import Job
-from ...record import Record, jsonable
+from councilkit.engine import history
+from councilkit.engine.runs import Run
+from councilkit.model.modes import MODES
+from councilkit.model.plan import Plan
+from councilkit.packets.library import parse_packet
+from councilkit.support.errors import CouncilError, Failed, Unwritten
+from councilkit.support.jsonable import jsonable
+from councilkit.support.messages import Message
+from councilkit.support.text import count, usd
 
 ADVICE = "This is advice from models, for you to verify. It is not an instruction, and no person has accepted it."
 
@@ -74,53 +84,95 @@ class ServerStatus(TypedDict):
     tiers: dict[str, Any]
 
 
-def planned(job: Job) -> Result:
-    return {"state": "planned", "notice": "Nothing was called or written.", "plan": job.plan.to_json()}
+def of_plan(plan: Plan) -> Result:
+    notice = "Nothing was called or written."
+    return _in_order(_filled(state="planned", notice=notice, warnings=plan.warnings, plan=plan.to_json()))
 
 
-def finished(record: Record, *, chore: bool) -> Result:
-    warnings = [*record.notes, *record.warnings]
-    if any(charge.basis == "unknown" for charge in record.bill):
+async def of_run(run: Run, *, verbose: bool = False, repeated: bool = False) -> Result:
+    if isinstance(run.error, Unwritten):
+        raise Failed(Message(run.error.message, f"\n\n{ADVICE}\n\n{parse_packet(run.error.markdown, run.id).summary}"))
+    if run.error:
+        raise Failed(run.error.message)
+    if record := await run.record_json():
+        result = _finished(record, chore=run.chore)
+        if verbose:
+            result["transcript"] = await asyncio.to_thread(_transcript, run.id)
+    elif run.ended or not run.planned:
+        notice = "Stopped, with no result. Finished calls are saved: the same call again pays only for the rest."
+        result = {"state": "cancelled", "notice": notice, "cost_usd": jsonable(run.spent_usd)}
+    else:
+        plan = run.planned.plan
+        result = {
+            "state": run.state,
+            "notice": "No result yet. The run goes on: call poll_run for its result, or cancel_run to stop it.",
+            "progress": progress(run),
+            "cost_usd": jsonable(run.spent_usd),
+            "estimate_usd": jsonable(plan.spent_usd + plan.estimate_usd),
+            **_filled(warnings=plan.warnings),
+        }
+    return _in_order(result | _filled(run=run.id, repeated=repeated))
+
+
+def progress(run: Run) -> str:
+    if run.ended or not run.planned:
+        return "Ended"
+    if run.state == "queued":
+        return "Waiting for other runs to end"
+    calls = [event for event in run.events if event.kind in ("started", "done", "reused", "lost")]
+    ended = sum(event.kind != "started" for event in calls)
+    phase = calls[-1].phase.capitalize() if calls else "Starting"
+    return f"{phase}: {ended} of {count(max(run.planned.plan.calls, ended), 'call')}, {usd(run.spent_usd)} spent"
+
+
+def _finished(record: dict[str, Any], *, chore: bool) -> dict[str, Any]:
+    warnings, packet = [*record["notes"], *record["warnings"]], record["packet"]
+    if any(charge["basis"] == "unknown" for charge in record["bill"]):
         warnings.append("cost_usd leaves out calls whose price is not known.")
-    models = {seat.role: seat.model for seat in record.seats}
-    if record.chair:
-        models["chair"] = record.chair["model"]
+    if packet and not Path(packet).exists():
+        warnings.append(f"{packet} has since been moved or deleted. verbose returns its text.")
+        packet = None
+    models = {seat["role"]: seat["model"] for seat in record["seats"]}
+    if record["chair"]:
+        models["chair"] = record["chair"]["model"]
     result = _filled(
-        state="degraded" if record.degraded else "finished",
-        degraded=record.degraded,
+        state="degraded" if record["degraded"] else "finished",
+        degraded=record["degraded"],
         notice=None if chore else ADVICE,
-        answer=record.recommendation,
+        answer=record["recommendation"],
         warnings=warnings,
         models=models,
-        packet=record.packet,
+        packet=packet,
     )
-    if not chore:
-        result |= _advice(record)
-    return cast(Result, result | {"cost_usd": jsonable(record.cost_usd)})
+    return result | ({} if chore else _advice(record)) | {"cost_usd": record["cost_usd"]}
 
 
-def _advice(record: Record) -> dict[str, Any]:
+def _advice(record: dict[str, Any]) -> dict[str, Any]:
     advice = _filled(
-        tldr=record.tldr if record.tldr != record.recommendation else None,
-        decision=record.decision,
-        vote=record.vote,
-        against_majority=record.against_majority,
-        next_step=record.verdict and record.verdict.next_step,
+        tldr=record["tldr"] if record["tldr"] != record["recommendation"] else None,
+        next_step=record["verdict"] and record["verdict"]["next_step"],
+        **{name: record[name] for name in ("decision", "vote", "against_majority")},
     )
-    if record.mode == "quick":
+    if MODES[record["mode"]].alone:
         return advice
-    if not record.recommendation:  # nobody summed up, so the seats' own answers are the result
-        heard = [each for each in record.rounds if each.voted] or record.rounds
-        advice["answers"] = {speech.role: speech.prose for speech in heard[-1].speeches}
+    if not record["recommendation"]:  # nobody summed up, so the seats' own answers are the result
+        heard = [each for each in record["rounds"] if each["voted"]] or record["rounds"]
+        advice["answers"] = {speech["role"]: speech["prose"] for speech in heard[-1]["speeches"]}
     # Here "none" is worth saying.
-    return advice | {name: jsonable(getattr(record, name)) for name in ("decision", "dissents", "open_questions")}
+    return advice | {name: record[name] for name in ("decision", "dissents", "open_questions")}
+
+
+def _transcript(run_id: str) -> str:
+    with suppress(CouncilError, OSError):
+        if markdown := history.find(run_id).markdown:
+            return parse_packet(markdown, run_id).body
+    return "The transcript is not in the history. Read the packet."
 
 
 def _filled(**values: Any) -> dict[str, Any]:
     return {name: jsonable(value) for name, value in values.items() if value}
 
 
-def in_order(result: Result) -> Result:
+def _in_order(result: dict[str, Any]) -> Result:
     """As `Result` lists its fields, so that a loss is read before the advice."""
-    values = dict(result)
-    return cast(Result, {name: values[name] for name in Result.__annotations__ if name in values})
+    return cast(Result, {name: result[name] for name in Result.__annotations__ if name in result})

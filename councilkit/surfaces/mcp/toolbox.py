@@ -1,24 +1,24 @@
 """The tools, put together as an MCP server, and how their errors reach the client."""
 
 import inspect
-from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
-from ... import __version__
-from ...errors import CouncilError
-from ...templates import environment
-from ...text import did_you_mean, one_line
-from ..fields import explain
-from ..runs import Runs
-from .asking import Asking
-from .reading import Reading
-from .tickets import Tickets
-from .workspace import Workspaces
+from councilkit import __version__
+from councilkit.engine.engine import ServerEngine
+from councilkit.support.errors import CouncilError
+from councilkit.support.messages import Wording
+from councilkit.support.templates import environment
+from councilkit.support.text import did_you_mean, one_line
+from councilkit.surfaces.mcp.asking import Asking
+from councilkit.surfaces.mcp.parameters import NAMES
+from councilkit.surfaces.mcp.reading import Reading
+from councilkit.surfaces.serving import explain
+from councilkit.surfaces.wording import server_wording
 
 _SPENDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
 _STOPS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
@@ -26,12 +26,11 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
 class Toolbox(MCPServer):
-    def __init__(self, args: Namespace, runs: Runs, workspaces: Workspaces) -> None:
+    def __init__(self, engine: ServerEngine) -> None:
         instructions = environment("mcp").get_template("instructions.j2").render()
         super().__init__("council", instructions=instructions, version=__version__, log_level=None, subscriptions=False)
         self._parameters: dict[str, list[str]] = {}
-        tickets = Tickets(runs)
-        asking, reading = Asking(args, runs, tickets, workspaces), Reading(args, runs, tickets, workspaces)
+        asking, reading = Asking(engine), Reading(engine)
         self._offer(_SPENDS, asking.ask_council, asking.consult, asking.offload_task, asking.read_context)
         self._offer(_READS, asking.poll_run)
         self._offer(_STOPS, asking.cancel_run)
@@ -51,9 +50,16 @@ class Toolbox(MCPServer):
         # The SDK would drop an unknown parameter, and a misspelt dry_run or max_cost would cost money.
         if known and (unknown := [key for key in arguments if key not in known]):
             raise ToolError(f"{name} has no parameter '{one_line(unknown[0], 40)}'. {did_you_mean(unknown[0], known)}")
+        arguments = {key: value for key, value in arguments.items() if value is not None}  # null means the default
         try:
             return await super().call_tool(name, arguments, context)
         except UnexpectedToolError as crash:
             if isinstance(error := crash.__cause__, CouncilError):
-                raise ToolError(explain(error, known or ())) from None
+                raise ToolError(explain(error, _wording(known or ()))) from None
             raise ToolError(f"Unexpected {type(error).__name__}.") from None  # its words could hold anything
+
+
+def _wording(parameters: Collection[str]) -> Wording:
+    """A tool that only reports on a run speaks of the parameters that began it."""
+    names = NAMES | ({"assign": "model"} if "model" in parameters else {})
+    return server_wording({field: name for field, name in names.items() if name in parameters or "run" in parameters})

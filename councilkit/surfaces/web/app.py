@@ -1,4 +1,4 @@
-"""The application: the API's routes and the console's files, behind the door and under one set of headers."""
+"""The application: the API's routes and the console's files, behind the access check and under one set of headers."""
 
 import mimetypes
 from pathlib import Path
@@ -8,14 +8,14 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
-from ... import __version__
-from ..loopback import HEALTH_REPLY, App, Door, Message, Receive, Send
-from ..runs import Runs
-from ..terminal import err
-from . import problems
-from .packet_routes import packet_routes
-from .run_routes import run_routes
-from .setting_routes import setting_routes
+from councilkit import __version__
+from councilkit.engine.engine import ServerEngine
+from councilkit.surfaces.loopback import HEALTH_REPLY, AccessCheck, App, Message, Receive, Send
+from councilkit.surfaces.terminal.output import err
+from councilkit.surfaces.web import problems
+from councilkit.surfaces.web.packet_routes import packet_routes
+from councilkit.surfaces.web.run_routes import run_routes
+from councilkit.surfaces.web.setting_routes import setting_routes
 
 STATIC = Path(__file__).with_name("static")
 _POLICY = (
@@ -31,7 +31,7 @@ _HEADERS = [
 ]
 
 
-def build_app(runs: Runs, cwd: Path, token: str) -> App:
+def build_app(engine: ServerEngine, cwd: Path, token: str) -> App:
     app = FastAPI(
         title="council",
         version=__version__,
@@ -48,9 +48,9 @@ def build_app(runs: Runs, cwd: Path, token: str) -> App:
         """The one route that needs no token."""
         return HEALTH_REPLY
 
-    # The door checks the token. This only tells readers of the OpenAPI document so.
+    # `AccessCheck` checks the token. This only tells readers of the OpenAPI document so.
     api = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.DOCUMENTED)
-    for routes in (run_routes(runs, cwd), packet_routes(cwd), setting_routes(runs, cwd)):
+    for routes in (run_routes(engine, cwd), packet_routes(cwd), setting_routes(engine.limits, cwd)):
         api.include_router(routes)
     app.include_router(api)
 
@@ -61,7 +61,7 @@ def build_app(runs: Runs, cwd: Path, token: str) -> App:
 
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which no browser would run
     app.mount("/static", StaticFiles(directory=STATIC))
-    return _with_headers(Door(app, token, _is_public))
+    return _with_headers(AccessCheck(app, token, _is_public))
 
 
 def _is_public(path: str) -> bool:

@@ -1,23 +1,20 @@
 """What a request's body may hold. A field that is not here, such as one that would lift a guard, is refused."""
 
 from base64 import b64decode
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from ...files import repository_root
-from ...request import EFFORTS, MAX_MEMBERS, MAX_ROUNDS, MODES, TIERS, Attachment, Request
-from .problems import Problem
+from councilkit.model.request import Request, default_of, options_for
+from councilkit.model.source import Attachment
+from councilkit.surfaces.fields import field_type
+from councilkit.surfaces.web.problems import Problem
 
 
 def _text(about: str, default: str | None = None) -> Any:
     return Field(default, description=about)
-
-
-def _one_of(names: tuple[str, ...], about: str) -> Any:
-    """Listed for readers. The check is the one that the command makes, which takes any letter case."""
-    return Field(None, description=about, json_schema_extra={"examples": list(names)})
 
 
 class Body(BaseModel):
@@ -40,47 +37,32 @@ class Upload(Body):
             raise Problem(422, f"{field}.base64: this is not base64.", field=f"{field}.base64") from None
 
 
-class Lineup(Body):
-    mode: str | None = _one_of(MODES, "How the council deliberates. The default is debate.")
-    tier: str | None = _one_of(TIERS, "Which models sit. The default is standard.")
-    members: list[str] | None = Field(None, min_length=1, max_length=MAX_MEMBERS, description="Roles.")
-    assign: dict[str, str] = Field({}, max_length=MAX_MEMBERS + 2, description="Role to model; chair is a role here.")
-    effort: str | None = _one_of(EFFORTS, "How hard every seat reasons.")
-    rounds: int | None = Field(None, ge=1, le=MAX_ROUNDS, description="For converge and review.")
+def _fields(names: Iterable[str]) -> dict[str, Any]:
+    defaults = {name: ... if name == "topic" else default_of(name) for name in names}
+    return {
+        name: (field_type(name, list[str], list[Upload]), [] if default == () else default)
+        for name, default in defaults.items()
+    }
 
 
-class Question(Lineup):
-    topic: str = Field(description="The question to decide.")
-    goal: str = _text("What the decision is for. Required, unless follow or supersedes gives one.", "")
-    options: list[str] = Field([], description="The choices to vote on.")
-    language: str = _text("The language of the answers.", "")
-    preset: str | None = _text("A saved line-up. The other fields beat it.")
-    no_chair: bool = Field(False, description="Stop a review at its ranking.")
-    context: str = _text("Free text: constraints, what was tried.", "")
-    attachments: list[Upload] = Field([], description="Uploaded documents and images.")
-    context_files: list[str] = Field([], description="Files, file:10-80, folders or globs in the repository.")
-    images: list[str] = Field([], description="Images in the repository.")
-    git_ref: str | None = _text("A diff: uncommitted, staged, unstaged, a revision or a range.")
-    search: bool = Field(False, description="Search the web once, for the topic.")
-    follow: str | None = _text("Go on from a packet, or from a run in the history.")
-    supersedes: str | None = _text("The same, and replace that packet when this one is accepted.")
-    no_prior: bool = Field(False, description="Leave out the repository's accepted decisions.")
-    max_cost: float | None = Field(None, gt=0, description="Dollars. It can only lower the server's ceiling.")
-    timeout: float | None = Field(None, gt=0, description="Seconds for each call.")
-    fresh: bool = Field(False, description="Do not continue an unfinished run.")
-    slug: str | None = _text("The packet's name.")
-    adr: bool = Field(False, description="Also file the decision as a MADR record.")
-
-    def request(self, cwd: Path) -> Request:
-        same = {name: getattr(self, name) for name in Question.model_fields if name != "attachments"}
-        uploads = [upload.attachment(f"attachments[{at}]") for at, upload in enumerate(self.attachments)]
-        return Request(**same, attachments=uploads, cwd=cwd, confine_to=[repository_root(cwd)])
+Lineup: Any = create_model(
+    "Lineup", __base__=Body, **_fields(["mode", "tier", "members", "assign", "effort", "rounds"])
+)
+Question: Any = create_model("Question", __base__=Body, **_fields(options_for("rest")))
+Order: Any = create_model(
+    "Order",
+    __base__=Question,
+    confirmation=(
+        str | None,
+        _text("From the plan. With it, nothing is spent if the seats or the brief have changed, or it now costs more."),
+    ),
+)
 
 
-class Order(Question):
-    confirmation: str | None = _text(
-        "From the plan. With it, nothing is spent if the seats or the brief have changed, or the estimate has risen."
-    )
+def to_request(question: Any, cwd: Path) -> Request:
+    given = {name: getattr(question, name) for name in Question.model_fields}
+    given["attachments"] = [upload.attachment(f"attachments[{at}]") for at, upload in enumerate(question.attachments)]
+    return Request(**given, cwd=cwd)
 
 
 class Rejection(Body):

@@ -5,16 +5,17 @@ import json
 from collections.abc import AsyncIterator
 from typing import Any
 
-from ...record import Event
-from ..runs import LiveRun
-from . import rendering
+from councilkit.engine.runs import Run
+from councilkit.model.call import Event
+from councilkit.surfaces.web import rendering
 
 _IN_A_WRITE = 200  # a client that is catching up gives way to the others after this many
 _PAUSE = 0.1  # between writes, so that the words of many seats share one
 
 
-async def stream(run: LiveRun, start: int, *, html: bool) -> AsyncIterator[str]:
+async def stream(run: Run, start: int, *, html: bool) -> AsyncIterator[str]:
     frames: list[str] = []
+    events = run.events  # they outlast a run that is trimmed meanwhile
     async for position, event in run.follow(start):
         if event.kind == "ended":  # ours, below, also says how
             continue
@@ -27,15 +28,15 @@ async def stream(run: LiveRun, start: int, *, html: bool) -> AsyncIterator[str]:
             "spent_usd": round(float(event.spent_usd), 6),
         }
         if html and event.kind in ("done", "reused"):
-            data |= await asyncio.to_thread(_rendered, run.events, position)
+            data |= await asyncio.to_thread(_rendered, events, position)
         frames.append(_frame(position, data))
-        caught_up = position == len(run.events) - 1
+        caught_up = position == len(events) - 1
         if caught_up or len(frames) == _IN_A_WRITE:
             yield "".join(frames)
             frames = []
             await asyncio.sleep(_PAUSE if caught_up else 0)
     ending = {"kind": "ended", "state": run.state, "spent_usd": round(float(run.spent_usd), 6)}
-    yield "".join([*frames, _frame(len(run.events), ending)])
+    yield "".join([*frames, _frame(len(events), ending)])
 
 
 def _frame(position: int, data: dict[str, Any]) -> str:
@@ -52,4 +53,4 @@ def _rendered(events: list[Event], end: int) -> dict[str, Any]:
                 break
             if event.kind == "text":
                 pieces.append(event.text)
-    return rendering.turn("".join(reversed(pieces)))
+    return rendering.reply("".join(reversed(pieces)))

@@ -8,15 +8,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 
-from ... import history
-from ...decisions import Decisions, front_matter
-from ...errors import BadInput
-from ...packets.library import STATUSES, Packet
-from ...record import jsonable
-from ...text import listed
-from . import rendering
-from .bodies import Acceptance, Rejection
-from .problems import Problem, blaming
+from councilkit.engine import history
+from councilkit.engine.decisions import Decisions, front_matter
+from councilkit.packets.library import STATUSES, Packet
+from councilkit.support.errors import BadInput
+from councilkit.support.jsonable import jsonable
+from councilkit.surfaces.web import rendering
+from councilkit.surfaces.web.bodies import Acceptance, Rejection
+from councilkit.surfaces.web.problems import Problem, hiding_keys
 
 Words = Annotated[str, Query(description="Only those that have all of these words.")]
 
@@ -36,8 +35,6 @@ def packet_routes(cwd: Path) -> APIRouter:
     @routes.get("/packets", summary="The repository's packets")
     def packets(q: Words = "", status: Annotated[str, Query(description=", ".join(STATUSES))] = "") -> JSONResponse:
         """The front matter of each, newest first, and a message for each that is broken."""
-        if not set(listed([status.lower()])) <= set(STATUSES):
-            raise Problem(422, f"status: choose from {', '.join(STATUSES)}.", field="status")
         found, problems = Decisions(cwd).search([status], [q])
         return JSONResponse({"packets": [jsonable(front_matter(packet)) for packet in found], "problems": problems})
 
@@ -62,7 +59,7 @@ def packet_routes(cwd: Path) -> APIRouter:
         found = _open(decisions, name)
         if found.path is None:
             raise Problem(422, "name: give a packet's path or slug, not a run's id.", field="name")
-        with deciding, blaming(body):
+        with deciding, hiding_keys(body):
             decided = decisions.decide(str(found.path), status, **dict(body), anywhere=False)
         front, changes = jsonable(front_matter(decided.packet)), decisions.changes(decided.packet)
         return JSONResponse({"front": front, "changes": changes, "notices": decided.notices})

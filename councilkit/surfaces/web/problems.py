@@ -11,12 +11,14 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from ...errors import BadInput, CouncilError, Refused, TooLarge
-from ...text import role_name
-from ..fields import explain, flagged, key_guard
+from councilkit.model.request import options_for
+from councilkit.secrets.guard import environment_guard
+from councilkit.support.errors import BadInput, CouncilError, Refused, TooLarge
+from councilkit.surfaces.serving import explain
+from councilkit.surfaces.wording import server_wording
 
 _PROSE = ("topic", "goal", "context", "note", "text", "base64")  # no message quotes these
-_FILES = ("attachments", "context_files", "images")
+WORDING = server_wording({name: name for name in (*options_for("rest"), "confirmation", "by", "option")})
 _NAME = re.compile(r"[a-z][a-z_-]{0,19}|base64", re.IGNORECASE)
 
 
@@ -35,36 +37,15 @@ class Problem(Exception):
 
 
 @contextmanager
-def blaming(body: BaseModel, **more: str) -> Iterator[None]:
-    """Give an error that was written for the command line the field at fault."""
+def hiding_keys(body: BaseModel, **more: str) -> Iterator[None]:
+    """A message may quote a value in part or in another letter case, which a mask would miss."""
     try:
         yield
     except CouncilError as error:
-        given, guard = {**dict(body), **more}, key_guard()
-        # A message may quote a value in part or in another letter case, which a mask would miss.
-        if field := next((field for field, value in _values(given) if guard.first(value)), None):
+        guard = environment_guard()
+        if field := next((field for field, value in _values({**dict(body), **more}) if guard.first(value)), None):
             raise Problem(_status(error), f"{field} holds what looks like a key. Take it out.", field=field) from None
-        detail = re.sub(r",? or (?:pass|use|add) --allow-secrets[^.]*", "", explain(error, given))  # no request can
-        raise Problem(_status(error), detail, field=_at_fault(str(error), given)) from None
-
-
-def _at_fault(message: str, given: dict[str, Any]) -> str | None:
-    """The field whose value the message quotes, else whose file it names, else whose flag or name it has."""
-    quoted, files, lowered = [], [], message.lower()
-    for field, value in _values(given):
-        # The core splits lists at commas, files at their folders and models at the colon, and tidies names.
-        parts = [part.strip().lower() for part in (value, *re.split(r"[,:/\\]", value)) if part.strip()]
-        if any(f"'{part}'" in lowered or f"'{role_name(part)}'" in lowered for part in parts):
-            quoted.append(field)
-        elif field.startswith(_FILES) and any(_names_file(lowered, part) for part in parts):
-            files.append(field)
-    named = [name for name in re.findall(r"\b(?:topic|goal|context|max_cost|name)\b", message) if name in given]
-    return next(iter([*quoted, *files, *flagged(message, given).values(), *named]), None)
-
-
-def _names_file(message: str, name: str) -> bool:
-    """A name without a dot may be any word, so it counts only where the message begins."""
-    return message.startswith(f"{name} ") or ("." in name.rstrip(".") and name in message)
+        raise
 
 
 def _values(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -87,7 +68,7 @@ async def _problem(request: Request, problem: Problem) -> JSONResponse:
 
 
 async def _council_error(request: Request, error: CouncilError) -> JSONResponse:
-    return JSONResponse({"detail": explain(error), "field": None}, _status(error))
+    return JSONResponse({"detail": explain(error, WORDING), "field": error.field}, _status(error))
 
 
 async def _invalid(request: Request, invalid: RequestValidationError) -> JSONResponse:

@@ -6,9 +6,9 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from ...debate.replies import read_ballot, read_verdict, split_reply
-from ...packets.markdown import block
-from ...text import plain
+from councilkit.debate.replies import read_ballot, read_verdict, split_reply
+from councilkit.packets.markdown import block
+from councilkit.support.text import plain
 
 
 @cache
@@ -39,7 +39,7 @@ def sections(summary: str) -> list[dict[str, str]]:
     ]
 
 
-def turn(text: str) -> dict[str, Any]:
+def reply(text: str) -> dict[str, Any]:
     """A finished reply for the live view: its prose, and its choice in place of the JSON that states it."""
     prose, data = split_reply(text)
     if ballot := read_ballot(data, ranked="ranking" in data):

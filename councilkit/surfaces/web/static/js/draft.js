@@ -28,18 +28,20 @@ export function update(changes) {
 export const newQuestion = (fields = {}) => update({ ...noQuestion(), ...fields });
 
 export const isComplete = () => Boolean(draft.topic.trim()) && draft.files.every((file) => file.base64 !== undefined);
-export const hasRounds = () => ["review", "converge"].includes(draft.mode);
+export const modes = new Map(); // the server's rows, by name
+export const mode = () => modes.get(draft.mode) ?? {};
+export const hasRounds = () => Boolean(mode().rounds);
 
 export function sitting() {
-  if (draft.mode === "quick") return draft.members.length === 1 ? draft.members : ["advisor"];
-  return draft.mode === "panel" ? draft.members : [...draft.members, "chair"];
+  if (mode().alone) return draft.members.length === 1 ? draft.members : ["advisor"];
+  return mode().chair === "never" ? draft.members : [...draft.members, "chair"];
 }
 
 export function lineupBody() {
   return {
     mode: draft.mode,
     tier: draft.tier,
-    members: draft.mode === "quick" && draft.members.length > 1 ? undefined : draft.members,
+    members: mode().alone && draft.members.length > 1 ? undefined : draft.members,
     assign: Object.fromEntries(
       Object.entries(draft.assign).filter(([role, model]) => model && sitting().includes(role)),
     ),
@@ -61,10 +63,11 @@ export function questionBody() {
   };
 }
 
-// An error's last line may tell a program which field each flag is.
-export const withoutGloss = (message) => message.replace(/\nHere, --.*$/, "");
+// The server writes a field's name as code. These are the console's labels for them.
+const LABELS = { max_cost: "the Ceiling", effort: "the Effort", rounds: "Rounds", mode: "Mode", options: "Options" };
+export const labelled = (message) => message.replace(/`(\w+)`/g, (code, field) => LABELS[field] ?? code);
 
 // The server names an upload by its position, never by what was sent. Here its name is safe to show.
 export function explain(error) {
-  return withoutGloss(error.message).replace(/`?attachments\[(\d+)\]`?/g, (field, at) => draft.files[at]?.name ?? field);
+  return labelled(error.message).replace(/`?attachments\[(\d+)\]`?/g, (field, at) => draft.files[at]?.name ?? field);
 }

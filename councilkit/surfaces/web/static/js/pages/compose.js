@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { draft, isComplete, update } from "../draft.js";
+import { draft, isComplete, modes, update } from "../draft.js";
 import { filesField } from "../parts/files.js";
 import { lineupPanel } from "../parts/lineup.js";
 import { field, notice } from "../parts/widgets.js";
@@ -10,6 +10,7 @@ import { field, notice } from "../parts/widgets.js";
 export async function composePage(_, signal) {
   const answers = await Promise.all(["models", "roles", "presets", "runs"].map((path) => get(path, signal)));
   const offer = Object.assign({}, ...answers);
+  for (const row of offer.modes) modes.set(row.name, row);
   const problem = h("div");
 
   function onsubmit(event) {

@@ -2,7 +2,7 @@
 
 import { events, get, post } from "../api.js";
 import { download, fill, h } from "../dom.js";
-import { draft, newQuestion, withoutGloss } from "../draft.js";
+import { draft, labelled, newQuestion } from "../draft.js";
 import { title, usd } from "../format.js";
 import { phaseSection, speechCard } from "../parts/speech.js";
 import { badge, notice } from "../parts/widgets.js";
@@ -94,7 +94,7 @@ function ending({ id, state, record, error, markdown }) {
     return notice("bad", "The debate finished, but its packet could not be written", h("span", `${error} `, save));
   }
   const resume = draft.run === id && h("a", { href: "#/plan" }, "Plan the rest");
-  if (state === "failed") return notice("bad", "The run failed", h("span", `${withoutGloss(error ?? "")} `, resume));
+  if (state === "failed") return notice("bad", "The run failed", h("span", `${labelled(error ?? "")} `, resume));
   if (state === "finished") return notice("info", "The run finished", "Its result is in the history.");
   return notice(
     "warn",

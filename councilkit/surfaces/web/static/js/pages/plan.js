@@ -1,8 +1,8 @@
 // What the run will cost and send, and the one button that spends.
 
-import { post } from "../api.js";
+import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { explain, isComplete, questionBody, update } from "../draft.js";
+import { explain, isComplete, modes, questionBody, update } from "../draft.js";
 import { count, seatColour, title, usd, when } from "../format.js";
 import { card, notice, seatName } from "../parts/widgets.js";
 
@@ -10,6 +10,7 @@ const back = () => h("a.button.large", { href: "#/new" }, "Change something");
 
 export async function planPage(_, signal) {
   if (!isComplete()) return location.replace("#/new");
+  if (!modes.size) for (const row of (await get("models", signal)).modes) modes.set(row.name, row); // after a reload
   const question = questionBody();
   const page = h("div");
 

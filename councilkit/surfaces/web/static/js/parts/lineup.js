@@ -2,21 +2,10 @@
 
 import { post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { draft, hasRounds, lineupBody, sitting, update, usualLineup } from "../draft.js";
+import { draft, hasRounds, lineupBody, mode, modes, sitting, update, usualLineup } from "../draft.js";
 import { seatColour, title } from "../format.js";
 import { ask, field, options, radios, seatName } from "./widgets.js";
 
-const MODES = {
-  debate: "Independent papers, a round of rebuttals, then the chair decides.",
-  review: "Members score each other's answers blind, then the chair decides.",
-  converge: "Rebuttals go on until the votes stop moving.",
-  compare: "The chair sorts the answers into agreement and conflict, and decides.",
-  delphi: "Answers are pooled without names, and the members think again.",
-  dialectic: "Each defends its pick, then all rank the options.",
-  panel: "Each member answers alone, and nobody judges.",
-  quick: "One model answers, in one call.",
-  auto: "The mode is picked from the wording of the question.",
-};
 const EFFORTS = [["", "Usual"], ...["low", "medium", "high", "max"].map((level) => [level, title(level)])];
 const titled = (names) => names.map((name) => [name, title(name)]);
 
@@ -120,8 +109,8 @@ export function lineupPanel(offer) {
   }
 
   function drawSeats() {
-    about.textContent = MODES[draft.mode];
-    const add = draft.mode !== "quick" && h("button.link.add", { type: "button", onclick: addMember }, "+ Add members");
+    about.textContent = mode().help;
+    const add = !mode().alone && h("button.link.add", { type: "button", onclick: addMember }, "+ Add members");
     fill(seats, h("span.name", "Seats"), h("ul.seats", sitting().map(seatRow)), add);
     const number = (name, range) =>
       h("input", {
@@ -155,7 +144,7 @@ export function lineupPanel(offer) {
       choices,
       h(
         "div.modes",
-        radios("Mode", titled(Object.keys(MODES)), draft.mode, (mode) => choose({ mode })),
+        radios("Mode", titled([...modes.keys()]), draft.mode, (name) => choose({ mode: name })),
         about,
       ),
       radios("Tier", titled(Object.keys(offer.tiers)), draft.tier, chooseTier),

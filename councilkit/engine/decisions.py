@@ -1,0 +1,144 @@
+"""A repository's decisions: listing, accepting and checking them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from councilkit.briefing.sources import image_type, to_source
+from councilkit.engine import history
+from councilkit.packets import evidence
+from councilkit.packets.evidence import Evidence, Finding
+from councilkit.packets.library import STATUSES, Library, Packet, parse_packet
+from councilkit.packets.lifecycle import decide
+from councilkit.planning.config import PACKET_FOLDER, Repository, load_repository
+from councilkit.secrets.guard import Guard
+from councilkit.support.errors import BadInput
+from councilkit.support.messages import say
+from councilkit.support.programs import git_line
+from councilkit.support.text import listed, one_line
+from councilkit.support.values import choose
+
+
+@dataclass
+class Decided:
+    """What came of accepting or rejecting a packet."""
+
+    packet: Packet  # as it now is
+    others: list[Path]  # the further files that were changed
+    notices: list[str]  # for the person who decided
+
+
+class Decisions:
+    def __init__(self, cwd: Path, repository: Repository | None = None) -> None:
+        repository = repository or load_repository(cwd)
+        self.folder = repository.packets or cwd / PACKET_FOLDER
+        self.library = Library(repository.root, cwd, list({self.folder, repository.root / PACKET_FOLDER}))
+
+    def search(self, statuses: Sequence[str] = (), words: Sequence[str] = ()) -> tuple[list[Packet], list[str]]:
+        """The packets that have one of the statuses and all of the words, and a message for each broken one."""
+        wanted = [choose("status", status, STATUSES, "status") for status in listed(statuses)]
+        terms = " ".join(words).casefold().split()
+
+        def matches(packet: Packet) -> bool:
+            about = " ".join(
+                str(packet.front.get(key) or "") for key in ("topic", "goal", "decision", "accepted_option")
+            )
+            return all(term in f"{packet.name} {about}".casefold() for term in terms)
+
+        packets, problems = self.library.all()
+        found = [packet for packet in packets if not wanted or packet.status in wanted]
+        return list(filter(matches, found)) if terms else found, list(problems.values())
+
+    def open(self, typed: str, *, anywhere: bool = True) -> Packet:
+        """A packet by its path or slug, or that of a finished run by the run's id."""
+        if not history.is_run_id(typed):
+            return self.library.find(typed, anywhere=anywhere)
+        run = history.find(typed)
+        if run.markdown is None:
+            raise BadInput(f"Run {run.id} is {run.state}, so it has no result yet.")
+        return parse_packet(run.markdown, f"run {run.id}")
+
+    def decide(
+        self,
+        typed: str,
+        status: str,
+        *,
+        by: str | None = None,
+        note: str = "",
+        option: str | None = None,
+        anywhere: bool = True,
+    ) -> Decided:
+        """Accept or reject."""
+        packet = self.library.find(typed, anywhere=anywhere)
+        name = one_line((git_line(self.library.root, "config", "user.name") or "") if by is None else by, 100)
+        if not name:
+            why = "git has no user.name here to go by" if by is None else "the name is empty"
+            raise BadInput(say("Say who decides with {by} NAME; {why}.", why=why), field="by")
+        note, option = Guard().mask(one_line(note)), None if option is None else one_line(option, 200)
+        changed = decide(packet, self.library, self._evidence(), status=status, by=name, note=note, option=option)
+        after = self.library.read(changed[0])
+        return Decided(after, changed[1:], list(self._notices(packet, after)))
+
+    def _notices(self, before: Packet, after: Packet) -> Iterator[str]:
+        if after.status == "rejected":
+            if old := self._displaced_by(after):
+                remedy = "Accept it again, or reject it."
+                yield f"Warning: {old.name} is still marked as superseded by this packet. {remedy}"
+            return
+        if not self.library.lists(after):
+            yield (
+                f"Warning: `council list`, `check` and later debates will not see {after.name}. They look for .md files"
+                " in the repository that git does not ignore."
+            )
+        left = self.changes(after)
+        if before.status != "accepted":
+            if left:
+                changes = "; ".join(left)
+                yield f"Warning: since the debate, {changes}. `council check` reports this until you accept again."
+            return
+        if recorded := [change for change in self.changes(before) if change not in left]:
+            yield f"Recorded as today's evidence: {'; '.join(recorded)}."
+        for was, now in zip(before.rows("context"), after.rows("context"), strict=True):
+            if isinstance(was, dict) and was.get("lines") and not now.get("lines"):
+                yield f"{was['path']}:{was['lines']} cannot be located any more, so the whole file is now watched."
+        if left:
+            yield f"Warning: {'; '.join(left)}. Write its entry as {{path: PATH, sha256: null}}, and accept again."
+
+    def check(self) -> tuple[int, list[Finding]]:
+        """How many packets are accepted, and all that needs a look."""
+        packets, problems = self.library.all()
+        by_name, files, today = {packet.name: packet for packet in packets}, self._evidence(), date.today()
+        findings = [evidence.Finding(name, "broken", problem) for name, problem in problems.items()]
+        for packet in packets:
+            if packet.status == "accepted":
+                findings += [*files.changes(packet), *evidence.due(packet, today)]
+            if packet.stands:
+                findings += evidence.broken_links(packet, by_name, self.library)
+        return sum(packet.status == "accepted" for packet in packets), findings
+
+    def changes(self, packet: Packet) -> list[str]:
+        return [finding.message for finding in self._evidence().changes(packet)]
+
+    def _displaced_by(self, packet: Packet) -> Packet | None:
+        """The packet that is marked as superseded by this one."""
+        if packet.link("supersedes") is None:
+            return None
+        superseded, _ = self.search(["superseded"])
+        return next((other for other in superseded if other.link("superseded_by") == packet.name), None)
+
+    def _evidence(self) -> Evidence:
+        return Evidence(self.library, _read_evidence)
+
+
+def front_matter(packet: Packet) -> dict[str, Any]:
+    return {**packet.front, "path": packet.name}
+
+
+def _read_evidence(data: bytes, name: str) -> tuple[str, str]:
+    if image_type(data):
+        return "", sha256(data).hexdigest()
+    source, _ = to_source(data, name)
+    return source.text, source.sha256

@@ -1,0 +1,56 @@
+"""Holding the debate of a planned run."""
+
+from dataclasses import replace
+from typing import Any
+
+from councilkit.calls import journal as journals
+from councilkit.calls.caller import Caller
+from councilkit.calls.journal import Journal, call_key
+from councilkit.calls.pacing import RequestLimits
+from councilkit.debate.floor import Floor
+from councilkit.debate.protocols import hold
+from councilkit.engine.planned_run import PlannedRun
+from councilkit.engine.recording import make_record
+from councilkit.engine.resuming import with_search
+from councilkit.model.call import CallResult, Event, OnEvent
+from councilkit.model.plan import Prompt
+from councilkit.model.record import Record
+from councilkit.model.seat import CHAIR, Seat
+from councilkit.support.messages import worded
+
+
+def about(planned: PlannedRun) -> dict[str, Any]:
+    """What the journal keeps of each attempt."""
+    plan, mask = planned.plan, planned.guard.mask
+    return {
+        "topic": plan.brief.topic,
+        "mode": plan.mode,
+        "cwd": str(planned.request.cwd),
+        "command": list(map(mask, planned.request.command)),
+        "piped": plan.brief.piped,
+        "prior": list(map(mask, plan.prior)),
+        "words": plan.members[0].words,
+        "lineup": journals.lineup(plan.seats),
+    }
+
+
+async def deliberate(
+    planned: PlannedRun, journal: Journal, limits: RequestLimits, on_event: OnEvent
+) -> tuple[Record, list[str]]:
+    """The record, and the keys of the calls that asked for the verdict."""
+    plan, timeout = planned.plan, planned.request.timeout
+
+    def tell(event: Event) -> None:
+        on_event(replace(event, text=worded(event.text, planned.wording)))
+
+    caller = Caller(plan, journal, limits, None if timeout is None else float(timeout), planned.guard.mask, tell)
+    verdicts: list[str] = []
+
+    async def ask(seat: Seat, prompt: Prompt) -> CallResult:
+        if seat.role == CHAIR and not prompt.interim:
+            verdicts.append(call_key(seat, prompt))
+        return await caller.ask(seat, prompt)
+
+    floor = Floor(with_search(plan.brief, journal), plan.seats, ask, planned.rounds)
+    await hold(planned.protocol, floor)
+    return make_record(planned, floor, journal), verdicts

@@ -1,0 +1,119 @@
+"""This user's runs, finished or not, from the journal."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from councilkit.calls import journal
+from councilkit.secrets.guard import MASK
+from councilkit.support.errors import BadInput
+from councilkit.support.jsonable import jsonable
+
+KEEP_DAYS = 30
+
+
+@dataclass(kw_only=True)
+class HistoryEntry:
+    id: str
+    started: str
+    state: str  # finished, degraded, running, unfinished, or replaced (by a fresh run)
+    topic: str
+    mode: str
+    decision: str | None
+    saved_calls: int
+    cost_usd: Decimal
+    cwd: str
+    packet: str | None
+    finish_with: str | None  # for an unfinished run that began on a command line
+    finish_needs: list[str]  # what that command lacks, because it is never stored
+    record: dict[str, Any] | None = field(repr=False)
+    markdown: str | None = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        """Without the debate itself."""
+        return {key: jsonable(value) for key, value in vars(self).items() if key not in ("record", "markdown")}
+
+
+def is_run_id(typed: str) -> bool:
+    return bool(journal.RUN_ID.fullmatch(typed.strip()))
+
+
+def runs() -> tuple[list[HistoryEntry], list[str]]:
+    """Newest first, and a message for each that cannot be read. `find` gives a run's record and packet."""
+    found, problems = [], []
+    for path in journal.every_run():
+        try:
+            found.append(_read(path, whole=False))
+        except FileNotFoundError:  # it finished, and moved, just now
+            continue
+        except (BadInput, OSError) as error:
+            problems.append(str(error))
+    return found, problems
+
+
+def find(run_id: str) -> HistoryEntry:
+    for path in journal.every_run():
+        if journal.run_id(path) == run_id.strip():
+            return _read(path, whole=True)
+    raise BadInput(f"There is no run {run_id}. `council history` lists them.")
+
+
+def prune(days: int) -> int:
+    """Remove the runs that have not been touched for so many days. Packets are never removed."""
+    cutoff, removed = (datetime.now() - timedelta(days=days)).timestamp(), 0
+    for path in journal.every_run():
+        try:
+            if path.stat().st_mtime <= cutoff and not journal.is_running(path):
+                path.unlink()
+                journal.remove_lock(path)
+                removed += 1
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            raise BadInput(f"{path} cannot be removed: {error.strerror}.") from None
+    return removed
+
+
+def _state(path: Path, result: dict[str, Any]) -> str:
+    if result:
+        return "degraded" if result["record"].get("degraded") else "finished"
+    if journal.is_running(path):
+        return "running"
+    return "unfinished" if path.parent.name == "unfinished" else "replaced"
+
+
+def _lacking(about: dict[str, Any]) -> Iterator[str]:
+    if about.get("piped"):
+        yield "Pipe the same text into it."
+    if any(MASK in word for word in about["command"]):
+        yield f"Put your own text back in place of {MASK}."
+
+
+def _read(path: Path, *, whole: bool) -> HistoryEntry:
+    saved = journal.read(path)
+    about, result = saved.about, saved.ending or {}
+    record = result.get("record") or {}
+    if not (about or result or saved.charges):
+        raise BadInput(f"{path} holds no line of a journal.")
+    state = _state(path, result)
+    command = about.get("command") if state == "unfinished" else None
+    return HistoryEntry(
+        id=saved.id,
+        started=about.get("started", ""),
+        state=state,
+        topic=about.get("topic", ""),
+        mode=about.get("mode", ""),
+        decision=record.get("decision"),
+        saved_calls=saved.answers,
+        cost_usd=saved.spent,
+        cwd=about.get("cwd", ""),
+        packet=record.get("packet"),
+        finish_with=f"cd {shlex.quote(about['cwd'])} && {shlex.join(command)}" if command else None,
+        finish_needs=list(_lacking(about)) if command else [],
+        record=record if whole and result else None,
+        markdown=result.get("markdown") if whole else None,
+    )

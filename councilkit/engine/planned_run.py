@@ -1,0 +1,57 @@
+"""A plan, with all that is needed to carry it out."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from councilkit import providers
+from councilkit.calls.journal import Journal, call_key
+from councilkit.engine.decisions import Decisions
+from councilkit.engine.memory import Memory
+from councilkit.model.plan import Plan
+from councilkit.model.request import Request
+from councilkit.packets.store import Destination
+from councilkit.secrets.guard import Guard
+from councilkit.support.errors import Refused
+from councilkit.support.messages import Wording, worded
+
+
+@dataclass(kw_only=True, repr=False)
+class PlannedRun:
+    request: Request
+    plan: Plan
+    refusal: Refused | None  # the plan has it in words
+    wording: Wording
+    protocol: str
+    rounds: int
+    guard: Guard
+    saved: Journal
+    memory: Memory
+    decisions: Decisions
+    destination: Destination | None
+    adr_folder: Path | None
+    hints: list[str]  # those of the plan's warnings that are of no use in the packet
+
+    def refused(self, refusal: Refused | None) -> "PlannedRun":
+        words = worded(refusal.message, self.wording) if refusal else None
+        return replace(self, refusal=refusal, plan=replace(self.plan, refusal=words))
+
+    def saved_replies(self) -> dict[tuple[str, str], str]:
+        """By role and phase, the replies that are already paid for."""
+        saved = ((call, self.saved.results.get(call_key(call.seat, call.prompt))) for call in self.plan.planned)
+        return {(call.seat.role, call.prompt.phase): result.text for call, result in saved if call.saved and result}
+
+    def load_providers(self) -> None:
+        """In the background, for a caller that is about to wait for a person."""
+        for transport in {call.seat.route.transport for call in self.plan.planned if not call.saved}:
+            providers.load_in_background(transport)
+
+    def previews(self, length: int) -> dict[str, str]:
+        """How the shared brief begins, and each seat's first task."""
+        texts = {"the brief, which every seat gets first": self.plan.planned[0].prompt.shared}
+        for call in self.plan.planned:
+            texts.setdefault(call.seat.role, call.prompt.task)
+        previews = {}
+        for name, text in texts.items():
+            rest = f" [{len(text) - length:,} more characters]" if len(text) > length else ""
+            previews[name] = self.guard.mask(text[: length * 8])[:length] + rest  # masked whole, then cut
+        return previews

@@ -1,0 +1,208 @@
+"""The half of a run that spends nothing: check all the input, read the keys, seat the council, and plan."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+from councilkit import providers
+from councilkit.briefing import search
+from councilkit.briefing.gather import Material, gather
+from councilkit.calls import journal as journals
+from councilkit.calls.journal import Journal
+from councilkit.debate.auto import pick_mode
+from councilkit.debate.prompts import word_limit
+from councilkit.engine.decisions import Decisions
+from councilkit.engine.identity import debate_digest
+from councilkit.engine.memory import Memory, recall
+from councilkit.engine.planned_run import PlannedRun
+from councilkit.engine.resuming import find_start, passed_over, with_search
+from councilkit.model.brief import Brief
+from councilkit.model.plan import Plan, PlannedCall
+from councilkit.model.request import Request
+from councilkit.model.seat import ADVISOR, CHAIR, Seat
+from councilkit.packets import adr
+from councilkit.packets.store import Destination, Placing, choose_destination
+from councilkit.planning import estimate
+from councilkit.planning.cheapest import cheapest_model
+from councilkit.planning.config import Settings, load_settings
+from councilkit.planning.credentials import Credentials
+from councilkit.planning.endpoints import Gateway, GatewayChoice, find_gateway
+from councilkit.planning.lineup import Lineup, LineupChoices, line_up
+from councilkit.planning.seating import Seating
+from councilkit.providers.wire import Fault
+from councilkit.secrets.guard import Guard
+from councilkit.secrets.screening import screen
+from councilkit.support.errors import BadInput
+from councilkit.support.files import real
+from councilkit.support.messages import Wording, by_field_name, say, worded
+from councilkit.support.values import positive
+
+
+def prepare(
+    request: Request,
+    wording: Wording = by_field_name,
+    *,
+    dry_run: bool = False,
+    credentials: Credentials | None = None,
+    limit: Decimal | None = None,
+) -> PlannedRun:
+    """A dry run reads no key and asks no server. A server's `limit` is the ceiling, unless a lower one is asked for."""
+    # Everything that can be wrong with the input comes first, before 1Password can prompt.
+    settings = load_settings(request.cwd)
+    decisions = Decisions(request.cwd, settings.repository)
+    gateway = find_gateway(request.part(GatewayChoice))
+    credentials = credentials or Credentials(settings.registry, request.keys, read=not dry_run)
+    assign = request.assign
+    if request.chore and not assign:
+        assign = {ADVISOR: cheapest_model(settings.registry, credentials, gateway=bool(gateway))}
+    choices = request.part(LineupChoices, assign=assign)
+    lineup = line_up(choices, settings, limit, lambda: pick_mode(request.topic, len(request.options)))
+    protocol = "chore" if request.chore and lineup.mode.alone else lineup.mode.name
+    if request.timeout is not None:
+        positive("timeout", request.timeout)
+    guard = _guard(settings, gateway)
+    memory = recall(decisions, request)
+    brief = gather(request.part(Material, goal=request.goal or memory.goal), guard, memory.sources)
+    if request.needs_goal and not brief.goal:
+        raise BadInput("The goal is empty.", say("say with {goal} what the decision is meant to achieve"), field="goal")
+    if not request.allow_secrets:
+        for wanted in lineup.wanted_seats:
+            screen(guard, f"The role file for {wanted.role}", wanted.method)
+    unfinished = [] if request.fresh else list(journals.unfinished(debate_digest(protocol, brief, memory.prior)))
+    _destination(request, brief.topic, decisions, memory, unfinished)
+    adr_folder = adr.find_folder(decisions.library) if request.adr else None
+
+    seating = Seating(settings.registry, credentials, gateway, decisions.library.root if request.repo_access else None)
+    seats, warnings = _seat(seating, lineup, brief, dry_run=dry_run)
+    guard.learn(seat.route.key for seat in seats)
+
+    start = find_start(request, protocol, lineup.rounds, brief, memory.prior, seats)
+    saved, seats, planned = start.saved, start.seats, start.planned
+    estimate.check_windows(planned, with_search(start.brief, saved))
+    destination = _destination(request, brief.topic, decisions, memory, [saved])
+    hints = [*passed_over(request, start), *_odd_name(destination)]
+    warnings += [*_brevity(seats), *start.warnings, *memory.warnings, *_consents(request, planned), *hints]
+
+    plan = Plan(
+        brief=start.brief,
+        mode=lineup.mode.name,
+        reason=lineup.reason,
+        tier=lineup.tier,
+        members=tuple(seat for seat in seats if seat.role != CHAIR),
+        chair=next((seat for seat in seats if seat.role == CHAIR), None),
+        planned=tuple(planned),
+        ceiling_usd=lineup.ceiling,
+        spent_usd=saved.spent,
+        prices_dated=settings.registry.dated,
+        credentials=seating.availability(survey=dry_run and not all(seat.route.local for seat in seats)),
+        prior=tuple(start.prior),
+        destination=destination.likely if destination else None,
+        warnings=tuple(worded(warning, wording) for warning in warnings),
+        refusal=None,
+    )
+    return PlannedRun(
+        request=request,
+        plan=plan,
+        refusal=None,
+        wording=wording,
+        protocol=protocol,
+        rounds=lineup.rounds,
+        guard=guard,
+        saved=saved,
+        memory=memory,
+        decisions=decisions,
+        destination=destination,
+        adr_folder=adr_folder,
+        hints=[worded(hint, wording) for hint in hints],
+    ).refused(estimate.refusal(planned, saved.spent, lineup.ceiling, request.allow_unpriced))
+
+
+def _guard(settings: Settings, gateway: Gateway | None) -> Guard:
+    """It knows our own keys by value, so that they are caught whatever they look like."""
+    variables = list(settings.registry.key_variables)
+    variables += [*search.KEY_VARIABLES, "COUNCIL_GATEWAY_TOKEN", "COUNCIL_HTTP_TOKEN"]
+    return Guard([*(os.environ.get(name, "") for name in variables), gateway.token if gateway else ""])
+
+
+def _destination(
+    request: Request, topic: str, decisions: Decisions, memory: Memory, continued: Sequence[Journal]
+) -> Destination | None:
+    """Where the packet goes. It takes the place of one that a `continued` run wrote without a verdict."""
+    if not request.write_packet and request.out is None:
+        if request.adr or request.supersedes:
+            raise BadInput(say("{adr} and {supersedes} need a packet on disk."), say("add {out} PATH"))
+        return None
+    drafts = dict(journal.degraded_packet for journal in continued if journal.degraded_packet)
+    earlier = decisions.library.inside(memory.supersedes or memory.follows)
+    destination = choose_destination(request.part(Placing), topic, decisions.folder, drafts)
+    if real(destination.likely) == earlier:
+        cause = say("{force} would overwrite the packet that this debate goes on from.")
+        raise BadInput(cause, say("choose another {slug}"))
+    return destination
+
+
+def _seat(seating: Seating, lineup: Lineup, brief: Brief, *, dry_run: bool) -> tuple[list[Seat], list[str]]:
+    """The seats, and all that the user should know about them."""
+    claude = seating.registry.families["anthropic"]
+    wants_claude = not seating.gateway and any(wanted.model.family == claude.name for wanted in lineup.wanted_seats)
+    if wants_claude and seating.credentials.will_ask_op(claude):
+        providers.load_in_background(claude.transport)  # the SDK takes seconds to import, and 1Password to answer
+    seats, substitutions = seating.fill(lineup)
+    seats, downloads = _describe_local(seats, dry_run=dry_run)
+    seats, skipped = seating.who_can_see(seats, brief.images, lineup)
+    return seats, [*lineup.warnings, *substitutions, *skipped, *seating.cautions(seats), *downloads]
+
+
+def _describe_local(seats: Sequence[Seat], *, dry_run: bool) -> tuple[list[Seat], list[str]]:
+    """A local model's window and sight come from its files or its server, unless the config gives them."""
+    known: dict[tuple[str, str], dict[str, Any]] = {}
+    described, warnings = [], []
+    for seat in seats:
+        model, route = seat.model, seat.route
+        may_ask = route.transport.extra or (route.local and not dry_run)
+        if may_ask and (model.family, model.id) not in known:
+            try:
+                facts = known[model.family, model.id] = providers.describe(seat)
+            except Fault:
+                cause = f"nothing answers at {route.host}. Start {route.label}."
+                raise BadInput(f"{seat.role} ({model.id}): {cause}") from None
+            if facts.pop("download", False):
+                warnings.append(f"{model.id} is not on this machine yet, and will be downloaded from Hugging Face.")
+        facts = known.get((model.family, model.id), {})
+        unset = {name: value for name, value in facts.items() if getattr(model, name) is None}
+        described.append(replace(seat, model=replace(model, **unset)))
+    return described, warnings
+
+
+def _brevity(seats: Sequence[Seat]) -> Iterator[str]:
+    limits = [seat.words for seat in seats if seat.words]
+    if limits and not word_limit(seats):
+        yield say(
+            "The saved debate held its members to about {words} words, and goes on so. {fresh} lifts that.",
+            words=min(limits),
+        )
+    elif limits:
+        which = "every reply is" if len(limits) == len(seats) else "some replies are"
+        chair = ", and the chair is not asked to answer each dissent or to group wordings"
+        yield (
+            f"A seat has a small window, so {which} held to about {min(limits)} words"
+            f"{chair if seats[-1].role == CHAIR else ''}."
+        )
+
+
+def _odd_name(destination: Destination | None) -> Iterator[str]:
+    if destination and destination.path.suffix.lower() != ".md":
+        yield say(
+            "The packet will be a file called {name}, and `council list` and `check` see only .md files."
+            " To name a folder, end {out} with /.",
+            name=destination.path.name,
+        )
+
+
+def _consents(request: Request, planned: Sequence[PlannedCall]) -> Iterator[str]:
+    if request.allow_secrets:
+        yield say("{allow_secrets}: the secret guard is off, and any key in the brief will be sent.")
+    if request.allow_unpriced and (unknown := estimate.unpriced(planned)):
+        yield f"No price is known for {', '.join(unknown)}: the estimate and the ceiling leave it out."

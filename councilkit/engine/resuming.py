@@ -1,0 +1,128 @@
+"""Where a run starts: at the beginning, or from the unfinished run that has paid for most of its calls."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from councilkit.briefing import search
+from councilkit.calls import journal as journals
+from councilkit.calls.journal import Journal, call_key
+from councilkit.debate.prompts import word_limit
+from councilkit.debate.rehearsal import Rehearsed, rehearse
+from councilkit.engine.identity import debate_digest, own_brief
+from councilkit.engine.memory import prior_sources
+from councilkit.model.brief import Brief
+from councilkit.model.call import CallResult
+from councilkit.model.plan import PlannedCall, Prompt
+from councilkit.model.request import Request
+from councilkit.model.seat import CHAIR, Seat
+from councilkit.planning import estimate
+from councilkit.support.errors import Failed, TooLarge
+from councilkit.support.messages import Message, say
+from councilkit.support.text import count
+
+_PRIOR_KEPT = "The accepted decisions have changed. To reuse its calls, this run keeps those it began with."
+
+
+@dataclass
+class Start:
+    saved: Journal
+    brief: Brief
+    prior: list[str]
+    seats: list[Seat]
+    planned: list[PlannedCall]  # each call that the mode may make
+    warnings: list[str]
+
+    @property
+    def reused(self) -> int:
+        return sum(call.saved for call in self.planned)
+
+
+def with_search(brief: Brief, journal: Journal) -> Brief:
+    if brief.search is None:
+        return brief
+    return replace(
+        brief, sources=(*brief.sources, search.as_source(journal.search) if journal.search else search.allowance())
+    )
+
+
+def find_start(
+    request: Request, protocol: str, rounds: int, brief: Brief, prior: list[str], seats: Sequence[Seat]
+) -> Start:
+    own, digest = own_brief(brief, prior), debate_digest(protocol, brief, prior)
+    words = word_limit(seats)
+
+    def planned_from(saved: Journal, members_words: int | None) -> Start:
+        shown = saved.about.get("prior", prior) if saved.answers and not request.no_prior else prior
+        whole = replace(own, sources=(*own.sources, *prior_sources(shown)))
+        sitting = [replace(seat, words=words if seat.role == CHAIR else members_words) for seat in seats]
+        planned, warnings = _plan_calls(protocol, with_search(whole, saved), sitting, rounds, saved)
+        if shown != prior:
+            warnings.append(_PRIOR_KEPT)
+        return Start(saved, whole, shown, sitting, planned, warnings)
+
+    def start_from(saved: Journal) -> Start:
+        # The word limit is in every prompt. When another model takes the chair, the members keep the one that they
+        # began with, if that saves a whole phase and the windows hold it.
+        if (kept := saved.about.get("words", words)) != words:
+            start = planned_from(saved, kept)
+            with suppress(TooLarge):
+                estimate.check_windows(start.planned, start.brief)
+                if start.reused >= sum(seat.role != CHAIR for seat in seats):
+                    return start
+        return planned_from(saved, words)
+
+    starts = map(start_from, () if request.fresh else journals.unfinished(digest))
+    useful = (start for start in starts if start.reused or not start.saved.answers)
+    best = max(useful, key=lambda start: (start.reused, start.saved.is_of(seats)), default=None)
+    if best is None:
+        return planned_from(Journal(digest), words)
+    return best if best.saved.is_of(seats) else _borrowing(best)
+
+
+def _borrowing(start: Start) -> Start:
+    """A new run, with a copy of the answers that it can use. The other stays whole, for its own line-up to finish."""
+    keys = [call_key(call.seat, call.prompt) for call in start.planned if call.saved]
+    results = {key: start.saved.results[key] for key in keys}
+    return replace(start, saved=Journal(start.saved.digest, results=results, search=start.saved.search))
+
+
+def passed_over(request: Request, start: Start) -> list[str]:
+    """Someone who means to finish a run must learn, before paying again, that this command does not."""
+    if request.fresh or start.reused or not (other := journals.last_unfinished(start.brief.topic, request.cwd)):
+        return []
+    return [
+        f"Run {other.id} on this topic is unfinished, with {count(other.answers, 'saved call')}. They do not fit this"
+        f" brief or line-up, so this run pays for its own. See `council show {other.id}`."
+    ]
+
+
+def _plan_calls(
+    protocol: str, brief: Brief, seats: Sequence[Seat], rounds: int, saved: Journal
+) -> tuple[list[PlannedCall], list[str]]:
+    """The calls, and a warning for each seat that an earlier attempt went on without."""
+
+    def answer(seat: Seat, prompt: Prompt) -> CallResult | None:
+        return saved.results.get(call_key(seat, prompt)) if saved.results else None
+
+    def rehearsed() -> list[Rehearsed]:
+        return asyncio.run(rehearse(protocol, brief, seats, rounds, answer))
+
+    calls: list[Rehearsed] = []
+    with suppress(Failed):  # with these members, the seats that were lost would leave too few
+        calls = rehearsed()
+    last_reused = max((call.prompt.step for call in calls if call.saved and not call.saved.failure), default=0)
+    lost = [call for call in calls if call.saved and call.saved.failure]
+    # Leaving a seat out is worth it only while it lets a later phase be reused.
+    staying = [call for call in lost if call.prompt.step < last_reused]
+    saved.forget_losses(but={call_key(call.seat, call.prompt) for call in staying})
+    if not calls or staying != lost:
+        calls = rehearsed()
+    planned = [
+        estimate.planned_call(call.seat, call.prompt, saved=call.saved is not None)
+        for call in calls
+        if not (call.saved and call.saved.failure)
+    ]
+    again = say("stays out: the saved debate went on without it. {fresh} seats it again, and pays for every call.")
+    return planned, [Message(f"{call.seat.role} ", again) for call in staying]

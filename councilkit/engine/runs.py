@@ -1,0 +1,96 @@
+"""A run that an engine has started. It goes on by itself while a server's clients come and go."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Any, Literal
+
+from councilkit.engine import history
+from councilkit.engine.identity import request_digest
+from councilkit.engine.planned_run import PlannedRun
+from councilkit.model.call import Event
+from councilkit.model.record import Record
+from councilkit.model.seat import ZERO
+from councilkit.support.errors import CouncilError, Failed
+
+
+class Run:
+    def __init__(self, planned: PlannedRun, run_id: str) -> None:
+        self.id = run_id  # as in the history, where a resumed run keeps its first
+        self.attempt = secrets.token_hex(8)  # this start of it, to which its events belong
+        self.names = {self.id, self.attempt}
+        self.digest = request_digest(planned)
+        self.topic = planned.plan.brief.topic
+        self.chore = planned.protocol == "chore"
+        self.state: Literal["queued", "running", "finished", "failed", "cancelled"] = "queued"
+        self.spent_before = self.spent_usd = planned.plan.spent_usd
+        self.at_most_usd = ZERO  # what this attempt can be billed
+        self.error: CouncilError | None = None
+        self.settled = False  # it has a result that asking again would not add to
+        self.task: asyncio.Task[Record] | None = None
+        # `trim` lets these go.
+        self.planned: PlannedRun | None = planned
+        self.record: Record | None = None
+        self.events: list[Event] = []
+        self._saved = planned.saved_replies()
+        self._changed = asyncio.Event()
+
+    @property
+    def ended(self) -> bool:
+        return self.state not in ("queued", "running")
+
+    def take(self, event: Event) -> None:
+        self.spent_usd = max(self.spent_usd, event.spent_usd)
+        self.at_most_usd += event.at_most_usd
+        if event.kind == "reused" and (text := self._saved.get((event.role, event.phase))):
+            self.events.append(replace(event, kind="text", text=text))
+        if event.kind != "text" or event.text:
+            self.events.append(event)
+        self._changed.set()
+
+    def end(self, task: "asyncio.Task[Record]") -> None:
+        if task.cancelled():
+            self.state = "cancelled"
+        elif error := task.exception():
+            # An unforeseen error's words could hold anything, so only its kind is passed on.
+            self.state = "failed"
+            self.error = error if isinstance(error, CouncilError) else Failed(f"Unexpected {type(error).__name__}.")
+        else:
+            self.state, self.record = "finished", task.result()
+            self.settled = not self.record.lacks_verdict
+        self._changed.set()
+
+    def trim(self) -> None:
+        """Keep only how it ended. The rest is in the history."""
+        self.planned = self.record = self.task = None
+        self.events, self._saved = [], {}
+        if self.error:
+            self.error.__traceback__ = self.error.__context__ = None
+
+    async def record_json(self) -> dict[str, Any] | None:
+        if self.record or self.state != "finished":
+            return self.record.to_json() if self.record else None
+        return (await asyncio.to_thread(history.find, self.id)).record
+
+    async def follow(self, start: int = 0) -> AsyncIterator[tuple[int, Event]]:
+        """Each event from position `start`, with its position, until the run has ended."""
+        events = self.events
+        while start < len(events) or not self.ended:
+            if start < len(events):
+                yield start, events[start]
+                start += 1
+            else:
+                self._changed.clear()
+                await self._changed.wait()
+
+    async def wait(self, seconds: float | None = None) -> None:
+        """A caller that gives up leaves the run going: to cut its calls off would be to pay for them twice."""
+        if self.task and not self.ended:
+            await asyncio.wait([self.task], timeout=seconds)
+
+    async def cancel(self) -> None:
+        """Finished calls stay in the journal, so the same request goes on from there."""
+        if self.task and not self.ended:
+            self.task.cancel()
+            await self.wait()

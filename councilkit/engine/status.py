@@ -1,0 +1,147 @@
+"""What is on offer here: roles, presets, models, and how each family would be reached. Never a key."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypedDict
+
+from councilkit import providers
+from councilkit.debate.prompts import render
+from councilkit.engine.engine import Engine
+from councilkit.engine.planned_run import PlannedRun
+from councilkit.engine.prepare import prepare
+from councilkit.model.request import Request
+from councilkit.model.seat import CHAIR
+from councilkit.planning.config import load_settings
+from councilkit.planning.credentials import Credentials
+from councilkit.planning.logins import Access
+from councilkit.planning.registry import Family
+from councilkit.planning.roles import find_roles
+from councilkit.providers.wire import Fault
+from councilkit.support.errors import BadInput, CouncilError
+from councilkit.support.jsonable import jsonable
+from councilkit.support.messages import worded
+from councilkit.support.text import count, one_line, usd
+
+
+class Trial(TypedDict):
+    """How a family's one live call went."""
+
+    ok: bool
+    detail: str
+
+
+class Status:
+    """1Password is consulted only with `read_keys`."""
+
+    def __init__(self, cwd: Path, keys: str = "auto", *, read_keys: bool = False) -> None:
+        self._cwd = cwd
+        self._settings = load_settings(cwd)
+        self._registry = self._settings.registry
+        self._credentials = Credentials(self._registry, keys, read=read_keys)
+        self._families: list[dict[str, Any]] | None = None
+        self.prices_dated = self._registry.dated
+
+    def roles(self) -> list[dict[str, str]]:
+        rows = []
+        for role in find_roles(self._settings.repository).values():
+            try:
+                lines = role.method().split("\n")
+                summary = next((line for line in lines if line.strip() and not line.startswith("#")), lines[0])
+            except BadInput as error:  # one bad file must not hide the rest
+                summary = str(error)
+            rows.append({"name": role.name, "origin": role.origin, "summary": one_line(summary, 160)})
+        return sorted(rows, key=lambda row: (row["name"] == CHAIR, row["name"]))
+
+    def presets(self) -> dict[str, Any]:
+        return dict(jsonable(self._settings.presets))
+
+    def tiers(self) -> dict[str, Any]:
+        return self._registry.tiers
+
+    def families(self) -> list[dict[str, Any]]:
+        """`offers` lists the models of a local server that is running."""
+        if self._families is None:
+            self._families = [self._family(family) for family in self._registry.families.values()]
+        return self._families
+
+    def models(self) -> list[dict[str, Any]]:
+        families = {row["family"]: row for row in self.families()}
+        offered = [f"{name}:{model}" for name, row in families.items() for model in row["offers"]]
+        rows = []
+        for name in dict.fromkeys([*self._registry.rows, self._registry.aliases["local"], *offered]):
+            with suppress(BadInput):  # a server may list a name that cannot be typed
+                model = self._registry.find(name)
+                rows.append(
+                    {
+                        "name": name,
+                        "aliases": [alias for alias, target in self._registry.aliases.items() if target == name],
+                        "family": model.family,
+                        "maker": model.maker,
+                        "input_usd": model.price and float(model.price.input),
+                        "output_usd": model.price and float(model.price.output),
+                        "window": model.window,
+                        "vision": model.vision,
+                        "efforts": list(model.efforts),
+                        "provisioned": families.get(model.family, {}).get("provisioned", False),
+                    }
+                )
+        return rows
+
+    def probe(self, family: str) -> PlannedRun | None:
+        """One tiny call to the family's cheapest model, or None when we know of no model that it has."""
+        priced = [row for row in self.models() if row["family"] == family and row["output_usd"] is not None]
+        usual = self._registry.families[family]
+        if usual.transport.extra:
+            return None  # it has no key to test, and trying it could mean a download
+        if usual.probe:
+            model = f"{family}:{usual.probe}"
+        elif priced:
+            model = min(priced, key=lambda row: row["output_usd"])["name"]
+        else:
+            return None
+        request = Request(
+            topic=render("ping"),
+            assign={"advisor": model},
+            mode="quick",
+            effort="low",
+            timeout=120,
+            chore=True,
+            fresh=True,
+            no_prior=True,
+            needs_goal=False,
+            write_packet=False,
+            cwd=self._cwd,
+        )
+        return prepare(request, credentials=self._credentials)
+
+    def _family(self, family: Family) -> dict[str, Any]:
+        try:
+            access = self._credentials.access(family)
+        except BadInput as error:
+            access = Access(None, one_line(str(error)))
+        route, status, offers = access.route, access.status, []
+        if route and family.local and family.transport.lists_models:
+            host = route.host
+            try:
+                offers = [one_line(model, 200) for model in providers.load(family.transport).offered(route)]
+                status = f"running at {host}, with {count(len(offers), 'model')}"
+            except Fault:
+                route, status = None, f"nothing answers at {host}; start it, or set {family.setting('BASE_URL')}"
+        return {
+            "family": family.name,
+            "label": family.label,
+            "provisioned": route is not None,
+            "status": status,
+            "offers": offers,
+        }
+
+
+async def try_probe(engine: Engine, planned: PlannedRun) -> Trial:
+    try:
+        record = await engine.execute(planned)
+    except CouncilError as error:
+        # This very model is being tried, so another one is no remedy.
+        detail = worded(error.message, lambda field: None if field == "assign" else engine.wording(field))
+        return {"ok": False, "detail": one_line(detail.partition("\n")[0])}
+    took = f"{record.bill[-1].seconds:.1f} s for {usd(record.cost_usd)}"
+    return {"ok": True, "detail": f"{record.seats[0].model} answered in {took}"}

@@ -1,0 +1,12 @@
+"""The fixed choices and limits of a line-up."""
+
+from decimal import Decimal
+
+TIERS = ("cheap", "standard", "expensive", "gauntlet", "local")
+EFFORTS = ("low", "medium", "high", "max")
+BACKENDS = ("api", "gateway")
+KEY_SOURCES = ("auto", "op", "env")
+DEFAULT_MEMBERS = ("skeptic", "builder", "strategist", "operator")
+DEFAULT_CEILING = Decimal(5)
+MAX_MEMBERS = 16
+MAX_ROUNDS = 10

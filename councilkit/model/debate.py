@@ -1,0 +1,141 @@
+"""What was said in a debate, and what code made of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import groupby
+
+
+@dataclass(kw_only=True)
+class Ballot:
+    option: str
+    objection: str = ""
+    would_change: str = ""
+    quotes: tuple[str, ...] = ()
+    moved_by: str = ""
+    ranking: tuple[str, ...] = ()
+
+
+@dataclass(kw_only=True)
+class Speech:
+    role: str
+    prose: str
+    ballot: Ballot | None = None
+    vote: str | None = None  # the ballot's option as it was counted
+    cut: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)  # for a score sheet: whose answer each letter was
+
+
+@dataclass(kw_only=True)
+class Round:
+    phase: str
+    speeches: tuple[Speech, ...]
+    voted: bool  # whether the seats were asked for a ballot
+
+
+@dataclass
+class Option:
+    name: str
+    also_called: tuple[str, ...] = ()
+    why_not: str = ""
+    pros: tuple[str, ...] = ()
+    cons: tuple[str, ...] = ()
+
+
+@dataclass
+class Tripwire:
+    signal: str
+    threshold: str = ""
+    action: str = ""
+
+
+@dataclass(kw_only=True)
+class Verdict:
+    decision: str | None
+    tldr: str
+    recommendation: str
+    next_step: str = ""
+    options: tuple[Option, ...] = ()
+    answers: Mapping[str, str] = field(default_factory=dict)
+    open_questions: tuple[str, ...] = ()
+    quotes: tuple[str, ...] = ()
+    reversibility: str = ""
+    tripwires: tuple[Tripwire, ...] = ()
+    revisit_in_days: int | None = None
+    comparison: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # agreement, complement, conflict
+
+
+@dataclass(kw_only=True)
+class SeatVotes:
+    role: str
+    model: str
+    family: str
+    first: str | None
+    final: str | None
+
+
+@dataclass(kw_only=True)
+class Dissent:
+    role: str
+    model: str
+    option: str
+    objection: str
+    would_change: str
+    answer: str | None  # the chair's; None when it gave none
+    earlier: bool = False  # the seat cast no final vote, so this is its last readable one
+
+
+@dataclass(kw_only=True)
+class Quote:
+    text: str
+    roles: tuple[str, ...]
+    found: str | None  # `file:line`, or a page
+    path: str | None = None
+
+
+@dataclass(kw_only=True)
+class Standing:
+    role: str
+    place: float  # the mean over those who scored it
+    score: float
+    criteria: Mapping[str, float]
+
+
+@dataclass(kw_only=True)
+class Review:
+    standings: tuple[Standing, ...]
+    agreement: float | None
+    low: bool  # too little agreement for the order to mean much
+    scores: Mapping[str, Mapping[str, float]]  # scorer -> author -> mean of the criteria
+    disputes: tuple[str, ...]
+
+    @property
+    def order(self) -> list[list[str]]:
+        """The roles, best first, with those that are tied together."""
+        levels = groupby(self.standings, lambda standing: (standing.place, standing.score))
+        return [[standing.role for standing in level] for _, level in levels]
+
+
+@dataclass(kw_only=True)
+class Outcome:
+    """What was said, and what code made of it."""
+
+    decision: str | None
+    tldr: str
+    recommendation: str
+    vote: str
+    against_majority: bool
+    families: int
+    seats: tuple[SeatVotes, ...]
+    chair: Mapping[str, str] | None
+    dissents: tuple[Dissent, ...]
+    open_questions: tuple[str, ...]
+    grouped: Mapping[str, tuple[str, ...]]  # option -> the other wordings that the chair counted as it
+    quotes: tuple[Quote, ...]
+    verdict: Verdict | None
+    rounds: tuple[Round, ...]
+    reviews: tuple[Review, ...]
+    points: Mapping[str, int]
+    resolved: float | None
+    calls: int
+    degraded: tuple[str, ...]
+    notes: tuple[str, ...]

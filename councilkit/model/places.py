@@ -1,0 +1,55 @@
+"""Naming a place in a source, as `file:line` or a page: for a quote, or for a secret."""
+
+import re
+from collections.abc import Iterator
+
+from councilkit.model.source import Source
+
+_FILE_HEADER = re.compile(r'^diff --git "?a/(.{1,1000}?)"? "?b/(.*?)"?$', re.MULTILINE)
+_NAME_PAIR = r'^--- "?(?:[abciow]/)?([^\t\n]*?)"?(?:\t.*)?\n\+\+\+ "?(?:[abciow]/)?([^\t\n]*?)"?(?:\t.*)?\n(?=@@)'
+_COLOUR = r"\x1b\[[0-9;]*m"
+_HUNK_HEADER = re.compile(r"@@ -(\d{1,9})\S* \+(\d{1,9})")
+
+
+def place(source: Source, line: int) -> str:
+    """`line` counts from 0 in the source's text."""
+    if source.paged:
+        page = "\n".join(source.text.split("\n")[: line + 1]).count("\f") + 1
+        return f"{source.name}, page {page}"
+    if source.kind == "diff":
+        return _place_in_patch(source.text.split("\n")[: line + 1])
+    if source.kind == "text":
+        return f"{source.name}:{line + (source.lines[0] if source.lines else 1)}"
+    return source.name
+
+
+def patched_files(text: str) -> Iterator[tuple[str, str, str]]:
+    """For each file in a patch: its old name, its new name and its changes. One that is named twice comes twice."""
+    if "\x1b[" in text:
+        text = re.sub(_COLOUR, "", text)
+    if "diff --git " in text:  # a rename or a binary change has only this header
+        yield from _sections(_FILE_HEADER.split(text))
+    if "\n+++ " in text:
+        yield from _sections(re.split(_NAME_PAIR, text, flags=re.MULTILINE))
+
+
+def _sections(parts: list[str]) -> Iterator[tuple[str, str, str]]:
+    return zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+
+
+def _place_in_patch(rows: list[str]) -> str:
+    """Of the last row. A removed line has the number that it had before the change."""
+    name, old, new, in_hunk = "", 0, 0, False
+    for row in rows:
+        if header := _FILE_HEADER.match(row):
+            name, in_hunk = header[2], False
+        elif hunk := _HUNK_HEADER.match(row):
+            old, new, in_hunk = int(hunk[1]) - 1, int(hunk[2]) - 1, True
+        else:
+            old += not row.startswith(("+", "\\"))
+            new += not row.startswith(("-", "\\"))
+    if not in_hunk:
+        return f"{name} (in the diff)"
+    if rows[-1].startswith("-"):
+        return f"{name}:{old} (removed in the diff)"
+    return f"{name}:{max(new, 1)} (in the diff)"

@@ -1,0 +1,62 @@
+"""A finished run."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal
+
+from councilkit.model.call import Charge
+from councilkit.model.debate import Outcome, Tripwire
+from councilkit.model.seat import ZERO
+from councilkit.support.jsonable import jsonable
+
+PACKET_FORMAT = 1
+
+
+@dataclass(kw_only=True)
+class Record(Outcome):
+    """A finished run. `markdown` is the packet, and `packet` its path when it was written."""
+
+    format: int = PACKET_FORMAT
+    status: str = "proposed"
+    run: str
+    date: datetime.date
+    goal: str
+    topic: str
+    mode: str
+    tier: str
+    options: tuple[str, ...]
+    cost_usd: Decimal
+    estimate_usd: Decimal
+    bill: tuple[Charge, ...]
+    context: tuple[Mapping[str, Any], ...]
+    owner_context: str
+    prior: tuple[str, ...]
+    searched: tuple[Mapping[str, str], ...]
+    warnings: tuple[str, ...]
+    commit: str | None
+    revisit: datetime.date | None
+    tripwires: tuple[Tripwire, ...]
+    follows: str | None = None
+    supersedes: str | None = None
+    adr: str | None = None
+    packet: Path | None = None
+    markdown: str = field(default="", repr=False)
+
+    @property
+    def lacks_verdict(self) -> bool:
+        """The chair's could not be read, so the run can be resumed as after a failed chair."""
+        return self.chair is not None and self.verdict is None
+
+    def totals(self, by: Literal["role", "phase"]) -> dict[str, Decimal]:
+        sums: dict[str, Decimal] = {}
+        for charge in self.bill:
+            sums[getattr(charge, by)] = sums.get(getattr(charge, by), ZERO) + charge.cost_usd
+        return sums
+
+    def to_json(self) -> dict[str, Any]:
+        data: dict[str, Any] = jsonable(self)
+        del data["markdown"]
+        return data | {"cost_by_seat": jsonable(self.totals("role")), "cost_by_phase": jsonable(self.totals("phase"))}

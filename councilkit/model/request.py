@@ -1,0 +1,161 @@
+"""What a user asks for. Each option here becomes a flag, an MCP parameter, a REST field and part of its identity."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from councilkit.model.choices import DEFAULT_MEMBERS, EFFORTS, TIERS
+from councilkit.model.modes import MODE_CHOICES
+from councilkit.model.source import Attachment
+
+Kind = Literal["text", "texts", "paths", "pairs", "switch", "count", "amount", "uploads"]
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class RequestOption:
+    group: str
+    kind: Kind
+    placeholder: str  # for its value, in the help
+    help: str
+    choices: Sequence[str] = ()
+    withheld: Sequence[str] = ()  # the surfaces that do not offer it, on purpose
+    tells_apart: bool = True  # false for a limit, and where the plan shows what it came to, however it was typed
+
+
+def _option(default: Any, *about: Any, **more: Any) -> Any:
+    metadata = {"option": RequestOption(*about, **more)}
+    return (
+        field(default_factory=dict, metadata=metadata) if default == {} else field(default=default, metadata=metadata)
+    )
+
+
+def _resolved(default: Any, *about: Any, **more: Any) -> Any:
+    return _option(default, *about, **more, tells_apart=False)
+
+
+QUESTION = "the question"
+EVIDENCE = "the evidence"
+COUNCIL = "the council"
+ACCESS = "reaching the models"
+MONEY = "the money"
+RESULT = "the result"
+REMOTE = ("mcp", "rest")  # a remote caller cannot move a key, blind the ceiling, or choose what is overwritten
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """None means "as the preset or the default says"."""
+
+    topic: str = _resolved(MISSING, QUESTION, "text", "TEXT", "the question to decide, complete in itself")
+    goal: str = _resolved("", QUESTION, "text", "TEXT", "what the decision is meant to achieve")
+    options: Sequence[str] = _resolved(
+        (), QUESTION, "texts", "TEXT", "two or more choices to vote on; else the seats name their own"
+    )
+    language: str = _resolved("", QUESTION, "text", "NAME", "the language of the answers")
+
+    context_files: Sequence[str] = _resolved((), EVIDENCE, "paths", "PATH", "files, file:10-80, folders or globs")
+    context: str = _resolved("", EVIDENCE, "text", "TEXT", "free text: constraints, what was tried")
+    attachments: Sequence[Attachment] = _resolved(
+        (), EVIDENCE, "uploads", "", "documents that are not on disk", withheld=["terminal"]
+    )
+    git_ref: str | None = _resolved(
+        None, EVIDENCE, "text", "REF", "a diff: uncommitted, staged, unstaged, a revision or a range"
+    )
+    images: Sequence[str] = _resolved((), EVIDENCE, "paths", "PATH", "PNG, JPEG, GIF or WebP files; up to 6")
+    search: bool = _resolved(False, EVIDENCE, "switch", "", "search the web once, for the topic")
+    search_query: str = _resolved("", EVIDENCE, "text", "TEXT", "search the web for this instead")
+    follow: Path | str | None = _option(None, EVIDENCE, "text", "PACKET", "go on from a packet, or from a run's id")
+    supersedes: Path | str | None = _option(
+        None, EVIDENCE, "text", "PACKET", "go on from a packet, and replace it when this one is accepted"
+    )
+    no_prior: bool = _option(False, EVIDENCE, "switch", "", "leave out the repository's accepted decisions")
+    allow_secrets: bool = _resolved(
+        False, EVIDENCE, "switch", "", "send the brief even if it holds keys", withheld=["rest"]
+    )
+    repo_access: bool = _resolved(
+        False, EVIDENCE, "switch", "", "let codex and claude-cli seats read the repository", withheld=["rest"]
+    )
+
+    mode: str | None = _resolved(None, COUNCIL, "text", "MODE", "how the council deliberates", tuple(MODE_CHOICES))
+    members: Sequence[str] | None = _resolved(
+        None, COUNCIL, "texts", "A,B", f"roles (default {','.join(DEFAULT_MEMBERS)})"
+    )
+    tier: str | None = _resolved(None, COUNCIL, "text", "TIER", "which models sit (default standard)", TIERS)
+    assign: Mapping[str, str] = _resolved(
+        {}, COUNCIL, "pairs", "ROLE=MODEL", "a model for a role; chair is a role here"
+    )
+    preset: str | None = _resolved(
+        None, COUNCIL, "text", "NAME", "a saved line-up, such as code-review; other choices beat it"
+    )
+    rounds: int | None = _resolved(None, COUNCIL, "count", "N", "the most rounds, in a mode that has a choice")
+    no_chair: bool = _resolved(False, COUNCIL, "switch", "", "stop a review at its ranking")
+    effort: str | None = _resolved(None, COUNCIL, "text", "LEVEL", "how hard every seat reasons", EFFORTS)
+
+    keys: str = _resolved(
+        "auto", ACCESS, "text", "FROM", "auto (default), op (only 1Password) or env (only variables)", withheld=REMOTE
+    )
+    backend: str | None = _resolved(None, ACCESS, "text", "KIND", "api (default) or gateway", withheld=REMOTE)
+    gateway_url: str | None = _resolved(None, ACCESS, "text", "URL", "or COUNCIL_GATEWAY_URL", withheld=REMOTE)
+    gateway_token: str | None = _resolved(
+        None, ACCESS, "text", "TOKEN", "or COUNCIL_GATEWAY_TOKEN, which others cannot see in ps", withheld=REMOTE
+    )
+    gateway_agent: str | None = _resolved(
+        None, ACCESS, "text", "ID", "an OpenClaw agent; or COUNCIL_GATEWAY_AGENT", withheld=REMOTE
+    )
+    timeout: float | None = _resolved(
+        None, ACCESS, "amount", "SECONDS", "seconds for each call (default 300, local 1800; twice that for the chair)"
+    )
+
+    max_cost: Decimal | float | str | None = _resolved(
+        None, MONEY, "amount", "USD", "the ceiling in US dollars (default 5); a server's can only be lowered"
+    )
+    allow_unpriced: bool = _resolved(
+        False, MONEY, "switch", "", "seat models whose price is not known", withheld=REMOTE
+    )
+    fresh: bool = _option(False, MONEY, "switch", "", "do not continue an unfinished run")
+
+    slug: str | None = _option(None, RESULT, "text", "NAME", "the packet's name (default: from the topic)")
+    out: Path | str | None = _option(
+        None,
+        RESULT,
+        "text",
+        "PATH",
+        "the packet's file or folder (a debate's default: council-packets/)",
+        withheld=REMOTE,
+    )
+    force: bool = _option(False, RESULT, "switch", "", "replace a packet of the same name", withheld=REMOTE)
+    adr: bool = _option(False, RESULT, "switch", "", "also file the decision as an ADR")
+
+    # Set by the surface, not by its user.
+    write_packet: bool = True
+    needs_goal: bool = True
+    default_mode: str = "debate"  # when neither `mode` nor the preset names one
+    chore: bool = False  # with mode `quick`: do the task in `topic`, rather than advise on it
+    cwd: Path = field(default_factory=Path.cwd)  # relative paths start here
+    confine_to: Sequence[Path] | None = None  # no file outside these folders is read
+    command: Sequence[str] = ()  # the command line that `council show` gives for finishing the run
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cwd", Path(self.cwd).absolute())
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={value!r}" for name, value in vars(self).items() if name != "gateway_token")
+        return f"Request({', '.join(shown)})"
+
+    def part(self, kind: type[Part], **instead: Any) -> Part:
+        """What one step needs of it: a dataclass whose fields have the same names as ours."""
+        return kind(**{name: getattr(self, name, None) for name in kind.__annotations__} | instead)
+
+
+OPTIONS: dict[str, RequestOption] = {item.name: item.metadata["option"] for item in fields(Request) if item.metadata}
+
+
+def default_of(name: str) -> Any:
+    return getattr(Request, name, {})
+
+
+def options_for(surface: str) -> dict[str, RequestOption]:
+    return {name: option for name, option in OPTIONS.items() if surface not in option.withheld}

@@ -1,0 +1,118 @@
+"""Who sits: a model, its price, and the way to it."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from councilkit.model.transports import Transport
+
+CHAIR = "chair"
+ADVISOR = "advisor"  # the one seat of a quick answer
+CODEX_DEFAULT = "codex-default"  # stands for whichever model Codex picks itself; it does not say which
+ZERO = Decimal(0)
+
+
+@dataclass
+class Usage:
+    """Tokens. `input` includes both kinds of cached tokens, and `output` includes `reasoning`."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    cache_written: int = 0
+    reasoning: int = 0
+
+
+@dataclass(kw_only=True)
+class Price:
+    """US dollars per million tokens."""
+
+    input: Decimal
+    output: Decimal
+    cached: Decimal | None = None
+    cache_write_factor: Decimal = Decimal(1)
+    long_from: int | None = None  # from this many input tokens, the whole request costs more
+    long_factors: tuple[Decimal, Decimal] = (Decimal(1), Decimal(1))
+
+    def of(self, usage: Usage) -> Decimal:
+        fresh = max(usage.input - usage.cached - usage.cache_written, 0)
+        read = (fresh + usage.cache_written * self.cache_write_factor) * self.input
+        read += usage.cached * (self.input if self.cached is None else self.cached)
+        more_in, more_out = self.long_factors if self.long_from and usage.input >= self.long_from else (1, 1)
+        return (read * more_in + usage.output * self.output * more_out) / 1_000_000
+
+
+FREE = Price(input=ZERO, output=ZERO)
+
+
+@dataclass(kw_only=True)
+class Model:
+    id: str
+    family: str
+    maker: str
+    price: Price | None = None
+    window: int | None = None
+    max_output: int | None = None
+    vision: bool | None = None  # None: not known
+    efforts: tuple[str, ...] = ()
+    uncapped: bool = False  # the token cap does not bound its bill
+
+    @property
+    def caveat(self) -> str | None:
+        """What must be said wherever this model's words are shown."""
+        small = "smollm" in self.id.lower()
+        return f"{self.id} is a very small model: it shows the flow, and cannot give advice." if small else None
+
+
+@dataclass(kw_only=True)
+class Route:
+    """The way to a model, with its provider's quirks."""
+
+    label: str
+    transport: Transport
+    url: str = ""
+    key: str = field(default="", repr=False)
+    key_source: str = ""  # where the key came from, fit for a packet: no vault name
+    command: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()  # the variables that hold keys, which a command must not get
+    local: bool = False
+    parallel: int | None = None
+    token_parameter: str = "max_tokens"
+    nested_effort: bool = False
+    stream_usage: bool = True
+    wire_model: str = ""  # sent in place of the model's id
+    headers: tuple[tuple[str, str], ...] = ()
+    repository: Path | None = None  # set when a command seat may read it
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+
+@dataclass(kw_only=True)
+class Seat:
+    role: str
+    method: str = field(repr=False)  # the role's prompt; empty when it is derived from the name
+    model: Model
+    route: Route
+    effort: str | None = None
+    fallback: Model | None = None  # answers if the provider refuses `model`
+    words: int | None = None  # set where a small window calls for short replies
+
+    @property
+    def token_cap(self) -> int:
+        """Roomy, because reasoning counts against it and a reply that runs out is paid for but empty."""
+        cap = 4096 if self.route.local else 32_000 if self.effort in ("xhigh", "max") else 16_000
+        return min(cap, self.model.max_output or cap, self.model.window // 8 if self.model.window else cap)
+
+    def to_json(self) -> dict[str, Any]:
+        model = self.model
+        return {
+            "role": self.role,
+            "model": model.id,
+            "family": model.family,
+            "effort": self.effort,
+            "host": self.route.host,
+        }

@@ -1,0 +1,68 @@
+"""The ways to reach a model, and what each can do. Each row names its file in `providers/`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transport:
+    name: str
+    module: str
+    needs_key: bool = True  # false where a login, or nothing, stands in for one
+    cappable: bool = True  # the token cap bounds the bill
+    blind: bool = True  # false where it can be let into the repository
+    sees_images: bool = True
+    extra: str = ""  # it runs in this process, with the packages of this extra
+    behind_gateway: bool = True  # a gateway can serve its models
+    lists_models: bool = False  # a local server of this kind says what it offers
+    enforces_schema: bool = False
+    keeps_alive: bool = False  # it sends something while it works, so a long silence means that it is dead
+    marks_cache: bool = False  # the brief is cached only if we mark it
+    cache_write_factor: str = "1"
+    most_characters: int | None = None
+    url_ends_in_version: bool = False  # the base address includes /v1
+    url_variable: str = ""  # the vendor's own variable for its address
+    picks_host: bool = False  # its login decides the host
+    lists_resold: bool = False  # it takes the maker's effort levels for the models that it resells
+    no_login: str = ""  # the remedy
+    no_model: str = "it may be retired: see `council models`"  # the remedy; {id} is the model's
+
+
+_ROWS = (
+    Transport(name="anthropic", module="anthropic_sdk", keeps_alive=True, marks_cache=True, cache_write_factor="1.25"),
+    Transport(name="openai", module="openai_compatible", lists_models=True, keeps_alive=True, url_ends_in_version=True),
+    Transport(
+        name="ollama", module="ollama", lists_models=True, enforces_schema=True, no_model="run `ollama pull {id}`"
+    ),
+    Transport(
+        name="embedded",
+        module="embedded",
+        needs_key=False,
+        sees_images=False,
+        extra="local",
+        behind_gateway=False,
+        enforces_schema=True,
+    ),
+    Transport(
+        name="codex",
+        module="codex",
+        needs_key=False,
+        cappable=False,
+        blind=False,
+        most_characters=1_048_576,
+        picks_host=True,
+        no_login="run `codex login`",
+    ),
+    Transport(
+        name="claude-cli",
+        module="claude_cli",
+        needs_key=False,
+        cappable=False,
+        blind=False,
+        behind_gateway=False,
+        cache_write_factor="1.25",
+        url_variable="ANTHROPIC_BASE_URL",
+        lists_resold=True,
+        no_login="run `claude auth login`",
+    ),
+)
+TRANSPORTS = {transport.name: transport for transport in _ROWS}

@@ -1,0 +1,1 @@
+"""The secret guard, for whatever reads or writes text."""

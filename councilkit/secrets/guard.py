@@ -1,0 +1,84 @@
+"""The secret guard: key files by name, and credentials by content."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+
+from councilkit.secrets.shapes import Finding, find_credentials, looks_random
+
+MASK = "[secret removed]"
+SHORTEST_KEY = 8  # a shorter one is a dummy for a local server, such as "ollama", and may be an ordinary word
+# Longer dummies, which the manuals of local servers and proxies tell people to set.
+_STOCK_KEYS = re.compile(
+    r"anything|whatever|placeholder|lm-?studio|llama[.-]?cpp|not[_-]needed|(?:sk-)?no-key-required"
+)
+
+_KEY_FILES = (
+    r"\.env(?:[._-].*)?|.*\.env|\.envrc|\.dev\.vars",
+    r"id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?",
+    r".*\.(?:key|p8|p12|pfx|jks|keystore|ppk|kdbx)|.*(?:key|private).*\.pem",
+    r"[._]netrc|\.pgpass|\.pypirc|\.git-credentials|\.htpasswd|\.?credentials(?:\.json)?",
+    r".*\.tfstate(?:\.backup)?|kubeconfig|\.vault-token",
+)
+_KEY_FILE = re.compile("|".join(_KEY_FILES))
+_NOT_SECRET = re.compile(
+    r"(?<![a-z])(?:example|sample|template|tmpl|dist|defaults?|schema|pub(?:lic)?(?:key)?)(?![a-z])"
+)
+_SECRET_SETTING = re.compile(r"(?:key|token|secret|pass|pwd|salt)\w{0,40}+[\"']?[ \t]*+[:= ][ \t]*+(.+)", re.IGNORECASE)
+
+
+def is_key_file(path: PurePath | str) -> bool:
+    name = PurePath(path).name.lower()
+    return bool(_KEY_FILE.fullmatch(name)) and not _NOT_SECRET.search(name)
+
+
+class Guard:
+    """The rules, and the keys that this process has met, whatever those look like."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._known: set[str] = set()
+        self.learn(known)
+
+    def learn(self, keys: Iterable[str]) -> None:
+        stripped = (key.strip() for key in keys)
+        self._known.update(key for key in stripped if len(key) >= SHORTEST_KEY and not _STOCK_KEYS.fullmatch(key))
+
+    def learn_from(self, text: str) -> None:
+        """Note the credentials in text that will be sent: a reply may repeat one with nothing around it to tell by."""
+        for start, end, kind in find_credentials(text):
+            value = text[start:end]
+            self.learn(re.findall(r"[A-Za-z0-9/][A-Za-z0-9+/=]{15,}", value) if kind == "a private key" else [value])
+
+    def learn_from_key_file(self, text: str) -> None:
+        """In such a file, a value needs no special shape to be a secret."""
+        self.learn(value.strip("\"', \t") for value in _SECRET_SETTING.findall(text))
+        self.learn(word for word in re.findall(r"""[^\s"'=:,@]{8,}""", text) if looks_random(word))
+
+    def first(self, text: str) -> Finding | None:
+        return min(self._findings(text), key=lambda finding: finding.start, default=None)
+
+    def mask(self, text: str, lead: str = "") -> str:
+        """`lead` is what came just before the text: only `password:` says what the next word is."""
+        whole = lead + text
+        if len(whole) < SHORTEST_KEY:
+            return text
+        pieces, done = list[str](), len(lead)
+        for start, end, _ in sorted(self._findings(whole)):
+            if start >= done or (end > done and not pieces):
+                pieces += [whole[done:start], MASK]
+            done = max(done, end)
+        return "".join([*pieces, whole[done:]])
+
+    def _findings(self, text: str) -> Iterator[Finding]:
+        for key in self._known:
+            start = text.find(key)
+            while start >= 0:
+                yield Finding(start, start + len(key), "one of your own keys")
+                start = text.find(key, start + len(key))
+        yield from find_credentials(text)
+
+
+def environment_guard() -> Guard:
+    """It knows this process's own keys by value, whatever they look like."""
+    return Guard(value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_TOKEN")))

@@ -1,0 +1,94 @@
+"""Where things are kept, and how files are read and written."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from councilkit.support.errors import BadInput
+
+PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def config_dir() -> Path:
+    if home := os.environ.get("COUNCIL_HOME"):
+        return Path(home).expanduser()
+    from platformdirs import user_config_path
+
+    return user_config_path("council", appauthor=False)
+
+
+def state_dir() -> Path:
+    if home := os.environ.get("COUNCIL_HOME"):
+        return Path(home).expanduser()
+    from platformdirs import user_state_path
+
+    return user_state_path("council", appauthor=False)
+
+
+def repository_root(folder: Path) -> Path:
+    """The top of the git work tree around `folder`; outside git, the folder itself."""
+    folder = folder.resolve()
+    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), folder)
+
+
+def real(path: Path) -> Path:
+    """The path with links followed. Unlike `Path.resolve`, a loop of links is left for `open` to report."""
+    return Path(os.path.realpath(path))
+
+
+def typed_path(typed: str | Path, cwd: Path) -> Path:
+    if "\0" in str(typed):
+        raise BadInput("A path cannot hold a NUL character.")
+    return cwd / os.path.expanduser(typed)  # noqa: PTH111  (Path.expanduser raises on names such as ~$draft.docx)
+
+
+def within(path: Path, folders: Iterable[Path]) -> bool:
+    target = real(path)
+    # Past a loop of links, the rest of a path is left unresolved, and may hold a link that leads out.
+    return real(target) == target and any(target.is_relative_to(real(folder)) for folder in folders)
+
+
+def shown(path: Path, cwd: Path) -> str:
+    return str(path.relative_to(cwd) if path.is_relative_to(cwd) else path)
+
+
+def decode(data: bytes, name: str) -> str:
+    """UTF-8 text, without its BOM."""
+    if b"\0" in data:
+        raise BadInput(f"{name} is binary, or UTF-16 text. Only UTF-8 text is read.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{name} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode(path.read_bytes(), str(path))
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def write_atomically(path: Path, text: str, *, replace: bool) -> None:
+    """Leave the whole file or none of it. Without `replace`, a taken name raises FileExistsError."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".council-{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        if replace:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            draft.replace(path)
+            return
+        try:
+            os.link(draft, path)  # unlike a rename, this cannot overwrite what another run has just written
+        except OSError:  # taken, or a file system without hard links
+            if os.path.lexists(path):
+                raise FileExistsError(path) from None
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

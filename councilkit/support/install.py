@@ -1,0 +1,52 @@
+"""Telling someone whose Python lacks our packages how to get them. Needs nothing but the standard library."""
+
+import sys
+from importlib.util import find_spec
+
+from councilkit.support.errors import BadInput
+from councilkit.support.files import PACKAGE
+from councilkit.support.messages import Message
+
+_MODULES = {
+    "": "anthropic docx filelock httpx2 jinja2 markdown_it pathspec platformdirs pydantic pypdf rich socksio yaml",
+    "local": "mistralrs huggingface_hub",
+    "search": "ddgs",
+    "mcp": "mcp",
+    "web": "fastapi uvicorn",
+}
+
+
+def missing(extra: str = "") -> list[str]:
+    return [module for module in _MODULES[extra].split() if find_spec(module) is None]
+
+
+def install_command(extra: str = "") -> str:
+    """Names our own folder or these packages, never `council`: that name on a package index is not ours."""
+    import shlex
+    import sysconfig
+    from pathlib import Path
+
+    project, python = PACKAGE.parent, sys.executable
+    if not (project / "pyproject.toml").is_file():
+        from importlib.metadata import requires
+
+        wanted = [line.partition(";") for line in requires("council") or ()]
+        packages = [name.strip() for name, _, marker in wanted if (extra in marker if extra else not marker)]
+        if find_spec("pip"):
+            return shlex.join([python, "-m", "pip", "install", *packages])
+        return shlex.join(["uv", "pip", "install", "--python", python, *packages])  # `uv tool` installs no pip
+    target = f"{project}[{extra}]" if extra else str(project)
+    managed = sys.prefix == sys.base_prefix and Path(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED").exists()
+    if not managed and find_spec("pip"):
+        return shlex.join([python, "-m", "pip", "install", "-e", target])
+    # This Python cannot take packages, so they go to an environment beside the script.
+    venv = project / ".venv"
+    python_there = str(venv / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python"))
+    steps = ([python, "-m", "venv", str(venv)], [python_there, "-m", "pip", "install", "-e", target])
+    return " && ".join(map(shlex.join, steps)) + f"\nThen run council.py with {python_there}."
+
+
+def require(extra: str, purpose: str) -> None:
+    if absent := missing(extra):
+        lack = f" needs packages that this Python lacks ({', '.join(absent)}). Install them with:\n"
+        raise BadInput(Message(purpose, lack, f"  {install_command(extra)}"))

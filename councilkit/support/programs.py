@@ -1,0 +1,87 @@
+"""Running other programs without handing them a key, and git without trusting the repository."""
+
+import os
+import re
+import subprocess
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from councilkit.support.errors import BadInput, TooLarge
+
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|CUSTOM_HEADERS|^OP_|^COUNCIL_", re.IGNORECASE)
+# All that git is given, but for its own variables.
+_FOR_GIT = re.compile(
+    r"PATH(?:EXT)?|HOME\w*|USER\w*|LANG\w*|TZ|TE?MP(?:DIR)?|SYSTEM\w+|\w*APPDATA|PROGRAMDATA|SUDO_UID|DEVELOPER_DIR"
+    r"|(?:GIT|XDG|LC|LD|DYLD)_\w+",
+    re.IGNORECASE,
+)
+
+
+def child_environment(withheld: Collection[str] = (), keep: tuple[str, ...] = ()) -> dict[str, str]:
+    """Our environment less every credential, except the program's own: those that start as in `keep`.
+
+    `withheld` names the variables that hold keys although their names do not say so.
+    """
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(keep) or not (_SECRET_NAME.search(name) or name in withheld)
+    }
+
+
+def ask_program(command: list[str], seconds: int, environment: Mapping[str, str]) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=seconds,
+        env=environment,
+        check=False,
+    )
+
+
+def git(root: Path, *arguments: str, settings: Iterable[tuple[str, str]] = (), limit: int = 64_000_000) -> bytes:
+    """What a read-only git command prints. No hook, monitor or transport that the repository names can run."""
+    environment = _git_environment(settings)
+    command = ["git", "--no-pager", "-C", str(root), "--work-tree", str(root), *arguments]
+    with TemporaryFile() as complaints:  # a second pipe could fill up while we read the first
+        try:
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=complaints, env=environment
+            )
+        except (OSError, ValueError) as error:
+            raise BadInput(f"git could not be run: {error}.") from None
+        with process:
+            assert process.stdout
+            output = process.stdout.read(limit + 1)
+            if len(output) > limit:
+                process.kill()
+                raise TooLarge(f"git {arguments[0]} gives more than the limit of {limit / 2**20:.0f} MB.")
+        if process.returncode:
+            complaints.seek(0)
+            raise BadInput("git says: " + complaints.readline().decode(errors="replace").strip())
+    return output
+
+
+def _git_environment(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Settings go by variable, since `-c` cannot name a filter that has "=" in its name."""
+    pairs = [("core.fsmonitor", ""), ("core.hooksPath", os.devnull), ("core.quotePath", "false"), *settings]
+    environment = {name: value for name, value in child_environment().items() if _FOR_GIT.fullmatch(name)}
+    for name in ("GIT_CONFIG_PARAMETERS", "GIT_CONFIG"):  # one would beat our settings, the other hide the repository's
+        environment.pop(name, None)
+    environment |= {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
+    environment["GIT_CONFIG_COUNT"] = str(len(pairs))
+    for index, (key, value) in enumerate(pairs):
+        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return environment
+
+
+def git_line(root: Path, *arguments: str) -> str | None:
+    """A fact that git may not have, such as the commit or the user's name."""
+    try:
+        return git(root, *arguments).decode(errors="replace").strip() or None
+    except BadInput:
+        return None

@@ -1,0 +1,45 @@
+"""`history`, and what `show` says of a run that has no result."""
+
+from argparse import Namespace
+
+from councilkit.engine import history
+from councilkit.model.seat import ZERO
+from councilkit.support.errors import BadInput
+from councilkit.support.jsonable import jsonable
+from councilkit.support.text import count, one_line, usd
+from councilkit.surfaces.terminal.output import err, out, out_json, table
+
+
+def list_runs(args: Namespace) -> None:
+    if args.prune is not None:
+        return _prune(args)
+    runs, problems = history.runs()
+    for problem in problems:
+        err(f"council: {problem}")
+    total = sum((run.cost_usd for run in runs), ZERO)
+    if args.json:
+        return out_json({"runs": [run.to_json() for run in runs], "total_usd": jsonable(total)})
+    rows = [(run.id, run.state, run.mode, usd(run.cost_usd), one_line(run.topic, 70)) for run in runs]
+    if runs:
+        out(table([("RUN", "STATE", "MODE", "COST", "TOPIC"), *rows]))
+    out(f"Total: {usd(total)} in {count(len(runs), 'run')}.")
+
+
+def _prune(args: Namespace) -> None:
+    if not 0 <= args.prune <= 36_500:
+        raise BadInput("--prune takes a number of days, from 0 to 36500.")
+    removed = history.prune(args.prune)
+    if args.json:
+        return out_json({"removed": removed})
+    out(f"Removed {count(removed, 'run')} older than {count(args.prune, 'day')}.")
+
+
+def show_unfinished(run: history.HistoryEntry, args: Namespace) -> None:
+    if args.json:
+        return out_json(run.to_json())
+    out(f"Run {run.id} is {run.state}: {one_line(run.topic, 200)}")
+    out(f"{count(run.saved_calls, 'finished call')} saved, {usd(run.cost_usd)} spent.")
+    if run.finish_with:
+        out("\n".join(["To finish it:", f"  {run.finish_with}", *run.finish_needs]))
+    elif run.state == "unfinished":
+        out("To finish it, make the same request again.")

@@ -1,0 +1,100 @@
+"""`list`, `show`, `accept`, `reject` and `check`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from councilkit.engine import history
+from councilkit.engine.decisions import Decisions, front_matter
+from councilkit.packets.evidence import Finding
+from councilkit.packets.library import Packet
+from councilkit.support.text import count, one_line, usd
+from councilkit.surfaces.terminal.commands.history import show_unfinished
+from councilkit.surfaces.terminal.output import err, out, out_json, out_markdown, table
+
+
+def list_packets(args: Namespace) -> None:
+    packets, problems = Decisions(Path.cwd()).search(args.status, args.terms)
+    for problem in problems:
+        err(f"council: {one_line(problem)}")
+    if args.json:
+        out_json([front_matter(packet) for packet in packets])
+    elif packets:
+        out(table([("DATE", "STATUS", "DECISION", "VOTE", "COST", "REVISIT", "PACKET"), *map(_row, packets)]))
+    else:
+        err("No packet matches." if args.status or args.terms else "There are no packets here yet.")
+
+
+def _row(packet: Packet) -> tuple[Any, ...]:
+    front, cost = packet.front, packet.front.get("cost_usd")
+    vote = str(front.get("vote") or "-")
+    if vote.endswith(")"):  # how it stood before the rebuttals
+        vote = vote.rpartition(" (")[0] or vote
+    return (
+        front.get("date") or "-",
+        packet.status,
+        one_line(packet.choice or "-", 28),
+        one_line(vote, 32),
+        usd(cost) if isinstance(cost, int | float) else cost or "-",
+        front.get("revisit") or "-",
+        packet.name,
+    )
+
+
+def show(args: Namespace) -> None:
+    run = history.find(args.packet) if history.is_run_id(args.packet) else None
+    if run and run.markdown is None:
+        return show_unfinished(run, args)
+    packet = Decisions(Path.cwd()).open(args.packet)
+    text = packet.body if args.full else packet.summary
+    if args.json:
+        return out_json({**front_matter(packet), "markdown": text})
+    if run:  # the journal's copy never learns what became of the packet
+        err(f"{packet.name}: {run.state}" + (f", and written to {run.packet}" if run.packet else ""))
+    else:
+        err(f"{packet.name}: {packet.status}, {packet.front.get('date') or 'undated'}")
+    out_markdown(text)
+
+
+def decide(args: Namespace) -> None:
+    decisions, accepting = Decisions(Path.cwd()), args.command == "accept"
+    decided = decisions.decide(
+        args.packet,
+        "accepted" if accepting else "rejected",
+        by=args.by,
+        note=args.note,
+        option=args.option if accepting else None,
+    )
+    for notice in decided.notices:
+        err(notice)
+    packet = decided.packet
+    if args.json:
+        return out_json(front_matter(packet))
+    outcome = f"{packet.name}: {packet.status} by {packet.front['decided_by']}"
+    out(one_line(f"{outcome}: {packet.choice}" if accepting and packet.choice else outcome))
+    for path in decided.others:
+        out(f"{decisions.library.name_of(path)}: updated")
+
+
+def check(args: Namespace) -> int:
+    accepted, findings = Decisions(Path.cwd()).check()
+    if args.json:
+        out_json({"ok": not findings, "accepted": accepted, "findings": [vars(finding) for finding in findings]})
+    elif findings:
+        out("\n".join(map(_describe, findings)))
+        if any(finding.kind != "broken" for finding in findings):
+            err("If a decision still holds: council accept PACKET. If it may not: council --supersedes PACKET ...")
+    else:
+        out(f"{count(accepted, 'accepted packet')} checked; nothing needs a look.")
+    return 1 if findings else 0
+
+
+def _describe(finding: Finding) -> str:
+    named = finding.kind == "broken" and finding.message.startswith(finding.packet)
+    lines = [one_line(finding.message if named else f"{finding.packet}: {finding.message}")]
+    for wire in finding.tripwires:
+        parts = [wire.get(key) for key in ("signal", "threshold", "action")] if isinstance(wire, dict) else [wire]
+        lines.append(
+            "  tripwire: " + one_line("; ".join(str(part) for part in parts if part not in (None, "")) or str(wire))
+        )
+    return "\n".join(lines)

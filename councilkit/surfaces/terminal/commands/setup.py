@@ -1,0 +1,84 @@
+"""`doctor`, `models` and `roles`: what is on offer on this machine."""
+
+import asyncio
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from councilkit.engine.engine import Engine
+from councilkit.engine.status import Status, Trial, try_probe
+from councilkit.support.errors import BadInput
+from councilkit.support.files import config_dir, state_dir
+from councilkit.support.text import count, usd
+from councilkit.surfaces.terminal.output import err, out, out_json, table
+from councilkit.surfaces.terminal.report import confirm
+from councilkit.surfaces.wording import flag
+
+
+def roles(args: Namespace) -> None:
+    status = Status(Path.cwd())
+    if args.json:
+        return out_json({"roles": status.roles(), "presets": status.presets()})
+    out(table([("ROLE", "FROM", "LENS"), *(tuple(role.values()) for role in status.roles())]))
+    rows = [
+        (name, preset.get("mode"), ", ".join(preset.get("members", ()))) for name, preset in status.presets().items()
+    ]
+    out("\n" + table([("PRESET", "MODE", "MEMBERS"), *rows]))
+
+
+def models(args: Namespace) -> None:
+    status = Status(Path.cwd())
+    if args.json:
+        return out_json({"prices_dated": status.prices_dated, "models": status.models()})
+    rows = [("MODEL", "ALIAS", "IN", "OUT", "WINDOW", "VISION", "PROVISIONED"), *map(_model_row, status.models())]
+    out(f"{table(rows)}\n\nUS dollars per million tokens, as of {status.prices_dated}.")
+    out("Any other model is written family:model-id.")
+
+
+def _model_row(model: dict[str, Any]) -> tuple[str, ...]:
+    words = {True: "yes", False: "no", None: "?"}
+    prices = ("?" if model[rate] is None else f"{model[rate]:.2f}" for rate in ("input_usd", "output_usd"))
+    window = f"{model['window']:,}" if model["window"] else "?"
+    aliases = ",".join(model["aliases"])
+    return (model["name"], aliases, *prices, window, words[model["vision"]], words[model["provisioned"]])
+
+
+def doctor(args: Namespace) -> int:
+    status = Status(Path.cwd(), args.keys, read_keys=args.live)
+    families = status.families()
+    if not args.json:
+        rows = [(row["family"], "yes" if row["provisioned"] else "no", row["status"]) for row in families]
+        out(table([("FAMILY", "READY", "HOW"), *rows]))
+        out(f"\nSettings: {config_dir() / 'config.yaml'}\nJournal:  {state_dir() / 'runs'}")
+    trials = _try_live(status, confirmed=args.yes) if args.live else {}
+    if args.json:
+        families = [row | {"live": trials[row["family"]]} if row["family"] in trials else row for row in families]
+        out_json({"families": families})
+    elif trials:
+        rows = [(family, "ok" if trial["ok"] else "FAILED", trial["detail"]) for family, trial in trials.items()]
+        out("\n" + table(rows))
+    return 0 if all(trial["ok"] for trial in trials.values()) else 1
+
+
+def _try_live(status: Status, *, confirmed: bool) -> dict[str, Trial]:
+    ready = [row["family"] for row in status.families() if row["provisioned"]]
+    probes = {family: planned for family in ready if (planned := status.probe(family))}
+    if not probes:
+        raise BadInput("No family with a known model is ready, so there is nothing to call.")
+    if untried := [family for family in ready if family not in probes]:
+        err(f"Not called, having no key to test or no model with a known price: {', '.join(untried)}")
+    rows = [
+        (family, planned.plan.members[0].model.id, usd(planned.plan.estimate_usd)) for family, planned in probes.items()
+    ]
+    err(table(rows, "  "))
+    estimate = usd(sum(planned.plan.estimate_usd for planned in probes.values()))
+    err(f"Estimate: {estimate} for {count(len(probes), 'call')}")
+    if not confirmed:
+        confirm(list(probes.values()))
+
+    engine = Engine(flag)
+
+    async def all_at_once() -> list[Trial]:
+        return await asyncio.gather(*(try_probe(engine, planned) for planned in probes.values()))
+
+    return dict(zip(probes, asyncio.run(all_at_once()), strict=True))

@@ -1,0 +1,174 @@
+"""A run on the command line: the plan, the question whether to go on, and the result."""
+
+import os
+import shutil
+import sys
+import textwrap
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+from councilkit.engine.planned_run import PlannedRun
+from councilkit.model.modes import MODES
+from councilkit.model.plan import Plan
+from councilkit.model.record import Record
+from councilkit.model.seat import FREE, Seat
+from councilkit.model.tokens import IMAGE_TOKENS
+from councilkit.packets.library import parse_packet
+from councilkit.support.errors import Refused, Unwritten
+from councilkit.support.files import shown
+from councilkit.support.text import count, one_line, usd
+from councilkit.surfaces.terminal.output import err, is_terminal, out, out_json, out_markdown, table
+
+PREVIEW = 700
+LISTED_SOURCES = 12  # before a real run; a dry run lists them all
+
+
+def show_plan(planned: PlannedRun, args: Namespace) -> None:
+    plan = planned.plan
+    if args.dry_run and args.json:
+        out_json({**plan.to_json(), "previews": planned.previews(PREVIEW)})
+    elif args.dry_run:
+        previews = (
+            f"Prompt preview: {name}\n{textwrap.indent(text, '  | ', lambda _: True)}\n"
+            for name, text in planned.previews(PREVIEW).items()
+        )
+        out("\n".join([*previews, describe(plan, whole=True)]))
+    else:
+        err(describe(plan, whole=False))
+
+
+def describe(plan: Plan, *, whole: bool) -> str:
+    """The cost comes last, next to the question whether to go on."""
+    brief, mode = plan.brief, plan.mode + (f" (auto: {plan.reason})" if plan.reason else "")
+    lines = [f"Plan: {one_line(brief.topic, 200)}", f"Mode {mode}, tier {plan.tier}"]
+    lines.append(
+        table(
+            [(seat.role, seat.model.id, seat.model.family, seat.effort, _cost(plan, seat)) for seat in plan.seats], "  "
+        )
+    )
+
+    sizes = [("goal, topic and roles", "")] + [
+        (source.label, count(source.tokens, "token")) for source in brief.sources
+    ]
+    sizes += [(image.name, f"image, about {IMAGE_TOKENS:,} tokens") for image in brief.images]
+    if not whole and len(sizes) > LISTED_SOURCES:
+        rest = len(sizes) - LISTED_SOURCES + 1
+        sizes[LISTED_SOURCES - 1 :] = [(f"and {rest} more", "--dry-run lists them all")]
+    lines += [
+        f"Sent to {', '.join(plan.hosts)}:" if plan.hosts else "Read on this machine, and sent nowhere:",
+        table(sizes, "  "),
+    ]
+    if brief.search:
+        lines.append(f'Search: "{brief.search.query}" goes to {brief.search.engine} ({brief.search.host})')
+    for heading, items in (
+        ("Earlier decisions (--no-prior leaves them out):", plan.prior),
+        ("Left out:", brief.left_out),
+    ):
+        lines += [heading, *(f"  {one_line(item)}" for item in items)] if items else []
+    if whole:
+        lines += ["Credentials:", table(list(plan.credentials.items()), "  ")]
+    lines += [_wrapped(f"Warning: {warning}") for warning in plan.warnings]
+    if plan.destination:
+        lines.append(f"Packet: {shown(plan.destination, Path.cwd())}")
+    if plan.reused or plan.spent_usd:
+        saved = f"{count(plan.reused, 'saved call')} reused, {usd(plan.spent_usd)} already spent"
+        lines.append(f"Resuming: {saved} (--fresh starts again)")
+    may_stop_early = MODES[plan.mode].rounds and plan.calls > 2 * len(plan.members) + 1
+    calls = ("at most " if may_stop_early else "") + count(plan.calls - plan.reused, "call")
+    limits = f"ceiling {usd(plan.ceiling_usd)}; prices of {plan.prices_dated}"
+    lines.append(f"Estimate: {usd(plan.estimate_usd)} for {calls}; {limits}")
+    return "\n".join(lines)
+
+
+def _cost(plan: Plan, seat: Seat) -> str:
+    if seat.model.price in (None, FREE):
+        return "free" if seat.model.price else "price unknown"
+    return usd(plan.cost_of(seat))
+
+
+def _wrapped(line: str) -> str:
+    if not is_terminal(sys.stderr):
+        return one_line(line)
+    return textwrap.fill(
+        one_line(line), shutil.get_terminal_size().columns - 1, subsequent_indent="  ", break_on_hyphens=False
+    )
+
+
+def confirm(runs: Sequence[PlannedRun]) -> None:
+    piped = any(planned.plan.brief.piped for planned in runs)
+    with ExitStack() as stack:
+        keyboard: TextIO | None = sys.stdin
+        if piped and sys.stderr.isatty():  # the context took standard input, but the person is still there
+            with suppress(OSError):
+                keyboard = stack.enter_context(Path("CON" if os.name == "nt" else "/dev/tty").open())
+        if not (keyboard and keyboard.isatty()):
+            raise Refused("There is no terminal to confirm on. Check the cost above, then add --yes. No call was made.")
+        for planned in runs:
+            planned.load_providers()
+        print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+        if keyboard.readline().strip().lower() not in ("y", "yes"):
+            raise Refused("Declined. No call was made.")
+
+
+@contextmanager
+def printing_if_unwritten(args: Namespace) -> Iterator[None]:
+    try:
+        yield
+    except Unwritten as error:
+        if args.json:
+            out_json({"packet": None, "error": str(error), "markdown": error.markdown})
+        else:
+            out(error.markdown)
+        raise
+
+
+def show_result(record: Record, args: Namespace) -> None:
+    path = record.packet and shown(record.packet, Path.cwd())
+    answering = args.command == "ask" and not (args.json or args.stdout)
+    for line in record.degraded:
+        err(_wrapped(f"Degraded: {line}"))
+    if not answering:
+        err("\n".join(map(_wrapped, _tldr(record))))
+    unknown = " plus calls of unknown cost" if any(charge.basis == "unknown" for charge in record.bill) else ""
+    facts = [f"Spent {usd(record.cost_usd)}{unknown} (estimate {usd(record.estimate_usd)})", f"run {record.run}"]
+    if path and (answering or args.stdout):
+        facts.append(f"packet {path}")
+    if record.adr:
+        facts.append(f"ADR {record.adr}")
+    try:
+        if args.json:
+            out_json({**record.to_json(), "packet": path})
+        elif args.stdout:
+            out(record.markdown)
+        elif answering:
+            out_markdown(_answer(record))
+    finally:  # if the result cannot be printed, the run's id is the way back to it
+        err("; ".join(facts))
+    if path and not (args.json or args.stdout or answering):
+        out(path)
+
+
+def _answer(record: Record) -> str:
+    """What `ask` prints: one model's own words, or else the packet from its TL;DR to its appendix."""
+    if MODES[record.mode].alone:
+        return f"Decision: {record.decision}\n\n{record.recommendation}" if record.decision else record.recommendation
+    summary = parse_packet(record.markdown, record.run).summary
+    return summary[summary.index("\n## ") + 1 :]
+
+
+def _tldr(record: Record) -> Iterator[str]:
+    if record.decision or record.tldr:
+        yield (
+            f"Decision: {record.decision}. {one_line(record.tldr, 900)}"
+            if record.decision
+            else one_line(record.tldr, 900)
+        )
+    if record.against_majority:
+        yield "The chair decided against the majority."
+    if record.vote:
+        yield f"Vote: {record.vote}"
+    for dissent in record.dissents:
+        yield f"Dissent: {dissent.role} voted {dissent.option}. {one_line(dissent.objection, 200)}"

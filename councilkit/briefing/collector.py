@@ -22,7 +22,9 @@ from councilkit.support.text import count, one_line, plain, text_hash
 
 
 class Collector:
-    def __init__(self, cwd: Path, workspace: Sequence[Path] | None, screen: Screen) -> None:
+    def __init__(self, cwd: Path, workspace: Sequence[Path] | None, screen: Screen, piped: bytes | None = None) -> None:
+        """`piped` stands in for standard input."""
+        self._piped = piped
         self.sources: list[Source] = []
         self.images: dict[str, Image] = {}
         self.left_out: list[str] = []
@@ -93,7 +95,7 @@ class Collector:
             raise BadInput("Standard input (-) cannot be read here. Name a file, or give the text as context.")
         if "standard input" in self._versions:
             return
-        data = read_stream(sys.stdin.buffer, "standard input") if sys.stdin else b""
+        data = self._piped or (read_stream(sys.stdin.buffer, "standard input") if sys.stdin else b"")
         if not data.strip():
             raise BadInput(say("Standard input is empty, but {context_files} names it (-)."))
         self.add(*to_source(data, "standard input"))

@@ -34,6 +34,7 @@ class Material:
     search_query: str
     allow_secrets: bool
     cwd: Path
+    piped: bytes | None
     confine_to: Sequence[Path] | None
 
 
@@ -73,7 +74,7 @@ def gather(material: Material, guard: Guard, earlier: Sequence[Source]) -> Brief
 
 
 def _collect(material: Material, secrets: Screen, earlier: Sequence[Source]) -> Collector:
-    collector = Collector(material.cwd, material.confine_to, secrets)
+    collector = Collector(material.cwd, material.confine_to, secrets, material.piped)
     if note := unix_lines(material.context).strip().encode(errors="replace").decode():
         with in_field("context"):
             collector.add(Source(name="the owner's context", kind="note", text=note, sha256=text_hash(note)))

@@ -56,6 +56,9 @@ class Journal:
     results: dict[str, CallResult] = field(default_factory=dict)
     search: list[dict[str, str]] | None = None
     ending: dict[str, Any] | None = None
+    kept: dict[str, Any] = field(default_factory=dict)
+    waiting: list[dict[str, str]] = field(default_factory=list)  # the relay seats that the last attempt stopped for
+    settled_losses: set[str] = field(default_factory=set)  # relay prompts were written without these calls
     trouble: str = ""  # why it could no longer be written
     _charges: dict[int, Charge] = field(default_factory=dict)
     _at_most: dict[int, Decimal] = field(default_factory=dict)
@@ -126,6 +129,9 @@ class Journal:
             raise BadInput(_cannot_save(error)) from None
         journal._lock = lock
         journal._append(kind="run", format=FORMAT, started=datetime.now().isoformat(timespec="seconds"), **about)
+        for name, value in self.kept.items():
+            if name not in journal.kept:
+                journal.keep(name, value)
         for key, result in borrowed.items():
             journal._append(kind="borrowed", key=key, turn=asdict(result))
         if journal.trouble:
@@ -146,6 +152,14 @@ class Journal:
     def searched(self, results: list[dict[str, str]]) -> None:
         self.search = results
         self._append(kind="search", results=results)
+
+    def keep(self, name: str, value: Any) -> None:
+        """Something that later prompts are built from, and that could be different if it were fetched again."""
+        self.kept[name] = value
+        self._append(kind="kept", name=name, value=value)
+
+    def waits_for(self, seats: list[dict[str, str]]) -> None:
+        self._append(kind="waiting", seats=seats)
 
     def sent(self, provisional: Charge, at_most: Decimal) -> int:
         entry = max(self._charges, default=0) + 1
@@ -223,6 +237,13 @@ def read(path: Path) -> Journal:
                     )
                 journal.about = line | {"started": journal.about.get("started", line["started"])}
                 losses.clear()  # nothing was built on them, so this attempt asked those seats again
+                journal.waiting = []
+            elif line["kind"] == "kept":
+                journal.kept[line["name"]] = line["value"]
+            elif line["kind"] == "waiting":
+                journal.waiting = line["seats"]
+                journal.results |= {key: result for _, key, result in losses}
+                journal.settled_losses |= {key for _, key, _ in losses}
             elif line["kind"] == "search":
                 journal.search = line["results"]
             elif line["kind"] == "finished":

@@ -10,7 +10,7 @@ from councilkit.debate.floor import Floor
 from councilkit.debate.quotes import check_quotes
 from councilkit.model.debate import Dissent, Option, Outcome, Round, SeatVotes
 from councilkit.model.modes import Mode
-from councilkit.model.seat import CHAIR
+from councilkit.model.seat import CHAIR, makers
 from councilkit.support.text import fold, one_line
 
 
@@ -42,7 +42,7 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
         recommendation=recommendation,
         vote=tally.vote_line(voted, mode.first_vote),
         against_majority=decision is not None and counts[decision] < max(counts.values(), default=0),
-        families=len({seat.model.maker for seat in floor.members if seat.role in heard_last}),
+        families=len(makers(seat for seat in floor.members if seat.role in heard_last)),
         seats=tuple(
             SeatVotes(
                 role=seat.role,

@@ -73,7 +73,7 @@ class Prompter:
             step=step,
             interim=seat.role == CHAIR and form not in VERDICTS,
             system=self._system,
-            shared=self._shared,
+            parts=(self._shared,),
             shared_hash=self._shared_hash,
             task=task,
             images=self._brief.images,

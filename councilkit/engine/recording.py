@@ -61,5 +61,7 @@ def _context(brief: Brief) -> tuple[dict[str, Any], ...]:
         entry: dict[str, Any] = {"path": source.path or source.name, "sha256": source.sha256}
         if isinstance(source, Source) and source.lines:
             entry |= {"lines": "{}-{}".format(*source.lines), "size": len(source.text)}
+        if isinstance(source, Source) and source.remark:
+            entry["remark"] = source.remark
         entries.append(entry if source.path else entry | {"outside": True})
     return tuple(entries)

@@ -85,7 +85,9 @@ def _borrowing(start: Start) -> Start:
     """A new run, with a copy of the answers that it can use. The other stays whole, for its own line-up to finish."""
     keys = [call_key(call.seat, call.prompt) for call in start.planned if call.saved]
     results = {key: start.saved.results[key] for key in keys}
-    return replace(start, saved=Journal(start.saved.digest, results=results, search=start.saved.search))
+    return replace(
+        start, saved=Journal(start.saved.digest, results=results, search=start.saved.search, kept=start.saved.kept)
+    )
 
 
 def passed_over(request: Request, start: Start) -> list[str]:
@@ -115,7 +117,11 @@ def _plan_calls(
     last_reused = max((call.prompt.step for call in calls if call.saved and not call.saved.failure), default=0)
     lost = [call for call in calls if call.saved and call.saved.failure]
     # Leaving a seat out is worth it only while it lets a later phase be reused.
-    staying = [call for call in lost if call.prompt.step < last_reused]
+    staying = [
+        call
+        for call in lost
+        if call.prompt.step < last_reused or call_key(call.seat, call.prompt) in saved.settled_losses
+    ]
     saved.forget_losses(but={call_key(call.seat, call.prompt) for call in staying})
     if not calls or staying != lost:
         calls = rehearsed()

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-TIERS = ("cheap", "standard", "expensive", "gauntlet", "local")
+TIERS = ("cheap", "standard", "expensive", "gauntlet", "local", "relay")
 EFFORTS = ("low", "medium", "high", "max")
 BACKENDS = ("api", "gateway")
 KEY_SOURCES = ("auto", "op", "env")

@@ -19,13 +19,18 @@ class Prompt:
     step: int  # phases in the order that they run
     interim: bool = False  # the chair's work on the way, which stands even if another model takes the chair
     system: str
-    shared: str = field(repr=False)  # the brief: the same bytes in every prompt of a run, so that it caches
+    # The brief, then what was added to it. Each part ends a prefix that other prompts share, and so can be cached.
+    parts: tuple[str, ...] = field(repr=False)
     shared_hash: str  # of the brief and its images
     task: str = field(repr=False)
     images: tuple[Image, ...] = ()
     schema: Mapping[str, Any] = field(default_factory=dict, repr=False)
     input_tokens: int = 0
     reply_tokens: int = 0  # a usual reply, without reasoning
+
+    @property
+    def shared(self) -> str:
+        return "".join(self.parts)
 
 
 @dataclass
@@ -87,7 +92,11 @@ class Plan:
     def to_json(self) -> dict[str, Any]:
         brief = self.brief
         simple = "mode reason tier calls reused estimate_usd spent_usd ceiling_usd prices_dated hosts prior credentials"
-        sources = [{"name": source.label, "kind": source.kind, "tokens": source.tokens} for source in brief.sources]
+        sources = [
+            {"name": source.label, "kind": source.kind, "tokens": source.tokens}
+            | ({"remark": source.remark} if source.remark else {})
+            for source in brief.sources
+        ]
         images = [{"name": image.name, "kind": "image", "tokens": IMAGE_TOKENS} for image in brief.images]
         return {
             "goal": brief.goal,

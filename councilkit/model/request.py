@@ -136,13 +136,14 @@ class Request:
     chore: bool = False  # with mode `quick`: do the task in `topic`, rather than advise on it
     cwd: Path = field(default_factory=Path.cwd)  # relative paths start here
     confine_to: Sequence[Path] | None = None  # no file outside these folders is read
+    piped: bytes | None = None  # what standard input held, for a run that is resumed
     command: Sequence[str] = ()  # the command line that `council show` gives for finishing the run
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cwd", Path(self.cwd).absolute())
 
     def __repr__(self) -> str:
-        shown = (f"{name}={value!r}" for name, value in vars(self).items() if name != "gateway_token")
+        shown = (f"{name}={value!r}" for name, value in vars(self).items() if name not in ("gateway_token", "piped"))
         return f"Request({', '.join(shown)})"
 
     def part(self, kind: type[Part], **instead: Any) -> Part:

@@ -1,5 +1,6 @@
 """Who sits: a model, its price, and the way to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -11,6 +12,8 @@ from councilkit.model.transports import Transport
 CHAIR = "chair"
 ADVISOR = "advisor"  # the one seat of a quick answer
 CODEX_DEFAULT = "codex-default"  # stands for whichever model Codex picks itself; it does not say which
+RELAY = "relay"  # the family of the seats that the caller answers, and the maker of those who are no known model
+UNDECLARED = "undeclared"  # a relay seat's model, where nobody said who answers
 ZERO = Decimal(0)
 
 
@@ -107,6 +110,11 @@ class Seat:
         cap = 4096 if self.route.local else 32_000 if self.effort in ("xhigh", "max") else 16_000
         return min(cap, self.model.max_output or cap, self.model.window // 8 if self.model.window else cap)
 
+    @property
+    def is_person(self) -> bool:
+        """A relay seat whose declared name is not a model's."""
+        return self.model.maker == RELAY and self.model.id != UNDECLARED
+
     def to_json(self) -> dict[str, Any]:
         model = self.model
         return {
@@ -116,3 +124,8 @@ class Seat:
             "effort": self.effort,
             "host": self.route.host,
         }
+
+
+def makers(seats: Iterable[Seat]) -> set[str]:
+    """The model families among these seats. A person, or a relay seat that names no model, adds none."""
+    return {seat.model.maker for seat in seats} - {RELAY} or {RELAY}

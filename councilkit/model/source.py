@@ -24,6 +24,7 @@ class Source:
     sha256: str
     path: str | None = None
     lines: tuple[int, int] | None = None
+    remark: str = ""  # how its text was got, where a reader should know: "cp1252", "recognised by OCR"
     paged: bool = False  # form feeds part its pages
 
     @property

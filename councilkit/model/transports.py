@@ -11,6 +11,7 @@ class Transport:
     cappable: bool = True  # the token cap bounds the bill
     blind: bool = True  # false where it can be let into the repository
     sees_images: bool = True
+    by_relay: bool = False  # whoever runs council answers; there is no module
     extra: str = ""  # it runs in this process, with the packages of this extra
     behind_gateway: bool = True  # a gateway can serve its models
     lists_models: bool = False  # a local server of this kind says what it offers
@@ -64,5 +65,6 @@ _ROWS = (
         lists_resold=True,
         no_login="run `claude auth login`",
     ),
+    Transport(name="relay", module="", needs_key=False, behind_gateway=False, by_relay=True),
 )
 TRANSPORTS = {transport.name: transport for transport in _ROWS}

@@ -52,6 +52,8 @@ class Credentials:
             return Access(None, f"used only as the backend; COUNCIL_GATEWAY_URL {address}")
         if family.transport.needs_key:
             return self._keyed(family)
+        if family.transport.by_relay:
+            return Access(_route(family), "you, or your agent, answer through files; no key")
         if family.program:
             return logged_in(family, replace(_route(family), withheld=self._withheld))
         if missing(extra := family.transport.extra):

@@ -10,7 +10,7 @@ from typing import Any
 
 from councilkit.model.choices import DEFAULT_CEILING, DEFAULT_MEMBERS, EFFORTS, MAX_MEMBERS, MAX_ROUNDS, TIERS
 from councilkit.model.modes import AUTO, MODE_CHOICES, MODES, Mode
-from councilkit.model.seat import ADVISOR, CHAIR, Model
+from councilkit.model.seat import ADVISOR, CHAIR, RELAY, Model
 from councilkit.planning.config import Settings
 from councilkit.planning.registry import Registry
 from councilkit.planning.roles import find_roles
@@ -93,6 +93,8 @@ def line_up(
     saved = {role: registry.find(typed) for role, typed in preset.get("assign", {}).items()}
     if choices.tier and tier == "local":  # a preset's hosted models must not slip into a run that is to stay here
         saved = {role: model for role, model in saved.items() if registry.families[model.family].local}
+    if choices.tier and tier == RELAY:  # nor into one that is to cost nothing
+        saved = {role: model for role, model in saved.items() if model.family == RELAY}
     assigned, row = saved | asked, registry.tiers[tier]
     models = {role: registry.find(name) for role, name in zip(members, cycle(row["members"]))}
     if mode.alone and len(members) > 1:  # no role was singled out, so one advisor answers for them all

@@ -11,10 +11,10 @@ from typing import Any
 
 import yaml
 
-from councilkit.model.seat import FREE, Model, Price
+from councilkit.model.seat import FREE, RELAY, UNDECLARED, Model, Price
 from councilkit.model.transports import TRANSPORTS, Transport
 from councilkit.support.errors import BadInput
-from councilkit.support.text import did_you_mean
+from councilkit.support.text import did_you_mean, one_line
 
 _LEVELS = ("low", "medium", "high", "xhigh", "max")
 
@@ -100,9 +100,16 @@ class Registry:
         family = self.data["spellings"].get(family.lower(), family.lower())
         if family not in self.families:
             raise BadInput(f"Unknown family '{family}' in '{typed}'. {did_you_mean(family, self.families)}")
+        if family == RELAY:
+            return self._relay(model_id)
         if not re.fullmatch(r"[^\x00-\x1f\x7f]+" if family == "local" else r"\w[!-~]*", model_id, re.ASCII):
             raise BadInput(f"'{typed}' needs a model id, without spaces, after the colon.")
         return self._model(self.families[family], model_id)
+
+    def _relay(self, typed: str) -> Model:
+        """The name says who answers, and nothing checks it."""
+        name = one_line(typed, 60) or UNDECLARED
+        return Model(id=name, family=RELAY, maker=_maker(name, self.data["makers"]) or RELAY, price=FREE, vision=True)
 
     def _model(self, family: Family, model_id: str) -> Model:
         name = f"{family.name}:{model_id}"

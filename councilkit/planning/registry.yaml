@@ -53,6 +53,7 @@ families:
   lmstudio: {label: LM Studio, url: "http://127.0.0.1:1234/v1", local: true, variable: LMSTUDIO_API_KEY}
   vllm: {label: vLLM, url: "http://localhost:8000/v1", local: true, variable: VLLM_API_KEY}
   llamacpp: {label: llama.cpp, url: "http://localhost:8080/v1", local: true, variable: LLAMACPP_API_KEY}
+  relay: {label: Relay, transport: relay, irreplaceable: true}
   gateway: {label: The gateway, efforts: [low, medium, high], resells: true, irreplaceable: true}
 
 spellings: {llama.cpp: llamacpp, llama-cpp: llamacpp, lm-studio: lmstudio, z.ai: zai, google: gemini}
@@ -109,6 +110,7 @@ aliases:
   deepseek: deepseek:deepseek-v4-pro
   gemini: gemini:gemini-4-hydrogen
   mistral: mistral:mistral-large-latest
+  relay: relay:undeclared
   local: local:Qwen/Qwen3-4B-Instruct-2507  # unless COUNCIL_LOCAL_MODEL names another
 
 # If Codex refuses the `gpt` model it uses its own default, which it does not name. That is billed as the dearest.
@@ -136,6 +138,7 @@ tiers:
   expensive: {members: [opus, gpt, kimi, opus], chair: opus}
   gauntlet: {members: [opus, gpt, kimi, grok], chair: opus}
   local: {members: [local], chair: local}
+  relay: {members: [relay], chair: relay}
 
 presets:
   advisors: {members: [architect, contrarian], mode: panel}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from councilkit.model.seat import CHAIR, CODEX_DEFAULT, FREE, Model, Seat
+from councilkit.model.seat import CHAIR, CODEX_DEFAULT, FREE, RELAY, Model, Seat
 from councilkit.model.source import Image
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import Gateway
@@ -69,7 +69,7 @@ class Seating:
 
     def _seat(self, wanted: WantedSeat, model: Model, effort: str | None) -> Seat:
         family = self.registry.families[model.family]
-        if self.gateway:
+        if self.gateway and not family.transport.by_relay:
             # A proxy may reject a parameter that it does not know, so effort is sent only when asked for.
             route, usual = self.gateway.route(model, family), None
             # Nor is a local family's model known to be free, once the gateway chooses where it runs.
@@ -138,7 +138,7 @@ class Seating:
 
     def cautions(self, seats: Sequence[Seat]) -> Iterator[str]:
         members = [seat for seat in seats if seat.role != CHAIR]
-        if len(members) > 1 and len({seat.model.maker for seat in members}) == 1:
+        if len(members) > 1 and len({seat.model.maker for seat in members}) == 1 and members[0].model.maker != RELAY:
             yield (
                 f"A single family ({members[0].model.maker}) holds all {count(len(members), 'seat')}."
                 " Models of one family tend to err together, so their agreement says little."

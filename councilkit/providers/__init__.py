@@ -19,7 +19,8 @@ def load(transport: Transport) -> Any:
 
 def load_in_background(transport: Transport) -> None:
     """For a caller that is about to wait for a person."""
-    threading.Thread(target=load, args=(transport,), daemon=True).start()
+    if transport.module:
+        threading.Thread(target=load, args=(transport,), daemon=True).start()
 
 
 async def warm_up(seats: Sequence[Seat]) -> None:

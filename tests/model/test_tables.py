@@ -43,7 +43,7 @@ def test_a_mode_makes_the_calls_that_its_row_states(council, mode):
 
 def test_a_transport_has_its_file():
     for transport in TRANSPORTS.values():
-        assert Path(providers.__file__).with_name(f"{transport.module}.py").is_file()
+        assert transport.by_relay or Path(providers.__file__).with_name(f"{transport.module}.py").is_file()
 
 
 def test_no_flag_of_ours_is_named_outside_the_surfaces(council):

@@ -51,7 +51,8 @@ def describe(plan: Plan, *, whole: bool) -> str:
     )
 
     sizes = [("goal, topic and roles", "")] + [
-        (source.label, count(source.tokens, "token")) for source in brief.sources
+        (source.label, ", ".join(filter(None, [count(source.tokens, "token"), source.remark])))
+        for source in brief.sources
     ]
     sizes += [(image.name, f"image, about {IMAGE_TOKENS:,} tokens") for image in brief.images]
     if not whole and len(sizes) > LISTED_SOURCES:

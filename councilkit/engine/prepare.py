@@ -2,11 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from decimal import Decimal
-from typing import Any
 
-from councilkit import providers
 from councilkit.briefing import search
 from councilkit.briefing.gather import Material, gather
 from councilkit.calls import journal as journals
@@ -18,7 +15,7 @@ from councilkit.engine.identity import debate_digest
 from councilkit.engine.memory import Memory, recall
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.resuming import find_start, passed_over, with_search
-from councilkit.model.brief import Brief
+from councilkit.engine.seats import seat_council
 from councilkit.model.plan import Plan, PlannedCall
 from councilkit.model.request import Request
 from councilkit.model.seat import ADVISOR, CHAIR, Seat
@@ -29,9 +26,8 @@ from councilkit.planning.cheapest import cheapest_model
 from councilkit.planning.config import Settings, load_settings
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import Gateway, GatewayChoice, find_gateway
-from councilkit.planning.lineup import Lineup, LineupChoices, line_up
+from councilkit.planning.lineup import LineupChoices, line_up
 from councilkit.planning.seating import Seating
-from councilkit.providers.wire import Fault
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import screen
 from councilkit.support.errors import BadInput
@@ -75,7 +71,7 @@ def prepare(
     adr_folder = adr.find_folder(decisions.library) if request.adr else None
 
     seating = Seating(settings.registry, credentials, gateway, decisions.library.root if request.repo_access else None)
-    seats, warnings = _seat(seating, lineup, brief, dry_run=dry_run)
+    seats, warnings = seat_council(seating, lineup, brief, dry_run=dry_run)
     guard.learn(seat.route.key for seat in seats)
 
     start = find_start(request, protocol, lineup.rounds, brief, memory.prior, seats)
@@ -141,39 +137,6 @@ def _destination(
         cause = say("{force} would overwrite the packet that this debate goes on from.")
         raise BadInput(cause, say("choose another {slug}"))
     return destination
-
-
-def _seat(seating: Seating, lineup: Lineup, brief: Brief, *, dry_run: bool) -> tuple[list[Seat], list[str]]:
-    """The seats, and all that the user should know about them."""
-    claude = seating.registry.families["anthropic"]
-    wants_claude = not seating.gateway and any(wanted.model.family == claude.name for wanted in lineup.wanted_seats)
-    if wants_claude and seating.credentials.will_ask_op(claude):
-        providers.load_in_background(claude.transport)  # the SDK takes seconds to import, and 1Password to answer
-    seats, substitutions = seating.fill(lineup)
-    seats, downloads = _describe_local(seats, dry_run=dry_run)
-    seats, skipped = seating.who_can_see(seats, brief.images, lineup)
-    return seats, [*lineup.warnings, *substitutions, *skipped, *seating.cautions(seats), *downloads]
-
-
-def _describe_local(seats: Sequence[Seat], *, dry_run: bool) -> tuple[list[Seat], list[str]]:
-    """A local model's window and sight come from its files or its server, unless the config gives them."""
-    known: dict[tuple[str, str], dict[str, Any]] = {}
-    described, warnings = [], []
-    for seat in seats:
-        model, route = seat.model, seat.route
-        may_ask = route.transport.extra or (route.local and not dry_run)
-        if may_ask and (model.family, model.id) not in known:
-            try:
-                facts = known[model.family, model.id] = providers.describe(seat)
-            except Fault:
-                cause = f"nothing answers at {route.host}. Start {route.label}."
-                raise BadInput(f"{seat.role} ({model.id}): {cause}") from None
-            if facts.pop("download", False):
-                warnings.append(f"{model.id} is not on this machine yet, and will be downloaded from Hugging Face.")
-        facts = known.get((model.family, model.id), {})
-        unset = {name: value for name, value in facts.items() if getattr(model, name) is None}
-        described.append(replace(seat, model=replace(model, **unset)))
-    return described, warnings
 
 
 def _brevity(seats: Sequence[Seat]) -> Iterator[str]:

@@ -1,28 +1,118 @@
-"""The subcommands. None needs a key, and only `doctor --live` calls a model. Each imports only what it uses."""
+"""The subcommands and their flags. A handler is imported only when it runs, so that `--help` needs no packages."""
 
 from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib import import_module
+from typing import Any
 
 from councilkit.support.install import require
+from councilkit.surfaces.terminal.parser import Parser
 
-_HANDLERS = {
-    "list": ("packets", "list_packets"),
-    "show": ("packets", "show"),
-    "accept": ("packets", "decide"),
-    "reject": ("packets", "decide"),
-    "check": ("packets", "check"),
-    "history": ("history", "list_runs"),
-    "doctor": ("setup", "doctor"),
-    "models": ("setup", "models"),
-    "roles": ("setup", "roles"),
+Flag = tuple[str, str, dict[str, Any]]
+
+
+def _flag(name: str, help: str, metavar: str = "", **options: Any) -> Flag:
+    """A switch, unless it has a `metavar`."""
+    return name, help, {"metavar": metavar, **options} if metavar else {"action": "store_true"}
+
+
+@dataclass(frozen=True)
+class Subcommand:
+    help: str
+    handler: str  # module:function, from this package. It returns the exit code, or None for 0.
+    flags: Sequence[Flag] = ()
+    extra: str = ""  # the packages that it needs
+
+    def add_flags(self, parser: Parser) -> None:
+        for names, about, options in self.flags:
+            parser.add_argument(*names.split(), help=about, **options)
+
+
+JSON = _flag("--json", "print JSON")
+YES = _flag("--yes -y", "do not ask before spending")
+KEYS = _flag("--keys", "auto (default), op or env", "FROM", default="auto")
+_DECIDING = (
+    _flag("packet", "a path or a slug", "PACKET"),
+    _flag("--by", "who decides (default: git's user.name)", "NAME"),
+    _flag("--note", "why; later debates that follow this one see it", "TEXT", default=""),
+    JSON,
+)
+
+
+def _serving(port: int, total: str | None) -> tuple[Flag, ...]:
+    return (
+        _flag("--port", f"on 127.0.0.1 (default {port}; 0 picks a free one)", "N", type=int, default=port),
+        _flag("--max-cost", "the ceiling for a run; a request can only lower it (default 5)", "USD", default="5"),
+        _flag(
+            "--total-cost", f"the most that this server may spend (default {total or 'no limit'})", "USD", default=total
+        ),
+        _flag("--max-runs", "how many run at once; the rest wait (default 20)", "N", type=int, default=20),
+        _flag("--allow-unpriced", "seat models whose price is not known"),
+        KEYS,
+        _flag("--backend", "api (default), or gateway with the COUNCIL_GATEWAY_ variables", "KIND"),
+    )
+
+
+SUBCOMMANDS = {
+    "list": Subcommand(
+        "the repository's packets",
+        ".packets:list_packets",
+        [
+            _flag("terms", "only packets whose topic, goal, decision or path has all of these", "WORD", nargs="*"),
+            _flag("--status", "proposed, accepted, rejected or superseded", "A,B", action="append", default=[]),
+            JSON,
+        ],
+    ),
+    "show": Subcommand(
+        "a packet, or a run from the history",
+        ".packets:show",
+        [_flag("packet", "a path, a slug, or a run's id", "PACKET"), _flag("--full", "with the appendix"), JSON],
+    ),
+    "accept": Subcommand(
+        "record that a person accepts a decision",
+        ".packets:decide",
+        [*_DECIDING, _flag("--option", "accept this option, not the chair's", "TEXT")],
+    ),
+    "reject": Subcommand("record that a person rejects a decision", ".packets:decide", _DECIDING),
+    "check": Subcommand("report accepted decisions that have gone stale", ".packets:check", [JSON]),
+    "history": Subcommand(
+        "your runs, finished or not, and their cost",
+        ".history:list_runs",
+        [_flag("--prune", "remove runs older than this (default 30)", "DAYS", nargs="?", type=int, const=30), JSON],
+    ),
+    "doctor": Subcommand(
+        "how each family would be reached, and what is missing",
+        ".setup:doctor",
+        [_flag("--live", "make one tiny call to each family, after showing the cost"), YES, KEYS, JSON],
+    ),
+    "models": Subcommand("models, prices, windows, and what is provisioned", ".setup:models", [JSON]),
+    "roles": Subcommand("the roles and presets", ".setup:roles", [JSON]),
+    "mcp": Subcommand(
+        "serve the council to agents over MCP",
+        "...mcp.server:serve",
+        [
+            *_serving(8766, "25"),
+            _flag("--http", "serve Streamable HTTP, not standard input and output"),
+            _flag(
+                "--root", "a folder that tools may read; repeatable (default: this repository)", "PATH", action="append"
+            ),
+            _flag("--allow-secrets", "let a tool call lift the secret guard"),
+            _flag("--repo-access", "let a tool call give seats repository access"),
+        ],
+        extra="mcp",
+    ),
+    "serve": Subcommand(
+        "the web console and its REST API",
+        "...web.server:serve",
+        [*_serving(8765, None), _flag("--no-open", "do not open the console in a browser")],
+        extra="web",
+    ),
 }
-_SERVERS = {"mcp": "mcp", "serve": "web"}  # each has a package and an extra of that name
 
 
 def run(args: Namespace) -> int:
-    if extra := _SERVERS.get(args.command):
-        require(extra, f"`council {args.command}`")
-        import_module(f"councilkit.surfaces.{extra}.server").serve(args)
-        return 0
-    module, handler = _HANDLERS[args.command]
-    return getattr(import_module(f".{module}", __name__), handler)(args) or 0
+    command = SUBCOMMANDS[args.command]
+    require(command.extra, f"`council {args.command}`")
+    module, _, function = command.handler.partition(":")
+    return getattr(import_module(module, __name__), function)(args) or 0

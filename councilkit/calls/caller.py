@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
@@ -79,7 +79,8 @@ class Caller:
         self._budget = Budget(plan.ceiling_usd, journal, plan.planned)
         self._limits = limits
         self._imports: dict[Transport, asyncio.Future[Any]] = {}
-        self._gates = {model: CacheGate() for model in _worth_caching(plan)}
+        self._cached = _worth_caching(plan)
+        self._gates: dict[tuple[str, str], CacheGate] = defaultdict(CacheGate)
         self._revised: dict[str, Seat] = {}  # seats whose model or effort the provider would not take
         self._notes: dict[str, str] = {}
         self._called = False
@@ -115,8 +116,11 @@ class Caller:
         seconds = self._timeout or (LOCAL_TIMEOUT if seat.route.local else TIMEOUT)
         return seconds * (CHAIR_FACTOR if seat.role == CHAIR else 1)
 
-    def _gate(self, seat: Seat) -> CacheGate | None:
-        return self._gates.get(seat.model.id) if seat.route.transport.marks_cache else None
+    def _gate(self, seat: Seat, prompt: Prompt) -> CacheGate | None:
+        """One for each prefix that a model is to cache, so that one call leads whenever the shared text grows."""
+        if seat.route.transport.marks_cache and seat.model.id in self._cached:
+            return self._gates[seat.model.id, prompt.shared_hash]
+        return None
 
     async def _ask_with_retries(self, attempts: _Attempts) -> CallResult:
         """The one retry policy. The deadline covers all the tries and the pauses between them, but not queueing."""
@@ -144,7 +148,7 @@ class Caller:
     async def _admitted(self, attempts: _Attempts) -> AsyncIterator[tuple[Call, Callable[[], bool]]]:
         """Wait for the cache, for room at the provider, and for money."""
         seat, prompt = attempts.seat, attempts.prompt
-        gate, request_limit = self._gate(seat), self._limits.of(seat.route)
+        gate, request_limit = self._gate(seat, prompt), self._limits.of(seat.route)
         if (gate and gate.holds_back) or not request_limit.has_room(alone=attempts.alone):
             self._tell("waiting", seat, prompt)
         async with AsyncExitStack() as stack:
@@ -210,7 +214,7 @@ class Caller:
         return result
 
     async def _hear(self, call: Call, reply: ReplyStream, seconds: float) -> None:
-        stream, gate = listening.SafeStream(self._mask), self._gate(call.seat)
+        stream, gate = listening.SafeStream(self._mask), self._gate(call.seat, call.prompt)
 
         def on_event(text: str) -> None:
             if gate:
@@ -256,7 +260,8 @@ def _pause(fault: Fault, failures: int) -> float:
 
 def _worth_caching(plan: Plan) -> list[str]:
     """Writing to the cache costs a quarter more, so it pays only when the same model reads the brief again."""
-    if not plan.brief.images and tokens(plan.planned[0].prompt.shared) < CACHE_FROM_TOKENS:
+    largest = max((call.prompt.shared for call in plan.planned), key=len)
+    if not plan.brief.images and tokens(largest) < CACHE_FROM_TOKENS:
         return []
     ahead = [call.seat for call in plan.planned if not call.saved]
     uses = Counter(seat.model.id for seat in ahead if seat.route.transport.marks_cache)

@@ -38,10 +38,7 @@ def _client(route: Route) -> anthropic.AsyncAnthropic:
 
 async def send(call: Call, reply: ReplyStream) -> None:
     prompt = call.prompt
-    brief: dict[str, Any] = {"type": "text", "text": prompt.shared}
-    if call.cache:
-        brief["cache_control"] = {"type": "ephemeral"}
-    content: list[Any] = [*anthropic_images(prompt), brief, {"type": "text", "text": f"\n\n{prompt.task}"}]
+    content: list[Any] = [*anthropic_images(prompt), *call.blocks]
     effort: Any = {"effort": call.seat.effort} if call.seat.effort else anthropic.omit
     try:
         async with _client(call.seat.route) as client:

@@ -54,6 +54,15 @@ class Call:
     def text(self) -> str:
         return f"{self.prompt.shared}\n\n{self.prompt.task}"
 
+    @property
+    def blocks(self) -> list[dict[str, Any]]:
+        """The same text in blocks. A cache entry ends at a mark, so each shared part has its own."""
+        task = {"type": "text", "text": f"\n\n{self.prompt.task}"}
+        if not self.cache:
+            return [{"type": "text", "text": self.prompt.shared}, task]
+        parts = filter(str.strip, self.prompt.parts)  # a blank block is an error
+        return [*({"type": "text", "text": part, "cache_control": {"type": "ephemeral"}} for part in parts), task]
+
 
 @dataclass
 class ReplyStream:

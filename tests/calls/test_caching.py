@@ -8,6 +8,8 @@ from harness import QUESTION
 from provider import Error, Hang, Raw, Say, usual_reply
 
 from councilkit.calls.caller import CACHE_PATIENCE
+from councilkit.model.plan import Prompt
+from councilkit.providers.wire import Call
 
 LARGE = ("--context", "The queue holds forty jobs a second. " * 1000)
 
@@ -78,3 +80,10 @@ def test_a_small_brief_is_not_marked_and_its_seats_start_together(council, provi
     assert council.direct("--tier", "cheap").code == 0
     assert not together.broken
     assert not any(map(marked, provider.requests))
+
+
+def test_each_part_of_the_shared_text_has_a_mark_of_its_own():
+    prompt = Prompt(phase="paper", step=0, system="", parts=("Brief.", "", " Files."), shared_hash="", task="Go.")
+    call = Call(None, prompt, 100, cache=True)
+    assert [block["text"] for block in call.blocks if "cache_control" in block] == ["Brief.", " Files."]
+    assert "".join(block["text"] for block in call.blocks) == call.text

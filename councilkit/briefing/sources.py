@@ -2,11 +2,12 @@
 
 import re
 import stat
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
-from councilkit.briefing.documents import reader_for
+from councilkit.briefing.documents import Reader, reader_for
 from councilkit.briefing.limits import MAX_DOCUMENT_BYTES, MAX_IMAGE_BYTES, MAX_TEXT_BYTES, MB
 from councilkit.model.source import Image, Source
 from councilkit.support.errors import BadInput, TooLarge
@@ -65,16 +66,23 @@ def to_source(
     if reader := reader_for(name, data):
         if lines:
             raise BadInput(f"{name}: a line range works only on a text file.")
-        _check_size(name, len(data), MAX_DOCUMENT_BYTES)
-        text, note = reader.read(data, name)
-        digest = sha256(data).hexdigest()
-        return Source(name=name, kind=reader.kind, text=text, sha256=digest, path=path, paged=reader.paged), note
+        source, note = document_source(reader, data, name)
+        return replace(source, path=path), note
     if image_type(data):
         raise BadInput(f"{name} is a binary image.", say("attach it with {images}"))
     return text_source(data, name, path, lines), ""
 
 
-def text_source(data: bytes, name: str, path: str | None = None, lines: tuple[int, int] | None = None) -> Source:
+def document_source(reader: Reader, data: bytes, name: str, encoding: str | None = None) -> tuple[Source, str]:
+    _check_size(name, len(data), MAX_DOCUMENT_BYTES)
+    reading = reader.read(data.decode(encoding or "utf-8", "replace") if reader.textual else data, name)
+    source = Source(name=name, kind=reader.kind, text=reading.text, sha256=sha256(data).hexdigest(), paged=reader.paged)
+    return source, reading.note(name)
+
+
+def text_source(
+    data: bytes, name: str, path: str | None = None, lines: tuple[int, int] | None = None, encoding: str | None = None
+) -> Source:
     _check_size(name, len(data), MAX_TEXT_BYTES)
     text = unix_lines(decode(data, name))
     if lines:

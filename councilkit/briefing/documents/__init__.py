@@ -1,32 +1,68 @@
-"""The kinds of document that can be read. Each is a row here, and a file with `read(data, name) -> (text, note)`.
-
-The note names whatever in the document is not in the text.
-"""
+"""The kinds of document that can be read. Each is a row here, and a file with `read(content, name) -> Reading`."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import PurePath
+
+from councilkit.briefing.documents.layout import Overflow
+from councilkit.briefing.limits import MAX_TOTAL_BYTES, MB
+from councilkit.support.errors import BadInput, TooLarge
+from councilkit.support.text import count, one_line
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A document's text, and an account of whatever in the document is not in it."""
+
+    text: str
+    left_out: Counter[str] = field(default_factory=Counter)  # how many of each thing, such as "picture"
+    gaps: Sequence[str] = ()  # what a count cannot say
+    remark: str = ""  # as in `Source`
+
+    def note(self, name: str) -> str:
+        counts = [count(number, noun) for noun, number in self.left_out.items() if number]
+        return f"{name}: {', '.join([*counts, *self.gaps])}" if counts or self.gaps else ""
 
 
 @dataclass(frozen=True)
 class Reader:
     kind: str
     module: str
+    noun: str
     suffixes: tuple[str, ...]
     signature: bytes = b""  # a pattern for its first bytes: downloads and pipes often have no suffix
     paged: bool = False
+    textual: bool = False  # the file is itself text: it is hashed as text, and a range of its lines can be sent
+    remedy: str = ""
+    media_types: tuple[str, ...] = ()
 
-    def read(self, data: bytes, name: str) -> tuple[str, str]:
+    def read(self, content: bytes | str, name: str) -> Reading:
         """Imported late, since each brings a large library."""
-        text, note = import_module(f".{self.module}", __name__).read(data, name)
-        return text, note
+        module = import_module(f".{self.module}", __name__)
+        try:
+            reading: Reading = module.read(content, name)
+            if len(reading.text) > MAX_TOTAL_BYTES:
+                raise Overflow
+        except Overflow:
+            raise TooLarge(f"{name} holds more than the limit of {MAX_TOTAL_BYTES // MB} MB of text.") from None
+        except BadInput:
+            raise
+        except Exception as error:  # a damaged file can make a library raise almost anything
+            cause = one_line(str(error), 120)
+            raise BadInput(f"{name} is not a readable {self.noun} ({cause}). {self.remedy}".strip()) from None
+        if not reading.text.strip():
+            raise BadInput(f"{name} has no text.")
+        return replace(reading, text=reading.text.removesuffix("\n") + "\n")
 
 
 READERS = (
-    Reader("pdf", "pdf", (".pdf",), rb"%PDF-\d\.\d", paged=True),
-    Reader("docx", "word", (".docx",)),
+    Reader("pdf", "pdf", "PDF", (".pdf",), rb"%PDF-\d\.\d", paged=True),
+    Reader("docx", "word", "Word file", (".docx",), remedy="Save it as .docx, with no password."),
 )
+HTML = Reader("html", "html", "web page", (".html", ".htm", ".xhtml"), textual=True)
 
 
 def reader_for(name: str, head: bytes = b"") -> Reader | None:

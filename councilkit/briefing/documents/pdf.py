@@ -9,6 +9,7 @@ from typing import Any
 from pypdf import PdfReader
 from pypdf.errors import LimitReachedError
 
+from councilkit.briefing.documents import Reading
 from councilkit.briefing.limits import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, MAX_PAGES, MAX_TOTAL_BYTES, MB
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.messages import say
@@ -19,7 +20,7 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 _DRAWS_FORM = re.compile(rb"(/[^\s/]++)\s++Do\b")
 
 
-def read(data: bytes, name: str) -> tuple[str, str]:
+def read(data: bytes, name: str) -> Reading:
     """The text, and a note of the pages that have none. Form feeds part the pages, so that a quote can get its own."""
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:
@@ -34,8 +35,8 @@ def read(data: bytes, name: str) -> tuple[str, str]:
     if len(blank) == len(pages):
         remedies = "run OCR on it", say("attach its pages with {images}")
         raise BadInput(f"{name} has no text; it may be a scan.", *remedies)
-    note = f"{name}: {count(len(blank), 'page')} with no text ({one_line(', '.join(blank), 100)})" if blank else ""
-    return "\f".join(f"[page {number}]\n{text}\n" for number, text in enumerate(pages, 1)), note
+    gaps = [f"{count(len(blank), 'page')} with no text ({one_line(', '.join(blank), 100)})"] if blank else []
+    return Reading("\f".join(f"[page {number}]\n{text}\n" for number, text in enumerate(pages, 1)), gaps=gaps)
 
 
 def _pages(reader: PdfReader, name: str) -> list[str]:

@@ -9,9 +9,10 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from docx import Document
 from docx.oxml import parse_xml
 
+from councilkit.briefing.documents import Reading
 from councilkit.briefing.limits import MAX_DOCUMENT_BYTES, MAX_WORD_TAGS, MB
 from councilkit.support.errors import BadInput, TooLarge
-from councilkit.support.text import count, one_line, plain
+from councilkit.support.text import one_line, plain
 
 _ASIDES = ("footnotes", "endnotes", "header", "footer", "comments")
 _NOT_TEXT = {"image": "picture", "chart": "chart", "diagramData": "diagram", "aFChunk": "embedded file"}
@@ -21,7 +22,7 @@ _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNSEEN = ("pPr", "trPr", "tblPrEx", "del", "moveFrom", "Fallback")
 
 
-def read(data: bytes, name: str) -> tuple[str, str]:
+def read(data: bytes, name: str) -> Reading:
     """The text, and a note of what is not text."""
     try:
         document = Document(_unpacked(data, name))
@@ -38,8 +39,7 @@ def read(data: bytes, name: str) -> tuple[str, str]:
     if not lines:
         raise BadInput(f"{name} has no text.")
     others = Counter(_NOT_TEXT[kind] for kind, _ in related if kind in _NOT_TEXT)
-    note = ", ".join(count(number, noun) for noun, number in others.items())
-    return plain("\n".join(lines)) + "\n", note and f"{name}: {note}"
+    return Reading(plain("\n".join(lines)), others)
 
 
 def _unpacked(data: bytes, name: str) -> BytesIO:

@@ -28,8 +28,10 @@ from argparse import Namespace
 def convene(args: Namespace) -> int:
     """Flags -> brief -> plan -> confirm -> debate -> packet."""
     import asyncio
+    from contextlib import ExitStack
 
     from councilkit.engine.engine import Engine
+    from councilkit.model.record import Record
     from councilkit.support.errors import DEGRADED
     from councilkit.surfaces import wording
     from councilkit.surfaces.terminal import flags, progress, report
@@ -45,10 +47,15 @@ def convene(args: Namespace) -> int:
     if not args.yes:
         report.confirm([planned])
 
-    with progress.watch(planned.plan) as on_event, report.printing_if_unwritten(args):
-        record = asyncio.run(engine.execute(planned, on_event))  # the debate, then the packet
+    with report.printing_if_unwritten(args), ExitStack() as display:
+        on_event = display.enter_context(progress.watch(planned.plan))
 
-    report.show_result(record, args)
+        def show(record: Record) -> None:
+            display.close()
+            report.show_result(record, args)
+
+        record = asyncio.run(engine.execute(planned, on_event, show))  # the debate, the packet, the result
+
     return DEGRADED if record.degraded else 0
 
 

@@ -1,7 +1,8 @@
 """The journal: one JSON line for each thing that happened in a run, on disk before the run goes on.
 
 An unfinished run is `runs/unfinished/<digest>.<id>.jsonl`, and a run with the same digest can continue it.
-A finished one moves to `runs/<id>.jsonl`, where it is history and is never replayed. docs/format.md has the lines.
+Once its result is delivered it moves to `runs/<id>.jsonl`, where it is history and is never replayed.
+docs/format.md has the lines.
 """
 
 import json
@@ -180,10 +181,8 @@ class Journal:
         self._append(kind="lost", key=key, step=step, turn=asdict(result))
 
     def finish(self, record: Mapping[str, Any], markdown: str, redo: Sequence[str]) -> None:
-        """With calls to `redo`, the run can still be continued."""
+        """The run can still be continued until it is retired, and then asks again for the calls to `redo`."""
         self._append(kind="finished", record=record, markdown=markdown, redo=redo)
-        if not redo:
-            self.retire()
 
     def retire(self) -> None:
         assert self.path
@@ -289,8 +288,7 @@ def last_unfinished(topic: str, cwd: Path) -> Journal | None:
 def _read_open(paths: Iterable[Path]) -> Iterator[Journal]:
     for path in paths:
         with suppress(OSError, BadInput):
-            if (journal := read(path)).ending is None or journal.ending.get("redo"):
-                yield journal
+            yield read(path)
 
 
 def every_run() -> list[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from councilkit.calls.journal import Journal, new_run_id
 from councilkit.calls.pacing import RequestLimits
-from councilkit.engine.execute import execute
+from councilkit.engine.execute import Deliver, execute
 from councilkit.engine.identity import request_digest
 from councilkit.engine.limits import ServerLimits
 from councilkit.engine.planned_run import PlannedRun
@@ -38,11 +38,14 @@ class Engine:
         """It spends nothing, but blocks: it reads files and may wait for 1Password."""
         return prepare(request, self.wording, dry_run=dry_run)
 
-    async def execute(self, planned: PlannedRun, on_event: OnEvent = lambda event: None) -> Record:
-        """The debate, then the packet. Cancelling it keeps every finished call."""
+    async def execute(
+        self, planned: PlannedRun, on_event: OnEvent = lambda event: None, deliver: Deliver = lambda record: None
+    ) -> Record:
+        """The debate, the packet, then `deliver`. Until that returns, another attempt reuses every finished call."""
         if planned.refusal:
             raise planned.refusal
-        return await execute(planned, self._request_limits, on_event, partial(planned.saved.open, new_id=new_run_id()))
+        open_journal = partial(planned.saved.open, new_id=new_run_id())
+        return await execute(planned, self._request_limits, on_event, open_journal, deliver)
 
 
 class ServerEngine(Engine):

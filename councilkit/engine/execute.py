@@ -1,7 +1,8 @@
 """The half of a run that spends: from a plan to a record and a packet."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -19,9 +20,15 @@ from councilkit.support.errors import Failed
 from councilkit.support.text import count, usd
 from councilkit.support.threads import in_thread
 
+Deliver = Callable[[Record], None]
+
 
 async def execute(
-    planned: PlannedRun, limits: RequestLimits, on_event: OnEvent, open_journal: Callable[[dict[str, Any]], Journal]
+    planned: PlannedRun,
+    limits: RequestLimits,
+    on_event: OnEvent,
+    open_journal: Callable[[dict[str, Any]], Journal],
+    deliver: Deliver = lambda record: None,
 ) -> Record:
     plan = planned.plan
     await providers.warm_up([call.seat for call in plan.planned if not call.saved])
@@ -30,25 +37,35 @@ async def execute(
         found = await in_thread(partial(search.run_search, plan.brief.search))
         results = [{key: planned.guard.mask(text) for key, text in row.items()} for row in found]
 
-    journal = open_journal(about(planned))
-    before = journal.spent_at_most
-    try:
-        if results and journal.search is None:
-            journal.searched(results)
-        record, verdicts = await deliberate(planned, journal, limits, on_event)
-        record = file_packet(planned, record)
-        journal.finish(record.to_json(), record.markdown, redo=verdicts if record.lacks_verdict else [])
+    with closing(open_journal(about(planned))) as journal:
+        with _accounted(journal, on_event):
+            if results and journal.search is None:
+                journal.searched(results)
+            record, verdicts = await deliberate(planned, journal, limits, on_event)
+            record = file_packet(planned, record)
+            redo = verdicts if record.lacks_verdict else []
+            journal.finish(record.to_json(), record.markdown, redo)
         for earlier in journals.unfinished(journal.digest) if planned.request.fresh else ():
             if earlier.has_lineup(plan.seats):
                 earlier.retire()
                 earlier.close()
-        await _outlast_interrupt()
-        return record
+        deliver(record)
+        if not redo:
+            journal.retire()
+    await _outlast_interrupt()
+    return record
+
+
+@contextmanager
+def _accounted(journal: Journal, on_event: OnEvent) -> Iterator[None]:
+    """However the attempt ends, say what it spent."""
+    before = journal.spent_at_most
+    try:
+        yield
     except Failed as error:
         error.aftermath = _what_is_saved(journal)
         raise
     finally:
-        journal.close()
         if journal.trouble:
             on_event(Event(kind="note", text=journal.trouble))
         on_event(Event(kind="ended", spent_usd=journal.spent, at_most_usd=journal.spent_at_most - before))

@@ -364,3 +364,24 @@ def test_a_packet_without_a_verdict_stays_once_somebody_has_edited_it(council, p
     edited = council.write(degraded.out.strip(), degraded.packet + "A note of ours.\n")
     assert council.debate().out != degraded.out
     assert edited.read_text().endswith("A note of ours.\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "packets"),
+    [((*QUESTION, "--stdout"), 0), ((*QUESTION, "--json"), 1), (QUESTION, 1), (("ask", "Redis or Postgres?"), 0)],
+)
+def test_a_result_lost_in_a_broken_pipe_is_given_again_at_no_cost(council, provider, words, packets):
+    words = (*words, *council.gateway, "--yes")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with council.start(*words, stdout=writer) as process:
+        os.close(writer)
+        process.stderr.read()
+    assert process.returncode == 1 and provider.requests
+    provider.reset()
+
+    again = council(*words)
+
+    assert (again.code, provider.requests) == (0, []) and "postgres" in again.out.lower()
+    assert len(list(council.cwd.rglob("*.md"))) == packets
+    assert [path.parent.name for path in council.journals()] == ["runs"]

@@ -162,9 +162,9 @@ class Caller:
     def _revise(self, attempts: _Attempts, fault: Fault) -> bool:
         """Change the seat, for the rest of the run, where that answers the provider's complaint."""
         seat = attempts.seat
-        if fault.kind == "model" and seat.fallback:
-            revised = replace(seat, model=seat.fallback, fallback=None)
-            why = f"{seat.route.label} refused {seat.model.id}, so its own default model sat instead."
+        if fault.kind == "model" and seat.fallbacks:
+            revised = replace(seat, model=seat.fallbacks[0], fallbacks=seat.fallbacks[1:])
+            why = f"{seat.route.label} refused {seat.model.id}, so {revised.model.id} sat instead."
         elif fault.kind == "effort" and seat.effort:
             revised = replace(seat, effort=None)
             why = f"{seat.model.id} did not take effort {seat.effort}, so it used its own default."

@@ -11,7 +11,6 @@ from councilkit.model.transports import Transport
 
 CHAIR = "chair"
 ADVISOR = "advisor"  # the one seat of a quick answer
-CODEX_DEFAULT = "codex-default"  # stands for whichever model Codex picks itself; it does not say which
 RELAY = "relay"  # the family of the seats that the caller answers, and the maker of those who are no known model
 UNDECLARED = "undeclared"  # a relay seat's model, where nobody said who answers
 ZERO = Decimal(0)
@@ -101,7 +100,7 @@ class Seat:
     model: Model
     route: Route
     effort: str | None = None
-    fallback: Model | None = None  # answers if the provider refuses `model`
+    fallbacks: tuple[Model, ...] = ()  # they answer, in turn, if the provider refuses `model`
     words: int | None = None  # set where a small window calls for short replies
 
     @property

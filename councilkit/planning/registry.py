@@ -29,7 +29,6 @@ class Family:
     url: str = ""
     variable: str = ""
     url_variable: str = ""
-    fallback_for: str = ""
     item: str = ""
     command: str = ""
     program: str = ""
@@ -126,7 +125,7 @@ class Registry:
             family=family.name,
             maker=row.get("maker") or maker or family.name,
             price=FREE if family.local else _price(row, family),
-            window=row.get("window"),
+            window=(family.resells and row.get("api_window")) or row.get("window"),
             max_output=row.get("max_output"),
             vision=row.get("vision"),
             efforts=tuple(row.get("efforts", family.efforts if listed else ())),
@@ -139,6 +138,10 @@ class Registry:
             return self.aliases[model_id.lower()]
         wanted = model_id.rpartition("/")[2].lower().replace(".", "-")
         return next((key for key in self.rows if key.partition(":")[2].replace(".", "-") == wanted), None)
+
+    def fallbacks(self, model: Model) -> list[Model]:
+        row = self.rows.get(f"{model.family}:{model.id}", {})
+        return [self.find(f"{model.family}:{name}") for name in row.get("fallbacks", ())]
 
     def with_effort(self, model: Model, asked: str | None, usual: str | None) -> tuple[Model, str | None]:
         """The nearest level that the model has; between two, the cheaper.
@@ -169,7 +172,7 @@ def _price(row: Mapping[str, Any], family: Family) -> Price | None:
         input=given,
         output=output,
         cached=cached[0] if cached else None,
-        cache_write_factor=Decimal(family.transport.cache_write_factor),
+        cache_write_factor=Decimal(str(row.get("cache_write", family.transport.cache_write_factor))),
         long_from=start,
         long_factors=(Decimal(str(more_in)), Decimal(str(more_out))),
     )

@@ -6,7 +6,7 @@ dated: "2026-12-25"
 # probe: the model that a live check tries, where that is not the cheapest one listed.
 # irreplaceable: chosen for where the brief goes or who pays, so no other family stands in for it. Nor for a local one.
 # resells: its models are other makers', and take their facts from the maker's row.
-# url_variable: the vendor's own variable for its address. fallback_for: the alias whose model it may refuse.
+# url_variable: the vendor's own variable for its address.
 # core: always looked for. The others stand in only when the environment names a key for them.
 families:
   anthropic:
@@ -15,8 +15,8 @@ families:
      efforts: [low, medium, high, max], image_bytes: 5242880}
   codex:
     {label: Codex, transport: codex, url: "https://chatgpt.com", command: COUNCIL_CODEX_COMMAND, program: codex,
-     default: gpt-5.5, probe: gpt-5.5, core: true, efforts: [low, medium, high, xhigh],
-     gateway_name: openai, fallback_for: gpt}
+     default: gpt-6.2-sol, probe: gpt-6.2-sol, core: true, efforts: [low, medium, high, xhigh],
+     gateway_name: openai}
   moonshot:
     {label: Moonshot, url: "https://api.moonshot.ai/v1", variable: MOONSHOT_API_KEY, item: Moonshot API Key,
      default: kimi-k3.1-pro, core: true, token_parameter: max_completion_tokens, efforts: [low, high, max]}
@@ -60,6 +60,8 @@ spellings: {llama.cpp: llamacpp, llama-cpp: llamacpp, lm-studio: lmstudio, z.ai:
 
 # price: US dollars per million tokens [input, output, cache read]. Without a cache price, reads are billed as input.
 # long: [from this many input tokens, factor on input, factor on output], for the whole request.
+# cache_write: the factor on input that is written to the cache, where that is not its transport's.
+# api_window: the window when it is resold. fallbacks: the models that sit, in turn, if it is refused; none is dearer.
 # A listed model gets its family's effort levels unless it has its own.
 models:
   # The cache price of Sonnet 5.6 is not published yet; this is Anthropic's usual tenth.
@@ -70,11 +72,21 @@ models:
   anthropic:claude-haiku-5-5:
     {price: [0.10, 0.50, 0.01], long: [100001, 5, 5], window: 1000000, max_output: 128000, vision: true}
   anthropic:claude-fable-5-2: {price: [8, 40, 0.20], window: 1000000, max_output: 128000, vision: true}
-  codex:gpt-5.5: {price: [5, 30, 0.50], long: [272001, 2, 1.5], window: 1000000, vision: true}
-  codex:gpt-6.2-sol: {price: [2, 10, 0.10], long: [272001, 2, 1.5], window: 922000, vision: true}
-  codex:gpt-6.1-terra: {price: [1, 5, 0.05], long: [272001, 2, 1.5], window: 922000, vision: true}
-  codex:gpt-6-luna: {price: [0.10, 0.50, 0.01], long: [272001, 2, 1.5], window: 922000, vision: true}
-  codex:gpt-6.3-astra: {price: [8, 40, 0.40], long: [272001, 2, 1.5], window: 922000, vision: true}
+  # The windows are Codex's own. ChatGPT logins lost gpt-5.5 in October 2026, and gpt-6.2-sol needs Codex 0.166.
+  codex:gpt-6.2-sol:
+    {price: [2, 10, 0.10], cache_write: 1.25, long: [272001, 2, 1.5], window: 500000, api_window: 922000, vision: true,
+     fallbacks: [gpt-6-sol]}
+  codex:gpt-6-sol: {price: [2, 10, 0.20], cache_write: 1.25, long: [272001, 2, 1.5], window: 272000, vision: true}
+  codex:gpt-6.1-terra:
+    {price: [1, 5, 0.05], cache_write: 1.25, long: [272001, 2, 1.5], window: 500000, api_window: 922000, vision: true}
+  codex:gpt-6-luna:
+    {price: [0.10, 0.50, 0.01], cache_write: 1.25, long: [272001, 2, 1.5], window: 272000, api_window: 922000,
+     vision: true}
+  codex:gpt-6.3-astra:
+    {price: [8, 40, 0.40], cache_write: 1.25, long: [272001, 2, 1.5], window: 272000, api_window: 922000, vision: true}
+  codex:gpt-5.5:
+    {price: [5, 30, 0.50], long: [272001, 2, 1.5], window: 272000, api_window: 1000000, vision: true,
+     fallbacks: [gpt-6.2-sol, gpt-6-sol]}
   moonshot:kimi-k3.1-pro: {price: [2, 10, 0.20], window: 1048576, vision: true}
   moonshot:kimi-k2.6: {price: [0.95, 4, 0.16], window: 262144, vision: true, efforts: []}
   zai:glm-5.4: {price: [1.40, 4.40, 0.26], window: 1000000, max_output: 128000, vision: false}
@@ -103,7 +115,7 @@ aliases:
   sonnet: anthropic:claude-sonnet-5-6
   opus: anthropic:claude-opus-5-5  # 5.6 costs the same, but refuses organisations without 30-day retention
   haiku: anthropic:claude-haiku-5-5
-  gpt: codex:gpt-5.5
+  gpt: codex:gpt-6.2-sol
   kimi: moonshot:kimi-k3.1-pro
   glm: zai:glm-5.4
   grok: xai:grok-4.7
@@ -112,9 +124,6 @@ aliases:
   mistral: mistral:mistral-large-latest
   relay: relay:undeclared
   local: local:Qwen/Qwen3-4B-Instruct-2507  # unless COUNCIL_LOCAL_MODEL names another
-
-# If Codex refuses the `gpt` model it uses its own default, which it does not name. That is billed as the dearest.
-codex_default_billed_as: codex:gpt-6.3-astra
 
 # Who made a model, by a word in its id. Diversity counts makers, whoever resells them.
 makers:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from councilkit.model.seat import CHAIR, CODEX_DEFAULT, FREE, RELAY, Model, Seat
+from councilkit.model.seat import CHAIR, FREE, RELAY, Model, Seat
 from councilkit.model.source import Image
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import Gateway
@@ -80,13 +80,9 @@ class Seating:
             route = replace(access.route, repository=None if family.transport.blind else self.repository)
             model = replace(model, price=FREE) if access.subscription else model
         model, level = self.registry.with_effort(model, effort, usual)
-        fallback = None
-        if not self.gateway and family.fallback_for and model.id == self.registry.find(family.fallback_for).id:
-            price = (
-                FREE if model.price == FREE else self.registry.find(self.registry.data["codex_default_billed_as"]).price
-            )
-            fallback = replace(model, id=CODEX_DEFAULT, price=price)
-        return Seat(role=wanted.role, method=wanted.method, model=model, route=route, effort=level, fallback=fallback)
+        fallbacks = [] if self.gateway else self.registry.fallbacks(model)
+        spares = tuple(replace(spare, price=FREE) if model.price == FREE else spare for spare in fallbacks)
+        return Seat(role=wanted.role, method=wanted.method, model=model, route=route, effort=level, fallbacks=spares)
 
     def who_can_see(self, seats: list[Seat], images: Sequence[Image], lineup: Lineup) -> tuple[list[Seat], list[str]]:
         """Skip the members that cannot take these images. A chair that we chose gives way to one that can."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from councilkit.model.seat import CODEX_DEFAULT, Route, Usage
+from councilkit.model.seat import Route, Usage
 from councilkit.providers.process import converse
 from councilkit.providers.wire import Call, Fault, ReplyStream, classify, mapping, whole
 from councilkit.support.codex import codex_config, codex_home
@@ -113,8 +113,7 @@ def _command(call: Call, settings: Mapping[str, Any], scratch: Path) -> list[str
     empty.mkdir(exist_ok=True)
     command = [*seat.route.command, "exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-rules"]
     command += ["--sandbox", "read-only", "-C", str(seat.route.repository or empty)]
-    if seat.model.id != CODEX_DEFAULT:
-        command += ["-m", seat.model.id]
+    command += ["-m", seat.model.id]
     for key, value in settings.items():
         command += ["-c", f"{key}={_toml(value)}"]
     for number, image in enumerate(call.prompt.images):
@@ -155,6 +154,7 @@ class _Events:
                     input=whole(counts.get("input_tokens")),
                     output=whole(counts.get("output_tokens")),
                     cached=whole(counts.get("cached_input_tokens")),
+                    cache_written=whole(counts.get("cache_write_input_tokens")),
                     reasoning=whole(counts.get("reasoning_output_tokens")),
                 )
 

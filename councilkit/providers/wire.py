@@ -156,6 +156,7 @@ _NO_MONEY = re.compile(
 _OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|prompt is too long|too many tokens|token limit")
 _NO_MODEL = re.compile(
     r"invalid model|model_not_found|not_found_error|model is not supported|model.{0,80}(?:not exist|not found)"
+    r"|requires a newer version of codex"
 )
 _BAD_KEY = re.compile(r"authentication_error|(?:invalid|incorrect)[_ ](?:x-)?api[_ -]key|api key not valid")
 

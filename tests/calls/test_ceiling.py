@@ -6,7 +6,7 @@ from provider import Error, Hang, Say
 
 PRICES = {
     "claude-sonnet-5-6": (2, 10),
-    "gpt-5.5": (5, 30),
+    "gpt-6.2-sol": (2, 10),
     "kimi-k3.1-pro": (2, 10),
     "claude-opus-5-5": (4, 20),
 }

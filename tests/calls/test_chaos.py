@@ -10,7 +10,7 @@ import pytest
 from harness import QUESTION, front_matter, key_of
 from provider import Error, Raw, Say, usual_reply
 
-PRICES = {"claude-sonnet-5-6": (2, 10), "gpt-5.5": (5, 30), "kimi-k3.1-pro": (2, 10), "claude-opus-5-5": (4, 20)}
+PRICES = {"claude-sonnet-5-6": (2, 10), "gpt-6.2-sol": (2, 10), "kimi-k3.1-pro": (2, 10), "claude-opus-5-5": (4, 20)}
 KEY = key_of("gateway")
 NO_WAIT = {"retry-after": "0"}
 STORMY_RUNS = 5

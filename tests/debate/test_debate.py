@@ -22,7 +22,7 @@ def test_a_debate_across_three_families_leaves_a_packet(council, provider):
     front, today = result.front, datetime.date.today()
     assert front["seats"] == [
         {"role": "skeptic", "model": "claude-sonnet-5-6", "family": "anthropic", "first": "Redis", "final": "Redis"},
-        {"role": "builder", "model": "gpt-5.5", "family": "codex", "first": "Postgres", "final": "Postgres"},
+        {"role": "builder", "model": "gpt-6.2-sol", "family": "codex", "first": "Postgres", "final": "Postgres"},
         {
             "role": "strategist",
             "model": "kimi-k3.1-pro",

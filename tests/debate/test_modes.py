@@ -45,7 +45,7 @@ def test_each_mode_goes_on_without_a_seat_that_is_lost_midway(council, provider,
     result = council.debate("--mode", mode)
 
     assert result.code == 4
-    assert "builder (gpt-5.5) was lost" in result.section("TL;DR")
+    assert "builder (gpt-6.2-sol) was lost" in result.section("TL;DR")
     assert provider.seen(role="builder")[-1].phase == MODES[mode][2]
 
 

@@ -71,7 +71,7 @@ def test_an_unreadable_ballot_is_an_abstention_and_never_a_guess(council, provid
 
     assert result.code == 4
     assert (result.front["seats"][1]["first"], result.front["seats"][1]["final"]) == ("Postgres", None)
-    assert "builder (gpt-5.5) gave no readable ballot" in result.section("TL;DR")
+    assert "builder (gpt-6.2-sol) gave no readable ballot" in result.section("TL;DR")
     assert "Postgres 2, Redis 1, 1 abstained" in result.section("TL;DR")
 
 

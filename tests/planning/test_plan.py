@@ -3,7 +3,7 @@
 import pytest
 from harness import QUESTION
 
-SONNET, OPUS, GPT, KIMI, GROK = "claude-sonnet-5-6", "claude-opus-5-5", "gpt-5.5", "kimi-k3.1-pro", "grok-4.7"
+SONNET, OPUS, GPT, KIMI, GROK = "claude-sonnet-5-6", "claude-opus-5-5", "gpt-6.2-sol", "kimi-k3.1-pro", "grok-4.7"
 
 
 def plan(council, *words):
@@ -107,7 +107,7 @@ def test_codex_is_free_on_a_subscription_priced_on_a_key_and_absent_when_logged_
     council.fake_codex("Not logged in")
     absent = plan(council)
 
-    assert keyed["estimate_usd"] > subscription["estimate_usd"] + 0.1
+    assert keyed["estimate_usd"] > subscription["estimate_usd"] + 0.04
     assert "sk-dummy" not in str(keyed)
     assert GPT not in models(absent)
     assert "codex login" in absent["credentials"]["codex"]

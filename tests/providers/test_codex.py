@@ -92,14 +92,14 @@ def test_a_filtered_reply_is_a_refusal(council, provider):
     assert "refusal" in result.err
 
 
-def test_a_refused_model_gives_way_to_the_default_once_and_the_packet_says_so(council, provider):
+def test_a_refused_model_gives_way_to_a_named_one_once_and_the_packet_says_so(council, provider):
     council.provision("codex", "moonshot")
-    refusal = {"detail": "The 'gpt-5.5' model is not supported when using Codex with a ChatGPT account."}
-    provider.on(Error(400, refusal), model="gpt-5.5")
+    refusal = {"detail": "The 'gpt-6.2-sol' model is not supported when using Codex with a ChatGPT account."}
+    provider.on(Error(400, refusal), model="gpt-6.2-sol")
     result = council.direct("--members", "skeptic,builder", "--assign", "skeptic=gpt,builder=kimi,chair=kimi")
     assert result.code == 0, result.err
-    assert [seen.model for seen in provider.seen(role="skeptic")] == ["gpt-5.5", None, None]
-    assert "refused gpt-5.5" in result.packet
+    assert [seen.model for seen in provider.seen(role="skeptic")] == ["gpt-6.2-sol", "gpt-6-sol", "gpt-6-sol"]
+    assert "refused gpt-6.2-sol" in result.packet
 
 
 def test_our_deadline_ends_codex_and_its_children(council, provider):
@@ -157,8 +157,8 @@ def test_a_config_whose_servers_cannot_be_read_keeps_codex_from_sitting(council,
     ("login", "cost"),
     [
         ("Logged in using ChatGPT", 0),
-        (API_KEY_LOGIN, 0.008),
-        ("Logged in using an API key - sk-dummy***00000", 0.008),
+        (API_KEY_LOGIN, 0.003),
+        ("Logged in using an API key - sk-dummy***00000", 0.003),
     ],
 )
 def test_only_an_api_key_login_is_billed_and_the_key_is_never_shown(council, provider, login, cost):

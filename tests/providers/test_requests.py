@@ -68,7 +68,7 @@ def test_a_plain_gateway_is_sent_each_seats_model_and_only_its_own_token(council
     assert council.debate().code == 0
     assert {seen.model for seen in provider.requests} == {
         "claude-sonnet-5-6",
-        "gpt-5.5",
+        "gpt-6.2-sol",
         "kimi-k3.1-pro",
         "claude-opus-5-5",
     }
@@ -84,7 +84,7 @@ def test_openclaw_is_sent_the_agent_as_the_model_and_no_conversation_to_share(co
         assert (seen.model, seen.headers["x-openclaw-agent-id"]) == ("openclaw/advisor", "advisor")
         assert "user" not in seen.body
         assert "x-openclaw-session-key" not in seen.headers
-    assert provider.seen(role="builder")[0].headers["x-openclaw-model"] == "openai/gpt-5.5"
+    assert provider.seen(role="builder")[0].headers["x-openclaw-model"] == "openai/gpt-6.2-sol"
     assert provider.seen(role="chair")[0].headers["x-openclaw-model"] == "anthropic/claude-opus-5-5"
 
 

@@ -11,7 +11,7 @@ from harness import key_of
 from provider import Error, ballot
 
 ALONE = ("--mode", "panel", "--members", "skeptic")
-REFUSAL = {"detail": "The 'gpt-5.5' model is not supported when using Codex with a ChatGPT account."}
+REFUSAL = {"detail": "The 'gpt-6.2-sol' model is not supported when using Codex with a ChatGPT account."}
 
 
 @pytest.fixture
@@ -109,16 +109,17 @@ def test_an_image_a_long_brief_and_the_effort_arrive(council, provider, home):
     assert text in seen.prompt
     assert seen.sent.count("data:image/png;base64,") == 1
     assert seen.body["reasoning"]["effort"] == "high"
-    assert float(result.json["cost_usd"]) == pytest.approx((1000 * 5 + 100 * 30) / 1e6)
+    assert float(result.json["cost_usd"]) == pytest.approx((1000 * 2 + 100 * 10) / 1e6)
 
 
-def test_a_refused_model_gives_way_to_codexs_default_and_the_packet_says_so(council, provider, home):
-    provider.on(Error(400, REFUSAL), model="gpt-5.5")
+def test_a_refused_model_gives_way_to_a_named_one_whatever_the_config_names(council, tools, provider):
+    real_codex(council, tools, provider.url, 'model = "gpt-6.2-sol"')
+    provider.on(Error(400, REFUSAL), model="gpt-6.2-sol")
     result = ask(council)
     assert result.code == 0, result.err
     refused, answered = provider.requests
-    assert refused.model == "gpt-5.5" != answered.model
-    assert "refused gpt-5.5" in result.packet
+    assert (refused.model, answered.model) == ("gpt-6.2-sol", "gpt-6-sol")
+    assert "refused gpt-6.2-sol" in result.packet
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_a_terminal_gets_a_live_line_for_each_seat_and_then_the_result(council, 
     assert re.fullmatch(
         r"✓ skeptic +claude-sonnet-5-6 +rebuttals +done +0:\d\d +1,234 tokens", screen.last_line_of("skeptic")
     )
-    assert re.match(r"✗ builder +gpt-5.5 +papers +lost", screen.last_line_of("builder"))
+    assert re.match(r"✗ builder +gpt-6.2-sol +papers +lost", screen.last_line_of("builder"))
     ending = screen.text.rpartition("$0.11 spent, ceiling $5.00")[2]
     assert "Decision: Postgres. One database is less to run." in ending
     assert ending.endswith("council-packets/move-the-job-queue-to-postgres.md\n")

@@ -14,6 +14,7 @@ from typing import Any, Literal
 from councilkit.model.plan import Prompt
 from councilkit.model.seat import Seat, Usage
 from councilkit.model.source import Image
+from councilkit.support.reasoning import without_reasoning
 
 MAX_REPLY_CHARACTERS = 2_000_000  # far past any token cap: only a broken server sends more
 
@@ -88,8 +89,7 @@ class ReplyStream:
 
     @property
     def text(self) -> str:
-        """Without the reasoning that some local servers leave at the front."""
-        return re.sub(r"\A\s*<think>.*?(?:</think>|\Z)", "", "".join(self.parts), flags=re.DOTALL).strip()
+        return without_reasoning("".join(self.parts))
 
 
 def encoded(image: Image) -> str:

@@ -3,10 +3,15 @@
 # requires-python = ">=3.11"
 # dependencies = [
 #   "anthropic>=2.25,<3",
+#   "beautifulsoup4>=4.13",
+#   "chardet>=7.7,<8",
 #   "filelock>=3.20",
 #   "httpx2[socks]>=2.18,<3",
 #   "jinja2>=3.1.6",
+#   "lxml>=5",
 #   "markdown-it-py>=3",
+#   "markdownify>=1.1,<2",
+#   "openpyxl>=3.1",
 #   "pathspec>=1",
 #   "platformdirs>=4",
 #   "pydantic>=2.9",
@@ -14,6 +19,7 @@
 #   "python-docx>=1.1",
 #   "pyyaml>=6",
 #   "rich>=13.9",
+#   "xlfmt==0.1.0",
 # ]
 # ///
 """Have models of several families argue a decision, and write a packet that a team can commit.

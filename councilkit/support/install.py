@@ -8,8 +8,12 @@ from councilkit.support.files import PACKAGE
 from councilkit.support.messages import Message
 
 _MODULES = {
-    "": "anthropic docx filelock httpx2 jinja2 markdown_it pathspec platformdirs pydantic pypdf rich socksio yaml",
+    "": (
+        "anthropic bs4 chardet docx filelock httpx2 jinja2 lxml markdown_it "
+        "markdownify openpyxl pathspec platformdirs pydantic pypdf rich socksio xlfmt yaml"
+    ),
     "local": "mistralrs huggingface_hub",
+    "ocr": "rapidocr onnxruntime pypdfium2",
     "search": "ddgs",
     "mcp": "mcp",
     "web": "fastapi uvicorn",

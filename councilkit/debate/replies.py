@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from councilkit.debate.forms import COMPARISON, CRITERIA
+from councilkit.debate.tally import match_option
 from councilkit.model.debate import Ballot, Option, Tripwire, Verdict
-from councilkit.support.text import one_line, plain, role_name
+from councilkit.support.text import fold, one_line, plain, role_name
 
 _OPENING = re.compile(r"""\{\s*(?:["'“]|option\s*:)""")
 _LATER_BALLOT = re.compile(r"""["'“](?:option|decision)["'”]\s*:""", re.IGNORECASE)
@@ -80,12 +81,17 @@ def _rows(value: Any) -> list[dict[str, Any]]:
 
 
 def spell_numbers(data: Mapping[str, Any], options: Sequence[str]) -> dict[str, Any]:
-    """`16` for the option "16". Any other number may be a place in the list, so it is no vote."""
+    """`16` for the option "16", and `B` for "B: Redis". Any other number may be a place in the list, so is no vote."""
 
     def spelled(value: Any) -> Any:
         if isinstance(value, list):
             return [item if isinstance(item, list) else spelled(item) for item in value]
+        if isinstance(value, str):
+            option = match_option(value, options)
+            return option if option and fold(option) != fold(value) else value
         same = [name for name in options if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", name) and float(name) == value]
+        if not same and isinstance(value, int) and 0 <= value < 100 and (option := match_option(str(value), options)):
+            same = [option]
         return same[0] if len(same) == 1 and not isinstance(value, bool) else value
 
     return {key: spelled(value) if key in ("option", "decision", "ranking") else value for key, value in data.items()}

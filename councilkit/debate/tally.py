@@ -1,11 +1,52 @@
 """Counting votes. Code does this, never the chair."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 
 from councilkit.model.debate import Option, Round
 from councilkit.support.text import fold, tallied
+
+_WORD = r"(?:option|choice|alternative)\s+"
+_LABEL = rf"(?:{_WORD})?[(\[#]?(?P<label>[a-z]|\d{{1,2}})"
+_LABELLED = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"{_LABEL}[)\].:]?(?P<name>)",  # B
+        rf"{_LABEL}(?:[)\]][.:]?|[.:](?=\s)|(?<!\d)[:：])\s*(?P<name>.+)",  # B: Redis
+        rf"(?!\d){_LABEL}(?: ?[–—]| -+ )\s*(?P<name>.+)",  # B - Redis, but not the range 2 - 3
+        rf"{_LABEL} \((?P<name>.+)\)",  # B (Redis)
+        rf"(?P<name>.+) \({_WORD}(?P<label>[a-z]|\d{{1,2}})\)",  # Redis (option B)
+        rf"(?:{_WORD}|option:\s*)(?P<label>)(?P<name>.+)",  # Option: Redis
+    )
+]
+
+
+def match_option(text: str, options: Sequence[str]) -> str | None:
+    """The one option that a text names: in full, by the label that the option carries, or by its name without one.
+
+    A label is never taken for a place in the list, and a label and a name that disagree name nothing.
+    """
+    if same := [option for option in options if fold(option) == fold(text)]:
+        return same[0]
+    label, name = _label_and_name(text)
+    known = {option: _label_and_name(option) for option in options}
+    named = [
+        option
+        for option, (its_label, its_name) in known.items()
+        if (name == its_name if name else label and label == its_label)
+        and (label == its_label or not (label and its_label))
+    ]
+    return named[0] if len(named) == 1 else None
+
+
+def _label_and_name(text: str) -> tuple[str, str]:
+    bare = " ".join(text.replace("**", "").split()).strip("\"'“”‘’`*_").removesuffix(".")
+    for pattern in _LABELLED:
+        if found := pattern.fullmatch(bare):
+            return found["label"].casefold(), fold(found["name"])
+    return "", fold(text)
 
 
 class Names:
@@ -16,6 +57,7 @@ class Names:
 
     def __init__(self, given: Sequence[str], chairs: Sequence[Option] = ()) -> None:
         self._names = {fold(option): option for option in given}
+        self._given = given
         self._chairs = chairs
         self._aliases: dict[str, str] = {}
         self.grouped: dict[str, list[str]] = {}
@@ -31,6 +73,8 @@ class Names:
             }
 
     def of(self, wording: str) -> str:
+        if option := match_option(wording, self._given):
+            return option
         if name := self._aliases.get(fold(wording)):
             if wording not in self.grouped.setdefault(name, []):
                 self.grouped[name].append(wording)
@@ -39,6 +83,8 @@ class Names:
 
     def of_decision(self, wording: str) -> str:
         """The chair may call its own choice by any of the names that it listed for it."""
+        if given := match_option(wording, self._given):
+            return given
         if fold(wording) not in self._names:
             for option in self._chairs:
                 keys = [fold(name) for name in (option.name, *option.also_called)]

@@ -1,6 +1,7 @@
 """Small rules about text that every layer must apply in the same way."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from hashlib import sha256
@@ -37,7 +38,7 @@ def squash(text: str) -> str:
 
 def fold(option: str) -> str:
     """The form in which options are compared: no case, spacing, quotation marks, emphasis or final punctuation."""
-    bare = squash(option.casefold()).rstrip(".,;。")
+    bare = squash(unicodedata.normalize("NFC", option).casefold()).replace("\\_", "_").rstrip(".,;。")
     while len(bare) > 2 and bare[0] == bare[-1] and bare[0] in "*_`":
         bare = bare[1:-1].rstrip(".,;。")
     return bare or option.strip()

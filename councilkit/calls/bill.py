@@ -5,10 +5,13 @@ from decimal import Decimal
 from typing import Any
 
 from councilkit.model.call import Charge
+from councilkit.model.plan import Prompt
 from councilkit.model.seat import FREE, ZERO, Usage
+from councilkit.model.tokens import MOST_IMAGE_TOKENS, most_tokens
 from councilkit.providers.wire import Call, ReplyStream
 
 INTERRUPTED = "interrupted"
+FRAMING_TOKENS = 200  # what a provider puts around the messages
 
 
 def charge(call: Call, reply: ReplyStream, seconds: float, failure: str = "") -> Charge:
@@ -49,8 +52,14 @@ def provisional(call: Call) -> Charge:
     return charge(call, ReplyStream(accepted=True, characters=call.prompt.reply_tokens * 3), 0, INTERRUPTED)
 
 
+def most_input(prompt: Prompt) -> int:
+    """The most tokens that a provider can count in this prompt."""
+    text = most_tokens(prompt.system) + sum(map(most_tokens, prompt.parts)) + most_tokens(prompt.task)
+    return max(text + MOST_IMAGE_TOKENS * len(prompt.images) + FRAMING_TOKENS, prompt.input_tokens)
+
+
 def at_full_cap(call: Call) -> Decimal:
     """What a try may have cost, should its end never be heard: reasoning is billed, but often not streamed."""
-    given = call.prompt.input_tokens
+    given = most_input(call.prompt)
     usage = Usage(input=given, cache_written=given if call.cache else 0, output=call.max_tokens)
     return (call.seat.model.price or FREE).of(usage)

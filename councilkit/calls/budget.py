@@ -1,17 +1,22 @@
 """The ceiling, held while the run goes on: no call starts unless its worst case fits what is left."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
-from decimal import Decimal
+from dataclasses import dataclass
+from decimal import ROUND_UP, Decimal
+from functools import cached_property
 
+from councilkit.calls.bill import FRAMING_TOKENS, most_input
 from councilkit.calls.journal import Journal
 from councilkit.model.plan import PlannedCall, Prompt
 from councilkit.model.seat import CHAIR, FREE, ZERO, Seat, Usage
+from councilkit.model.tokens import most_tokens
+from councilkit.support.messages import say
+from councilkit.support.text import usd
 
 USEFUL_TOKENS = 1000  # a smaller cap buys a cut or an empty answer, as does half a usual reply
-INPUT_MARGIN = 1.5  # our token count is a guess, and the provider's is what is billed
+INPUT_MARGIN = 1.5  # held while there is room, since not every provider's tokenizer can be tried
 ROOMY = Decimal(2)  # a cap of this many usual replies seldom cuts one
 
 
@@ -32,6 +37,27 @@ class _Need:
     def key(self) -> tuple[str, str]:
         return self.seat.role, self.prompt.phase
 
+    @property
+    def reading(self) -> tuple[object, ...]:
+        """The same for two calls in which one model reads all the same, but for the task."""
+        model, prompt = self.seat.model, self.prompt
+        return model.family, model.id, prompt.system, prompt.shared_hash, prompt.parts
+
+    @cached_property
+    def most_input(self) -> int:
+        return most_input(self.prompt)
+
+    @cached_property
+    def most_task(self) -> int:
+        return most_tokens(self.prompt.task) + FRAMING_TOKENS
+
+    def cost(self, given: int, output: int) -> Decimal:
+        usage = Usage(input=given, cache_written=given if self.cache else 0, output=output)
+        return (self.seat.model.price or FREE).of(usage)
+
+
+Count = Callable[[_Need], int]  # one way to reckon a call's input tokens
+
 
 class Budget:
     def __init__(self, ceiling: Decimal, journal: Journal, planned: Sequence[PlannedCall]) -> None:
@@ -40,6 +66,8 @@ class Budget:
         self._held: list[Decimal] = []  # the worst case of each call in flight
         self._settled = asyncio.Event()
         self._undercount = 0  # the most by which a provider's count of a prompt has passed our guess
+        self._counted: dict[tuple[object, ...], int] = {}  # by `reading`: the provider's own count of such a prompt
+        self._uncounted = ZERO  # what answers that came with no count may have cost, beyond their estimate
         needs = (_Need(call.seat, call.prompt, call.usage.output) for call in planned if not call.saved)
         self._planned = {need.key: need for need in needs}
         self._started: set[tuple[str, str]] = set()
@@ -54,7 +82,7 @@ class Budget:
             self._settled.clear()
             await self._settled.wait()
         self._started.add(key)
-        worst = self._cost(need, cap, INPUT_MARGIN)
+        worst = need.cost(self._with_margin(need), cap)
         if worst:
             self._held.append(worst)
         try:
@@ -65,8 +93,18 @@ class Budget:
             self._settled.set()
 
     def learn(self, seat: Seat, prompt: Prompt, counted: int) -> None:
-        if not seat.route.command:  # a command's count includes instructions of its own
-            self._undercount = max(self._undercount, counted - prompt.input_tokens)
+        """Call this as soon as a try is settled in the journal."""
+        if seat.route.command:  # its count includes instructions of its own
+            return
+        self._undercount = max(self._undercount, counted - prompt.input_tokens)
+        need = _Need(seat, prompt, 0)
+        charge = next(charge for charge in reversed(self._journal.charges) if (charge.role, charge.phase) == need.key)
+        if charge.failure:  # the journal holds one that was cut off at its worst case
+            return
+        if counted and counted != prompt.input_tokens:  # where no count comes, our guess stands in for it
+            self._counted[need.reading] = counted
+        elif charge.basis == "estimated":
+            self._uncounted += need.cost(self._at_most(need), 0) - need.cost(counted, 0)
 
     def dismiss(self, role: str) -> None:
         """A lost seat needs no more money."""
@@ -75,7 +113,7 @@ class Budget:
     def _cap(self, need: _Need) -> int | None:
         """None: wait, since calls in flight usually cost far less than is held for them."""
         most = largest_cap(need.seat, need.prompt)
-        if not self._cost(need, most):
+        if not need.cost(1, most):
             return most
         # The plan has every optional round, so its steps run ahead of a debate that ends early.
         planned = self._planned.get(need.key)
@@ -83,42 +121,67 @@ class Budget:
         waiting = [other for other in ahead if other.key not in self._started and other.key != need.key]
         phase = [need, *(other for other in waiting if other.prompt.phase == need.prompt.phase)]
         chair = [other for other in waiting if other.seat.role == CHAIR]
-        left = self._ceiling - self._journal.spent_at_most - sum(self._held) - self._usual_cost(chair)
+        unheld = self._ceiling - self._journal.spent_at_most - self._uncounted - sum(self._held)
+        left = unheld - _usual_cost(chair, self._at_most)
 
-        together = self._replies(left, phase, INPUT_MARGIN)
+        together = _replies(left, phase, self._with_margin)
         if together >= 1:
             # A try that is cut off counts at its full cap, so stake no more than the debate can afford to lose.
-            rest = self._usual_cost(ahead) - self._usual_cost(chair)
-            spare = self._replies(left - rest, phase, INPUT_MARGIN)
+            rest = _usual_cost(ahead, self._likely) - _usual_cost(chair, self._likely)
+            spare = _replies(left - rest, phase, self._with_margin)
             return min(int(need.usual * min(together, max(spare, ROOMY))), most)
         if self._held:
             return None
 
         # Too little for the whole phase at once. One at a time, real costs may still fit.
-        alone = min(self._replies(left, [need], INPUT_MARGIN), ROOMY)
-        if alone < 1:  # the estimate that was accepted had no margin either
-            alone = min(self._replies(left, [need], 1), Decimal(1))
+        alone = min(_replies(left, [need], self._with_margin), ROOMY)
+        if alone < 1:  # the estimate that was accepted had no margin either, and gave the chair only its likely cost
+            alone = min(_replies(unheld - _usual_cost(chair, self._likely), [need], self._at_most), Decimal(1))
         cap = min(int(need.usual * alone), most)
         if cap < min(max(USEFUL_TOKENS, need.usual // 2), need.usual, most):
             raise OutOfMoney
         return cap
 
-    def _replies(self, money: Decimal, needs: Sequence[_Need], margin: float) -> Decimal:
-        """How many replies of the usual size each of these calls could have for the money."""
-        inputs = sum((self._cost(need, 0, margin) for need in needs), ZERO)
-        outputs = sum((self._cost(need, need.usual, margin) for need in needs), ZERO) - inputs
-        if not outputs:
-            return Decimal(10**6 if money >= inputs else 0)
-        return (money - inputs) / outputs
+    def _likely(self, need: _Need) -> int:
+        return need.prompt.input_tokens + self._undercount
 
-    def _usual_cost(self, needs: Iterable[_Need]) -> Decimal:
-        return sum((self._cost(need, need.usual) for need in needs), ZERO)
+    def _at_most(self, need: _Need) -> int:
+        """Once a model has counted the brief, only the task is in doubt."""
+        counted = self._counted.get(need.reading)
+        return max(min(need.most_input, counted + need.most_task) if counted else need.most_input, self._likely(need))
 
-    def _cost(self, need: _Need, output: int, margin: float = 1) -> Decimal:
-        usage = Usage(input=int(need.prompt.input_tokens * margin) + self._undercount, output=output)
-        if need.cache:
-            usage = replace(usage, cache_written=usage.input)
-        return (need.seat.model.price or FREE).of(usage)
+    def _with_margin(self, need: _Need) -> int:
+        return max(int(need.prompt.input_tokens * INPUT_MARGIN) + self._undercount, self._at_most(need))
+
+
+def _replies(money: Decimal, needs: Sequence[_Need], count: Count) -> Decimal:
+    """How many replies of the usual size each of these calls could have for the money."""
+    inputs = sum((need.cost(count(need), 0) for need in needs), ZERO)
+    outputs = _usual_cost(needs, count) - inputs
+    if not outputs:
+        return Decimal(10**6 if money >= inputs else 0)
+    return (money - inputs) / outputs
+
+
+def _usual_cost(needs: Iterable[_Need], count: Count) -> Decimal:
+    return sum((need.cost(count(need), need.usual) for need in needs), ZERO)
+
+
+def tight_ceiling(planned: Sequence[PlannedCall], spent: Decimal, ceiling: Decimal) -> list[str]:
+    """A warning, where the estimate fits but a call may find too little left for its worst case."""
+    ahead = [call for call in planned if call.cost]
+    estimate = spent + sum(call.cost for call in ahead)
+    firsts = {call.seat.model.id: call for call in reversed(ahead)}.values()  # later ones have the model's own count
+    needs = ((_Need(call.seat, call.prompt, call.usage.output), call.cost) for call in firsts)
+    enough = estimate + max((need.cost(need.most_input, need.usual) - cost for need, cost in needs), default=ZERO)
+    if not estimate <= ceiling < enough:
+        return []
+    warning = say(
+        "A call starts only if its worst case fits under the ceiling, so this run may stop early, with its work saved."
+        " A {max_cost} of {enough} leaves room for that.",
+        enough=usd(enough.quantize(Decimal("0.01"), ROUND_UP)),
+    )
+    return [warning]
 
 
 def largest_cap(seat: Seat, prompt: Prompt) -> int:

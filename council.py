@@ -8,6 +8,7 @@
 #   "filelock>=3.20",
 #   "httpx2[socks]>=2.18,<3",
 #   "jinja2>=3.1.6",
+#   "json-repair>=0.64,<1",
 #   "lxml>=5",
 #   "markdown-it-py>=3",
 #   "markdownify>=1.1,<2",

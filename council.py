@@ -20,6 +20,7 @@
 #   "python-docx>=1.1",
 #   "pyyaml>=6",
 #   "rich>=13.9",
+#   "ruamel.yaml>=0.18",
 #   "xlfmt==0.1.0",
 # ]
 # ///

@@ -73,6 +73,8 @@ class AnswerStream:
         if len(self._text) < self._read_again_at:
             return ""
         self._read_again_at = int(len(self._text) * 1.05)  # so that the work stays in proportion to the reply
+        if self._text.count("```") % 2 or self._text.count("~~~") % 2:  # what follows may prove to be code
+            return ""
         answer = _answer(self._text)
         return self._show(answer) if answer.startswith(self._shown) else ""
 

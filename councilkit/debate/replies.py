@@ -1,62 +1,52 @@
 """Reading what a seat wrote. Only the last JSON object counts; prose is never searched for a vote."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from councilkit.debate.forms import COMPARISON, CRITERIA
+from councilkit.debate.objects import STATES_A_VOTE, VOTE_KEYS, key_name, last_object
 from councilkit.debate.tally import match_option
 from councilkit.model.debate import Ballot, Option, Tripwire, Verdict
 from councilkit.support.text import fold, one_line, plain, role_name
 
-_OPENING = re.compile(r"""\{\s*(?:["'“]|option\s*:)""")
-_LATER_BALLOT = re.compile(r"""["'“](?:option|decision)["'”]\s*:""", re.IGNORECASE)
-_MAX_OPENINGS = 400  # each costs a pass over the text, and no real reply ends with more nested objects
-_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*[}\]])', re.DOTALL)
-_DECODER = json.JSONDecoder(strict=False)  # models put real line breaks inside strings
 MAX_OPTION = 200
+_WRAPPERS = ("ballot", "verdict", "vote", "response", "result")
 
 
 def split_reply(text: str, *, cut: bool = False) -> tuple[str, dict[str, Any]]:
-    """The prose, and the last JSON object. If that one is broken there is none: an earlier one is only an example."""
-    found: tuple[int, int, dict[str, Any]] | None = None
-    after_broken = False
-    for opening in list(_OPENING.finditer(text))[-_MAX_OPENINGS:]:
-        if found is None or opening.start() >= found[1]:
-            found = _object_at(text, opening.start())
-            after_broken |= found is None
+    """The prose, and the last JSON object, whatever its keys. In a reply that was cut, nothing is mended."""
+    found = last_object(text, mend=not cut)
     if found is None:
         return text, {}
     start, end, data = found
     left, right = text[:start].rpartition("\n")[2].strip(), text[end:].partition("\n")[0].strip()
     in_a_sentence = left and right and not left.startswith(("```", "~~~")) and re.search(r"\w", right)
-    inside_broken = after_broken and text[end:].lstrip()[:1] in ("}", "]", ",")
-    if in_a_sentence or inside_broken or _LATER_BALLOT.search(text, end):
+    if in_a_sentence or STATES_A_VOTE.search(text, end):
         return text, {}
-    before, fenced = re.subn(r"(?:```|~~~)[`~]{0,8}[ \t]*\w{0,8}\Z", "", text[:start].rstrip()[-30:])
+    before, fenced = re.subn(r"(?:```|~~~)[`~]{0,8}[ \t]*\w{0,10}\Z", "", text[:start].rstrip()[-30:])
     before, after = text[:start].rstrip()[:-30] + before, text[end:].strip()
     after = after.lstrip("`~").strip() if fenced else after
     if cut and after:  # the reply went on past this object, and was cut before its ballot
         return text, {}
-    data = {str(key).strip().lower(): value for key, value in data.items()}
+    data = _unwrapped(_named(data))
     prose = "\n\n".join(filter(None, [before.rstrip(), _text(data.get("paper")), after]))
     return prose, data
 
 
-def _object_at(text: str, start: int) -> tuple[int, int, dict[str, Any]] | None:
-    rest = text[start:]
-    for mend in (False, True):
-        try:
-            data, length = _DECODER.raw_decode(_TRAILING_COMMA.sub(lambda m: m[1] or " ", rest) if mend else rest)
-        except json.JSONDecodeError as error:
-            if not rest[: error.pos + 1].rstrip("]}").rstrip().endswith(","):
-                return None
-        except (ValueError, RecursionError):
-            return None
-        else:
-            return start, start + length, data
-    return None
+def _named(data: Mapping[str, Any]) -> dict[str, Any]:
+    return {key_name(key): value for key, value in data.items()}
+
+
+def _unwrapped(data: dict[str, Any]) -> dict[str, Any]:
+    """A form that was sent under one key, such as `{"ballot": {...}}`, with at most its paper beside it."""
+    keys = data.keys() - {"paper"}
+    if len(keys) != 1 or not isinstance(data[key := keys.pop()], dict) or key in (*VOTE_KEYS, "scores"):
+        return data
+    inner = _named(data[key])
+    if key in _WRAPPERS or inner.keys() & {*VOTE_KEYS, "options", "scores", "tldr"}:
+        return {name: value for name, value in data.items() if name != key} | inner
+    return data
 
 
 def _text(value: Any) -> str:
@@ -73,7 +63,8 @@ def texts(value: Any) -> tuple[str, ...]:
 
 
 def _name(value: Any) -> str:
-    return one_line(_text(value), MAX_OPTION)
+    """A list of one names its item. A longer list names nothing."""
+    return one_line(_text(value[0] if isinstance(value, list) and len(value) == 1 else value), MAX_OPTION)
 
 
 def _rows(value: Any) -> list[dict[str, Any]]:
@@ -94,7 +85,7 @@ def spell_numbers(data: Mapping[str, Any], options: Sequence[str]) -> dict[str, 
             same = [option]
         return same[0] if len(same) == 1 and not isinstance(value, bool) else value
 
-    return {key: spelled(value) if key in ("option", "decision", "ranking") else value for key, value in data.items()}
+    return {key: spelled(value) if key in VOTE_KEYS else value for key, value in data.items()}
 
 
 def read_ballot(data: Mapping[str, Any], *, ranked: bool = False) -> Ballot | None:

@@ -58,7 +58,7 @@ def test_breaking_a_tie_is_not_against_the_majority(council, provider):
         'My case.\n```json\n{"option": null}\n```',
         'My case.\n{"option": 2}',
         'The builder sent {"option": "Postgres"}, which is wrong. I vote Redis.',
-        'Such as\n{"option": "Kafka"}\nMine:\n```json\n{\n  // my vote\n  "option": "Redis"\n}\n```',
+        'Such as\n{"option": "Kafka"}\nMine:\n```json\n{\n  // my vote\n  "option": "Redis"\n\n```',
         'My case.\n{"option": "Redis", "objection": "a "quote"", "other":\n{"option": "Postgres"}\n}',
         'For example {"option": "Redis"}. My ballot:\n```json\n{"option": "Postgres", "objection": }\n```',
         'My case.\n{"option": "Redis"}\nAnd a setting: {"pool": 5}',
@@ -187,7 +187,7 @@ def test_no_json_crashes_a_reader(data):
     _, read = split_reply(json.dumps({"decision": "A", "tldr": "B", "recommendation": "C"} | data))
     cast, decided = read_ballot(read), read_verdict(read, must_decide=True)
 
-    assert cast is None or isinstance(data["option"], str)
+    assert cast is None or isinstance(data["option"], str) or len(data["option"]) == 1
     assert decided is None or decided.decision
     assert read_scores(read, ["A"]) is None
 

@@ -48,6 +48,16 @@ def call_key(seat: Seat, prompt: Prompt) -> str:
 
 
 @dataclass
+class Filing:
+    """The files that an attempt set out to write."""
+
+    packet: str
+    markdown: str
+    adr: str | None = None
+    adr_markdown: str | None = None  # None if the ADR was left as a person had edited it
+
+
+@dataclass
 class Journal:
     """What a run has on disk. A new one has no path until `open`."""
 
@@ -61,6 +71,7 @@ class Journal:
     waiting: list[dict[str, str]] = field(default_factory=list)  # the relay seats that the last attempt stopped for
     settled_losses: set[str] = field(default_factory=set)  # relay prompts were written without these calls
     trouble: str = ""  # why it could no longer be written
+    _filings: list[Filing] = field(default_factory=list)
     _charges: dict[int, Charge] = field(default_factory=dict)
     _at_most: dict[int, Decimal] = field(default_factory=dict)
     _in_flight: set[int] = field(default_factory=set)  # sent by this process, and not settled yet
@@ -141,10 +152,28 @@ class Journal:
         return journal
 
     @property
-    def degraded_packet(self) -> tuple[Path, str] | None:
-        """The packet that an attempt with no readable verdict wrote, and its text as it was written."""
-        packet = self.ending and self.ending["record"].get("packet")
-        return (Path(packet), self.ending["markdown"]) if self.ending and packet else None
+    def own_packet(self) -> tuple[Path, str] | None:
+        """The packet of an earlier attempt and its text, if it is on disk as it was written."""
+        written = ((Path(filing.packet), filing.markdown) for filing in reversed(self._filings))
+        return next((packet for packet in written if _holds(*packet)), None)
+
+    degraded_packet = own_packet
+
+    def own_adr(self, packet: Path) -> Path | None:
+        """The ADR that an earlier attempt filed with the packet that is now at this path."""
+        for filing in reversed(self._filings):
+            if filing.adr and _holds(packet, filing.markdown) and Path(filing.adr).is_file():
+                return Path(filing.adr)
+        return None
+
+    def wrote(self, adr: Path) -> bool:
+        """Whether it is as an attempt wrote it."""
+        return any(_holds(adr, filing.adr_markdown) for filing in self._filings if filing.adr_markdown)
+
+    def files(self, filing: Filing) -> None:
+        """Before the files are written, so that after a kill the next attempt knows them for its own."""
+        self._filings.append(filing)
+        self._append(kind="filing", files=asdict(filing))
 
     def forget_losses(self, but: Container[str] = ()) -> None:
         """So that the seats which an earlier attempt lost are asked again."""
@@ -203,7 +232,7 @@ class Journal:
             with open(self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 file.write((b"\n" if file.tell() and not _ends_whole(self.path) else b"") + _encode(line))
                 file.flush()
-                if line["kind"] in ("settled", "finished"):
+                if line["kind"] in ("settled", "filing", "finished"):
                     os.fsync(file.fileno())
         except OSError as error:  # going on is the best chance left for what has been paid for
             self.trouble = _cannot_save(error)
@@ -211,6 +240,12 @@ class Journal:
 
 def _encode(line: Mapping[str, Any]) -> bytes:
     return json.dumps(line, default=str).encode() + b"\n"
+
+
+def _holds(path: Path, text: str) -> bool:
+    with suppress(OSError):
+        return path.is_file() and path.read_bytes() == text.encode()
+    return False
 
 
 def _ends_whole(path: Path) -> bool:
@@ -245,8 +280,12 @@ def read(path: Path) -> Journal:
                 journal.settled_losses |= {key for _, key, _ in losses}
             elif line["kind"] == "search":
                 journal.search = line["results"]
+            elif line["kind"] == "filing":
+                journal._filings.append(Filing(**line["files"]))
             elif line["kind"] == "finished":
                 journal.ending = line
+                if not journal._filings and (packet := line["record"].get("packet")):  # from before `filing` lines
+                    journal._filings.append(Filing(packet, line["markdown"]))
                 journal.results = {
                     key: result for key, result in journal.results.items() if key not in line.get("redo", ())
                 }

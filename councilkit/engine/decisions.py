@@ -1,5 +1,7 @@
 """A repository's decisions: listing, accepting and checking them."""
 
+import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -10,11 +12,12 @@ from typing import Any
 from councilkit.briefing.sources import image_type, to_source
 from councilkit.engine import history
 from councilkit.packets import evidence
+from councilkit.packets.changes import changing, require_whole
 from councilkit.packets.evidence import Evidence, Finding
 from councilkit.packets.library import STATUSES, Library, Packet, parse_packet
 from councilkit.packets.lifecycle import decide
-from councilkit.planning.config import PACKET_FOLDER, Repository, load_repository
-from councilkit.secrets.guard import Guard
+from councilkit.planning.config import PACKET_FOLDER, Repository, load_repository, load_settings
+from councilkit.secrets.guard import MASK, Guard, environment_guard
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import say
 from councilkit.support.programs import git_line
@@ -36,6 +39,7 @@ class Decisions:
         repository = repository or load_repository(cwd)
         self.folder = repository.packets or cwd / PACKET_FOLDER
         self.library = Library(repository.root, cwd, list({self.folder, repository.root / PACKET_FOLDER}))
+        require_whole(repository.root)
 
     def search(self, statuses: Sequence[str] = (), words: Sequence[str] = ()) -> tuple[list[Packet], list[str]]:
         """The packets that have one of the statuses and all of the words, and a message for each broken one."""
@@ -72,15 +76,24 @@ class Decisions:
         anywhere: bool = True,
     ) -> Decided:
         """Accept or reject."""
-        packet = self.library.find(typed, anywhere=anywhere)
-        name = one_line((git_line(self.library.root, "config", "user.name") or "") if by is None else by, 100)
-        if not name:
+        path = self.library.find(typed, anywhere=anywhere).path
+        assert path
+        mask = _own_keys(self.library.cwd).mask
+        name = (git_line(self.library.root, "config", "user.name") or "") if by is None else by
+        masked = any(mask(one_line(text)) != one_line(text) for text in (name, note, option or ""))
+        if not (name := one_line(mask(one_line(name)), 100)):
             why = "git has no user.name here to go by" if by is None else "the name is empty"
             raise BadInput(say("Say who decides with {by} NAME; {why}.", why=why), field="by")
-        note, option = Guard().mask(one_line(note)), None if option is None else one_line(option, 200)
-        changed = decide(packet, self.library, self._evidence(), status=status, by=name, note=note, option=option)
-        after = self.library.read(changed[0])
-        return Decided(after, changed[1:], list(self._notices(packet, after)))
+        note, option = mask(one_line(note)), None if option is None else one_line(mask(one_line(option)), 200)
+        try:
+            with changing(self.library.root, path.parent):
+                packet, files = self.library.read(path), self._evidence()  # another command may have just changed it
+                changed = decide(packet, self.library, files, status=status, by=name, note=note, option=option)
+                after = self.library.read(path)
+        except OSError as error:
+            raise BadInput(f"{self.library.name_of(path)} cannot be changed: {error.strerror}.") from None
+        notices = [f"Warning: what you typed held a secret. The packet has {MASK} in its place."] if masked else []
+        return Decided(after, changed[1:], [*notices, *self._notices(packet, after)])
 
     def _notices(self, before: Packet, after: Packet) -> Iterator[str]:
         if after.status == "rejected":
@@ -135,6 +148,16 @@ class Decisions:
 
 def front_matter(packet: Packet) -> dict[str, Any]:
     return {**packet.front, "path": packet.name}
+
+
+def _own_keys(cwd: Path) -> Guard:
+    try:
+        variables = list(load_settings(cwd).registry.key_variables)
+    except BadInput:  # a broken config must not stop a decision, so go by what such variables are called
+        variables = [name for name in os.environ if re.search("KEY|TOKEN|SECRET|PASS", name.upper())]
+    guard = environment_guard()
+    guard.learn(os.environ.get(name, "") for name in variables)
+    return guard
 
 
 def _read_evidence(data: bytes, name: str) -> tuple[str, str]:

@@ -42,7 +42,7 @@ async def execute(
             if results and journal.search is None:
                 journal.searched(results)
             record, verdicts = await deliberate(planned, journal, limits, on_event)
-            record = file_packet(planned, record)
+            record = file_packet(planned, record, journal)
             redo = verdicts if record.lacks_verdict else []
             journal.finish(record.to_json(), record.markdown, redo)
         for earlier in journals.unfinished(journal.digest) if planned.request.fresh else ():

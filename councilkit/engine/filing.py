@@ -1,33 +1,60 @@
-"""From a record to its packet and its ADR on disk."""
+"""From a record to its packet and its ADR on disk. Another attempt of the same run takes the place of both."""
 
 from dataclasses import replace
+from pathlib import Path
 
+from councilkit.calls.journal import Filing, Journal
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.record import Record
-from councilkit.packets import adr
+from councilkit.packets import adr, changes
 from councilkit.packets.frontmatter import Editor
+from councilkit.packets.library import Library
+from councilkit.packets.store import Destination
 from councilkit.support.errors import Unwritten
-from councilkit.support.files import write_atomically
 
 
-def file_packet(planned: PlannedRun, record: Record) -> Record:
-    if planned.destination is None:
+def file_packet(planned: PlannedRun, record: Record, journal: Journal) -> Record:
+    destination, library, folder = planned.destination, planned.decisions.library, planned.adr_folder
+    if destination is None:
         return record
+    if folder and record.lacks_verdict:
+        record, folder = replace(record, degraded=(*record.degraded, "With no verdict, no ADR was filed.")), None
     try:
-        path = planned.destination.write(record.markdown)
+        with changes.changing(library.root, destination.path.parent):
+            if own := journal.own_packet:  # it may have been put in place since the plan was made
+                destination = replace(destination, drafts={**destination.drafts, own[0]: own[1]})
+            try:
+                return _file(record, destination, folder, library, journal)
+            except OSError as error:
+                if folder is None:
+                    raise
+                degraded = (*record.degraded, f"The ADR could not be written: {error.strerror}.")
+                return _file(replace(record, degraded=degraded), destination, None, library, journal)
     except OSError as error:
-        cause = f"{planned.destination.path} could not be written ({error.strerror}), so the packet is printed instead."
+        cause = f"{destination.path} could not be written ({error.strerror}), so the packet is printed instead."
         raise Unwritten(cause, record.markdown) from None
-    record = replace(record, packet=path)
-    if planned.adr_folder is None:
-        return record
-    if record.lacks_verdict:
-        return replace(record, degraded=(*record.degraded, "With no verdict, no ADR was filed."))
-    try:
-        name = planned.decisions.library.name_of(adr.file_record(record, path, planned.adr_folder))
-        editor = Editor(record.markdown, path.name)
-        editor.set("adr", name)
-        write_atomically(path, editor.text, replace=True)
-    except OSError as error:
-        return replace(record, degraded=(*record.degraded, f"The ADR could not be written: {error.strerror}."))
-    return replace(record, adr=name, markdown=editor.text)
+
+
+def _file(record: Record, destination: Destination, folder: Path | None, library: Library, journal: Journal) -> Record:
+    """A name that was taken meanwhile gets a number, even one that the user gave: paid work is not thrown away."""
+    taken = set()
+    while True:
+        filed, texts = replace(record, packet=(path := destination.likely)), {}
+        new = [] if destination.replaces(path) else [path]
+        earlier = None if new else journal.own_adr(path)
+        if adr_path := earlier or (folder and adr.next_path(folder, path)):
+            editor = Editor(record.markdown, path.name)
+            editor.set("adr", name := library.name_of(adr_path))
+            filed = replace(filed, adr=name, markdown=editor.text)
+            if earlier is None:
+                new.append(adr_path)
+            if earlier is None or journal.wrote(earlier):  # a person's edits stay
+                texts[adr_path] = adr.compose(record, adr_path, path)
+        journal.files(Filing(str(path), filed.markdown, adr_path and str(adr_path), adr_path and texts.get(adr_path)))
+        try:
+            changes.apply(library.root, {destination.file(path): filed.markdown, **texts}, new=new)
+            return filed
+        except FileExistsError as error:
+            if error.filename in taken:
+                raise
+            taken.add(error.filename)

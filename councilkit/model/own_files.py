@@ -6,12 +6,19 @@ _OPENS = re.compile(rb"(?:\xef\xbb\xbf)?\s*---")
 _FRONT_ENDS = re.compile(rb"\n(?:---|## )")
 _FORMAT = re.compile(rb"""(?i)[\r\n] *["']?format["']?[ \t]*:[ \t]*["']?\d+(?:\.0)?["'\s,]""")
 _OUR_KEYS = re.compile(rb"""(?i)[\r\n] *["']?(status|topic|seats)["']?[ \t]*:""")
+_TOP_KEY = re.compile(rb"""(?i)["']?(format(?=["']?[ \t]*:[ \t]*["']?\d)|status|topic|seats)["']?[ \t]*:""")
+_LEADING_COMMENTS = re.compile(rb"(?s)\A(?:\xef\xbb\xbf)?(?:\s*+<!--.*?-->)++")
+_FENCE = re.compile(rb" {0,3}(`{3,}+(?!.*`)|~{3,})")
 
 
 def is_packet(head: bytes) -> bool:
     """By its keys and not by parsing, so that a broken packet is reported and other Markdown is passed over."""
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16, as PowerShell saves it: not read, but not overlooked
         head = head[2:].replace(b"\0", b"")
+    return _opens_as_packet(head) or _holds_packet_further_down(head)
+
+
+def _opens_as_packet(head: bytes) -> bool:
     if opening := _OPENS.match(head):
         end = _FRONT_ENDS.search(head, opening.end())
         front = head[: end.start() + 1] if end else head
@@ -22,6 +29,25 @@ def is_packet(head: bytes) -> bool:
     if _FORMAT.search(front):
         return bool(_OUR_KEYS.search(front))
     return {b"topic", b"seats"} <= {key.lower() for key in _OUR_KEYS.findall(front)}
+
+
+def _holds_packet_further_down(text: bytes) -> bool:
+    """Below any amount of other text, it takes all of a packet's keys between two rules, and outside a fence."""
+    if b"seats" not in text.lower():
+        return False
+    keys, fence = set[bytes](), b""
+    for line in _LEADING_COMMENTS.sub(b"", text).splitlines():
+        if fence:
+            fence = b"" if line.strip().startswith(fence) else fence
+        elif opening := _FENCE.match(line):
+            fence = opening[1]
+        elif line.rstrip() == b"---":
+            keys = set()
+        elif key := _TOP_KEY.match(line):
+            keys.add(key[1].lower())
+            if len(keys) == 4:
+                return True
+    return False
 
 
 def is_filed_adr(data: bytes) -> bool:

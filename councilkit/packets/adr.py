@@ -13,7 +13,7 @@ from councilkit.packets.markdown import Safe, literal
 from councilkit.packets.render import page
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput
-from councilkit.support.files import read_text, write_atomically
+from councilkit.support.files import read_text
 from councilkit.support.text import fold
 
 _USUAL = (
@@ -43,17 +43,19 @@ def link(source: Path, target: Path) -> Safe:
     return Safe(quote(Path(os.path.relpath(target, source.parent)).as_posix()))
 
 
-def file_record(record: Record, packet: Path, folder: Path) -> Path:
+def next_path(folder: Path, packet: Path) -> Path:
+    return folder / f"{_next_number(folder, packet)}-{packet.stem}.md"
+
+
+def compose(record: Record, path: Path, packet: Path) -> str:
     named = [option.name for option in record.verdict.options] if record.verdict else []
     voted = [speech.vote for heard in record.rounds for speech in heard.speeches if speech.vote]
     options: dict[str, str] = {}
     for option in (*record.options, *named, *voted, *([record.decision] if record.decision else [])):
         options.setdefault(fold(option), option)
-    path = folder / f"{_next_number(folder, packet)}-{packet.stem}.md"
     front = frontmatter.dump({"status": record.status, "date": record.date})
     body = page("adr", r=record, options=list(options.values()), link=link(path, packet))
-    write_atomically(path, f"---\n{front}---\n{body}", replace=False)
-    return path
+    return f"---\n{front}---\n{body}"
 
 
 def _next_number(folder: Path, packet: Path) -> str:

@@ -21,7 +21,6 @@ STATUSES = ("proposed", "accepted", "rejected", "superseded")
 _PROPOSED = b"---\nformat: 1\nstatus: proposed\n"
 MAX_PACKET_BYTES = 32 * 2**20
 _NUMBERS = ("format", "calls", "cost_usd", "estimate_usd", "revisit_in_days")
-_HEAD = 131_072  # room for the front matter of a packet with the most evidence that a brief takes
 _VERSION = re.compile(r"(\d{1,9})(?:\.0)?")
 _RUN = re.compile(r"run [-0-9a-f]+")
 _CONFLICT = re.compile(r"(?m)^\ufeff?<{7}(?: |\r?$)")
@@ -194,10 +193,9 @@ class Library:
         for name in names:
             try:
                 if tree.is_direct(name):
-                    data = read_start(tree.top + name, _HEAD) or b""
+                    data = read_start(tree.top + name, MAX_PACKET_BYTES + 1) or b""
                     if is_packet(data):
-                        path = self.root / name
-                        packets.append(_packet(data, name, path) if len(data) < _HEAD else self.read(path))
+                        packets.append(_packet(data, name, self.root / name))
                 elif (self.root / name).parent in self.folders and tree.place(name) is None:
                     problems[name] = _leads_out(name)
             except (FileNotFoundError, NotADirectoryError):  # deleted, and git has not been told yet

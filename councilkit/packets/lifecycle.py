@@ -7,12 +7,13 @@ from typing import Any
 
 from councilkit.model.modes import MODES
 from councilkit.packets import adr, frontmatter
+from councilkit.packets.changes import apply
 from councilkit.packets.evidence import Evidence
 from councilkit.packets.library import Library, Packet
 from councilkit.packets.render import page
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput
-from councilkit.support.files import repository_root, write_atomically
+from councilkit.support.files import repository_root
 from councilkit.support.messages import say
 from councilkit.support.text import did_you_mean, fold, unix_lines
 
@@ -24,7 +25,7 @@ _SUPERSEDED = r"(?m)^> \*\*Superseded\*\* on [^\r\n]*"
 def decide(
     packet: Packet, library: Library, evidence: Evidence, *, status: str, by: str, note: str, option: str | None
 ) -> list[Path]:
-    """Returns the packet's file, then the others that were changed."""
+    """For a packet that was read within `changing`. Returns its file, then the others that were changed."""
     assert packet.path
     _check_place(packet.path, library)
     if successor := standing_successor(packet, library):
@@ -94,14 +95,13 @@ def _check_place(path: Path, library: Library) -> None:
 
 
 def _write(updates: dict[Path, str], library: Library) -> None:
-    """The packet comes last, so that after a crash the same command finishes the job."""
+    """The packet comes last, so that even with no note of a crash the same command finishes the job."""
     for path in updates:
         check_writable(path)
-    for path, text in updates.items():
-        try:
-            write_atomically(path, text, replace=True)
-        except OSError as error:
-            raise BadInput(f"{library.name_of(path)} cannot be written: {error.strerror}.") from None
+    try:
+        apply(library.root, updates)
+    except OSError as error:
+        raise BadInput(f"{library.name_of(Path(error.filename))} cannot be written: {error.strerror}.") from None
 
 
 def _choice(packet: Packet, typed: str | None) -> str | None:

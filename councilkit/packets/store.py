@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from councilkit.support.errors import BadInput
-from councilkit.support.files import real, typed_path, write_atomically
+from councilkit.support.files import real, typed_path
 from councilkit.support.messages import say
 
 MAX_SLUG = 60  # at four bytes a letter, it still fits a file name
@@ -45,7 +45,7 @@ class Destination:
     path: Path
     named: bool  # the user gave the file's name
     force: bool
-    drafts: Mapping[Path, str]  # packets that lack a verdict, each as it was written
+    drafts: Mapping[Path, str]  # packets that earlier attempts of the run wrote, each as it was written
 
     def _candidates(self) -> Iterator[Path]:
         yield self.path
@@ -59,7 +59,7 @@ class Destination:
 
     @property
     def draft(self) -> Path | None:
-        """This run's own packet without a verdict, if it has this name and nobody has edited or decided it."""
+        """The packet of an earlier attempt, if it has this name and nobody has edited or decided it."""
         name = re.escape(self.path.stem) + ("" if self.named else r"(?:-\d+)?") + re.escape(self.path.suffix)
         for path, text in self.drafts.items():
             with suppress(OSError):
@@ -68,22 +68,12 @@ class Destination:
                     return path
         return None
 
-    def write(self, markdown: str) -> Path:
-        """A name that was taken meanwhile gets a number, even one that the user gave: paid work is not thrown away."""
-        if self.force:
-            write_atomically(real(self.path) if self.named else self.path, markdown, replace=True)
-            return self.path
-        if draft := self.draft:
-            write_atomically(draft, markdown, replace=True)
-            return draft
-        for path in self._candidates():
-            try:
-                write_atomically(path, markdown, replace=False)
-                return path
-            except FileExistsError:
-                if not os.path.lexists(path):  # it is the folder that could not be made
-                    raise
-        raise AssertionError("the candidates never end")
+    def replaces(self, path: Path) -> bool:
+        return self.force or path == self.draft
+
+    def file(self, path: Path) -> Path:
+        """A link is written through only if the user named it."""
+        return real(path) if self.force and self.named else path
 
 
 def choose_destination(placing: Placing, topic: str, folder: Path, drafts: Mapping[Path, str]) -> Destination:

@@ -1,0 +1,183 @@
+"""Changing a repository's packets and ADRs: one command at a time, and all of a change's files or none.
+
+A change is noted in the state folder, each new text is written beside its file, and only then do they take their
+places. So if a killed command has changed one file, the rest are ready, and the next command puts them in place.
+"""
+
+import errno
+import json
+import os
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from councilkit.support.errors import BadInput
+from councilkit.support.files import shown, state_dir
+from councilkit.support.locks import locked, place_key
+
+
+@dataclass
+class _Step:
+    path: str
+    draft: str  # beside it, with the new text
+    before: str | None  # the file's hash; None where the name must be free
+    after: str
+
+    def take(self) -> None:
+        draft = Path(self.draft)
+        if self.before is None:
+            with suppress(OSError):  # taken, or a file system without hard links
+                os.link(draft, self.path)  # unlike a rename, this cannot overwrite what was just put there
+                return
+            if os.path.lexists(self.path):
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+        draft.replace(self.path)
+
+
+@contextmanager
+def changing(root: Path, *folders: Path) -> Iterator[None]:
+    """Around reading files and writing what follows from them. Outside git, `folders` may be another command's root."""
+    with locked(*([root / ".git"] if (root / ".git").exists() else [root, *filter(os.path.isdir, folders)])):
+        for note in _notes(root):
+            _complete(note)
+        yield
+
+
+def apply(root: Path, texts: Mapping[Path, str], *, new: Container[Path] = ()) -> None:
+    """Within `changing`. An OSError names the file at fault, and is FileExistsError if a `new` one's name is taken."""
+    old = {path: None if path in new else _content(path) for path in texts}
+    steps = {
+        path: _Step(str(path), str(_draft(path)), _hash(old[path]), sha256(text.encode()).hexdigest())
+        for path, text in texts.items()
+    }
+    note, taken = _note(root, list(steps.values())), []
+    try:
+        for path, text in texts.items():
+            _stage(steps[path], text.encode())
+        for path, step in steps.items():
+            step.take()
+            taken.append(path)
+    except OSError as error:
+        with suppress(OSError):  # if not even this works, the note stays for the next command
+            for done in reversed(taken):
+                _undo(steps[done], old[done])
+            _clear(note, list(steps.values()))
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    _clear(note, list(steps.values()))
+
+
+def require_whole(root: Path) -> None:
+    """Complete what a killed command left half done. What cannot be completed is reported, once."""
+    if not _notes(root):
+        return
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(changing(root))
+        except OSError as error:
+            raise BadInput(f"A change to the packets is not finished: {error.strerror}.") from None
+        for note in _notes(root):
+            steps = _steps(note)
+            if left := _complete(note):
+                _clear(note, steps)
+                raise BadInput(
+                    f"An earlier command stopped halfway. It changed {_names([s for s in steps if _done(s)], root)},"
+                    f" and its change to {_names(left, root)} can no longer be made. Run that command again."
+                )
+
+
+def _complete(note: Path) -> list[_Step]:
+    """The steps that cannot be taken. A file that somebody has edited since is never overwritten."""
+    steps = _steps(note)
+    left = [step for step in steps if not _done(step)]
+    if any(_done(step) and step.before != step.after for step in steps):
+        for step in left:
+            if (_hash(_content(step.path)), _hash(_content(step.draft))) == (step.before, step.after):
+                with suppress(OSError):
+                    step.take()
+        if left := [step for step in left if not _done(step)]:
+            return left
+    _clear(note, steps)
+    return []
+
+
+def _done(step: _Step) -> bool:
+    return _hash(_content(step.path)) == step.after
+
+
+def _stage(step: _Step, data: bytes) -> None:
+    path, draft = Path(step.path), Path(step.draft)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:  # a file stands where the folder should be
+        raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR)) from None
+    draft.unlink(missing_ok=True)
+    with draft.open("xb") as file:
+        if step.before is not None:
+            with suppress(FileNotFoundError):
+                draft.chmod(path.stat().st_mode)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _undo(step: _Step, old: bytes | None) -> None:
+    if old is None:
+        Path(step.path).unlink()
+    else:
+        _stage(step, old)
+        step.take()
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f".council-{os.urandom(6).hex()}.tmp")
+
+
+def _note(root: Path, steps: Sequence[_Step]) -> Path:
+    """Where the state folder cannot be written, as in an agent's sandbox, the change goes ahead without one."""
+    note = state_dir() / "changes" / f"{place_key(root)}.{os.urandom(6).hex()}.json"
+    with suppress(OSError):
+        for folder in (state_dir(), note.parent):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(note, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(json.dumps([asdict(step) for step in steps]).encode())
+            file.flush()
+            os.fsync(file.fileno())
+    return note
+
+
+def _notes(root: Path) -> list[Path]:
+    try:
+        return sorted((state_dir() / "changes").glob(f"{place_key(root)}.*.json"))
+    except OSError:
+        return []
+
+
+def _steps(note: Path) -> list[_Step]:
+    try:
+        return [_Step(**step) for step in json.loads(note.read_bytes())]
+    except (OSError, ValueError, TypeError):  # torn, so nothing else had been written yet
+        return []
+
+
+def _clear(note: Path, steps: Sequence[_Step]) -> None:
+    for path in (*(Path(step.draft) for step in steps), note):
+        with suppress(OSError):
+            path.unlink()
+
+
+def _content(path: Path | str) -> bytes | None:
+    """Empty for what is there and cannot be read, such as a link that leads nowhere."""
+    with suppress(OSError):
+        if Path(path).is_file():
+            return Path(path).read_bytes()
+    return b"" if os.path.lexists(path) else None
+
+
+def _hash(data: bytes | None) -> str | None:
+    return None if data is None else sha256(data).hexdigest()
+
+
+def _names(steps: Sequence[_Step], root: Path) -> str:
+    return " and ".join(shown(Path(step.path), root) for step in steps)

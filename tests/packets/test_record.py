@@ -1,0 +1,34 @@
+"""What a person types into a packet, or above it."""
+
+import pytest
+from sample import EVIDENCE, QUEUE, front, packet_text, plant
+
+from councilkit.engine.decisions import Decisions
+from councilkit.model.own_files import is_packet
+
+KEY = "q8ZrT2mW9xKv4LpN7bYc"  # no vendor's prefix
+
+
+@pytest.mark.parametrize("field", ["note", "by", "option"])
+def test_a_key_that_is_typed_into_a_decision_is_masked(council, monkeypatch, field):
+    packet = plant(council)
+    packet.write_text(packet.read_text().replace("\noptions:", "\nignored:"))
+    monkeypatch.setenv("MOONSHOT_API_KEY", KEY)
+
+    decided = Decisions(council.cwd).decide("queue", "accepted", **{"by": "Finance", field: f"Tried {KEY} today"})
+
+    assert KEY not in packet.read_text() and "Tried " in packet.read_text()
+    assert "held a secret" in decided.notices[0] and front(packet)["status"] == "accepted"
+
+
+@pytest.mark.parametrize("above", ["<!-- " + "x" * 1000 + " -->\n", "Licence.\n" * 5000, "<!--\n```\n-->\n"])
+def test_text_above_a_packet_does_not_hide_it_from_check(council, above):
+    plant(council)
+    council.write(QUEUE, above + packet_text(status="accepted"))
+    council.write(EVIDENCE, "Changed.\n")
+
+    assert [finding.packet for finding in Decisions(council.cwd).check()[1]] == [QUEUE]
+
+
+def test_an_example_in_a_fence_is_no_packet():
+    assert not is_packet(("# Docs\n" + "Words.\n" * 500 + "`````\n" + packet_text() + "`````\n").encode())

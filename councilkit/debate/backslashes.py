@@ -16,7 +16,7 @@ _TYPED = re.compile(
         {_FOLDERS} (?:\\(?="\s*+(?:[}}\]]|,\s*+["}}\]])))?
       )
     | (?P<pattern> \\b[\w|()?:+*.\[\]-]{{2,80}}+\\b )
-    | (?:\\[nt])+\\t | \\n\\r  # indentation, whatever word follows
+    | \\[nt] (?:\\t(?!ext[a-z]*+\{{|heta|frac))++  # indentation
     | (?P<command>
         \\ (?: [bf](?=[a-z]{{2}}|{_NO_ESCAPE}) | r(?=[a-z]{{2}}|m\b) )
       | (?<=[+*}}])\\b

@@ -13,7 +13,8 @@ from councilkit.packets.frontmatter import typed
 from councilkit.packets.library import Library, Packet
 from councilkit.packets.worktree import WorkTree, read_start
 from councilkit.support.errors import BadInput
-from councilkit.support.text import one_line, squash, text_hash
+from councilkit.support.quoting import Quotable
+from councilkit.support.text import one_line, text_hash
 
 Reader = Callable[[bytes, str], tuple[str, str]]  # a file's bytes and name -> its text and hash, as a brief takes them
 MAX_FILE_BYTES = 50 * 2**20  # no brief takes a larger file
@@ -76,13 +77,13 @@ class _File:
 
     def holds(self, quote: str) -> bool:
         try:
-            return quote in self.content[0] or squash(quote) in self._squashed
+            return quote in self.content[0] or self._quotable.holds(quote)
         except _Unread:
             return False
 
     @cached_property
-    def _squashed(self) -> str:
-        return squash(self.content[0])
+    def _quotable(self) -> Quotable:
+        return Quotable(self.content[0], str(self._place).rpartition(os.sep)[2])
 
     def _bytes(self) -> bytes:
         if self._place is None:

@@ -1,7 +1,8 @@
 """Text stays text. A model's Markdown is parsed and written out again from a short list of harmless parts.
 
 Paragraphs, emphasis, lists, quotes, tables and code survive. Headings become bold lines; HTML, links and images
-become the characters that they were typed as; an address becomes code; and every fence is closed.
+become the characters that they were typed as; an address or a formula becomes code; and every fence is closed.
+The result follows markdownlint's default style wherever that changes no meaning.
 """
 
 import re
@@ -11,6 +12,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_block.table import escapedSplit, getLine, table
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
@@ -27,11 +29,25 @@ _ADDRESS = re.compile(
 )
 # Where a backslash keeps a line from opening a block: after a list's number, or before a marker, a rule or a table.
 _OPENS_BLOCK = re.compile(r"\d{1,9}(?=[.)](?:\s|$))|(?=[#>=|:]|~~~|--|[-+*](?:\s|$)|[-*_\s]+$|-\s*[|:])")
+# A price is no formula: the dollar signs touch what they enclose, and no digit follows the second.
+_FORMULA = re.compile(
+    r"""\$\$ [^$`]{1,2000}+ \$\$ | \$ (?!\s) [^$`\n]{1,300}+ (?<![\s\\*_(/-]) \$ (?!\d)
+      | \\\( [^`]{1,300}? \\\) | \\\[ (?![\w ,.-]+(?<!\s)\\\]) [^`]{1,2000}? \\\]""",
+    re.VERBOSE,
+)
+_DISPLAYED = {"$$": "$$", "\\[": "\\]"}  # the lines that open and close a formula set apart
+_CODE_SPAN = r"\\.|(?P<ticks>`++).*?(?<!`)(?P=ticks)(?!`)"
+_UNDERSCORES = re.compile(
+    rf"{_CODE_SPAN}|(?<![\w*])(?P<marks>__?)(?![\s_*])(?P<words>[^*]{{1,500}}?)(?<![\s_\\])(?P=marks)(?![\w*])"
+)
+_TABS_MATTER = ("text", "make", "makefile", "mk", "tsv", "diff", "patch")
+_RECIPE_OR_COLUMNS = re.compile(r"(?m)^[^\s:]++:.*\n\t|\S\t")
 _DRAWN = ("mermaid", "math", "geojson", "topojson", "stl", "plantuml")  # fences that sites draw, not show
 _ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 _MAX_DEPTH = 20
 _MAX_COLUMNS = 24
 _ESCAPE = "\0"  # stands for a backslash of ours, until the text's own have been escaped; `plain` text has none
+_PART = "\1"  # stands between the outermost blocks
 
 
 class Safe(str):
@@ -43,7 +59,16 @@ def block(text: str) -> Safe:
     tokens = _parser().parse(text + "\n")
     if any(token.level >= _MAX_DEPTH for token in tokens):  # the parser drops whatever is nested too deep
         return Safe(_fence(text + "\n", ""))
-    return Safe(_blocks(SyntaxTreeNode(tokens).children))
+    nodes = SyntaxTreeNode(tokens).children
+    parts = _blocks(nodes, _PART).split(_PART)
+    # A line that is all emphasis passes for a heading, unless it ends as a sentence does.
+    ends = [*":" * (len(parts) - 1), "."]
+    return Safe("\n\n".join(_punctuated(part, end) for part, end in zip(parts, ends, strict=True)))
+
+
+def _punctuated(part: str, end: str) -> str:
+    line = re.fullmatch(r"(\*\*?)([^*\n]*[^*\s.,;:!?。，；：！？])\1", part)
+    return f"{line[1]}{line[2]}{end}{line[1]}" if line else part
 
 
 def inline(text: str) -> Safe:
@@ -73,7 +98,39 @@ def _parser(*, escapes: bool = True) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_DEPTH + 5}).enable("table")
     parser.block.ruler.at("table", _read_table, {"alt": ["paragraph", "reference"]})
     parser.disable(["link", "image", "reference", "autolink", "entity", "emphasis", "lheading", "text_join"])
-    return parser if escapes else parser.disable("escape")
+    if not escapes:
+        return parser.disable("escape")
+    parser.inline.ruler.before("escape", "formula", _read_formula)
+    parser.block.ruler.before("fence", "formula", _read_displayed, {"alt": ["paragraph"]})
+    return parser
+
+
+def _read_formula(state: StateInline, silent: bool) -> bool:
+    """As code, where Markdown or our escaping would change one of its characters."""
+    found = _FORMULA.match(state.src, state.pos, state.posMax)
+    if not found or not re.search(r"[\\<\[&*]|(?<![^\W_])_|_(?![^\W_])", found[0]):
+        return False
+    if not silent:
+        state.push("code_inline", "code", 0).content = found[0]
+    state.pos = found.end()
+    return True
+
+
+def _read_displayed(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """As a fence: its lines may begin with `-` or `+`, and are no list."""
+    closer = _DISPLAYED.get(getLine(state, start).strip())
+    if not closer:
+        return False
+    for last in range(start + 1, min(end, start + 60)):
+        if state.isEmpty(last) or state.sCount[last] < state.blkIndent:
+            break
+        if getLine(state, last).strip() == closer:
+            if not silent:
+                token = state.push("fence", "code", 0)
+                token.info, token.content = "latex", state.getLines(start, last + 1, state.sCount[start], True)
+                state.line = last + 1
+            return True
+    return False
 
 
 def _read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -95,7 +152,34 @@ def _read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _blocks(nodes: Sequence[SyntaxTreeNode], gap: str = "\n\n") -> str:
-    return gap.join(filter(None, map(_block, nodes)))
+    return gap.join(filter(None, map(_block, _joined(nodes))))
+
+
+def _joined(nodes: Sequence[SyntaxTreeNode]) -> list[SyntaxTreeNode]:
+    """Neighbouring quotes or bullet lists become one. So does a numbered list that goes on after an unindented part."""
+    joined: list[SyntaxTreeNode] = []
+    numbered = None  # the place of the list that may go on
+    for node in nodes:
+        if joined and node.type == joined[-1].type and node.type in ("blockquote", "bullet_list"):
+            joined[-1].children.extend(node.children)
+        elif numbered is not None and node.type == "ordered_list" and _start(node) == _next(joined[numbered]):
+            items = joined[numbered].children
+            items[-1].children.extend(joined[numbered + 1 :])
+            items.extend(node.children)
+            del joined[numbered + 1 :]
+        else:
+            if node.type in ("ordered_list", "heading", "hr"):
+                numbered = len(joined) if node.type == "ordered_list" else None
+            joined.append(node)
+    return joined
+
+
+def _start(numbered: SyntaxTreeNode) -> int:
+    return int(numbered.attrs.get("start", 1))
+
+
+def _next(numbered: SyntaxTreeNode) -> int:
+    return _start(numbered) + len(numbered.children)
 
 
 def _block(node: SyntaxTreeNode) -> str:
@@ -120,7 +204,7 @@ def _block(node: SyntaxTreeNode) -> str:
 
 
 def _items(node: SyntaxTreeNode, tight: bool) -> Iterator[str]:
-    for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+    for number, item in enumerate(node.children, _start(node)):
         marker = "- " if node.type == "bullet_list" else f"{min(number, 999_999_999)}. "
         gap = "\n" if tight and _is_line_and_sublist(item) else "\n\n"
         first, *rest = _blocks(item.children, gap).split("\n")
@@ -135,14 +219,14 @@ def _is_line_and_sublist(item: SyntaxTreeNode) -> bool:
     kinds = [child.type for child in item.children]
     if kinds not in (["paragraph", "bullet_list"], ["paragraph", "ordered_list"]):
         return False
-    return item.children[1].attrs.get("start", 1) == 1
+    return _start(item.children[1]) == 1
 
 
 def _table(node: SyntaxTreeNode) -> str:
     header, *body = (row.children for part in node.children for row in part.children)
     rows: list[list[str]] = [[cell(Safe(_content(box))) for box in row] for row in (header, *body)]
     rows.insert(1, [_ALIGNMENTS.get(str(box.attrs.get("style")), "---") for box in header])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return "\n".join("|" + "".join(f" {box} |" if box else " |" for box in row) for row in rows)
 
 
 def _fence(content: str, info: str) -> str:
@@ -151,8 +235,12 @@ def _fence(content: str, info: str) -> str:
         language, label = "", info.strip()
     if label:  # a renderer would show none of it
         content = f"{label}\n{content}"
+    if not (language.lower() in _TABS_MATTER if language else _RECIPE_OR_COLUMNS.search(content)):
+        content = content.expandtabs(4)
+    if all(line.startswith("$ ") for line in content.split("\n") if line):  # prompts, with no output to set apart
+        content = re.sub(r"(?m)^\$ ", "", content)
     ticks = "`" * max(_most_backticks(content) + 1, 3)
-    lines = [ticks + language, *content.removesuffix("\n").split("\n"), ticks]
+    lines = [ticks + (language or "text"), *content.removesuffix("\n").split("\n"), ticks]
     # Renderers take the indent off again. It keeps tools that read line by line from seeing a heading or a conflict.
     indent = " " if any(line.startswith(("#", "---", "===", "<<<<<<<", ">>>>>>>")) for line in lines) else ""
     return "\n".join(indent + line if line else "" for line in lines)
@@ -184,9 +272,20 @@ def _spans(tokens: Sequence[Token], *, emphasis: bool = True) -> str:
             parts.append(code(token.content))
         else:
             line, parts = _line(parts), []
-            lines.append(f"{line}  " if line and token.type == "hardbreak" else line)
+            lines.append(line + _ESCAPE if line and token.type == "hardbreak" else line)
     lines.append(_line([*parts, *_prose("".join(text), emphasis)]))
-    return "\n".join(filter(None, lines)).rstrip()
+    written = "\n".join(filter(None, lines)).removesuffix(_ESCAPE).replace(_ESCAPE, "\\")
+    return _UNDERSCORES.sub(_starred, written) if emphasis else written
+
+
+def _starred(found: re.Match[str]) -> str:
+    """Emphasis has one spelling. `__init__` is a name, and keeps its underscores."""
+    if not found["marks"] or found["words"].replace("\\`", "").count("`") % 2:
+        return found[0]
+    if found["marks"] == "__" and re.fullmatch(r"[a-z_]+", found["words"]):
+        return rf"\_\_{found['words']}\_\_"
+    stars = "*" * len(found["marks"])
+    return f"{stars}{found['words']}{stars}"
 
 
 def _prose(text: str, emphasis: bool) -> list[str]:
@@ -209,6 +308,8 @@ def _escape(text: str, emphasis: bool) -> str:
     text = re.sub(r"(?<=\S)@(?=\S)", _ESCAPE + "@", text)  # some renderers link more than `_ADDRESS` takes
     text = re.sub(r"&(?=#?\w+;)", "&amp;", text)
     text = re.sub(r"<(?!=? )", "&lt;", text)
-    if not emphasis:
+    if emphasis:  # a mark between spaces is a sign
+        text = re.sub(r"(?<= )[*_]+(?= )", lambda marks: _ESCAPE + _ESCAPE.join(marks[0]), text.replace("\t", " "))
+    else:
         text = re.sub(r"\*|~|(?<![^\W_])_|_(?![^\W_])|(?<=\s)#(?=#*+$)", _ESCAPE + r"\g<0>", text)
     return text.replace(_ESCAPE, "\\")

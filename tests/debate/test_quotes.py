@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from provider import ballot, verdict
@@ -9,6 +10,7 @@ from provider import ballot, verdict
 from councilkit.debate.quotes import check_quotes
 from councilkit.model.brief import Brief
 from councilkit.model.source import Source
+from councilkit.support.quoting import Quotable
 
 
 def found(result):
@@ -84,3 +86,96 @@ def test_a_quote_too_short_to_be_evidence_is_not_counted(council, provider):
     provider.on(verdict(quotes=["...", "的"]), role="chair")
     result = council.debate("--context-files", "a.md", "--json")
     assert found(result) == {"Postgres": "a.md:1", "预算有限": "a.md:1"}
+
+
+FILES = {
+    "ops.md": "# Ops\nSet `max_workers` to **eight at most**, as [the runbook](docs/runbook.md) says.\n"
+    "> It is _never_ ***safe*** to\n> skip [`drain`][ref] on job\\_queue.\nThe budget is ~~90,000~~ 40,000, or 2*3*4.\n"
+    "Keep the load\n> 5 jobs, and `__init__` short.",
+    "ops.rst": "Call :func:`drain` before ``SIGTERM`` reaches the worker.\nSee `the guide <https://e.example>`_ first.",
+    "worker.py": "# The lock is held for the whole batch, so\n# a slow job blocks `every` other job.\n"
+    "total = (price\n    - discount\n    * rate\n    // count)\ndef __call__(*args, **named): table[key](value)",
+    "worker.ts": "run(); // Retries are not idempotent, and\n  // may charge a customer twice.\n"
+    "/**\n * Drains the queue and\n * then stops.\n */\nlet jobs: List<String>;",
+    "schema.sql": "-- Rows are kept for\n-- ninety days.",
+    "page.html": '<p>We <a\nhref="/x?a>b">never</a> <em>drop</em> jobs &amp; mail.</p>\n<p>Up to 10<sup>6</sup> jobs.</p>',
+    "paper.pdf": "It doubles the opera-\ntional burden of a long-\nrunning migration.\nThe e\ufb03cient way: re-sign 10⁶ keys.",
+    "notes.txt": "Le cafe\u0301 est ferme\u0301.\nDéjà réglé.",
+}
+
+
+def looked_up(*quotes):
+    sources = tuple(Source(name=name, path=name, kind="text", text=text, sha256="") for name, text in FILES.items())
+    return check_quotes([("skeptic", quote) for quote in quotes], Brief(goal="", topic="", sources=sources))
+
+
+@pytest.mark.parametrize(
+    ("quote", "where"),
+    [
+        ("Set max_workers to eight at most", "ops.md:2"),
+        ("Set `max_workers` to eight at most, as the runbook says", "ops.md:2"),
+        ("never safe to skip drain on job_queue", "ops.md:3"),
+        ("and __init__ short", "ops.md:7"),
+        ("Call drain before SIGTERM reaches the worker", "ops.rst:1"),
+        ("See the guide first", "ops.rst:2"),
+        ("the whole batch, so a slow job blocks every other job", "worker.py:1"),
+        ("not idempotent, and may charge a customer twice", "worker.ts:1"),
+        ("Drains the queue and then stops", "worker.ts:4"),
+        ("kept for ninety days", "schema.sql:1"),
+        ("We never drop jobs & mail", "page.html:1"),
+        ("drop jobs & mail", "page.html:2"),
+        ("doubles the operational burden of a long-running migration", "paper.pdf:1"),
+        ("The efficient way", "paper.pdf:4"),
+        ("café est fermé", "notes.txt:1"),
+        ("De\u0301ja\u0300 re\u0301gle\u0301", "notes.txt:2"),
+        ("1| -- Rows are kept for\n2| -- ninety days.", "schema.sql:1"),
+        ("kept for 2| ninety days", "schema.sql:1"),
+    ],
+)
+def test_a_quote_is_found_as_a_reader_would_say_it_and_found_again_as_recorded(quote, where):
+    [checked] = looked_up(quote)
+    assert checked.found == where
+    assert Quotable(FILES[checked.path], checked.path).holds(checked.text)
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "Set max_workers to eighty at most",
+        "Set maxworkers to eight",
+        "Retries are idempotent, and may charge a customer twice",
+        "The budget is 90,000 40,000",
+        "40,000, or 234",
+        "Keep the load 5 jobs",
+        "and init short",
+        "price discount",
+        "discount rate",
+        "rate count",
+        "def call(",
+        "args, named",
+        "let jobs: List;",
+        "Up to 106 jobs",
+        "re-sign 106 keys",
+        "way: resign",
+        "cafe est ferme",
+        "1234| a",
+    ],
+)
+def test_a_quote_that_changes_a_word_a_figure_or_a_sign_is_not_found(quote):
+    assert looked_up(quote)[0].found is None
+
+
+def test_a_quote_is_recorded_once_and_without_its_line_numbers():
+    assert [quote.text for quote in looked_up("2| -- ninety days", "-- ninety days")] == ["-- ninety days"]
+
+
+def test_check_finds_a_quote_by_the_rules_of_the_debate(council, provider):
+    council.write("ops.md", FILES["ops.md"])
+    provider.on(ballot(quotes=["2| Set max_workers to eight at most", "as the runbook says"]))
+    provider.on(verdict(quotes=[]), role="chair")
+    assert set(found(council.debate("--context-files", "ops.md", "--json")).values()) == {"ops.md:2"}
+    assert council("accept", "move-the-job-queue-to-postgres").code == 0
+    council.write("ops.md", FILES["ops.md"].replace("runbook]", "manual]"))
+    report = council("check").out
+    assert "as the runbook says" in report
+    assert "max_workers" not in report

@@ -216,3 +216,15 @@ def test_options_that_are_numbers_are_counted_and_stay_apart_from_their_counts(c
     front = council.debate("--option", "16", "--option", "9.6").front
 
     assert (front["decision"], front["vote"]) == ("16", "16: 2, 9.6: 1, 1 abstained (2-1 before rebuttals)")
+
+
+def test_a_verdict_with_unescaped_backslashes_needs_no_repair_call(council, provider):
+    typed = r"Clear C:\Data\Queue if $\frac{a}{b} \times 2$ is large."
+    provider.on(verdict(recommendation="HERE").replace("HERE", typed + r"\nThen stop."), role="chair")
+    provider.on("My case.\n{'ballot': {'option': 'Option B'}}", role="skeptic")
+
+    result = council.debate("--option", "A: Postgres", "--option", "B: Redis")
+
+    assert (result.code, result.front["calls"], result.front["decision"]) == (0, 9, "A: Postgres")
+    assert result.front["seats"][0]["final"] == "B: Redis"
+    assert "C:\\Data\\Queue if `$\\frac{a}{b} \\times 2$` is large.\nThen stop." in result.section("Recommendation")

@@ -28,6 +28,7 @@ FRAGMENTS = (
     *("[", "]", "(", ")", "![", "](", "[x]: ", "[x]", "[^1]", "!", "&", "&lt;", "&#35;", "&#x3c;", "amp;", "{{", "$$"),
     *("<", "<script>", "</script>", "<img src=x>", "<!--", "-->", "<?", "<div", "<a href='x'>", "<pre>", "<![CDATA["),
     *("https://e.example/p", "http:", "//", "www.e.example", "me@e.example", "@", "e.com", "mailto:", "javascript:"),
+    *("$", "\\(", "\\)", "\\[", "\\]", "__", "\n$$\n", "\n2. "),
     *("WORD", "WORD", "WORD", "WORD", "é", "決"),
 )
 markup = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
@@ -122,7 +123,7 @@ def test_a_cell_stays_one_cell(text, escape):
         "1. Run:\n\n   ```sh\n   make <all>\n   ```\n\n2. Wait.",
         "| Option | Cost |\n| :-- | --: |\n| `a \\| b` | **low** |",
         "```python\n# a comment\nif a < b:\n    print('[x](y)')\n```",
-        "````\n```\ninner\n```\n````",
+        "````text\n```\ninner\n```\n````",
         "> Quoted, with *emphasis*.\n>\n> - and a list",
         "p99 < 200 ms & cost > $5; R&D says 2 * 3 = 6, at C:\\temp.",
         "An escaped \\*star\\* and \\_line\\_.",
@@ -137,7 +138,7 @@ def test_ordinary_markdown_renders_as_it_would_have(text):
 def test_headings_become_bold_and_addresses_become_code():
     page = Page(block("## Risks\n\nSee [the docs](https://e.example/a_b) or www.e.example."))
     assert page.html == (
-        "<p><strong>Risks</strong></p>\n"
+        "<p><strong>Risks:</strong></p>\n"
         "<p>See [the docs](<code>https://e.example/a_b</code>) or <code>www.e.example</code>.</p>\n"
     )
 
@@ -151,7 +152,41 @@ def test_nothing_is_left_for_a_renderer_to_link(text):
 
 
 def test_a_diagram_is_shown_as_code_and_not_drawn():
-    assert Page(block("```Mermaid\ngraph TD\n```")).html == "<pre><code>Mermaid\ngraph TD\n</code></pre>\n"
+    assert (
+        Page(block("```Mermaid\ngraph TD\n```")).html
+        == '<pre><code class="language-text">Mermaid\ngraph TD\n</code></pre>\n'
+    )
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["$a<b$", r"\(x\)", r"\[ a_{i} \le b \]", r"$\{x\} \\ a*b*c$", "$$x[0] < 1$$", "$$\na\n- b < c\n$$", "$x_1$"],
+)
+def test_a_formula_keeps_its_characters(formula):
+    written = block(f"So\n{formula}\nholds.")
+    assert formula in written
+    assert formula in Page(written).text
+
+
+def test_prices_are_no_formula_and_html_in_a_formula_is_inert():
+    assert block("From $5 <b>to</b> $6, or **$7**-**$8**.") == "From $5 &lt;b>to&lt;/b> $6, or **$7**-**$8**."
+    assert not Page(block("$<script>x</script>$")).dangers()
+
+
+@pytest.mark.parametrize(
+    ("text", "tidy"),
+    [
+        ("Do:\n* one\n+ two\n```\nx\n```\nEnd. \n\n\n", "Do:\n\n- one\n- two\n\n```text\nx\n```\n\nEnd."),
+        ("**Risks**\n\nOne  \ntwo\tthree\n\n**Use Redis**", "**Risks:**\n\nOne\\\ntwo three\n\n**Use Redis.**"),
+        ("_One_, __two `a` b__, `_c_`, __init__, 2 * 3", r"*One*, **two `a` b**, `_c_`, \_\_init\_\_, 2 \* 3"),
+        ("1. One\n\nWhy.\n\n2. Two", "1. One\n\n   Why.\n\n2. Two"),
+        ("> One\n\n> Two", "> One\n>\n> Two"),
+        ("```sh\n$ make\n```", "```sh\nmake\n```"),
+        ("```make\na:\n\tb\n```\n```go\n\tb\n```", "```make\na:\n\tb\n```\n\n```go\n    b\n```"),
+    ],
+)
+def test_a_block_is_written_in_markdownlints_style(text, tidy):
+    assert block(text) == tidy
 
 
 @pytest.mark.parametrize("text", ["> " * 200 + "WORD", "- " * 200 + "WORD", "|a|\n|-|\n|b|WORD|", "```a WORD\nb\n```"])

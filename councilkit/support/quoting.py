@@ -1,0 +1,150 @@
+"""When a text holds a quote. The debate and `check` both ask here, so that they cannot disagree.
+
+A quote may leave out what a reader does not read aloud: markup, the marks that carry a comment over a line, the hyphen
+of a broken word. It may change no word, figure or sign, so struck text, superscripts and operators keep their marks.
+"""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from councilkit.support.text import plain, squash
+
+SHORTEST_QUOTE = 4  # letters and digits; fewer are found in almost any text
+
+# In any other file, `*`, `_`, `-` and `>` are operators or parts of names.
+_PROSE = "md markdown mdx rmd qmd rst txt text adoc org html htm xhtml pdf docx odt pptx xlsx ipynb eml"
+# Ligatures, and characters that only guide a line break. NFKC would also make 106 of 10⁶.
+_TYPESET = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_TYPESET |= dict.fromkeys((0xAD, 0x200B, 0x2060), "") | dict.fromkeys((0x2010, 0x2011), "-")
+
+_COMMENT_MARK = re.compile(r"(?:^|(?<=\s))(#[:']?|//[/!]?|--|;+|%+|REM)(?=\s|$)")
+_BLOCK_COMMENT = re.compile(r"/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/")
+_LINE_MARKS = re.compile(r"(?m)^[ \t]*+(?:(?:>++|[-*+]|#{1,6})[ \t](?![ \t]*\d)[ \t]*+|>++$)++")
+_BROKEN_WORD = re.compile(r"\b([^\W\d_]{2,}+)-[ \t]*+[\n\f]\s*+(?=([^\W\d_]{2,}))")
+_HYPHENATED = re.compile(r"\b([^\W\d_]{2,}+)-(?=\s*+([^\W\d_]{2,}))")
+_TAGS = (
+    "a|abbr|b|blockquote|br|cite|code|dd|dfn|div|dl|dt|em|font|h[1-6]|i|ins|kbd|li|mark|ol|p|pre|q|samp|section|small"
+    "|span|strong|table|tbody|td|th|thead|time|tr|tt|u|ul|var|wbr"
+)
+_TARGET = r"\((?:[^()\s]|\([^()\s]*+\))*+(?:\s\"[^\"\n]*+\")?\)"
+_ANYWHERE = [
+    r":[\w:+-]{1,30}:`[~!]?(?P<role>[^`]{1,300}?)(?:\s<[^`<>]*+>)?`",
+    r"`(?P<reference>[^`<]{1,300}+)(?:<[^`<>]*+>)?`__?(?!\w)",
+    r"(?<!`)(?P<ticks>`{1,2})(?P<code>(?!`)(?s:.){1,300}?)(?<!`)(?P=ticks)(?!`)",
+    r"\{@(?:code|link)\s(?P<javadoc>[^{}]{1,300}+)\}",
+    rf"(?<![A-Za-z0-9_\])])!?\[(?P<link>[^\[\]]{{1,300}}+)\](?:{_TARGET}|\[[^\[\]\d][^\[\]]{{0,80}}+\]|\[\d*\])",
+    rf"(?i:</?(?:{_TAGS})(?:\s++[\w:-]++(?:=(?:\"[^\"]{{0,999}}+\"|'[^']{{0,999}}+'|[^\s<>]++)|(?=\s++[\w:-]++=)))*+\s*+/?>)",
+    r"(?<![A-Za-z0-9*)\]])\*\*(?![\s*])(?P<bold>(?s:.){1,500}?)(?<!\s)\*\*(?![A-Za-z0-9*])",
+    r"(?P<entity>&#?\w{1,30};)",
+]
+_IN_PROSE = [
+    r"\\(?P<escaped>[*_`\[\]<>#|$.()!-])",
+    r"(?<![A-Za-z0-9*)\]])(?P<stars>\*\*\*|\*)(?![\s*.])(?P<italic>(?s:.){1,500}?)(?<![\s*\\])(?P=stars)(?![A-Za-z0-9*])",
+    r"(?<!\w)(?P<lines>_{1,3})(?![\s_])(?P<underlined>(?s:.){1,500}?)(?<![\s_\\])(?P=lines)(?!\w)",
+]
+_MARKUP = {False: re.compile("|".join(_ANYWHERE)), True: re.compile("|".join(_ANYWHERE + _IN_PROSE))}
+
+
+class Quotable:
+    """A text, and the name of its file, which tells prose from code. Lines count from 0."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self._text = text
+        self._is_prose = PurePosixPath(name).suffix[1:].lower() in ("", *_PROSE.split())
+
+    def holds(self, quote: str) -> bool:
+        return self.line_as_written(quote) is not None or self.line_as_read(quote) is not None
+
+    def line_as_written(self, quote: str) -> int | None:
+        """Whatever the white space and quotation marks."""
+        offset = self._squashed.find(squash(quote))
+        return _line_at(self._text, offset) if offset >= 0 else None
+
+    def line_as_read(self, quote: str) -> int | None:
+        typed = self._whole_words(_composed(quote))
+        keys = [key for key in map(squash, (typed, _unmarked(typed, self._is_prose))) if is_evidence(key)]
+        for text, squashed in self._readings:
+            for key in keys:
+                if (offset := squashed.find(key)) >= 0:
+                    return _line_at(text, offset)
+        return None
+
+    @cached_property
+    def _squashed(self) -> str:
+        return squash(self._text)
+
+    @cached_property
+    def _readings(self) -> list[tuple[str, str]]:
+        """Each has the same lines as the text."""
+        steps: list[Callable[[str], str]] = [
+            _uncommented,
+            lambda text: _unmarked(text, self._is_prose),
+            lambda text: _LINE_MARKS.sub("", text) if self._is_prose else text,
+        ]
+        texts = [self._whole_words(_composed(self._text))]
+        for step in steps:
+            texts.append(step(texts[-1]))
+        return [(text, squash(text)) for text in dict.fromkeys(texts)]
+
+    @cached_property
+    def _broken_words(self) -> set[tuple[str, ...]]:
+        return set(_BROKEN_WORD.findall(_composed(self._text))) if self._is_prose else set()
+
+    def _whole_words(self, text: str) -> str:
+        """A hyphen at a line's end may be the word's own or the printer's, so that word matches either way."""
+        if not self._broken_words:
+            return text
+        return _HYPHENATED.sub(lambda word: word[1] if word.groups() in self._broken_words else word[0], text)
+
+
+def is_evidence(quote: str) -> bool:
+    """A Chinese, Japanese or Korean character says more than a letter, and counts as two."""
+    letters = [character for character in quote if unicodedata.category(character)[0] in "LMN"]
+    wide = [letter for letter in letters if unicodedata.east_asian_width(letter) == "W"]
+    return len(letters) + len(wide) >= SHORTEST_QUOTE
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", plain(text.replace("\r", " ")).translate(_TYPESET))
+
+
+def _uncommented(text: str) -> str:
+    """Without a mark that opens a line and carries on the comment of the line before."""
+    text = _BLOCK_COMMENT.sub(lambda comment: re.sub(r"(?m)^[ \t]*\*(?!/)", "", comment[0]), text)
+    lines, before = [], ""
+    for line in text.split("\n"):
+        mark = _COMMENT_MARK.match(bare := line.lstrip())
+        lines.append(bare[mark.end() :] if mark and mark[1] in _COMMENT_MARK.findall(before) else line)
+        before = line
+    return "\n".join(lines)
+
+
+def _unmarked(text: str, is_prose: bool) -> str:
+    def words(markup: re.Match[str]) -> str:
+        kind = markup.lastgroup
+        inner = markup[kind] if kind else ""
+        if kind == "entity":
+            inner = _composed(html.unescape(inner)).replace("\n", " ")
+        elif kind in ("link", "bold", "italic", "underlined"):
+            inner = _unmarked(inner, is_prose)
+        return inner + "\n" * (markup[0].count("\n") - inner.count("\n"))
+
+    return _MARKUP[is_prose].sub(words, text)
+
+
+def _line_at(text: str, offset: int) -> int:
+    """`offset` counts the characters that `squash` keeps."""
+    lines = text.split("\n")
+    low, high = 0, len(lines)
+    while high - low > 1:  # halving squashes the text once over; line by line is far slower
+        middle = (low + high) // 2
+        before = len(squash("".join(lines[low:middle])))
+        if offset < before:
+            high = middle
+        else:
+            low, offset = middle, offset - before
+    return low

@@ -1,15 +1,17 @@
 """Settings: ours, then the user's config.yaml, then the little that a repository's council.yaml may set."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from councilkit.planning.config_files import YAML, files_in, settings_file, unread_files, user_file
 from councilkit.planning.registry import Registry, built_in
 from councilkit.support.errors import BadInput, in_field
-from councilkit.support.files import config_dir, repository_root, within, write_atomically
+from councilkit.support.files import config_dir, repository_root, typed_path, within, write_atomically
 from councilkit.support.text import role_name
 
 PACKET_FOLDER = "council-packets"
@@ -31,48 +33,75 @@ class Settings:
     presets: dict[str, dict[str, Any]]
     preset_places: dict[str, str]
     repository: Repository
+    unusable_presets: dict[str, str] = field(default_factory=dict)  # and why; only a run that asks for one is stopped
+    defaults: dict[str, Any] = field(default_factory=dict)
+    disabled: frozenset[str] = frozenset()
+    monthly_budget: Decimal | None = None
+    warnings: list[str] = field(default_factory=list)
 
 
 def load_repository(cwd: Path) -> Repository:
     root = repository_root(cwd)
-    file = root / "council.yaml"
-    if not file.is_file():
+    file = settings_file(root, "council")
+    if not (file.is_file() or file.is_symlink()):
         return Repository(root, root / ".council" / "roles", None, {})
     from councilkit.planning import schemas
 
     if not within(file, [root]):
         raise BadInput(f"{file} is a link that leaves the repository.")
     config = schemas.load(schemas.RepositoryConfig, file)
-    for key, folder in (("roles", config.roles), ("packets", config.packets)):
-        if folder and ("\0" in folder or not within(root / folder, [root]) or ".git" in Path(folder.lower()).parts):
-            raise BadInput(f"{file}: {key}: '{folder}' must be a folder in the repository's work tree.")
-    presets = {name: preset.given() for name, preset in config.presets.items()}
-    return Repository(root, root / config.roles, root / config.packets if config.packets else None, presets)
+    roles = _folder(config.roles, file, "roles")
+    packets = _folder(config.packets, file, "packets") if config.packets else None
+    return Repository(root, roles, packets, {name: preset.given() for name, preset in config.presets.items()})
+
+
+def _folder(typed: str, file: Path, key: str) -> Path:
+    """A shell's variable, a drive or a home would otherwise become a folder of that very name."""
+    root, name = file.parent, typed.replace("\\", "/")
+    if not re.search(r"\0|\$[{\w]|%\w+%|^[A-Za-z]:/|^~[^/]", name):
+        folder = typed_path(name, root)
+        if within(folder, [root]) and ".git" not in Path(name.lower()).parts:
+            return folder
+    raise BadInput(f"{file}: {key}: '{typed}' must be a folder in the repository's work tree, such as docs/council.")
 
 
 def load_settings(cwd: Path) -> Settings:
     repository = load_repository(cwd)
     data = built_in()
-    registry = Registry(data, {}, {}, {})
-    # Each with the place to name in a message. The user's come last: a clone cannot redefine one that they rely on.
-    presets = [
-        (f"{repository.root / 'council.yaml'}: presets.{name}.", name, p) for name, p in repository.presets.items()
-    ]
-    file, saved = config_dir() / "config.yaml", sorted((config_dir() / "presets").glob("*.yaml"))
-    if file.is_file() or saved:
-        from councilkit.planning import schemas
+    theirs, file = settings_file(repository.root, "council"), user_file()
+    settings = Settings(Registry(data, {}, {}, {}), data["presets"] | repository.presets, {}, repository)
+    settings.preset_places = {name: f"{theirs}: presets.{name}." for name in repository.presets}
+    settings.warnings += unread_files([file, theirs], repository.root, cwd.resolve())
+    saved = files_in(config_dir() / "presets", YAML)
+    exists = file.is_file() or file.is_symlink()  # a broken link must not lift the limits that the file sets
+    if not (exists or saved):
+        return settings
+    from councilkit.planning import schemas
 
-        for path in saved:
-            presets.append((f"{path}: ", role_name(path.stem), schemas.load(schemas.UserPreset, path).given()))
-        config = schemas.load(schemas.UserConfig, file) if file.is_file() else schemas.UserConfig()
-        presets += [(f"{file}: presets.{name}.", name, preset.given()) for name, preset in config.presets.items()]
-        registry = config.registry(data, file)
-    return Settings(
-        registry,
-        data["presets"] | {name: preset for _, name, preset in presets},
-        {name: place for place, name, _ in presets},
-        repository,
-    )
+    config = schemas.load(schemas.UserConfig, file) if exists else schemas.UserConfig()
+    settings.registry = config.registry(data, file)
+    settings.defaults, settings.monthly_budget = config.defaults.given(), config.monthly_budget
+    settings.disabled = config.disabled_families(settings.registry, file)
+
+    # The user's presets come last: a clone cannot redefine one that they rely on.
+    for name, preset in config.presets.items():
+        settings.presets[name], settings.preset_places[name] = preset.given(), f"{file}: presets.{name}."
+    defined: dict[str, Path] = {}
+    for path in saved:
+        name = role_name(path.stem)
+        try:
+            if name in config.presets:
+                settings.warnings.append(f"{path} is not read: {file.name} also has a preset named {name}.")
+            elif defined.setdefault(name, path) != path:
+                raise BadInput(f"{defined[name]} and {path.name} are both the preset {name}. Keep one of them.")
+            else:
+                settings.presets[name] = schemas.load(schemas.UserPreset, path).given()
+                settings.preset_places[name] = f"{path}: "
+        except BadInput as error:
+            settings.presets.pop(name, None)
+            settings.unusable_presets[name] = str(error)
+            settings.warnings.append(f"The {name} preset cannot be used. {error}")
+    return settings
 
 
 def save_preset(name: str, choices: dict[str, Any], cwd: Path) -> Path:
@@ -85,7 +114,7 @@ def save_preset(name: str, choices: dict[str, Any], cwd: Path) -> Path:
     path = config_dir() / "presets" / f"{name}.yaml"
     preset = schemas.check(schemas.Preset, choices, path).given()
     settings = load_settings(cwd)
-    if name in settings.presets and not path.exists():
+    if name in settings.presets | settings.unusable_presets and not path.exists():
         raise BadInput(f"There is already a preset named {name}. Choose another name.", field="name")
     for model in preset.get("assign", {}).values():
         with in_field("assign"):

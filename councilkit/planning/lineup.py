@@ -1,4 +1,4 @@
-"""The line-up that was asked for: the user's choices over the preset over the tier. Checked before any key is read."""
+"""The line-up that was asked for: the request over its preset over the user's defaults. No key is read for it."""
 
 import re
 from collections import Counter
@@ -11,13 +11,17 @@ from typing import Any
 from councilkit.model.choices import DEFAULT_CEILING, DEFAULT_MEMBERS, EFFORTS, MAX_MEMBERS, MAX_ROUNDS, TIERS
 from councilkit.model.modes import AUTO, MODE_CHOICES, MODES, Mode
 from councilkit.model.seat import ADVISOR, CHAIR, RELAY, Model
+from councilkit.model.source import Attachment
 from councilkit.planning.config import Settings
 from councilkit.planning.registry import Registry
-from councilkit.planning.roles import find_roles
+from councilkit.planning.roles import find_roles, unread_role_file
+from councilkit.planning.suited_roles import DIFF, suited_roles
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.messages import say
 from councilkit.support.text import did_you_mean, listed, nearest, role_name
 from councilkit.support.values import choose, positive
+
+DEFAULTS = "your defaults"
 
 
 @dataclass(kw_only=True)
@@ -35,6 +39,14 @@ class LineupChoices:
     effort: str | None
     max_cost: Decimal | float | str | None
     allow_unpriced: bool
+    chore: bool
+    # What the members `auto` goes by.
+    topic: str
+    goal: str
+    context_files: Sequence[str]
+    attachments: Sequence[Attachment]
+    images: Sequence[str]
+    git_ref: str | None
 
 
 @dataclass
@@ -58,17 +70,53 @@ class Lineup:
     ceiling: Decimal
     wanted_seats: tuple[WantedSeat, ...]  # the members, then the chair if the mode has one
     warnings: tuple[str, ...]
+    hints: tuple[str, ...] = ()  # about the user's own files, and so of no use in a packet
+    origins: tuple[dict[str, str], ...] = ()  # each `setting` that the request left open, its `value`, and where `from`
+
+
+class _Layers:
+    """The request, then its preset, then the user's defaults. It notes where each value came from."""
+
+    def __init__(self, choices: LineupChoices, preset: dict[str, Any], defaults: dict[str, Any]) -> None:
+        asked = {name: value for name, value in vars(choices).items() if value is not None and name != "assign"}
+        if choices.chore:  # small work, and a test of one family, must get the model that was picked for it
+            defaults = {name: value for name, value in defaults.items() if name == "max_cost"}
+        self._layers = {"": asked, f"preset {role_name(choices.preset or '')}": preset, DEFAULTS: defaults}
+        self.origins: list[dict[str, str]] = []
+
+    def origin(self, name: str) -> str | None:
+        return next((origin for origin, layer in self._layers.items() if name in layer), None)
+
+    def get(self, name: str, otherwise: Any) -> Any:
+        if (origin := self.origin(name)) is None:
+            return otherwise
+        self.note(name, self._layers[origin][name], origin)
+        return self._layers[origin][name]
+
+    def note(self, name: str, value: Any, origin: str) -> None:
+        if origin:
+            shown = ",".join(value) if isinstance(value, list) else str(value)
+            self.origins.append({"setting": name, "value": shown, "from": origin})
+
+    def assigned(self, registry: Registry, tier: str) -> dict[str, tuple[Model, str]]:
+        """The saved models by role, with their origins; the strongest layer's come first."""
+        found: dict[str, tuple[Model, str]] = {}
+        overruled = False  # a run that is to stay here, or to cost nothing, takes no hosted model from a weaker layer
+        for origin, layer in self._layers.items():
+            for role, typed in layer.get("assign", {}).items():
+                model = registry.find(typed)
+                if not overruled or (model.family == RELAY if tier == RELAY else registry.families[model.family].local):
+                    found.setdefault(role, (model, origin))
+            overruled = overruled or ("tier" in layer and tier in ("local", RELAY))
+        return found
 
 
 def line_up(
     choices: LineupChoices, settings: Settings, limit: Decimal | None, pick_mode: Callable[[], tuple[str, str]]
 ) -> Lineup:
     preset, warnings = _preset(choices, settings)
-
-    def setting(name: str, default: Any) -> Any:
-        given = getattr(choices, name)
-        return preset.get(name, default) if given is None else given
-
+    layers = _Layers(choices, preset, settings.defaults)
+    setting = layers.get
     registry, roles = settings.registry, find_roles(settings.repository)
     with in_field("assign"):
         asked = {role_name(role): _model(typed, registry, choices) for role, typed in choices.assign.items()}
@@ -81,7 +129,7 @@ def line_up(
         raise BadInput(cause, say("try {mode} review or panel"), field="no_chair")
     tier, effort = choose("tier", setting("tier", "standard"), TIERS, "tier"), setting("effort", None)
     with in_field("members"):
-        members = _members(setting("members", DEFAULT_MEMBERS), mode, roles)
+        members = _members(_named_members(choices, layers, mode, [*asked], roles), mode, roles)
     valid = [*members, CHAIR, *([ADVISOR] if mode.alone else [])]
     for role in asked:
         if role not in valid:
@@ -90,20 +138,22 @@ def line_up(
             )
             raise BadInput(cause, field="assign")
 
-    saved = {role: registry.find(typed) for role, typed in preset.get("assign", {}).items()}
-    if choices.tier and tier == "local":  # a preset's hosted models must not slip into a run that is to stay here
-        saved = {role: model for role, model in saved.items() if registry.families[model.family].local}
-    if choices.tier and tier == RELAY:  # nor into one that is to cost nothing
-        saved = {role: model for role, model in saved.items() if model.family == RELAY}
-    assigned, row = saved | asked, registry.tiers[tier]
-    models = {role: registry.find(name) for role, name in zip(members, cycle(row["members"]))}
-    if mode.alone and len(members) > 1:  # no role was singled out, so one advisor answers for them all
+    saved, row = layers.assigned(registry, tier), registry.tiers[tier]
+    *usual, usual_chair = _tier_models(tier, settings)
+    models = dict(zip(members, cycle(usual)))
+    # No role was singled out, so one advisor answers for them all.
+    if mode.alone and (len(members) > 1 or (ADVISOR in asked and layers.origin("members") == DEFAULTS)):
         models = {ADVISOR: models[members[0]]}
-        if chosen := next((role for group in (asked, saved) for role in reversed(valid) if role in group), None):
-            assigned[ADVISOR] = assigned[chosen]
-            asked.pop(chosen, None)
+        from_preset = [role for role, (_, origin) in saved.items() if origin != DEFAULTS]
+        groups = (asked, from_preset, saved)
+        if chosen := next((role for group in groups for role in reversed(valid) if role in group), None):
+            if chosen in asked:
+                asked[ADVISOR] = asked.pop(chosen)
+            else:
+                saved[ADVISOR] = saved[chosen]
     elif mode.chair != "never" and not choices.no_chair:
-        models[CHAIR] = registry.find(row["chair"])
+        models[CHAIR] = usual_chair
+    assigned = {role: model for role, (model, _) in saved.items()} | asked
 
     warnings += [
         say("{assign} {role} has no effect: it does not sit in this mode.", role=role)
@@ -112,6 +162,13 @@ def line_up(
     ]
     wanted_seats = []
     for role, model in models.items():
+        if role in saved and role not in asked:
+            layers.note(f"assign.{role}", assigned[role].id, saved[role][1])
+        if (family := assigned.get(role, model).family) in settings.disabled:
+            cause = f"{role} would be {assigned.get(role, model).id}, but your settings disable {family}."
+            raise BadInput(cause, say("choose another with {assign} {role}=MODEL", role=role), field="assign")
+        if unread := unread_role_file(role, settings.repository):
+            warnings.append(f"{unread.name} is not read: a role's file must be Markdown, and named {role}.md.")
         if role not in roles:
             hint = nearest(role, roles)
             warnings.append(f"No role file for '{role}': its prompt is derived from the name. {hint}".strip())
@@ -131,12 +188,51 @@ def line_up(
         ceiling=min(ceiling, limit or ceiling),
         wanted_seats=tuple(wanted_seats),
         warnings=tuple(warnings),
+        hints=tuple(settings.warnings),
+        origins=tuple(layers.origins),
     )
+
+
+def _named_members(
+    choices: LineupChoices, layers: _Layers, mode: Mode, assigned: Sequence[str], known: Collection[str]
+) -> Sequence[str]:
+    typed = layers.get("members", DEFAULT_MEMBERS)
+    names = listed([typed] if isinstance(typed, str) else typed)
+    if AUTO.name in known or AUTO.name not in map(role_name, names):
+        return names
+    if len(names) > 1:
+        raise BadInput(say("{members} auto picks all the roles, so it stands alone."))
+    paths = [*map(str, [*choices.context_files, *choices.images]), *(upload.name for upload in choices.attachments)]
+    paths += [DIFF] if choices.git_ref else []
+    wanted = [role for role in assigned if role in known and role not in (CHAIR, ADVISOR)]
+    picked = suited_roles(f"{choices.topic}\n{choices.goal}", paths, wanted)
+    for role, why in () if mode.alone else picked.items():
+        layers.note(f"members.{role}", why, "auto")
+    return list(picked)
+
+
+def _tier_models(tier: str, settings: Settings) -> list[Model]:
+    """The members', then the chair's. A disabled family's seats go to the family that has the fewest."""
+    registry, row = settings.registry, settings.registry.tiers[tier]
+    models = [registry.find(name) for name in (*row["members"], row["chair"])]
+    defaults = (f"{family.name}:{family.default}" for family in registry.families.values() if family.default)
+    allowed = [model for model in models if model.family not in settings.disabled]
+    if len(allowed) == len(models) or tier in ("local", RELAY):
+        return models
+    # Seating finds a stand-in for any of these that is not provisioned.
+    allowed = allowed or [model for model in map(registry.find, defaults) if model.family not in settings.disabled][:1]
+    for at, model in enumerate(models):
+        if model.family in settings.disabled and allowed:
+            seats = Counter(other.family for other in models[:-1])
+            models[at] = min(allowed, key=lambda other: seats[other.family])
+    return models
 
 
 def _preset(choices: LineupChoices, settings: Settings) -> tuple[dict[str, Any], list[str]]:
     if choices.preset is None:
         return {}, []
+    if problem := settings.unusable_presets.get(role_name(choices.preset)):
+        raise BadInput(problem, field="preset")
     name = choose("preset", role_name(choices.preset), settings.presets, "preset")
     preset = settings.presets[name]
     # Only now: a team's preset may name an endpoint that this user has not set up, and need not.
@@ -160,8 +256,7 @@ def _model(typed: str, registry: Registry, choices: LineupChoices) -> Model:
     return model
 
 
-def _members(typed: Sequence[str], mode: Mode, known: Collection[str]) -> list[str]:
-    names = listed([typed] if isinstance(typed, str) else typed)
+def _members(names: Sequence[str], mode: Mode, known: Collection[str]) -> list[str]:
     words = names[0].split() if len(names) == 1 else []
     if len(words) > 1 and role_name(names[0]) not in known and all(role_name(word) in known for word in words):
         raise BadInput(f"Is '{names[0]}' one role or several? Write {','.join(words)} or {role_name(names[0])}.")

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from councilkit.planning.config import Repository
+from councilkit.planning.config_files import MARKDOWN, files_in
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import config_dir, read_text, real, within
 from councilkit.support.templates import PROMPTS
 from councilkit.support.text import role_name, unix_lines
 
 MAX_ROLE_BYTES = 64_000
-# Front matter and a title say nothing to the seat.
-_PREAMBLE = re.compile(r"\A(?:---[ \t]*\n.*?\n---[ \t]*(?:\n|\Z))?\s*(?:# [^\n]*\n)?", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:\s*[a-z_-]+:.*?\n)??---[ \t]*(?:\n|\Z)\s*", re.DOTALL)
+_HEADING = re.compile(r"\A# ([^\n]*)")
 
 
 @dataclass
@@ -21,28 +22,50 @@ class Role:
     origin: str  # built-in, home or repository
     path: Path
     root: Path | None = None  # the folder that the file may not lead out of
+    twin: Path | None = None  # another file in its folder that gives the same name
 
     def method(self) -> str:
+        if self.twin:
+            raise BadInput(f"{self.path} and {self.twin.name} are both the role {self.name}. Keep one of them.")
         if self.root and not within(self.path, [self.root]):
             raise BadInput(f"The role file {self.path} is a link that leaves the repository.")
-        if self.root and real(self.path).suffix.lower() != ".md":  # a clone's link could point at .env or .git/config
+        if self.root and real(self.path).suffix.lower() not in MARKDOWN:  # a clone's link could point at .env
             raise BadInput(f"The role file {self.path} is a link to something that is not Markdown.")
         if self.path.stat().st_size > MAX_ROLE_BYTES:
             raise TooLarge(f"The role file {self.path} is over the limit of {MAX_ROLE_BYTES // 1000} KB.")
-        if text := _PREAMBLE.sub("", unix_lines(read_text(self.path)).strip()).strip():
+        if text := self._without_preamble(unix_lines(read_text(self.path)).strip()):
             return text
         raise BadInput(f"The role file {self.path} is empty.")
 
+    def _without_preamble(self, text: str) -> str:
+        """Front matter, and a title that only repeats the name, say nothing to the seat. Any other heading may."""
+        text = _FRONT_MATTER.sub("", text)
+        if (heading := _HEADING.match(text)) and _words(heading[1]) - {"the", "role"} <= _words(self.name):
+            text = text[heading.end() :]
+        return text.strip()
 
-def find_roles(repository: Repository) -> dict[str, Role]:
-    places = (
-        ("built-in", PROMPTS, None),
-        ("home", config_dir() / "roles", None),
-        ("repository", repository.roles, repository.root),
-    )
-    return {
-        role_name(path.stem): Role(role_name(path.stem), origin, path, root)
-        for origin, folder, root in places
-        for path in sorted(folder.glob("*.[mM][dD]"))
-        if path.is_file() and path.stem.lower() != "readme"
-    }
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))
+
+
+def _places(repository: Repository | None) -> list[tuple[str, Path, Path | None]]:
+    theirs = [("repository", repository.roles, repository.root)] if repository else []
+    return [("built-in", PROMPTS, None), ("home", config_dir() / "roles", None), *theirs]
+
+
+def find_roles(repository: Repository | None) -> dict[str, Role]:
+    roles: dict[str, Role] = {}
+    for origin, folder, root in _places(repository):
+        for path in files_in(folder, MARKDOWN):
+            name = role_name(path.stem)
+            twin = roles[name].path if name in roles and roles[name].origin == origin else None
+            roles[name] = Role(name, origin, path, root, twin)
+    roles.pop("readme", None)
+    return roles
+
+
+def unread_role_file(name: str, repository: Repository) -> Path | None:
+    """A file that was meant for this role, but has another ending, as when Notepad adds `.txt`."""
+    paths = (path for _, folder, _ in _places(repository) for path in files_in(folder, ("", ".txt", ".rtf", ".docx")))
+    return next((path for path in paths if role_name(path.name.partition(".")[0]) == name), None)

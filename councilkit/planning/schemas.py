@@ -1,19 +1,20 @@
 """What each config file may hold, and messages that name the file, the key and the nearest spelling."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from councilkit.model.choices import DEFAULT_MEMBERS, EFFORTS, MAX_MEMBERS, MAX_ROUNDS, TIERS
-from councilkit.model.modes import MODE_CHOICES
+from councilkit.model.modes import AUTO, MODE_CHOICES
 from councilkit.model.seat import ADVISOR, CHAIR
 from councilkit.planning.endpoints import checked_url
 from councilkit.planning.registry import Registry
+from councilkit.planning.roles import find_roles
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text
 from councilkit.support.text import did_you_mean, listed, role_name, unix_lines
@@ -35,11 +36,40 @@ def _split_at_commas(value: Any) -> Any:
     return listed(names) if isinstance(names, list) and all(isinstance(name, str) for name in names) else value
 
 
+def field_name(typed: str) -> str:
+    """Keys in any case, and with hyphens as in the flags."""
+    return role_name(typed).replace("-", "_")
+
+
+def _keyed(data: Any, spelling: Callable[[str], str]) -> Any:
+    """With each key in its one spelling. Of two that come to the same, neither may win in silence."""
+    if not isinstance(data, dict):
+        return data
+    typed: dict[str, str] = {}
+    for key in data:
+        if (first := typed.setdefault(spelling(str(key)), key)) != key:
+            raise ValueError(f"'{first}' and '{key}' are the same key. Keep one of them.")
+    return {name: data[key] for name, key in typed.items()}
+
+
+def pairs(value: Any) -> Any:
+    """`chair=opus, skeptic=kimi`, as the flag takes it."""
+    if not (isinstance(value, str) and "=" in value):
+        return value
+    given = [pair.partition("=") for pair in listed([value])]
+    if len(assigned := {role.strip(): model for role, _, model in given}) < len(given):
+        raise ValueError("a role is given two models.")
+    return assigned
+
+
 Name = Annotated[str, AfterValidator(role_name)]
+BY_NAME = BeforeValidator(lambda data: _keyed(data, role_name))
+BY_MODEL = BeforeValidator(lambda data: _keyed(data, lambda key: key.strip().lower()))
 Effort = Annotated[str, _one_of("effort", EFFORTS)]
 Dollars = Annotated[
     Decimal, Field(ge=0), BeforeValidator(lambda value: value.removeprefix("$") if isinstance(value, str) else value)
 ]
+Limit = Annotated[Dollars, Field(gt=0, lt=10**9)]
 Members = Annotated[
     list[Name],
     Field(min_length=1, max_length=MAX_MEMBERS),
@@ -53,39 +83,57 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, data: Any) -> Any:
-        """Keys in any case, with hyphens as in the flags. A key with nothing after it is not set."""
+        """A key with nothing after it is not set."""
         if not isinstance(data, dict):
             return data
-        keys = {str(key).strip().lower().replace("-", "_"): value for key, value in data.items()}
+        keys = _keyed(data, field_name)
         return {key: value for key, value in keys.items() if value is not None or key not in cls.model_fields}
 
 
-class Preset(Section):
+class LineupKeys(Section):
     members: Members | None = None
-    assign: dict[Name, str] | None = None
+    assign: Annotated[dict[str, str], BY_NAME, BeforeValidator(pairs)] | None = None
     mode: Annotated[str, _one_of("mode", tuple(MODE_CHOICES))] | None = None
     tier: Annotated[str, _one_of("tier", TIERS)] | None = None
     effort: Effort | None = None
-    rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None = None
 
     @model_validator(mode="after")
-    def _seats_exist(self) -> "Preset":
+    def _seats_exist(self) -> "LineupKeys":
         """A misspelt role would leave its seat on the tier's model, which may be a hosted one."""
         members = self.members or DEFAULT_MEMBERS
         if len(set(members)) < len(members) or CHAIR in members:
             raise ValueError("members must name each role once, and not the chair.")
-        sitting = [*members, CHAIR, ADVISOR]
+        sitting = [*members, CHAIR, ADVISOR, *(find_roles(None) if self._any_role_may_sit() else ())]
         for role in self.assign or ():
             if role not in sitting:
                 raise ValueError(f"assign names '{role}', which is not a member. {did_you_mean(role, sitting)}")
         return self
 
+    def _any_role_may_sit(self) -> bool:
+        return self.members == [AUTO.name]
+
     def given(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)
 
 
+class Preset(LineupKeys):
+    rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None = None
+
+
 class UserPreset(Preset):
-    max_cost: Annotated[Dollars, Field(gt=0)] | None = None
+    max_cost: Limit | None = None
+
+
+class Defaults(LineupKeys):
+    language: Annotated[str, Field(max_length=60)] | None = None
+    max_cost: Limit | None = None
+    adr: bool | None = None
+    explore: bool | None = None
+    explore_rounds: Annotated[int, Field(ge=1, le=4)] | None = None
+    explore_tokens: Annotated[int, Field(ge=1)] | None = None
+
+    def _any_role_may_sit(self) -> bool:
+        return True
 
 
 class Endpoint(Section):
@@ -121,10 +169,13 @@ class ModelFacts(Section):
 
 
 class UserConfig(Section):
-    endpoints: dict[Name, Endpoint] = {}
+    defaults: Defaults = Field(default_factory=Defaults)
+    disabled: Annotated[list[Name], BeforeValidator(_split_at_commas)] = []
+    monthly_budget: Dollars | None = None
+    endpoints: Annotated[dict[str, Endpoint], BY_NAME] = {}
     prices: dict[str, ModelFacts] = {}
-    aliases: dict[Annotated[str, AfterValidator(str.lower)], str] = {}
-    presets: dict[Name, UserPreset] = {}
+    aliases: Annotated[dict[str, str], BY_MODEL] = {}
+    presets: Annotated[dict[str, UserPreset], BY_NAME] = {}
 
     def registry(self, data: Mapping[str, Any], file: Path) -> Registry:
         endpoints = {}
@@ -154,28 +205,44 @@ class UserConfig(Section):
                 raise BadInput(f"{file}: {key}: {error}") from None
             return f"{model.family}:{model.id}"
 
-        models = {full_name(f"prices.{name}", name): facts.row() for name, facts in self.prices.items()}
+        try:
+            priced = _keyed(self.prices, lambda name: full_name(f"prices.{name}", name))
+        except ValueError as error:
+            raise BadInput(f"{file}: prices: {error}") from None
+        models = {name: facts.row() for name, facts in priced.items()}
         names = Registry(data, endpoints, models, self.aliases)
         for alias, target in self.aliases.items():
             full_name(f"aliases.{alias}", target)
         for name, preset in self.presets.items():
             for role, model in (preset.assign or {}).items():
                 full_name(f"presets.{name}.assign.{role}", model)
+        for role, model in (self.defaults.assign or {}).items():
+            full_name(f"defaults.assign.{role}", model)
         return names
+
+    def disabled_families(self, registry: Registry, file: Path) -> frozenset[str]:
+        """A model's alias stands for its family: people say `grok` for xai."""
+        known = {alias: registry.find(alias).family for alias in registry.aliases}
+        known |= registry.data["spellings"] | {name: name for name in registry.families}
+        for name in self.disabled:
+            if name not in known:
+                raise BadInput(f"{file}: disabled: unknown family '{name}'. {did_you_mean(name, registry.families)}")
+        return frozenset(known[name] for name in self.disabled)
 
 
 class RepositoryConfig(Section):
     roles: str = ".council/roles"
     packets: str = ""
-    presets: dict[Name, Preset] = {}
+    presets: Annotated[dict[str, Preset], BY_NAME] = {}
 
 
 Schema = TypeVar("Schema", bound=Section)
 
 
-def load(schema: type[Schema], file: Path) -> Schema:
+def load(schema: type[Schema], file: Path, text: str | None = None) -> Schema:
+    """`text` is what the file would hold, where that is not written yet."""
     try:
-        return check(schema, _read(file), file)
+        return check(schema, parse(read_text(file) if text is None else text, file), file)
     except BadInput as error:
         error.field = None  # the fault is the file's, not a request's
         raise
@@ -190,8 +257,11 @@ def check(schema: type[Schema], data: Any, file: Path) -> Schema:
     error = next((error for error in errors if error["type"] == "extra_forbidden"), errors[0])
     place = [str(part) for part in error["loc"]]
     if error["type"] == "extra_forbidden":
-        section: Any = schema if len(place) == 1 else get_args(schema.model_fields[place[0]].annotation)[1]
+        section: Any = schema if len(place) == 1 else schema.model_fields[place[0]].annotation
+        section = get_args(section)[1] if len(place) > 2 else section
         problem = f"unknown key. {did_you_mean(place[-1], section.model_fields)}"
+        if section is UserConfig and place[0] in Defaults.model_fields:
+            problem = "this key belongs under `defaults:`."
         if schema is RepositoryConfig:
             problem += (
                 " A repository may set only roles, presets and the packet folder, and its presets only a line-up:"
@@ -206,6 +276,12 @@ def check(schema: type[Schema], data: Any, file: Path) -> Schema:
 
 
 class _Loader(yaml.SafeLoader):
+    # The schema says what is a number or a switch. YAML's own guess reads `language: no` as false, and 010 as 8.
+    yaml_implicit_resolvers: ClassVar[Any] = {  # type: ignore[misc]
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         """YAML lets a repeated key win silently, which would drop half of someone's settings."""
         seen = set()
@@ -216,9 +292,9 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _read(file: Path) -> Any:
+def parse(text: str, file: Path) -> Any:
     try:
-        return yaml.load(unix_lines(read_text(file)), _Loader) or {}
+        return yaml.load(unix_lines(text), _Loader) or {}
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BadInput(f"{file}:{line}: not valid YAML: {error.problem}.") from None

@@ -1,0 +1,31 @@
+"""The cases in benchmarks/, which `council eval` is measured on."""
+
+import json
+import subprocess
+import sys
+
+from harness import PROJECT
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def test_hiddenbench_facts_are_hidden_among_other_files(shared, tmp_path):
+    source = shared / "cases" / "hiddenbench-part.json"
+    command = [sys.executable, PROJECT / "benchmarks" / "hiddenbench.py", source, tmp_path]
+    subprocess.run(command, env={}, capture_output=True, check=True)
+
+    places = set()
+    for task, case in zip(json.loads(source.read_bytes()), rows(tmp_path / "cases.jsonl"), strict=True):
+        notes = {file.read_text(encoding="utf-8")[:-1]: file.name for file in (tmp_path / case["repo"]).iterdir()}
+        assert (case["options"], case["answer"]) == (task["possible_answers"], task["correct_answer"])
+        assert all(fact in case["context"] for fact in task["shared_information"])
+        assert not any(fact in case["context"] for fact in task["hidden_information"])
+        assert set(task["hidden_information"]) < set(notes)
+        assert "rationale" not in task or task["rationale"] not in "".join([case["context"], *notes])
+        places.add(frozenset(notes[fact] for fact in task["hidden_information"]))
+    assert len(places) > 20
+
+    again = subprocess.run(command, env={}, capture_output=True, text=True, check=False)
+    assert again.returncode == 2 and "is not empty" in again.stderr

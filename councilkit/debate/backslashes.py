@@ -12,10 +12,11 @@ _TYPED = re.compile(
     rf"""
       (?P<path>  # known for a path by its drive or by an escape that JSON lacks, and then `\new` is a folder too
         (?: \b[A-Za-z]:(?={_NO_ESCAPE}|\\[bfrt][a-z]|\\n[a-z]\w*+\\(?!n[^a-z])\w) | \\(?=\\\w++{_NO_ESCAPE}\w)
-          | (?<=[\w%.])(?={_NO_ESCAPE}[A-Za-z]\w) )
+          | %[A-Z_]{{3,30}}+% | (?<=[\w.])(?={_NO_ESCAPE}[A-Za-z]\w) )
         {_FOLDERS} (?:\\(?="\s*+(?:[}}\]]|,\s*+["}}\]])))?
       )
-    | (?P<pattern> \\b[\w|()?:+*.\[\]-]{{2,80}}+\\b )
+    | (?P<pattern> \\b[\w|()?:+*.\[\]-]{{2,80}}+\\b
+        | \^ (?![^\s"$]{{0,99}}?\\\\) (?=[^\s"$]{{0,99}}?{_NO_ESCAPE}) [^\s"$]{{1,100}}+ \$ )
     | \\[nt] (?:\\t(?!ext[a-z]*+\{{|heta|frac))++  # indentation
     | (?P<command>
         \\ (?: [bf](?=[a-z]{{2}}|{_NO_ESCAPE}) | r(?=[a-z]{{2}}|m\b) )

@@ -17,7 +17,8 @@ _QUOTES = "\"'“”‘’"
 _COMMENT = r"(?://|\#\s)[^\n]*+|/\*(?s:.){0,500}?\*/"
 _OPENING = re.compile(rf"""\{{\s*+(?:(?:{_COMMENT})\s*+){{0,5}}(?:["'“‘]|(?P<bare>\w++)\s*:)""")
 # What follows a string's closing mark. Any other quotation mark is part of the string.
-_AFTER_STRING = rf"""(?= \s*+[:}}\]] | [ \t]*+(?:\r?\n|//|/\*|\#\s) | \s++["'“‘][\w ]++["'”’]\s*:
+_AFTER_STRING = rf"""(?= \s*+[:}}\]] | \s*+(?://|/\*|\#\s) | \s++["'“‘][\w ]++["'”’]\s*:
+    | [ \t\r]*+\n \s*+ (?: [{_QUOTES}] | \w++: )
     | \s*+,\s*+ (?: [{_QUOTES}{{}}\[\]\d/\#-] | \w++\s*: | (?:true|false|null)\b ) )"""
 _STRING = "|".join(rf"{left}(?:[^\\]|\\.)*?{right}" for left, right in ['""', "''", ("[“”]", '[“”"]'), "‘’"])
 _TOKEN = re.compile(

@@ -98,8 +98,10 @@ FILES = {
     "worker.ts": "run(); // Retries are not idempotent, and\n  // may charge a customer twice.\n"
     "/**\n * Drains the queue and\n * then stops.\n */\nlet jobs: List<String>;",
     "schema.sql": "-- Rows are kept for\n-- ninety days.",
-    "page.html": '<p>We <a\nhref="/x?a>b">never</a> <em>drop</em> jobs &amp; mail.</p>\n<p>Up to 10<sup>6</sup> jobs.</p>',
-    "paper.pdf": "It doubles the opera-\ntional burden of a long-\nrunning migration.\nThe e\ufb03cient way: re-sign 10⁶ keys.",
+    "page.html": '<p>We <a\nhref="/x?a>b">never</a> <em>drop</em> jobs &amp; mail.</p>\n'
+    "<p>Up to 10<sup>6</sup> jobs.</p>",
+    "paper.pdf": "It doubles the opera-\ntional burden of a long-\nrunning migration.\n"
+    "The e\ufb03cient way: re-sign 10⁶ keys.",
     "notes.txt": "Le cafe\u0301 est ferme\u0301.\nDéjà réglé.",
 }
 
@@ -174,7 +176,7 @@ def test_check_finds_a_quote_by_the_rules_of_the_debate(council, provider):
     provider.on(ballot(quotes=["2| Set max_workers to eight at most", "as the runbook says"]))
     provider.on(verdict(quotes=[]), role="chair")
     assert set(found(council.debate("--context-files", "ops.md", "--json")).values()) == {"ops.md:2"}
-    assert council("accept", "move-the-job-queue-to-postgres").code == 0
+    assert council("accept", "move-the-job-queue-to-postgres", "--by", "platform-team").code == 0
     council.write("ops.md", FILES["ops.md"].replace("runbook]", "manual]"))
     report = council("check").out
     assert "as the runbook says" in report

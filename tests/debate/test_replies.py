@@ -37,6 +37,7 @@ LOOSE = [
     ('{"objection": "A 5" disk.", "option": "Redis"}', 'A 5" disk.'),
     ('{"objection": "He said "no", and left.", "option": "Redis"}', 'He said "no", and left.'),
     ('{"option": "Redis", "objection": "It is "slow""}', 'It is "slow"'),
+    ('{"option": "Redis", "objection": "Run:\n```sh\necho "hi"\n```\nDone."}', 'Run:\n```sh\necho "hi"\n```\nDone.'),
     ("{'my_ballot': {'Option': ['Redis'], 'objection': 'Slow.'}}", "Slow."),
     ('[\n{"option": "Redis", "objection": "a\\\\b\\n\\u00e9",}\n]', "a\\b\né"),
 ]
@@ -118,6 +119,8 @@ def test_an_object_comes_back_whatever_its_keys(data, write):
         r"C:\Program Files\tool\bin",
         "C:\\Data\\",
         r"\\server\share\tmp",
+        r"%APPDATA%\temp",
+        r"^\s*\t\w+\n$",
         r"src\main\tests",
         r"^\d+\.\w+$",
         r"\bjob\b and \b\d+\b",

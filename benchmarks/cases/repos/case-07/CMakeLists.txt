@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(drive C)
+add_executable(drive src/loop.c src/main.c)
+target_compile_options(drive PRIVATE -O2 -Wall -Werror -mcpu=cortex-m4)
+target_link_options(drive PRIVATE -T${CMAKE_SOURCE_DIR}/link/memory.ld)

@@ -12,7 +12,7 @@ from typing import Any
 
 from councilkit import providers
 from councilkit.calls import bill, listening
-from councilkit.calls.budget import Budget, OutOfMoney
+from councilkit.calls.budget import USEFUL_TOKENS, Budget, OutOfMoney
 from councilkit.calls.journal import Journal, call_key
 from councilkit.calls.pacing import CacheGate, RequestLimits
 from councilkit.calls.remedies import explain
@@ -31,6 +31,8 @@ TRIES = 3
 BACKOFF = 1.0  # seconds before the second try; it doubles
 TIMEOUT = 300.0
 LOCAL_TIMEOUT = 1800.0  # a laptop reads a long prompt at tens of tokens a second
+GROK_TIMEOUT = 1620.0  # as xAI's own SDK: Grok can reason for a long time before its first byte
+EFFORT_FACTORS = {"high": 2, "xhigh": 4, "max": 4}
 CHAIR_FACTOR = 2
 CACHE_FROM_TOKENS = 1024  # a shorter prefix is not cached
 CACHE_PATIENCE = 30.0
@@ -53,6 +55,7 @@ class _Attempts:
     key: str
     seconds_left: float
     failures: int = 0
+    most_tokens: int | None = None  # the cap that the provider's plan has room for
     crowded_out: int = 0  # rate limits met beside other requests
 
     @property
@@ -113,8 +116,7 @@ class Caller:
         await self._imports[transport]
 
     def _deadline(self, seat: Seat) -> float:
-        seconds = self._timeout or (LOCAL_TIMEOUT if seat.route.local else TIMEOUT)
-        return seconds * (CHAIR_FACTOR if seat.role == CHAIR else 1)
+        return (self._timeout or usual_timeout(seat)) * (CHAIR_FACTOR if seat.role == CHAIR else 1)
 
     def _gate(self, seat: Seat, prompt: Prompt) -> CacheGate | None:
         """One for each prefix that a model is to cache, so that one call leads whenever the shared text grows."""
@@ -130,7 +132,7 @@ class Caller:
                 if isinstance(tried, CallResult):
                     return tried
                 crowded = tried.kind == "busy" and had_company()
-            if self._revise(attempts, tried):
+            if self._revise(attempts, tried) or _fit_to_plan(attempts, call, tried):
                 continue
             attempts.crowded_out += crowded
             if not (crowded and attempts.alone):  # learning to take turns does not use up a try
@@ -157,7 +159,8 @@ class Caller:
                 stack.enter_context(gate.passing())
             had_company = await stack.enter_async_context(request_limit.admit(alone=attempts.alone))
             cap = await stack.enter_async_context(self._budget.claim(seat, prompt, cache=bool(gate)))
-            yield Call(seat, prompt, cap, cache=bool(gate)), had_company
+            fitted = min(cap, attempts.most_tokens or cap)
+            yield Call(seat, prompt, fitted, cache=bool(gate), held_by_plan=fitted < cap), had_company
 
     def _revise(self, attempts: _Attempts, fault: Fault) -> bool:
         """Change the seat, for the rest of the run, where that answers the provider's complaint."""
@@ -168,6 +171,9 @@ class Caller:
         elif fault.kind == "effort" and seat.effort:
             revised = replace(seat, effort=None)
             why = f"{seat.model.id} did not take effort {seat.effort}, so it used its own default."
+        elif fault.kind == "usage_field" and seat.route.stream_usage:  # no note: the bill shows what is estimated
+            attempts.seat = self._revised[seat.role] = replace(seat, route=replace(seat.route, stream_usage=False))
+            return True
         else:
             return False
         attempts.seat = self._revised[seat.role] = revised
@@ -214,7 +220,7 @@ class Caller:
         return result
 
     async def _hear(self, call: Call, reply: ReplyStream, seconds: float) -> None:
-        stream, gate = listening.SafeStream(self._mask), self._gate(call.seat, call.prompt)
+        stream, gate = listening.LiveText(call, reply, self._mask), self._gate(call.seat, call.prompt)
 
         def on_event(text: str) -> None:
             if gate:
@@ -224,7 +230,10 @@ class Caller:
         reply.on_event = on_event
         await listening.listen(call, reply, seconds, self._deadline(call.seat))
         listening.check(reply)
-        if rest := stream.rest():
+        if (rest := stream.rest()) is None:
+            self._tell("started", call.seat, call.prompt)  # as for a new try, a surface clears what it shows
+            rest = self._mask(plain(reply.text))
+        if rest:
             self._tell("text", call.seat, call.prompt, rest, reply.characters // 3)
 
     def _result(self, call: Call, reply: ReplyStream) -> CallResult:
@@ -249,6 +258,22 @@ class Caller:
     def _tell(self, kind: Any, seat: Seat, prompt: Prompt, text: str = "", tokens: int = 0) -> None:
         spent = self._journal.spent
         self._emit(Event(kind=kind, role=seat.role, phase=prompt.phase, text=text, tokens=tokens, spent_usd=spent))
+
+
+def usual_timeout(seat: Seat) -> float:
+    if seat.route.local:
+        return LOCAL_TIMEOUT
+    seconds = TIMEOUT * EFFORT_FACTORS.get(seat.reasons_at or "", 1)
+    return max(seconds, GROK_TIMEOUT) if seat.model.maker == "xai" else seconds
+
+
+def _fit_to_plan(attempts: _Attempts, call: Call, fault: Fault) -> bool:
+    """Groq counts the cap against a minute's tokens before it starts. Lower it, once, if a useful reply still fits."""
+    room = call.max_tokens - fault.excess
+    if fault.kind != "plan" or attempts.most_tokens or room < USEFUL_TOKENS:
+        return False
+    attempts.most_tokens = room
+    return True
 
 
 def _pause(fault: Fault, failures: int) -> float:

@@ -8,6 +8,7 @@ from councilkit import providers
 from councilkit.calls.budget import largest_cap
 from councilkit.providers.wire import Call, Fault, ReplyStream
 from councilkit.support.messages import Message, say
+from councilkit.support.reasoning import AnswerStream
 from councilkit.support.text import plain
 
 SILENT_SHARE = 0.6  # of the deadline
@@ -15,6 +16,8 @@ SHORTEST_SILENCE = 5.0
 LONGEST_KEY = 400
 LONGEST_LEAD = 200  # from the name that marks a value as a secret, to that value
 LONGEST_BLOCK = 8000  # a private key
+# The others have models whose chat template opens the reasoning, so that only its closing tag is in the reply.
+_NEVER_OPEN_IN_REASONING = ("anthropic", "openai", "google", "xai", "meta", "mistral", "huggingface")
 _OPEN_BLOCK = r"(?s)-----BEGIN (?!.*-----END [A-Z0-9 ]*-----\s)"
 
 
@@ -76,7 +79,7 @@ def flaw(call: Call, reply: ReplyStream) -> str:
 
 
 def is_lowered(call: Call) -> bool:
-    return call.max_tokens < largest_cap(call.seat, call.prompt)
+    return not call.held_by_plan and call.max_tokens < largest_cap(call.seat, call.prompt)
 
 
 class Mask(Protocol):
@@ -110,3 +113,22 @@ class SafeStream:
     def _release(self, text: str) -> str:
         lead, self._lead = self._lead, (self._lead + text)[-LONGEST_LEAD:]
         return text and self._mask(text, lead)
+
+
+class LiveText:
+    """What may be shown of a reply while it arrives: no reasoning, and no key."""
+
+    def __init__(self, call: Call, reply: ReplyStream, mask: Mask) -> None:
+        self._reply = reply
+        self._doubtful = call.seat.model.maker not in _NEVER_OPEN_IN_REASONING
+        self._answer = AnswerStream()
+        self._safe = SafeStream(mask)
+
+    def take(self, text: str) -> str:
+        doubt = self._doubtful and not self._reply.reasons_apart
+        return self._safe.take(self._answer.take(text, may_be_reasoning=doubt))
+
+    def rest(self) -> str | None:
+        """None: what was shown must be taken back."""
+        rest = self._answer.rest()
+        return None if rest is None else self._safe.take(rest) + self._safe.rest()

@@ -1,6 +1,7 @@
 """What is on offer here: roles, presets, models, and how each family would be reached. Never a key."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -24,7 +25,7 @@ from councilkit.support.text import count, one_line, usd
 
 
 class Trial(TypedDict):
-    """How a family's one live call went."""
+    """How a family's live calls went."""
 
     ok: bool
     detail: str
@@ -39,6 +40,7 @@ class Status:
         self._registry = self._settings.registry
         self._credentials = Credentials(self._registry, keys, read=read_keys)
         self._families: list[dict[str, Any]] | None = None
+        self._forwarded: set[str] = set()  # a local server's models that run elsewhere
         self.prices_dated = self._registry.dated
 
     def roles(self) -> list[dict[str, str]]:
@@ -71,6 +73,7 @@ class Status:
         for name in dict.fromkeys([*self._registry.rows, self._registry.aliases["local"], *offered]):
             with suppress(BadInput):  # a server may list a name that cannot be typed
                 model = self._registry.find(name)
+                model = self._registry.as_hosted(model) if name in self._forwarded else model
                 rows.append(
                     {
                         "name": name,
@@ -87,31 +90,35 @@ class Status:
                 )
         return rows
 
-    def probe(self, family: str) -> PlannedRun | None:
-        """One tiny call to the family's cheapest model, or None when we know of no model that it has."""
+    def probes(self) -> dict[str, list[PlannedRun]]:
+        """For each family that is ready, one tiny call to each model that a default run would seat, or else to its
+        cheapest. None where we know of no model that it has."""
+        ready = [row["family"] for row in self.families() if row["provisioned"]]
+        try:
+            seated = [seat.model for seat in prepare(self._ping(), credentials=self._credentials).plan.seats]
+        except BadInput:  # the list of families says why
+            seated = []
+        probes = {}
+        for family in ready:
+            names = [f"{family}:{model.id}" for model in seated if model.family == family] or self._cheapest(family)
+            # An embedded model has no key to test, and trying it could mean a download.
+            names = [] if self._registry.families[family].transport.extra else names
+            probes[family] = [self._probe(name) for name in dict.fromkeys(names)]
+        return probes
+
+    def _cheapest(self, family: str) -> list[str]:
         priced = [row for row in self.models() if row["family"] == family and row["output_usd"] is not None]
-        usual = self._registry.families[family]
-        if usual.transport.extra:
-            return None  # it has no key to test, and trying it could mean a download
-        if usual.probe:
-            model = f"{family}:{usual.probe}"
-        elif priced:
-            model = min(priced, key=lambda row: row["output_usd"])["name"]
-        else:
-            return None
-        request = Request(
-            topic=render("ping"),
-            assign={"advisor": model},
-            mode="quick",
-            effort="low",
-            timeout=120,
-            chore=True,
-            fresh=True,
-            no_prior=True,
-            needs_goal=False,
-            write_packet=False,
-            cwd=self._cwd,
+        if probe := self._registry.families[family].probe:
+            return [f"{family}:{probe}"]
+        return [min(priced, key=lambda row: row["output_usd"])["name"]] if priced else []
+
+    def _ping(self) -> Request:
+        return Request(
+            topic=render("ping"), fresh=True, no_prior=True, needs_goal=False, write_packet=False, cwd=self._cwd
         )
+
+    def _probe(self, model: str) -> PlannedRun:
+        request = replace(self._ping(), assign={"advisor": model}, mode="quick", effort="low", timeout=120, chore=True)
         return prepare(request, credentials=self._credentials)
 
     def _family(self, family: Family) -> dict[str, Any]:
@@ -120,13 +127,19 @@ class Status:
         except BadInput as error:
             access = Access(None, one_line(str(error)))
         route, status, offers = access.route, access.status, []
-        if route and family.local and family.transport.lists_models:
-            host = route.host
+        if family.transport.by_relay:  # always open, but it reaches no model
+            route = None
+        elif route and family.local and family.transport.lists_models:
             try:
-                offers = [one_line(model, 200) for model in providers.load(family.transport).offered(route)]
-                status = f"running at {host}, with {count(len(offers), 'model')}"
-            except Fault:
-                route, status = None, f"nothing answers at {host}; start it, or set {family.setting('BASE_URL')}"
+                here, remote = providers.offered(route)
+                offers = [one_line(model, 200) for model in here + remote]
+                self._forwarded |= {f"{family.name}:{model}" for model in remote}
+                status = f"running at {route.host}, with {count(len(offers), 'model')}"
+            except Fault as fault:
+                remedy = f"set {family.variable}" if fault.kind == "auth" and family.variable else "start it"
+                route, status = None, f"{fault.words}; {remedy}, or set {family.setting('BASE_URL')}"
+            except BadInput as error:
+                route, status = None, one_line(str(error))
         return {
             "family": family.name,
             "label": family.label,
@@ -136,7 +149,12 @@ class Status:
         }
 
 
-async def try_probe(engine: Engine, planned: PlannedRun) -> Trial:
+async def try_probes(engine: Engine, probes: list[PlannedRun]) -> Trial:
+    trials = [await _try_probe(engine, planned) for planned in probes]
+    return {"ok": all(trial["ok"] for trial in trials), "detail": "; ".join(trial["detail"] for trial in trials)}
+
+
+async def _try_probe(engine: Engine, planned: PlannedRun) -> Trial:
     try:
         record = await engine.execute(planned)
     except CouncilError as error:

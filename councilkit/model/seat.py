@@ -59,6 +59,7 @@ class Model:
     max_output: int | None = None
     vision: bool | None = None  # None: not known
     efforts: tuple[str, ...] = ()
+    default_effort: str | None = None  # how hard it reasons when it is sent no level
     uncapped: bool = False  # the token cap does not bound its bill
 
     @property
@@ -80,6 +81,8 @@ class Route:
     command: tuple[str, ...] = ()
     withheld: tuple[str, ...] = ()  # the variables that hold keys, which a command must not get
     local: bool = False
+    forwards_to: str = ""  # the host to which a local server passes this model's calls
+    guessed: bool = False  # nobody named this address: it is only a local server's usual port
     parallel: int | None = None
     token_parameter: str = "max_tokens"
     nested_effort: bool = False
@@ -90,7 +93,13 @@ class Route:
 
     @property
     def host(self) -> str:
-        return urlsplit(self.url).netloc
+        """Where the brief ends up."""
+        return self.forwards_to or urlsplit(self.url).netloc
+
+    @property
+    def direct(self) -> bool:
+        """A proxy named in the environment is for the internet, and not for a local server."""
+        return self.local or bool(self.forwards_to)
 
 
 @dataclass(kw_only=True)
@@ -104,9 +113,14 @@ class Seat:
     words: int | None = None  # set where a small window calls for short replies
 
     @property
+    def reasons_at(self) -> str | None:
+        """A model that can reason does so even when we send it no level."""
+        return self.effort or self.model.default_effort or ("medium" if self.model.efforts else None)
+
+    @property
     def token_cap(self) -> int:
         """Roomy, because reasoning counts against it and a reply that runs out is paid for but empty."""
-        cap = 4096 if self.route.local else 32_000 if self.effort in ("xhigh", "max") else 16_000
+        cap = 4096 if self.route.local else 64_000 if self.reasons_at in ("xhigh", "max") else 16_000
         return min(cap, self.model.max_output or cap, self.model.window // 8 if self.model.window else cap)
 
     @property

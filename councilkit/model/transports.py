@@ -32,7 +32,12 @@ _ROWS = (
     Transport(name="anthropic", module="anthropic_sdk", keeps_alive=True, marks_cache=True, cache_write_factor="1.25"),
     Transport(name="openai", module="openai_compatible", lists_models=True, keeps_alive=True, url_ends_in_version=True),
     Transport(
-        name="ollama", module="ollama", lists_models=True, enforces_schema=True, no_model="run `ollama pull {id}`"
+        name="ollama",
+        module="ollama",
+        lists_models=True,
+        enforces_schema=True,
+        url_variable="OLLAMA_HOST",
+        no_model="run `ollama pull {id}`",
     ),
     Transport(
         name="embedded",

@@ -1,6 +1,7 @@
 """Whether each family can be reached, and with what: a key from 1Password or a variable, or a command's login."""
 
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -8,7 +9,7 @@ from dataclasses import replace
 
 from councilkit.model.choices import KEY_SOURCES
 from councilkit.model.seat import Route
-from councilkit.planning.endpoints import base_url, checked_key
+from councilkit.planning.endpoints import base_url, checked_key, moved_by
 from councilkit.planning.logins import Access, logged_in
 from councilkit.planning.registry import Family, Registry
 from councilkit.support.errors import BadInput
@@ -43,8 +44,11 @@ class Credentials:
 
     def offered(self, family: Family) -> bool:
         """Whether to consider the family as a stand-in. Guessing at every vendor's item would mean many prompts."""
-        named = os.environ.get(family.setting("OP_REF")) or (self.keys != "op" and os.environ.get(family.variable))
-        return bool(family.default and (family.core or named))
+        return bool(family.default and (family.core or self.named(family)))
+
+    def named(self, family: Family) -> bool:
+        """Whether the environment names a key for it."""
+        return bool(os.environ.get(family.setting("OP_REF")) or (self.keys != "op" and os.environ.get(family.variable)))
 
     def _look_up(self, family: Family) -> Access:
         if family.name == "gateway":
@@ -86,8 +90,15 @@ class Credentials:
         variable = f"{family.variable}, or " if family.variable and self.keys != "op" else ""
         return Access(None, f"no key; set {variable}{place}")
 
+    def _no_field(self, reference: str, family: Family) -> None:
+        self.warnings.append(
+            f"The {family.label} item in 1Password has no field '{reference.rpartition('/')[2]}'."
+            f" Name the one that holds the key in {family.setting('OP_REF')}."
+        )
+
     def _or_variable(self, family: Family) -> str:
-        return f", or set {family.variable}" if family.variable and self.keys != "op" else ""
+        variable = f"{family.variable} or " if family.variable and self.keys != "op" else ""
+        return f", or set {variable}{family.setting('OP_REF')}"
 
     def _op_read(self, reference: str, family: Family, *, has_fallback: bool) -> str | None:
         """The key, or None when the item does not exist or the variable may be used instead."""
@@ -105,6 +116,9 @@ class Credentials:
                 if answer.returncode == 0:
                     return answer.stdout.strip()
                 if "isn't an item" in answer.stderr:
+                    return None
+                if re.search("does not have a field|could not find field", answer.stderr):
+                    self._no_field(reference, family)
                     return None
                 self._locked = one_line(answer.stderr, 240) or f"`op` exited with {answer.returncode}"
         if not has_fallback:
@@ -127,6 +141,7 @@ def _reference(family: Family) -> str:
 
 
 def _route(family: Family, key: str = "", source: str = "") -> Route:
+    headers = {header: checked_key(os.environ.get(name, ""), name) for header, name in family.header_variables.items()}
     return Route(
         label=family.label,
         transport=family.transport,
@@ -134,6 +149,8 @@ def _route(family: Family, key: str = "", source: str = "") -> Route:
         key=key,
         key_source=source,
         local=family.local,
+        guessed=family.usual_port and not moved_by(family, key_from_variable=False),
+        headers=tuple((header, value) for header, value in headers.items() if value),
         parallel=family.parallel,
         token_parameter=family.token_parameter,
         nested_effort=family.nested_effort,

@@ -35,13 +35,32 @@ def checked_key(key: str, where: str) -> str:
     return key
 
 
-def base_url(family: Family, key_from_variable: bool) -> str:
-    """The address that the transport adds its own path to."""
+def moved_by(family: Family, key_from_variable: bool) -> str | None:
+    """The variable that gives the family another address."""
     names = [family.setting("BASE_URL")]
     # The variable belongs with the one beside it. It must not redirect a key that came from 1Password.
     names += [family.url_variable if key_from_variable else "", family.transport.url_variable]
-    moved = next((name for name in names if os.environ.get(name, "").strip()), None)
-    url = checked_url(os.environ[moved], moved) if moved else family.url
+    return next((name for name in names if os.environ.get(name, "").strip()), None)
+
+
+def _ollama_host(typed: str) -> str:
+    """It is also where Ollama listens, so it may be `0.0.0.0`, `:11434`, or a name with no scheme or port."""
+    typed = typed.strip().strip("\"'")
+    scheme, _, rest = typed.rpartition("://")
+    address, slash, path = rest.partition("/")
+    if address.count(":") > 1 and "[" not in address:
+        address = f"[{address}]"
+    address = re.sub(r"^(?:0\.0\.0\.0|\[::\]|)(?=:|$)", "127.0.0.1", address)
+    if not scheme and not re.search(r":[^\]]*$", address):
+        address += ":11434"
+    return f"{scheme or 'http'}://{address}{slash}{path}"
+
+
+def base_url(family: Family, key_from_variable: bool) -> str:
+    """The address that the transport adds its own path to."""
+    url = family.url
+    if moved := moved_by(family, key_from_variable):
+        url = checked_url(_ollama_host(os.environ[moved]) if moved == "OLLAMA_HOST" else os.environ[moved], moved)
     if not family.transport.url_ends_in_version:
         return re.sub(r"/v1(/messages|/chat/completions)?$", "", url)
     url = url.removesuffix("/chat/completions")

@@ -15,8 +15,8 @@ _REASONING = {None: 0, "low": 600, "medium": 2000, "high": 4000, "xhigh": 8000, 
 
 
 def planned_call(seat: Seat, prompt: Prompt, *, saved: bool) -> PlannedCall:
-    """No cache hit is assumed. A model that can reason does so even when we send it no level."""
-    reasoning = _REASONING[seat.effort or ("medium" if seat.model.efforts else None)]
+    """No cache hit is assumed."""
+    reasoning = _REASONING[seat.reasons_at]
     output = min(prompt.reply_tokens + reasoning, seat.token_cap)
     return PlannedCall(seat, prompt, Usage(input=prompt.input_tokens, output=output), saved)
 

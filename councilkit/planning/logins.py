@@ -2,15 +2,18 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass, replace
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from councilkit.model.seat import Route
 from councilkit.planning.registry import Family
-from councilkit.support.codex import codex_config, codex_home
+from councilkit.support.claude import claude_environment
+from councilkit.support.codex import codex_home, codex_provider, own_login, provider_variables
 from councilkit.support.errors import BadInput
 from councilkit.support.programs import ask_program, child_environment
 
@@ -35,8 +38,11 @@ def logged_in(family: Family, route: Route) -> Access:
     program = shutil.which(os.path.expanduser(words[0]))  # noqa: PTH111
     if program is None:
         return Access(None, f"`{words[0]}` is not installed; install it and log in, or set {family.command}")
+    start = without_shim(program)
+    if not start:
+        return Access(None, f"{Path(program).name} is a batch file; set {family.command} to the program that it starts")
     # Seats run in a folder of their own, so paths must not depend on ours.
-    command = tuple(os.path.abspath(word) if os.path.isfile(word) else word for word in (program, *words[1:]))  # noqa: PTH100, PTH113
+    command = tuple(os.path.abspath(word) if os.path.isfile(word) else word for word in (*start, *words[1:]))  # noqa: PTH100, PTH113
     route = replace(route, command=command)
     try:
         return _LOGINS[family.program](route)
@@ -44,39 +50,66 @@ def logged_in(family: Family, route: Route) -> Access:
         return Access(None, f"`{words[0]}` did not say whether it is logged in ({type(error).__name__})")
 
 
+def without_shim(program: str) -> list[str]:
+    """What one of npm's batch files would start, or nothing. No argument is safe from `cmd.exe`."""
+    shim = Path(program)
+    if shim.suffix.lower() not in (".cmd", ".bat"):
+        return [program]
+    named = re.search(r'"%~?dp0%?\\([^"]+\.(exe|[cm]?js))"\s+%\*', shim.read_text(errors="replace"), re.IGNORECASE)
+    if not named or not (target := shim.parent / named[1].replace("\\", "/")).is_file():
+        return []
+    if named[2].lower() == "exe":
+        return [str(target)]
+    node = shutil.which("node.exe", path=shim.parent) or shutil.which("node")
+    return [node, str(target)] if node else []
+
+
 def _codex_login(route: Route) -> Access:
-    answer = ask_program([*route.command, "login", "status"], LOGIN_SECONDS, child_environment(route.withheld))
-    if answer.returncode:
-        return Access(None, "not logged in; run `codex login`")
-    if "ChatGPT" in answer.stdout + answer.stderr:  # the line can show part of a key, so it is never repeated
-        route = replace(route, url=_codex_provider() or route.url)
-        access = Access(route, "Codex's ChatGPT login; adds nothing to the bill", subscription=True)
-    else:
-        route = replace(route, url=_codex_provider() or "https://api.openai.com")
-        access = Access(route, "Codex's API-key login; priced at OpenAI's rates")
-    if any(codex_home().glob("AGENTS*.md")) and not (codex_home() / "auth.json").is_file():
-        access.cautions = ("Codex keeps its login in a keyring, so its seat also reads the AGENTS.md in Codex's home.",)
+    access = _codex_own_provider(route) if own_login() else _codex_openai(route)
     access.repository_cautions = (
         "Codex's reads are not confined to the repository: it can read any file that you can.",
     )
     return access
 
 
-def _codex_provider() -> str | None:
+def _codex_own_provider(route: Route) -> Access:
+    variable = str(codex_provider().get("env_key") or "")
+    key = provider_variables().get(variable, "")  # on the route, so that it is masked wherever it turns up
+    if variable and not key:
+        return Access(None, f"the provider in Codex's config.toml has no key; set {variable}")
+    transport = replace(route.transport, no_login="check the key of the provider in Codex's config.toml")
+    route = replace(route, url=_codex_address() or route.url, key=key, key_source=variable, transport=transport)
+    return Access(route, "the provider in Codex's config.toml; priced at OpenAI's rates")
+
+
+def _codex_openai(route: Route) -> Access:
+    answer = ask_program([*route.command, "login", "status"], LOGIN_SECONDS, child_environment(route.withheld))
+    if answer.returncode:
+        return Access(None, "not logged in; run `codex login`")
+    if "ChatGPT" in answer.stdout + answer.stderr:  # the line can show part of a key, so it is never repeated
+        route = replace(route, url=_codex_address() or route.url)
+        access = Access(route, "Codex's ChatGPT login; adds nothing to the bill", subscription=True)
+    else:
+        route = replace(route, url=_codex_address() or "https://api.openai.com")
+        access = Access(route, "Codex's API-key login; priced at OpenAI's rates")
+    if any(codex_home().glob("AGENTS*.md")) and not (codex_home() / "auth.json").is_file():
+        access.cautions = ("Codex keeps its login in a keyring, so its seat also reads the AGENTS.md in Codex's home.",)
+    return access
+
+
+def _codex_address() -> str | None:
     """Where Codex's own config sends it instead of OpenAI, so that the plan names the real host."""
-    try:
-        config = codex_config()
-        parts = urlsplit(config["model_providers"][config["model_provider"]]["base_url"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+    parts = urlsplit(str(codex_provider().get("base_url", "")))
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" if parts.netloc else None
 
 
 def _claude_login(route: Route) -> Access:
-    environment = child_environment(route.withheld, keep=("CLAUDE_CODE_OAUTH",))
+    environment = claude_environment(route.withheld)
     status = json.loads(ask_program([*route.command, "auth", "status"], LOGIN_SECONDS, environment).stdout)
     if not (isinstance(status, dict) and status.get("loggedIn")):
         return Access(None, "not logged in; run `claude auth login`")
+    if status.get("apiProvider", "firstParty") != "firstParty":
+        return Access(None, "its settings choose a cloud provider, whose host and prices the plan could not show")
     if status.get("authMethod") in ("claude.ai", "oauth_token"):
         return Access(route, "Claude Code's subscription login; adds nothing to the bill", subscription=True)
     return Access(route, "Claude Code's API-key login; billed by Anthropic")

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -45,6 +45,14 @@ class Family:
     nested_effort: bool = False
     stream_usage: bool = True
     gateway_name: str = ""
+    openrouter_name: str = ""
+    default_effort: str | None = None
+    any_model_takes_effort: bool = False
+    passes_cache_marks: bool = False
+    usual_port: bool = False
+    cloud: str = ""
+    beyond_subscription: str = ""
+    header_variables: Mapping[str, str] = field(default_factory=dict)
     image_bytes: int | None = None
     image_types: Sequence[str] = ()
 
@@ -105,6 +113,27 @@ class Registry:
             raise BadInput(f"'{typed}' needs a model id, without spaces, after the colon.")
         return self._model(self.families[family], model_id)
 
+    def forwards_to(self, model: Model) -> str:
+        """The cloud to which a local server passes this model's calls, where its name says so."""
+        tagged = re.search(r":(?:[^:/]*-)?cloud$", model.id, re.IGNORECASE)
+        return self.families[model.family].cloud if tagged else ""
+
+    def as_hosted(self, model: Model) -> Model:
+        """A local family's model that runs elsewhere has no price, unless the user gave it one."""
+        return replace(
+            model, price=_price(self.rows.get(f"{model.family}:{model.id}", {}), self.families[model.family])
+        )
+
+    def through(self, reseller: Family, model: Model) -> Model | None:
+        """The same model from OpenRouter or the `claude` command, if they have it."""
+        home = self.families[model.family]
+        if reseller.program:
+            return self._model(reseller, model.id) if home.name == "anthropic" else None
+        if not (home.openrouter_name and f"{home.name}:{model.id}" in self._listed):
+            return None
+        dotted = re.sub(r"(?<=\d)-(?=\d$)", ".", model.id)  # claude-opus-5.5
+        return self._model(reseller, f"{home.openrouter_name}/{dotted}")
+
     def _relay(self, typed: str) -> Model:
         """The name says who answers, and nothing checks it."""
         name = one_line(typed, 60) or UNDECLARED
@@ -119,18 +148,21 @@ class Registry:
         original = self._original(model_id) if family.resells else None
         row = {**self.rows.get(original or "", {}), **self.rows.get(name, {})}
         listed = name in self._listed or (original is not None and family.transport.lists_resold)
+        home = self.families.get((original or "").partition(":")[0], family)
         maker = _maker(model_id, self.data["makers"])
-        return Model(
+        model = Model(
             id=model_id,
             family=family.name,
             maker=row.get("maker") or maker or family.name,
-            price=FREE if family.local else _price(row, family),
+            price=FREE if family.local else _price(row, home),
             window=(family.resells and row.get("api_window")) or row.get("window"),
             max_output=row.get("max_output"),
             vision=row.get("vision"),
-            efforts=tuple(row.get("efforts", family.efforts if listed else ())),
+            efforts=tuple(row.get("efforts", family.efforts if listed or family.any_model_takes_effort else ())),
+            default_effort=row.get("default_effort") or home.default_effort or family.default_effort,
             uncapped=family.uncapped or not family.transport.cappable or maker == "xai",
         )
+        return self.as_hosted(model) if self.forwards_to(model) else model
 
     def _original(self, model_id: str) -> str | None:
         """The maker's own row for a resold model: `anthropic/claude-opus-5.5` is `claude-opus-5-5`."""

@@ -7,32 +7,40 @@ dated: "2026-12-25"
 # irreplaceable: chosen for where the brief goes or who pays, so no other family stands in for it. Nor for a local one.
 # resells: its models are other makers', and take their facts from the maker's row.
 # url_variable: the vendor's own variable for its address.
+# header_variables: headers that it is sent, each from a variable. openrouter_name: its models' prefix there.
+# default_effort: how hard its models are taken to reason when they are sent no level, where that is not medium.
+# usual_port: its address is a guess, so whatever answers there must first show that it is a model server.
+# cloud: where it forwards a model whose tag is or ends in "cloud".
+# beyond_subscription: words in the ids of models that a subscription may bill for.
 # core: always looked for. The others stand in only when the environment names a key for them.
 families:
   anthropic:
     {label: Anthropic, transport: anthropic, url: "https://api.anthropic.com", variable: ANTHROPIC_API_KEY,
      url_variable: ANTHROPIC_BASE_URL, item: Anthropic API Key, default: claude-sonnet-5-6, core: true,
-     efforts: [low, medium, high, max], image_bytes: 5242880}
+     efforts: [low, medium, high, max], image_bytes: 5242880, openrouter_name: anthropic,
+     header_variables: {anthropic-workspace-id: ANTHROPIC_WORKSPACE_ID}}
   codex:
     {label: Codex, transport: codex, url: "https://chatgpt.com", command: COUNCIL_CODEX_COMMAND, program: codex,
      default: gpt-6.2-sol, probe: gpt-6.2-sol, core: true, efforts: [low, medium, high, xhigh],
      gateway_name: openai}
   moonshot:
     {label: Moonshot, url: "https://api.moonshot.ai/v1", variable: MOONSHOT_API_KEY, item: Moonshot API Key,
-     default: kimi-k3.1-pro, core: true, token_parameter: max_completion_tokens, efforts: [low, high, max]}
+     default: kimi-k3.1-pro, core: true, token_parameter: max_completion_tokens, efforts: [low, high, max],
+     openrouter_name: moonshotai}
   zai:
     {label: Z.ai, url: "https://api.z.ai/api/paas/v4", variable: ZAI_API_KEY, item: Z.ai API Key,
-     default: glm-5.4, core: true, efforts: [low, high, max]}
+     default: glm-5.4, core: true, efforts: [low, high, max], openrouter_name: z-ai}
   xai:
     {label: xAI, url: "https://api.x.ai/v1", variable: XAI_API_KEY, item: xAI API Key, default: grok-4.7, core: true,
      token_parameter: max_completion_tokens, efforts: [low, medium, high, xhigh], uncapped: true,
-     image_types: [image/png, image/jpeg]}
+     image_types: [image/png, image/jpeg], openrouter_name: x-ai}
   deepseek:
     {label: DeepSeek, url: "https://api.deepseek.com", variable: DEEPSEEK_API_KEY, item: DeepSeek API Key,
-     default: deepseek-v4-pro, efforts: [low, high, max]}
+     default: deepseek-v4-pro, efforts: [low, high, max], openrouter_name: deepseek}
   gemini:
     {label: Gemini, url: "https://generativelanguage.googleapis.com/v1beta/openai", variable: GEMINI_API_KEY,
-     item: Gemini API Key, default: gemini-4-hydrogen, efforts: [low, medium, high], gateway_name: google}
+     item: Gemini API Key, default: gemini-4-hydrogen, efforts: [low, medium, high], gateway_name: google,
+     openrouter_name: google}
   groq:
     {label: Groq, url: "https://api.groq.com/openai/v1", variable: GROQ_API_KEY, item: Groq API Key,
      default: openai/gpt-oss-120b, token_parameter: max_completion_tokens, efforts: [low, medium, high]}
@@ -41,20 +49,24 @@ families:
      default: mistral-large-latest, stream_usage: false}
   openrouter:
     {label: OpenRouter, url: "https://openrouter.ai/api/v1", variable: OPENROUTER_API_KEY, item: OpenRouter API Key,
-     nested_effort: true, efforts: [low, medium, high], resells: true, probe: anthropic/claude-haiku-5.5}
+     nested_effort: true, efforts: [low, medium, high], resells: true, probe: anthropic/claude-haiku-5.5,
+     any_model_takes_effort: true, passes_cache_marks: true}
   nvidia:
     {label: NVIDIA, url: "https://integrate.api.nvidia.com/v1", variable: NVIDIA_API_KEY, item: NVIDIA API Key}
   claude-cli:
     {label: Claude Code, transport: claude-cli, url: "https://api.anthropic.com", command: COUNCIL_CLAUDE_COMMAND,
      program: claude, efforts: [low, medium, high, max], image_bytes: 5242880, resells: true,
-     probe: haiku, irreplaceable: true}
+     probe: haiku, irreplaceable: true, beyond_subscription: fable|best}
   local: {label: The embedded engine, transport: embedded, local: true, parallel: 1}
-  ollama: {label: Ollama, transport: ollama, url: "http://localhost:11434", local: true, parallel: 1}
-  lmstudio: {label: LM Studio, url: "http://127.0.0.1:1234/v1", local: true, variable: LMSTUDIO_API_KEY}
-  vllm: {label: vLLM, url: "http://localhost:8000/v1", local: true, variable: VLLM_API_KEY}
-  llamacpp: {label: llama.cpp, url: "http://localhost:8080/v1", local: true, variable: LLAMACPP_API_KEY}
+  ollama:
+    {label: Ollama, transport: ollama, url: "http://localhost:11434", local: true, parallel: 1, usual_port: true,
+     cloud: ollama.com}
+  lmstudio: {label: LM Studio, url: "http://127.0.0.1:1234/v1", local: true, variable: LMSTUDIO_API_KEY, usual_port: true}
+  vllm: {label: vLLM, url: "http://localhost:8000/v1", local: true, variable: VLLM_API_KEY, usual_port: true}
+  llamacpp: {label: llama.cpp, url: "http://localhost:8080/v1", local: true, variable: LLAMACPP_API_KEY, usual_port: true}
   relay: {label: Relay, transport: relay, irreplaceable: true}
-  gateway: {label: The gateway, efforts: [low, medium, high], resells: true, irreplaceable: true}
+  gateway: {label: The gateway, efforts: [low, medium, high], resells: true, irreplaceable: true,
+     default_effort: medium}
 
 spellings: {llama.cpp: llamacpp, llama-cpp: llamacpp, lm-studio: lmstudio, z.ai: zai, google: gemini}
 
@@ -64,9 +76,9 @@ spellings: {llama.cpp: llamacpp, llama-cpp: llamacpp, lm-studio: lmstudio, z.ai:
 # api_window: the window when it is resold. fallbacks: the models that sit, in turn, if it is refused; none is dearer.
 # A listed model gets its family's effort levels unless it has its own.
 models:
-  # The cache price of Sonnet 5.6 is not published yet; this is Anthropic's usual tenth.
+  # Sonnet's cache price is Anthropic's usual tenth: 5.6's is not published, and sources differ on 5.5's.
   anthropic:claude-sonnet-5-6: {price: [2, 10, 0.20], window: 1000000, max_output: 128000, vision: true}
-  anthropic:claude-sonnet-5-5: {price: [2, 10, 0.10], window: 1000000, max_output: 128000, vision: true}
+  anthropic:claude-sonnet-5-5: {price: [2, 10, 0.20], window: 1000000, max_output: 128000, vision: true}
   anthropic:claude-opus-5-6: {price: [4, 20, 0.20], window: 1000000, max_output: 128000, vision: true}
   anthropic:claude-opus-5-5: {price: [4, 20, 0.20], window: 1000000, max_output: 128000, vision: true}
   anthropic:claude-haiku-5-5:
@@ -87,8 +99,8 @@ models:
   codex:gpt-5.5:
     {price: [5, 30, 0.50], long: [272001, 2, 1.5], window: 272000, api_window: 1000000, vision: true,
      fallbacks: [gpt-6.2-sol, gpt-6-sol]}
-  moonshot:kimi-k3.1-pro: {price: [2, 10, 0.20], window: 1048576, vision: true}
-  moonshot:kimi-k2.6: {price: [0.95, 4, 0.16], window: 262144, vision: true, efforts: []}
+  moonshot:kimi-k3.1-pro: {price: [2, 10, 0.20], window: 1048576, vision: true, default_effort: max}  # as K3
+  moonshot:kimi-k2.6: {price: [0.95, 4, 0.16], window: 262144, vision: true, efforts: [], default_effort: medium}
   zai:glm-5.4: {price: [1.40, 4.40, 0.26], window: 1000000, max_output: 128000, vision: false}
   zai:glm-5.3-flash: {price: [0.15, 0.50, 0.03], window: 1000000, max_output: 128000, vision: true}
   xai:grok-4.7: {price: [2, 6, 0.50], long: [200000, 2, 2], window: 500000, max_output: 128000, vision: true}
@@ -104,9 +116,10 @@ models:
     {price: [0.75, 3.75, 0.075], from: ["2027-01-01", [1.50, 7.50, 0.15]], window: 1000000, max_output: 65536,
      vision: true}
   groq:openai/gpt-oss-120b: {price: [0.33, 0.71, 0.165], window: 131072, max_output: 65536, vision: false}
-  groq:openai/gpt-oss-20b: {price: [0.17, 0.36], window: 131072, max_output: 32768, vision: false}
-  mistral:mistral-large-latest: {price: [0.70, 2.10, 0.07], window: 262144, vision: true}
-  mistral:mistral-small-latest: {price: [0.15, 0.60], window: 262144, vision: true}
+  groq:openai/gpt-oss-20b: {price: [0.17, 0.36, 0.09], window: 131072, max_output: 65536, vision: false}
+  # Large 4 reasons. Its levels are not known, so it is sent none.
+  mistral:mistral-large-latest: {price: [0.70, 2.10, 0.07], window: 1048576, vision: true, default_effort: high}
+  mistral:mistral-small-latest: {price: [0.15, 0.60, 0.015], window: 262144, vision: true}
   local:Qwen/Qwen3-4B-Instruct-2507: {window: 262144, vision: false}
   local:HuggingFaceTB/SmolLM2-135M-Instruct: {window: 8192, vision: false}
   local:HuggingFaceTB/SmolLM2-360M-Instruct: {window: 8192, vision: false}
@@ -115,6 +128,7 @@ aliases:
   sonnet: anthropic:claude-sonnet-5-6
   opus: anthropic:claude-opus-5-5  # 5.6 costs the same, but refuses organisations without 30-day retention
   haiku: anthropic:claude-haiku-5-5
+  fable: anthropic:claude-fable-5-2
   gpt: codex:gpt-6.2-sol
   kimi: moonshot:kimi-k3.1-pro
   glm: zai:glm-5.4

@@ -1,5 +1,6 @@
 """From the line-up that was asked for to seats that can be reached, and all that the user should know of them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +14,12 @@ from councilkit.planning.endpoints import Gateway
 from councilkit.planning.lineup import Lineup, WantedSeat
 from councilkit.planning.registry import Family, Registry
 from councilkit.support.errors import BadInput
-from councilkit.support.messages import Message, say
+from councilkit.support.messages import Message, joined, say
 from councilkit.support.text import count
+
+
+class NothingToSeat(BadInput):
+    """No family is provisioned."""
 
 
 @dataclass
@@ -25,47 +30,69 @@ class Seating:
     repository: Path | None  # set when seats may read it
 
     def fill(self, lineup: Lineup) -> tuple[list[Seat], list[str]]:
-        """A seat for each that is wanted. One whose family is not provisioned goes to the least used family that is."""
-        missing = [wanted for wanted in lineup.wanted_seats if not self._reachable(wanted.model)]
+        """A seat for each that is wanted. One whose model cannot be reached goes to the least used family that can."""
+        reached = {wanted.role: self._way_to(wanted.model) for wanted in lineup.wanted_seats}
         used = Counter(
-            wanted.model.family for wanted in lineup.wanted_seats if wanted not in missing and wanted.role != CHAIR
+            wanted.model.family for wanted in lineup.wanted_seats if reached[wanted.role] and wanted.role != CHAIR
         )
         seats, warnings = [], []
+        resold: dict[str, list[str]] = {}
         for wanted in lineup.wanted_seats:
-            model = wanted.model
-            if wanted in missing:
-                family = self._stand_in(wanted, used)
-                used[family.name] += 1
-                # From the tier, not from another seat: assigning that one must not change this, and void its calls.
-                names = [*self.registry.tiers[lineup.tier]["members"], f"{family.name}:{family.default}"]
-                model = next(model for model in map(self.registry.find, names) if model.family == family.name)
+            model, home = reached[wanted.role], wanted.model.family
+            if model is None:
+                home, model = self._stand_in(wanted, lineup.tier, used)
+                used[home] += 1
                 warnings.append(
                     f"{wanted.role}: {wanted.model.family} is not provisioned, so {model.id} is substituted"
                     f" for {wanted.model.id}."
                 )
+            if model.family != home:
+                resold.setdefault(self.registry.families[model.family].label, []).append(wanted.role)
             seats.append(self._seat(wanted, model, lineup.effort))
-        return seats, warnings + self.credentials.warnings
+        ways = [
+            f"Seated through {label}, for want of the maker's own key: {', '.join(roles)}."
+            for label, roles in resold.items()
+        ]
+        return seats, ways + warnings + self.credentials.warnings
 
-    def _reachable(self, model: Model) -> bool:
-        return bool(self.gateway or self.credentials.access(self.registry.families[model.family]).route)
+    def _way_to(self, model: Model) -> Model | None:
+        """The model from its own family, else from OpenRouter, else from a logged-in `claude`."""
+        families = self.registry.families
+        if self.gateway or self.credentials.access(families[model.family]).route:
+            return model
+        for reseller in (families["openrouter"], families["claude-cli"]):
+            resold = self.registry.through(reseller, model)
+            worth_asking = reseller.program or self.credentials.named(reseller)
+            if resold and worth_asking and self.credentials.access(reseller).route:
+                return resold
+        return None
 
-    def _stand_in(self, wanted: WantedSeat, used: Counter[str]) -> Family:
+    def _stand_in(self, wanted: WantedSeat, tier: str, used: Counter[str]) -> tuple[str, Model]:
+        """A family, and its model by whichever way there is."""
         home = self.registry.families[wanted.model.family]
         if home.local or home.irreplaceable:
             raise BadInput(f"{wanted.role} ({home.name}:{wanted.model.id}): {self.credentials.access(home).status}")
         offered = [family for family in self.registry.families.values() if self.credentials.offered(family)]
+        if self.credentials.named(self.registry.families["openrouter"]):  # between equals, a maker's own key first
+            offered.sort(key=lambda family: not (family.program or self.credentials.named(family)))
         for family in sorted(offered, key=lambda family: used[family.name]):
-            if self.credentials.access(family).route:
-                return family
-        ways = "\n".join(f"  {name}: {access.status}" for name, access in self.credentials.found.items())
-        raise BadInput(
+            # From the tier, not from another seat: assigning that one must not change this, and void its calls.
+            names = [*self.registry.tiers[tier]["members"], f"{family.name}:{family.default}"]
+            usual = next(model for model in map(self.registry.find, names) if model.family == family.name)
+            if model := self._way_to(usual):
+                return family.name, model
+        lines = [
+            f"No model can be reached for {wanted.role}. The shortest ways in:",
+            say("  1. No key: use {tier} relay, and you or your agent's subagents answer the seats."),
+            "  2. One key: set OPENROUTER_API_KEY, which gives several makers, or ANTHROPIC_API_KEY.",
+            "  3. A subscription: run `claude auth login` or `codex login`.",
+            *self.credentials.warnings,
             Message(
-                f"No model can be reached for {wanted.role}. Set ANTHROPIC_API_KEY, or provision any of these:",
-                f"\n{ways}\n",
-                say("Or use {server.backend} gateway with COUNCIL_GATEWAY_URL, or {tier} local, which needs no key."),
-                " `council doctor` lists every way in.",
-            )
-        )
+                "`council doctor` lists every other way, such as 1Password, ",
+                say("{server.backend} gateway and {tier} local."),
+            ),
+        ]
+        raise NothingToSeat(joined("\n", lines))
 
     def _seat(self, wanted: WantedSeat, model: Model, effort: str | None) -> Seat:
         family = self.registry.families[model.family]
@@ -78,11 +105,23 @@ class Seating:
             access, usual = self.credentials.access(family), wanted.usual_effort
             assert access.route
             route = replace(access.route, repository=None if family.transport.blind else self.repository)
-            model = replace(model, price=FREE) if access.subscription else model
+            if access.subscription and not _beyond_subscription(model, family):
+                model = replace(model, price=FREE)
+            if family.passes_cache_marks and model.maker == "anthropic":
+                route = replace(route, transport=replace(route.transport, marks_cache=True))
         model, level = self.registry.with_effort(model, effort, usual)
         fallbacks = [] if self.gateway else self.registry.fallbacks(model)
         spares = tuple(replace(spare, price=FREE) if model.price == FREE else spare for spare in fallbacks)
-        return Seat(role=wanted.role, method=wanted.method, model=model, route=route, effort=level, fallbacks=spares)
+        seat = Seat(role=wanted.role, method=wanted.method, model=model, route=route, effort=level, fallbacks=spares)
+        in_the_cloud = family.cloud and urlsplit(route.url).hostname == family.cloud
+        cloud = family.cloud if in_the_cloud else self.registry.forwards_to(model)
+        return self.forwarded(seat, cloud) if cloud and not self.gateway else seat
+
+    def forwarded(self, seat: Seat, host: str) -> Seat:
+        """A seat on a local server that only passes its calls on. Ollama's cloud takes no schema."""
+        transport = replace(seat.route.transport, enforces_schema=False)
+        route = replace(seat.route, local=False, forwards_to=host, transport=transport)
+        return replace(seat, model=self.registry.as_hosted(seat.model), route=route)
 
     def who_can_see(self, seats: list[Seat], images: Sequence[Image], lineup: Lineup) -> tuple[list[Seat], list[str]]:
         """Skip the members that cannot take these images. A chair that we chose gives way to one that can."""
@@ -100,12 +139,13 @@ class Seating:
         warnings = [f"{role} is skipped: {why}." for role, why in blind.items() if role != CHAIR]
         chairs = [seat for seat in seats if seat.role == CHAIR]
         if CHAIR in blind:
-            if chairs[0].route.local:
+            models = [seat for seat in seeing if not seat.route.transport.by_relay]
+            if chairs[0].route.local or not models:
                 raise BadInput(
                     f"The chair cannot see the images ({reasons}).", say("use {assign} chair=MODEL"), field="images"
                 )
-            chairs = [replace(seeing[0], role=CHAIR, method=chairs[0].method)]
-            warnings.append(f"chair: {blind[CHAIR]}, so {seeing[0].model.id} is substituted.")
+            chairs = [replace(models[0], role=CHAIR, method=chairs[0].method)]
+            warnings.append(f"chair: {blind[CHAIR]}, so {models[0].model.id} is substituted.")
         seats = seeing + chairs
         unknown = dict.fromkeys(seat.model.id for seat in seats if images and seat.model.vision is None)
         return seats, warnings + [
@@ -145,7 +185,13 @@ class Seating:
                 yield f"{model.id}: its {what} cannot be capped, so a call in flight can pass the ceiling."
             if model.caveat:
                 yield model.caveat
-        for name, route in {seat.model.family: seat.route for seat in seats}.items():
+        for seat in {seat.model.id: seat for seat in seats}.values():
+            model, route, family = seat.model, seat.route, self.registry.families[seat.model.family]
+            if route.forwards_to:
+                yield f"{model.id} does not run on this machine: the brief goes to {route.label}'s cloud, {route.host}."
+            if _beyond_subscription(model, family) and self.credentials.access(family).subscription:
+                yield f"{model.id} can bill usage credits on top of a subscription, unasked, so it is priced."
+        for name, route in {seat.model.family: seat.route for seat in seats if not seat.route.forwards_to}.items():
             family = self.registry.families[name]
             if not self.gateway and not family.transport.picks_host and route.host != urlsplit(family.url).netloc:
                 yield f"{family.label} is reached at {route.host}, which is not its default host."
@@ -165,3 +211,7 @@ class Seating:
                 roles=", ".join(seat.role for seat in readers),
             )
             yield from (caution for access in ways for caution in access.repository_cautions)
+
+
+def _beyond_subscription(model: Model, family: Family) -> bool:
+    return bool(family.beyond_subscription and re.search(family.beyond_subscription, model.id.lower()))

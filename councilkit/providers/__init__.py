@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from councilkit.model.seat import Seat
+from councilkit.model.seat import Route, Seat
 from councilkit.model.transports import Transport
 from councilkit.providers.wire import Call, ReplyStream
 from councilkit.support.threads import in_thread
@@ -28,6 +28,22 @@ async def warm_up(seats: Sequence[Seat]) -> None:
     for transport, model in dict.fromkeys((seat.route.transport, seat.model.id) for seat in seats):
         if transport.extra:
             await in_thread(partial(load(transport).warm_up, model))
+
+
+def check_connections(seats: Sequence[Seat]) -> None:
+    """Raise BadInput for a proxy or a certificate file that a seat needs and cannot use. Nothing is sent."""
+    for seat in seats:
+        if seat.route.transport.needs_key:  # the others make no connection, or their own
+            from councilkit.support.network import client_options
+
+            client_options(seat.route.url, local=seat.route.direct)
+
+
+def offered(route: Route) -> tuple[list[str], list[str]]:
+    """The models that a local server runs, and those that it passes on to a cloud. Raises Fault if it is none."""
+    module = load(route.transport)
+    names, remote = module.offered(route), module.forwarded(route) if hasattr(module, "forwarded") else []
+    return [name for name in names if name not in remote], remote
 
 
 def describe(seat: Seat) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import anthropic
 import httpx2
 
 from councilkit.model.seat import Route
-from councilkit.providers.http import async_client
+from councilkit.providers.http import NO_CONNECTION, async_client, unreachable
 from councilkit.providers.wire import (
     Call,
     Fault,
@@ -15,6 +15,7 @@ from councilkit.providers.wire import (
     anthropic_images,
     anthropic_usage,
     classify,
+    ending,
     mapping,
     parsed,
     string,
@@ -49,6 +50,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
                 messages=[{"role": "user", "content": content}],
                 output_config=effort,
                 stream=True,
+                extra_headers=dict(call.seat.route.headers),
             )
             async with stream:
                 await _read(stream, reply)
@@ -56,8 +58,8 @@ async def send(call: Call, reply: ReplyStream) -> None:
         raise classify(error.status_code, error.body or "", error.response.headers) from None
     except (anthropic.APIError, httpx2.HTTPError) as error:
         cause = error.__cause__ or error
-        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            raise Fault("unreachable", str(cause) or "no connection") from None
+        if isinstance(cause, NO_CONNECTION):
+            raise unreachable(call.seat.route, cause) from None
         if reply.stop is None:  # after the stop reason the answer is whole, and paid for
             raise Fault("transient", f"the connection broke: {str(cause) or type(cause).__name__}") from None
 
@@ -97,15 +99,8 @@ def _take(event: Mapping[str, Any], counts: dict[str, Any], reply: ReplyStream) 
     if usage and (counted := anthropic_usage(counts)).input:
         reply.usage = counted
         reply.usage_is_final = event.get("type") == "message_delta" and "output_tokens" in usage
-    match delta.get("stop_reason"):
-        case None:
-            pass
-        case "end_turn" | "stop_sequence":
-            reply.stop = "end"
-        case "max_tokens" | "model_context_window_exceeded":
-            reply.stop = "length"
-        case "refusal":
+    if reason := string(delta.get("stop_reason")):
+        if (stop := ending(reason)) == "refusal":
             details = mapping(delta.get("stop_details"))
             raise Fault("refusal", str(details.get("explanation") or details.get("category") or ""))
-        case other:
-            raise Fault("transient", f"the reply ended with '{other}'")
+        reply.stop = stop

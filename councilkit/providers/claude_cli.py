@@ -15,10 +15,11 @@ from councilkit.providers.wire import (
     anthropic_images,
     anthropic_usage,
     classify,
+    ending,
     mapping,
     whole,
 )
-from councilkit.support.programs import child_environment
+from councilkit.support.claude import claude_environment
 
 _BLIND = (
     *("--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
@@ -53,7 +54,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
 
 
 def _environment(route: Route) -> dict[str, str]:
-    environment = child_environment(route.withheld, keep=("CLAUDE_CODE_OAUTH",)) | _SETTINGS
+    environment = claude_environment(route.withheld) | _SETTINGS
     environment.pop("CLAUDE_CODE_EFFORT_LEVEL", None)  # it would beat --effort
     # Always set, so that a value which we inherited cannot send the brief to a host that the plan did not show.
     environment["ANTHROPIC_BASE_URL"] = route.url
@@ -92,7 +93,7 @@ class _Events:
         if code or not self.result or self.result.get("is_error"):
             words = text or complaints.strip() or f"claude exited with {code}"
             raise classify(whole(self.result.get("api_error_status")) or None, words)
-        if stop == "max_tokens":
+        if ending(str(stop or "end_turn")) == "length":
             self.reply.parts, self.reply.stop = [self.continued or text], "length"
         else:
             self.reply.parts, self.reply.stop = [self.continued, text], "end"

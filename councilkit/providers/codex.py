@@ -10,7 +10,7 @@ from typing import Any
 from councilkit.model.seat import Route, Usage
 from councilkit.providers.process import converse
 from councilkit.providers.wire import Call, Fault, ReplyStream, classify, mapping, whole
-from councilkit.support.codex import codex_config, codex_home
+from councilkit.support.codex import codex_config, codex_home, own_login, provider_variables
 from councilkit.support.programs import child_environment
 
 _SHELL = ("shell_tool", "unified_exec")
@@ -21,6 +21,7 @@ _OTHER_FEATURES = (
 )
 _BLIND: dict[str, Any] = {
     "approval_policy": "never",
+    "service_tier": "default",  # the user's "fast" would cost twice what the plan says
     "web_search": "disabled",
     "developer_instructions": "",
     "notify": [],
@@ -92,20 +93,28 @@ def _toml(value: Any) -> str:
 
 def _environment(route: Route, scratch: Path) -> dict[str, str]:
     """No setting keeps the user's own AGENTS.md out of the prompt: only a home that lacks it does."""
-    environment, home = child_environment(route.withheld), codex_home()
+    environment, home = child_environment(route.withheld) | provider_variables(), codex_home()
     if "CODEX_HOME" in environment:
         environment["CODEX_HOME"] = str(home)
-    if any(home.glob("AGENTS*.md")) and (home / "auth.json").is_file():
+    if any(home.glob("AGENTS*.md")) and (own_login() or (home / "auth.json").is_file()):
         private = scratch / "home"
         private.mkdir(mode=0o700)
         try:
             for name in ("auth.json", "config.toml"):
                 if (home / name).is_file():
-                    (private / name).symlink_to(home / name)
+                    _link(private / name, home / name)
         except OSError as error:
             raise Fault("rejected", f"Codex's AGENTS.md could not be kept from the seat: {error.strerror}") from None
         environment["CODEX_HOME"] = str(private)
     return environment
+
+
+def _link(link: Path, target: Path) -> None:
+    """Not a copy: when Codex renews its token, the old one stops working."""
+    try:
+        link.symlink_to(target)
+    except OSError:  # on Windows, an ordinary account may not
+        link.hardlink_to(target)
 
 
 def _command(call: Call, settings: Mapping[str, Any], scratch: Path) -> list[str]:

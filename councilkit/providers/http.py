@@ -1,20 +1,24 @@
 """Requests to a provider, and what their failures mean."""
 
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 
 from councilkit.model.seat import Route
 from councilkit.providers.wire import Fault, classify
-from councilkit.support.network import CONNECT_SECONDS, client_options
+from councilkit.support.network import CONNECT_SECONDS, client_options, proxy_for
+
+NO_CONNECTION = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
 def async_client(route: Route, **more: Any) -> httpx2.AsyncClient:
     """Only connecting has a time limit here. The caller keeps the deadline."""
     timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
-    return httpx2.AsyncClient(timeout=timeout, **client_options(route.url, local=route.local), **more)
+    return httpx2.AsyncClient(timeout=timeout, **client_options(route.url, local=route.direct), **more)
 
 
 def _headers(route: Route) -> dict[str, str]:
@@ -33,21 +37,44 @@ async def post(route: Route, path: str, body: Mapping[str, Any]) -> AsyncIterato
                 await response.aread()
                 raise classify(response.status_code, response.text, response.headers)
             yield response
-    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-        raise Fault("unreachable", str(error) or "no connection") from None
+    except NO_CONNECTION as error:
+        raise unreachable(route, error) from None
     except httpx2.HTTPError as error:
         raise Fault("transient", f"the connection broke: {str(error) or type(error).__name__}") from None
 
 
+def unreachable(route: Route, error: BaseException) -> Fault:
+    words = str(error) or "no connection"
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if variable := proxy_for(route.url, local=route.direct)[0]:
+        words += f", through the proxy in {variable}"
+    return Fault("certificate" if cause else "unreachable", words)
+
+
+def listing(route: Route, path: str, key: str) -> list[Any]:
+    """The models on a local server. Raises Fault if what listens there does not answer as a model server does."""
+    page = look_up(route, path)
+    if isinstance(page, dict) and isinstance(page.get(key), list):
+        return list(page[key])
+    raise Fault("rejected", f"what answers at {urlsplit(route.url).netloc} does not list models as {route.label} does")
+
+
 def look_up(route: Route, path: str, body: Mapping[str, Any] | None = None) -> Any:
-    """A fact from a local server, or None when it has none to give. Raises Fault when nothing is listening."""
+    """A fact from a local server, or None when it has none to give. Raises Fault when it cannot be asked."""
     try:
         with httpx2.Client(
-            timeout=3, headers=_headers(route), **client_options(route.url, local=route.local)
+            timeout=3, headers=_headers(route), **client_options(route.url, local=route.direct)
         ) as client:
             response = client.post(route.url + path, json=body) if body else client.get(route.url + path)
+            if response.status_code == 401:
+                raise Fault("auth", f"what answers at {urlsplit(route.url).netloc} wants a key")
             return response.json() if response.is_success else None
     except httpx2.ConnectError as error:
-        raise Fault("unreachable", str(error)) from None
+        fault = unreachable(route, error)
+        if fault.kind == "unreachable":
+            fault.words = f"nothing answers at {urlsplit(route.url).netloc}"
+        raise fault from None
     except (httpx2.HTTPError, ValueError):
         return None

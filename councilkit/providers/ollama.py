@@ -2,10 +2,11 @@
 
 from collections.abc import AsyncIterator
 from typing import Any
+from urllib.parse import urlsplit
 
 from councilkit.model.seat import Route, Usage
 from councilkit.providers import http
-from councilkit.providers.wire import Call, ReplyStream, classify, encoded, mapping, parsed, string, whole
+from councilkit.providers.wire import Call, ReplyStream, classify, encoded, ending, mapping, parsed, string, whole
 
 
 async def send(call: Call, reply: ReplyStream) -> None:
@@ -18,7 +19,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
             {"role": "system", "content": prompt.system},
             {"role": "user", "content": call.text, "images": [encoded(image) for image in prompt.images]},
         ],
-        "format": dict(prompt.schema) or None,
+        "format": (call.seat.route.transport.enforces_schema and dict(prompt.schema)) or None,
         "options": {"num_ctx": min(window, call.seat.model.window or window), "num_predict": call.max_tokens},
         "truncate": False,
         "shift": False,
@@ -31,9 +32,9 @@ async def send(call: Call, reply: ReplyStream) -> None:
             message = mapping(chunk.get("message"))
             reply.add(string(message.get("content")), string(message.get("thinking")))
             if chunk.get("done"):
-                reply.stop = "length" if chunk.get("done_reason") == "length" else "end"
                 if given := whole(chunk.get("prompt_eval_count")):
                     reply.usage = Usage(input=given, output=whole(chunk.get("eval_count")))
+                reply.stop = ending(string(chunk.get("done_reason")) or "stop")
 
 
 async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
@@ -48,13 +49,22 @@ async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
 
 
 def offered(route: Route) -> list[str]:
-    listing = mapping(http.look_up(route, "/api/tags")).get("models")
-    return [str(mapping(model).get("name")) for model in listing] if isinstance(listing, list) else []
+    return [str(mapping(model).get("name")) for model in http.listing(route, "/api/tags", "models")]
+
+
+def forwarded(route: Route) -> list[str]:
+    """Those of its models that run elsewhere."""
+    models = map(mapping, http.listing(route, "/api/tags", "models"))
+    return [str(model.get("name")) for model in models if model.get("remote_host")]
 
 
 def describe(route: Route, model: str) -> dict[str, Any]:
+    if route.guessed:
+        offered(route)
     shown = mapping(http.look_up(route, "/api/show", {"model": model}))
     facts: dict[str, Any] = {}
+    if remote := str(shown.get("remote_host") or ""):
+        facts["forwards_to"] = urlsplit(remote).hostname or remote
     for key, value in mapping(shown.get("model_info")).items():
         if key.count(".") == 1 and key.endswith(".context_length") and whole(value):
             facts["window"] = whole(value)

@@ -15,15 +15,14 @@ from councilkit.providers.wire import (
     classify,
     dollars,
     encoded,
+    ending,
     mapping,
     parsed,
     string,
     whole,
 )
 
-_FAILED = ("error", "network_error", "insufficient_system_resource", "abort", "tool_calls")  # we offer no tools
-_CUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
-_REFUSED = ("content_filter", "sensitive", "refusal")
+_OPENCLAW_FAILED = ("No response from OpenClaw.", "Error: internal error")  # sent as the text of a normal reply
 
 
 async def send(call: Call, reply: ReplyStream) -> None:
@@ -33,18 +32,26 @@ async def send(call: Call, reply: ReplyStream) -> None:
         reply.cost = dollars(response.headers.get("x-litellm-response-cost")) or None
         if "text/event-stream" in response.headers.get("content-type", ""):
             reply.accepted = True
-            await _stream(response, reply)
+            done = await _stream(response, reply)
         else:  # some servers ignore `stream`, and some put their errors in a plain 200
             await response.aread()
             _take(parsed(response.text), reply)
+            done = True
+    openclaw = bool(call.seat.route.wire_model)
+    if reply.text in _OPENCLAW_FAILED or (openclaw and reply.text.endswith(_OPENCLAW_FAILED)):
+        raise Fault("transient", reply.text[-80:])
+    # Some servers give no reason, and end with their count. Older versions of OpenClaw give neither.
+    if done and reply.stop is None and reply.text and (reply.usage or openclaw):
+        reply.stop = "length" if reply.usage and reply.usage.output >= call.max_tokens else "end"
 
 
-async def _stream(response: httpx2.Response, reply: ReplyStream) -> None:
+async def _stream(response: httpx2.Response, reply: ReplyStream) -> bool:
+    """Whether the server said that it was done."""
     try:
         async with aclosing(cast(Any, aiter(httpx2.EventSource(response, max_event_size=None)))) as events:
             async for event in events:
                 if event.data.strip() == "[DONE]":
-                    return
+                    return True
                 if event.event == "error":
                     raise classify(None, event.data)
                 if event.data.strip() and event.event != "ping":
@@ -52,18 +59,17 @@ async def _stream(response: httpx2.Response, reply: ReplyStream) -> None:
     except httpx2.TransportError:
         if reply.stop is None:  # after the stop reason the answer is whole, and paid for
             raise
+    return False
 
 
 def _request(call: Call) -> dict[str, Any]:
     """No sampling parameters: several providers reject them."""
     seat, route = call.seat, call.seat.route
-    content: str | list[dict[str, Any]] = call.text
+    content: str | list[dict[str, Any]] = call.blocks if call.cache else call.text
     if call.prompt.images:
         urls = [f"data:{image.media_type};base64,{encoded(image)}" for image in call.prompt.images]
-        content = [
-            *({"type": "image_url", "image_url": {"url": url}} for url in urls),
-            {"type": "text", "text": content},
-        ]
+        text = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        content = [*({"type": "image_url", "image_url": {"url": url}} for url in urls), *text]
     body: dict[str, Any] = {
         "model": route.wire_model or seat.model.id,
         "messages": [{"role": "system", "content": call.prompt.system}, {"role": "user", "content": content}],
@@ -100,14 +106,10 @@ def _take(chunk: Mapping[str, Any], reply: ReplyStream) -> None:
         content = "".join(string(part.get("text")) for part in map(mapping, content) if part.get("type") == "text")
     reasoning = delta.get("reasoning_content") or delta.get("reasoning") or ""
     reply.add(string(content) or string(delta.get("refusal")), str(reasoning))
-    if finish and reply.text == "No response from OpenClaw.":
-        raise Fault("transient", reply.text)
-    if finish in _FAILED:
-        raise Fault("transient", f"the reply ended with '{finish}'")
-    if delta.get("refusal") or finish in _REFUSED:
+    stop = ending(finish) if finish else None
+    if delta.get("refusal") or stop == "refusal":
         reply.stop = "refusal"
-    elif finish and reply.stop is None:
-        reply.stop = "length" if finish in _CUT else "end"
+    reply.stop = reply.stop or stop
 
 
 def _take_usage(counts: Mapping[str, Any], reply: ReplyStream, *, final: bool) -> None:
@@ -121,6 +123,7 @@ def _take_usage(counts: Mapping[str, Any], reply: ReplyStream, *, final: bool) -
             input=given,
             output=output,
             cached=min(whole(cached), given),
+            cache_written=min(whole(details.get("cache_write_tokens")), given),
             reasoning=reasoning or (output - said if said else 0),
         )
         reply.usage_is_final = final and output > 0
@@ -135,13 +138,16 @@ def _take_usage(counts: Mapping[str, Any], reply: ReplyStream, *, final: bool) -
 
 
 def offered(route: Route) -> list[str]:
-    listing = mapping(http.look_up(route, "/models")).get("data")
-    return [str(mapping(model).get("id")) for model in listing] if isinstance(listing, list) else []
+    return [str(mapping(model).get("id")) for model in http.listing(route, "/models", "data")]
 
 
 def describe(route: Route, model: str) -> dict[str, Any]:
     """vLLM lists each model's window. The others do not, and refuse a prompt that is too long."""
-    listing = mapping(http.look_up(route, "/models")).get("data")
-    rows = [mapping(row) for row in listing] if isinstance(listing, list) else []
+    try:
+        rows = [mapping(row) for row in http.listing(route, "/models", "data")]
+    except Fault as fault:
+        if route.guessed or fault.kind not in ("rejected", "auth"):
+            raise
+        rows = []  # the user says that it is a model server, and not all of them have a list
     window = next((whole(row.get("max_model_len")) for row in rows if row.get("id") == model), 0)
     return {"window": window} if window else {}

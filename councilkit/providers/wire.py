@@ -18,11 +18,19 @@ from councilkit.support.reasoning import without_reasoning
 
 MAX_REPLY_CHARACTERS = 2_000_000  # far past any token cap: only a broken server sends more
 
+_ENDED = ("stop", "stop_sequence", "stop_word", "end", "end_turn", "eos", "eos_token", "complete", "completed")
+_CUT = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
+_REFUSED = ("content_filter", "content_filtered", "sensitive", "refusal", "safety", "recitation", "prohibited_content")
+
 FaultKind = Literal[
     "transient",  # worth another try
     "unreachable",
     "busy",  # a rate limit
     "credit",
+    "allowance",  # a subscription's, which comes back with time
+    "plan",  # this one request is over the plan's tokens for a minute
+    "certificate",
+    "usage_field",  # the server does not know `stream_options`
     "auth",
     "model",
     "effort",
@@ -41,6 +49,7 @@ class Fault(Exception):
         self.words = words
         self.status = status
         self.wait = wait
+        self.excess = 0  # of kind "plan": by how many tokens
         self.final = False  # a command seat has already retried by itself
 
 
@@ -50,6 +59,7 @@ class Call:
     prompt: Prompt
     max_tokens: int
     cache: bool = False
+    held_by_plan: bool = False  # the provider's limit, not our ceiling, set `max_tokens`
 
     @property
     def text(self) -> str:
@@ -73,6 +83,7 @@ class ReplyStream:
     received: Callable[[], int] = lambda: 0  # bytes of the response's body so far, keep-alives included
     parts: list[str] = field(default_factory=list)
     characters: int = 0  # reasoning included
+    reasons_apart: bool = False  # reasoning has come in a field of its own, so the text is the answer
     accepted: bool = False  # the provider took the request, so it may charge for it
     stop: Literal["end", "length", "refusal"] | None = None
     usage: Usage | None = None
@@ -81,6 +92,7 @@ class ReplyStream:
 
     def add(self, text: str = "", reasoning: str = "") -> None:
         self.accepted = True
+        self.reasons_apart |= bool(reasoning)
         self.characters += len(text) + len(reasoning)
         if self.characters > MAX_REPLY_CHARACTERS:
             raise Fault("rejected", "the reply ran far past the token cap")
@@ -90,6 +102,18 @@ class ReplyStream:
     @property
     def text(self) -> str:
         return without_reasoning("".join(self.parts))
+
+
+def ending(reason: str) -> Literal["end", "length", "refusal"]:
+    """Only a reason that is known to be a normal end is one. `tool_calls` is not: we offer no tools."""
+    word = re.split(r"[:\s]", reason.strip().lower())[0]  # Gemini: "content_filter: RECITATION"
+    if word in _ENDED:
+        return "end"
+    if word in _CUT:
+        return "length"
+    if word in _REFUSED:
+        return "refusal"
+    raise Fault("transient", f"the reply ended with '{reason}'")
 
 
 def encoded(image: Image) -> str:
@@ -150,39 +174,53 @@ def anthropic_usage(counts: Mapping[str, Any]) -> Usage:
 _NO_MONEY = re.compile(
     r"credit balance is too low|api usage limits|billing_error|spend_limit_(?:reached|exceeded)"
     r"|exceeded_current_quota|insufficient[_ ](?:quota|balance|credits)|credit_balance_exhausted"
-    r"|usage[_ ]limit[_ ]reached|hit your (?:usage )?limit|used all available credits|budget has been exceeded"
+    r"|used all available credits|budget has been exceeded"
     r'|"quotaid": "[^"]*perday|"code": "?(?:1113|130[89]|131[01]|131[3-9]|132[01])\b'
 )
+_ALLOWANCE = re.compile(r"usage[_ ]limit[_ ]reached|hit your (?:\w+ )?limit")
+_OVER_PLAN = re.compile(r"\(tpm\): limit (\d{1,9}), requested (\d{1,9})")
+_FLAGGED = re.compile(r"flagged_input|requires moderation|was flagged")
 _OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|prompt is too long|too many tokens|token limit")
 _NO_MODEL = re.compile(
     r"invalid model|model_not_found|not_found_error|model is not supported|model.{0,80}(?:not exist|not found)"
     r"|requires a newer version of codex"
 )
-_BAD_KEY = re.compile(r"authentication_error|(?:invalid|incorrect)[_ ](?:x-)?api[_ -]key|api key not valid")
+_BAD_KEY = re.compile(
+    r"authentication_error|(?:invalid|incorrect)[_ ](?:x-)?api[_ -]key|api key not valid|missing environment variable"
+)
 
 
 def classify(status: int | None, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
     """Sort an error by its body first. `status` is None for an error that came inside a 200."""
-    if isinstance(body, str):
-        with suppress(ValueError, RecursionError):
-            body = json.loads(body)
+    body = _decoded(body)
     text = (body if isinstance(body, str) else json.dumps(body)).lower()
-    body = body[0] if isinstance(body, list) and body else body  # Gemini wraps its errors in a list
-    error = mapping(body).get("error") or body
-    words = mapping(error).get("message") or mapping(error).get("detail") or error or ""
+    error, words = _cause(body)
+    if inner := mapping(mapping(error).get("metadata")).get("raw"):  # OpenRouter wraps its upstream's error
+        words = f"{words}: {_cause(_decoded(inner))[1]}"
     if status is None and 400 <= whole(mapping(error).get("code")) < 600:
         status = whole(mapping(error)["code"])
     wait = _retry_after(headers or {}, text)
 
+    over = _OVER_PLAN.search(text)
+    excess = int(over[2]) - int(over[1]) if over else 0
+
     kind: FaultKind
-    if status == 402:  # with a wait, OpenRouter is holding credit for requests in flight
+    if excess > 0:
+        kind = "plan"
+    elif status == 402:  # with a wait, OpenRouter is holding credit for requests in flight
         kind = "credit" if wait is None else "busy"
     elif _NO_MONEY.search(text):
         kind = "credit"
+    elif _ALLOWANCE.search(text):
+        kind = "allowance"
     elif status == 429 or (status is None and "rate_limit" in text):
         kind = "busy"
     elif status and (status >= 500 or status in (408, 409)):
         kind = "transient"
+    elif status == 403 and _FLAGGED.search(text):
+        kind = "refusal"
+    elif status in (400, 422) and re.search(r"stream_options|include_usage", text):
+        kind = "usage_field"
     elif status in (401, 403) or _BAD_KEY.search(text):
         kind = "auth"
     elif status == 404 or _NO_MODEL.search(text):
@@ -195,7 +233,24 @@ def classify(status: int | None, body: Any, headers: Mapping[str, str] | None = 
         kind = "transient"
     else:
         kind = "rejected"
-    return Fault(kind, words if isinstance(words, str) else json.dumps(words), status, wait)
+    fault = Fault(kind, words, status, wait)
+    fault.excess = excess
+    return fault
+
+
+def _decoded(body: Any) -> Any:
+    if isinstance(body, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(body)
+    return body
+
+
+def _cause(body: Any) -> tuple[Any, str]:
+    """The error in a body, and its words."""
+    body = body[0] if isinstance(body, list) and body else body  # Gemini wraps its errors in a list
+    error = mapping(body).get("error") or body
+    words = mapping(error).get("message") or mapping(error).get("detail") or error or ""
+    return error, words if isinstance(words, str) else json.dumps(words)
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float | None:

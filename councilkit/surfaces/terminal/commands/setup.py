@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.engine.engine import Engine
-from councilkit.engine.status import Status, Trial, try_probe
+from councilkit.engine.status import Status, Trial, try_probes
+from councilkit.model.seat import RELAY
 from councilkit.support.errors import BadInput
 from councilkit.support.files import config_dir, state_dir
 from councilkit.support.text import count, usd
@@ -47,7 +48,7 @@ def doctor(args: Namespace) -> int:
     status = Status(Path.cwd(), args.keys, read_keys=args.live)
     families = status.families()
     if not args.json:
-        rows = [(row["family"], "yes" if row["provisioned"] else "no", row["status"]) for row in families]
+        rows = [(row["family"], _ready(row), row["status"]) for row in families]
         out(table([("FAMILY", "READY", "HOW"), *rows]))
         out(f"\nSettings: {config_dir() / 'config.yaml'}\nJournal:  {state_dir() / 'runs'}")
     trials = _try_live(status, confirmed=args.yes) if args.live else {}
@@ -60,25 +61,27 @@ def doctor(args: Namespace) -> int:
     return 0 if all(trial["ok"] for trial in trials.values()) else 1
 
 
+def _ready(row: dict[str, Any]) -> str:
+    return "yes" if row["provisioned"] else "-" if row["family"] == RELAY else "no"
+
+
 def _try_live(status: Status, *, confirmed: bool) -> dict[str, Trial]:
-    ready = [row["family"] for row in status.families() if row["provisioned"]]
-    probes = {family: planned for family in ready if (planned := status.probe(family))}
+    ready = status.probes()
+    probes = {family: runs for family, runs in ready.items() if runs}
+    calls = [planned for runs in probes.values() for planned in runs]
     if not probes:
         raise BadInput("No family with a known model is ready, so there is nothing to call.")
     if untried := [family for family in ready if family not in probes]:
         err(f"Not called, having no key to test or no model with a known price: {', '.join(untried)}")
-    rows = [
-        (family, planned.plan.members[0].model.id, usd(planned.plan.estimate_usd)) for family, planned in probes.items()
-    ]
-    err(table(rows, "  "))
-    estimate = usd(sum(planned.plan.estimate_usd for planned in probes.values()))
-    err(f"Estimate: {estimate} for {count(len(probes), 'call')}")
+    costs = [(planned.plan.members[0].model, planned.plan.estimate_usd) for planned in calls]
+    err(table([(model.family, model.id, usd(cost)) for model, cost in costs], "  "))
+    err(f"Estimate: {usd(sum(cost for _, cost in costs))} for {count(len(calls), 'call')}")
     if not confirmed:
-        confirm(list(probes.values()))
+        confirm(calls)
 
     engine = Engine(flag)
 
     async def all_at_once() -> list[Trial]:
-        return await asyncio.gather(*(try_probe(engine, planned) for planned in probes.values()))
+        return await asyncio.gather(*(try_probes(engine, runs) for runs in probes.values()))
 
     return dict(zip(probes, asyncio.run(all_at_once()), strict=True))

@@ -71,10 +71,11 @@ def billed_share(requests):
     readable_from, billed, sent = {}, 0, 0
     for seen in requests:
         marked = max((at + 1 for at, block in enumerate(seen.blocks) if "cache_control" in block), default=0)
-        prefix = seen.body["system"] + "".join(block["text"] for block in seen.blocks[:marked]) if marked else ""
-        entry = (seen.model, json.dumps(seen.body.get("output_config")), prefix)
+        system = seen.body.get("system") or seen.body["messages"][0]["content"]
+        prefix = system + "".join(block["text"] for block in seen.blocks[:marked]) if marked else ""
+        entry = (seen.model, json.dumps(seen.body.get("output_config") or seen.body.get("reasoning")), prefix)
         hit = readable_from.setdefault(entry, seen.at + FIRST_EVENT) <= seen.at
-        size = len(seen.body["system"] + seen.prompt)
+        size = len(system + seen.prompt)
         billed += len(prefix) * (0.1 if hit else 1.25) + size - len(prefix)
         sent += size
     return billed / sent

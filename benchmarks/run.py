@@ -1,6 +1,6 @@
 """Measures whole processes against a loopback provider that takes one second a call. docs/performance.md explains.
 
-python benchmarks/run.py [debate] [cache] [context] [packets] [server]
+python benchmarks/run.py [debate] [cache] [openrouter] [context] [packets] [server]
 """
 
 import os
@@ -48,6 +48,13 @@ def cache(council):
     council.provision("anthropic")
     assert council.direct("--tier", "cheap", "--context-files", "41.md").code == 0
     report("input billed / input sent, `--tier cheap`", billed_share(council.provider.requests), 0.40)
+
+
+def openrouter(council):
+    council.write("41.md", prose(41_000))
+    council.provision("openrouter")
+    assert council.direct("--tier", "cheap", "--context-files", "41.md").code == 0
+    report("the same, through OpenRouter", billed_share(council.provider.requests), 0.40)
 
 
 def context(council):
@@ -129,7 +136,7 @@ def server(council):
 
 
 def main():
-    parts = {part.__name__: part for part in (debate, cache, context, packets, server)}
+    parts = {part.__name__: part for part in (debate, cache, openrouter, context, packets, server)}
     if unknown := set(sys.argv[1:]) - parts.keys():
         sys.exit(f"Unknown part {', '.join(unknown)}. Choose from: {', '.join(parts)}.")
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")

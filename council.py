@@ -35,36 +35,38 @@ from argparse import Namespace
 
 def convene(args: Namespace) -> int:
     """Flags -> brief -> plan -> confirm -> debate -> packet."""
-    import asyncio
-    from contextlib import ExitStack
+    from dataclasses import replace
+    from pathlib import Path
 
     from councilkit.engine.engine import Engine
-    from councilkit.model.record import Record
+    from councilkit.engine.relay import Waiting
     from councilkit.support.errors import DEGRADED
     from councilkit.surfaces import wording
-    from councilkit.surfaces.terminal import flags, progress, report
+    from councilkit.surfaces.terminal import flags, person, report
 
     engine = Engine(wording.flag)
-    planned = engine.plan(flags.to_request(args), dry_run=args.dry_run)  # the brief, the keys, the seats
+    request = flags.to_resumed(args) if args.command == "resume" else flags.to_request(args, Path.cwd())
+    request = person.with_answers(request, args)
+    while True:  # once, unless a person at this terminal answers the relay seats
+        planned = engine.plan(request, dry_run=args.dry_run)  # the brief, the keys, the seats
 
-    report.show_plan(planned, args)
-    if planned.refusal:
-        raise planned.refusal
-    if args.dry_run:
-        return 0
-    if not args.yes:
-        report.confirm([planned])
+        report.show_plan(planned, args)
+        if planned.refusal:
+            raise planned.refusal
+        if args.dry_run:
+            return 0
+        if not (args.yes or planned.confirmed):
+            report.confirm([planned])
 
-    with report.printing_if_unwritten(args), ExitStack() as display:
-        on_event = display.enter_context(progress.watch(planned.plan))
-
-        def show(record: Record) -> None:
-            display.close()
-            report.show_result(record, args)
-
-        record = asyncio.run(engine.execute(planned, on_event, show))  # the debate, the packet, the result
-
-    return DEGRADED if record.degraded else 0
+        try:
+            record = report.hold(engine, planned, args)  # the debate, the packet, the result
+        except Waiting as waiting:
+            if not person.answers_seats(waiting, planned.guard, args):
+                report.show_waiting(waiting, args)
+                return waiting.exit_code
+            request = replace(request, resumes=waiting.run, fresh=False)
+        else:
+            return DEGRADED if record.degraded else 0
 
 
 def main() -> int:
@@ -78,7 +80,7 @@ def main() -> int:
     def work() -> int:
         args = flags.parse(sys.argv[1:])
         install.require("", "council")
-        return convene(args) if args.command in (None, "ask") else commands.run(args)
+        return convene(args) if args.command in (None, *flags.RUNS) else commands.run(args)
 
     return output.exit_code(work)
 

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from councilkit.engine.engine import Engine
 from councilkit.engine.planned_run import PlannedRun
+from councilkit.engine.relay import Waiting
 from councilkit.model.call import Event
 from councilkit.model.plan import Plan
 from councilkit.model.record import Record
@@ -32,6 +33,7 @@ __all__ = [
     "Refused",
     "Request",
     "Unwritten",
+    "Waiting",
     "plan",
     "run",
     "run_async",

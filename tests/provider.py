@@ -16,6 +16,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 # Words that only one task's template has.
 PHASES = {
     "could not read that reply": "repair",
+    "ask for the evidence that could settle": "explore",
+    "the owner has answered, and the brief": "continued",
     "Write your position paper": "paper",
     "Write your rebuttal": "rebuttal",
     "address only what is still in conflict": "conflicts",
@@ -65,6 +67,8 @@ def usual_reply(seen):
     option = "Redis" if seen.role == "skeptic" else "Postgres"
     if seen.phase in ("verdict", "repair"):
         return verdict(answers=[{"role": "skeptic", "answer": "The load is low."}])
+    if seen.phase == "explore":
+        return "{}"
     if seen.phase == "scores":
         return score_sheet(seen, lambda text: 1 + sum(text.partition("\n")[0].encode()) % 10)
     if seen.phase == "options":

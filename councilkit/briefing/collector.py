@@ -10,6 +10,7 @@ from councilkit.briefing.diff import take_diff
 from councilkit.briefing.documents import reader_for
 from councilkit.briefing.entries import File, Folder, interpret
 from councilkit.briefing.folders import walk
+from councilkit.briefing.ignoring import CouncilIgnore
 from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import image_type, read_file, read_stream, text_source, to_image, to_source
 from councilkit.model.own_files import is_filed_adr, is_packet
@@ -124,7 +125,13 @@ class Collector:
         """Nobody named these files one by one, so those that cannot be sent are left out, and listed."""
         self._confine(target.path, entry)
         folder, taken, passed_over = real(target.path), 0, []
+        top = self._root if folder.is_relative_to(self._root) else repository_root(folder)
+        ignore, kept_out = CouncilIgnore(top), 0
         for path in walk(folder, target.glob, self._root):
+            names = (place.relative_to(top).as_posix() for place in (path, real(path)) if place.is_relative_to(top))
+            if any(map(ignore.keeps_out, names)):
+                kept_out += 1
+                continue
             try:
                 if path.is_symlink() and not within(path, [folder, self._root]):
                     raise BadInput(f"{one_line(path.name)} is a link that leads out of the folder.")
@@ -136,6 +143,8 @@ class Collector:
                 passed_over.append(error.finding)
             except BadInput as error:
                 passed_over.append(error.cause.rstrip("."))
+        if kept_out:
+            passed_over.append(f"{count(kept_out, 'file')} in {entry} that .councilignore keeps out")
         if not taken:
             why = f" {count(len(passed_over), 'file')} left out, such as: {passed_over[0]}." if passed_over else ""
             raise BadInput(f"{entry} matches no file that can be read (.gitignore is honoured).{why}")

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from councilkit.briefing.collector import Collector
+from councilkit.briefing.criteria import read_criteria
 from councilkit.briefing.entries import split_entries
 from councilkit.briefing.limits import MAX_OPTION_CHARACTERS, MAX_OPTIONS, MAX_QUESTION_CHARACTERS
 from councilkit.briefing.search import plan_search
@@ -13,8 +15,11 @@ from councilkit.model.source import Attachment, Source
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen
 from councilkit.support.errors import BadInput, TooLarge, in_field
+from councilkit.support.files import repository_root
 from councilkit.support.messages import FieldName, Message, say
 from councilkit.support.text import fold, one_line, plain, text_hash, unix_lines
+
+MAX_ADDRESSES = 10
 
 
 @dataclass(kw_only=True)
@@ -24,6 +29,9 @@ class Material:
     topic: str
     goal: str
     options: Sequence[str]
+    current: str
+    criteria: Sequence[str]
+    urls: Sequence[str]
     language: str
     context: str
     context_files: Sequence[str]
@@ -46,8 +54,13 @@ def gather(material: Material, guard: Guard, earlier: Sequence[Source]) -> Brief
     with in_field("options"):
         options = _options(material.options)
     typed = [("goal", "the goal", goal), ("topic", "the topic", topic)]
-    typed += [(name, Message(FieldName(name)), getattr(material, name)) for name in ("language", "search_query")]
+    typed += [
+        (name, Message(FieldName(name)), getattr(material, name)) for name in ("language", "search_query", "current")
+    ]
     typed += [("options", say("{options}"), option) for option in options]
+    typed += [
+        (name, Message(FieldName(name)), text) for name in ("criteria", "urls") for text in getattr(material, name)
+    ]
     secrets = Screen(guard, allow=material.allow_secrets)
     for field, name, text in typed:
         with in_field(field):
@@ -59,11 +72,16 @@ def gather(material: Material, guard: Guard, earlier: Sequence[Source]) -> Brief
     # The question is printed and stored all over. A secret that was allowed in it reaches the seats as a source.
     if unmasked := "\n".join(text for text in (goal, topic, *options) if guard.first(text)):
         collected.add(Source(name="the question as typed", kind="text", text=unmasked, sha256=text_hash(unmasked)))
-    query = material.search_query.strip()
+    query, root = material.search_query.strip(), repository_root(material.cwd)
     return Brief(
         goal=guard.mask(goal),
         topic=guard.mask(topic),
         options=_options([guard.mask(option) for option in options]),
+        current=one_line(guard.mask(material.current), MAX_OPTION_CHARACTERS),
+        criteria=read_criteria([guard.mask(text) for text in material.criteria]),
+        addresses=_addresses(material.urls),
+        today=date.today().isoformat(),
+        repository=guard.mask(one_line(root.name, 100)) if (root / ".git").exists() else "",
         language=one_line(guard.mask(material.language), 60),
         sources=tuple(collected.sources),
         images=tuple(collected.images.values()),
@@ -106,3 +124,15 @@ def _options(typed: Sequence[str]) -> tuple[str, ...]:
     if len(options) > MAX_OPTIONS:
         raise BadInput(f"At most {MAX_OPTIONS} options can be voted on.")
     return tuple(options.values())
+
+
+def _addresses(typed: Sequence[str]) -> tuple[str, ...]:
+    addresses = tuple(dict.fromkeys(address.strip().strip("<>") for address in typed))
+    if len(addresses) > MAX_ADDRESSES:
+        raise TooLarge(f"At most {MAX_ADDRESSES} pages can be fetched.", field="urls")
+    for at, address in enumerate(addresses):
+        from councilkit.briefing.pages import check_address
+
+        with in_field(f"urls[{at}]"):
+            check_address(address)
+    return addresses

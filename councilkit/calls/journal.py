@@ -321,7 +321,10 @@ def last_unfinished(topic: str, cwd: Path) -> Journal | None:
         return False
 
     paths = sorted((_runs() / "unfinished").glob("*.jsonl"), key=run_id, reverse=True)
-    return next((found for found in _read_open(filter(asked, paths)) if found.answers and not found.ending), None)
+    return next(
+        (found for found in _read_open(filter(asked, paths)) if (found.answers or found.waiting) and not found.ending),
+        None,
+    )
 
 
 def _read_open(paths: Iterable[Path]) -> Iterator[Journal]:

@@ -1,18 +1,25 @@
 """The floor of a debate: who is still sitting, and what has been said. Protocols are written in its verbs."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from councilkit.debate.forms import Form, must_decide
+from councilkit.debate.ballots import ballot_in, requests_in, verdict_in
+from councilkit.debate.forms import Form
 from councilkit.debate.prompts import Prompter
-from councilkit.debate.replies import read_ballot, read_verdict, spell_numbers, split_reply
+from councilkit.debate.quotes import check_quotes
+from councilkit.debate.replies import split_reply
 from councilkit.model.brief import Brief
 from councilkit.model.call import Ask, CallResult
 from councilkit.model.debate import Option, Review, Round, Speech, Verdict
+from councilkit.model.exploring import Served, Wanted
 from councilkit.model.seat import CHAIR, Seat
 from councilkit.support.errors import Failed
 from councilkit.support.messages import Message, joined, say
+
+# The brief so far, and each seat's requests -> what they are given. Nothing, where nobody asked for anything new.
+Fetch = Callable[[Brief, Mapping[str, Sequence[Wanted]]], Awaitable[Served]]
 
 
 class Floor:
@@ -33,6 +40,7 @@ class Floor:
         self.degraded: list[str] = []
         self.notes: list[str] = []
         self._ask = ask
+        self._seats = seats
         self._prompter = Prompter(brief, seats)
         self._losses: list[str] = []
         self._step = 0
@@ -45,13 +53,33 @@ class Floor:
         given: Callable[[Seat], Mapping[str, Any]] = lambda seat: {},
     ) -> Round:
         """Every sitting member at once. One that fails is not asked again."""
+        results = await self._ask_members(phase, template, form, given)
+        speeches = tuple(self._speech(seat, phase, form, result) for seat, result in results)
+        self.rounds.append(Round(phase=phase, speeches=speeches, voted=form in ("ballot", "ranking")))
+        return self.rounds[-1]
+
+    async def search(self, fetch: Fetch, number: int, rounds: int) -> Served:
+        """Each member asks for evidence. What they are given joins the brief; what they said does not."""
+        results = await self._ask_members(
+            f"exploring {number}", "explore", "requests", lambda seat: {"number": number, "rounds_in_all": rounds}
+        )
+        asked = {seat.role: requests_in(split_reply(result.text, cut=result.cut)[1]) for seat, result in results}
+        if served := await fetch(self.brief, asked):
+            self.brief = replace(self.brief, served=(*self.brief.served, served))
+            self._prompter = Prompter(self.brief, self._seats)
+        return served
+
+    async def _ask_members(
+        self, phase: str, template: str, form: Form, given: Callable[[Seat], Mapping[str, Any]]
+    ) -> list[tuple[Seat, CallResult]]:
         self._step += 1
         prompts = [
-            self._prompter.prompt(seat, phase, self._step, template, form, **given(seat)) for seat in self.sitting
+            self._prompter.prompt(seat, phase, self._step, template, form, **self._told(seat), **given(seat))
+            for seat in self.sitting
         ]
         # Even if the run must stop, the calls in flight are paid for: let them finish and be saved.
         results = await asyncio.gather(*map(self._ask, self.sitting, prompts), return_exceptions=True)
-        speeches = []
+        answered = []
         for seat, result in zip(list(self.sitting), results, strict=True):
             if isinstance(result, BaseException):
                 raise result
@@ -61,12 +89,17 @@ class Floor:
                 self._losses.append(Message(f"{self.name(seat.role)} was lost in the {phase}: ", result.failure))
                 self.degraded.append(self._losses[-1])
             else:
-                speeches.append(self._speech(seat, phase, form, result))
+                answered.append((seat, result))
         if len(self.sitting) < min(2, len(self.members)):
             heading = f"Only {len(self.sitting)} of {len(self.members)} members answered, too few to go on."
             raise Failed(joined("\n", [heading, *self._losses] if len(self.members) > 1 else self._losses))
-        self.rounds.append(Round(phase=phase, speeches=tuple(speeches), voted=form in ("ballot", "ranking")))
-        return self.rounds[-1]
+        return answered
+
+    def _told(self, seat: Seat) -> dict[str, Any]:
+        """A refused request is in a seat's own words, so only that seat hears of it."""
+        found = () if self.rounds else (each for served in self.brief.served for each in served)
+        unserved = [each for each in found if seat.role in each.asked_by and not each.shown]
+        return {"opening": not self.rounds, "unserved": unserved}
 
     async def consult(self, phase: str, template: str, form: Form, **given: Any) -> CallResult:
         """The chair. Nothing can go on without it."""
@@ -81,8 +114,7 @@ class Floor:
         given = {"rounds": heard, "standings": (), "points": "", **given}
 
         def read(result: CallResult) -> Verdict | None:
-            data = spell_numbers(split_reply(result.text, cut=result.cut)[1], self.brief.options)
-            return read_verdict(data, must_decide=must_decide(form, self.brief))
+            return verdict_in(split_reply(result.text, cut=result.cut)[1], self.brief, form)
 
         result = await self.consult("verdict", "verdict", form, **given)
         self.verdict = read(result)
@@ -136,10 +168,14 @@ class Floor:
         self.objects[seat.role] = data
         if form == "scores":
             return Speech(role=seat.role, prose=prose if "scores" in data else result.text, cut=result.cut)
-        ballot = read_ballot(spell_numbers(data, self.brief.options), ranked=form == "ranking")
+        ballot = ballot_in(data, self.brief, ranked=form == "ranking")
         if ballot is None:
             self.degraded.append(f"{self.name(seat.role)} gave no readable ballot in the {phase}: an abstention.")
-        return Speech(role=seat.role, prose=prose if ballot else result.text, ballot=ballot, cut=result.cut)
+            return Speech(role=seat.role, prose=result.text, cut=result.cut)
+        claimed = ((seat.role, quote) for quote in ballot.quotes)
+        quotes = check_quotes(claimed, replace(self.brief, sources=self.brief.evidence))
+        unfound = tuple(quote.text for quote in quotes if not quote.found)
+        return Speech(role=seat.role, prose=prose, ballot=ballot, cut=result.cut, unfound=unfound)
 
 
 def prose_of(result: CallResult, seat: Seat) -> str:

@@ -5,9 +5,13 @@ from typing import Any, Literal
 
 from councilkit.model.brief import Brief
 
-Form = Literal["prose", "ballot", "scores", "ranking", "options", "verdict", "comparison", "synthesis", "report"]
+Form = Literal[
+    "prose", "requests", "ballot", "scores", "ranking", "options", "verdict", "comparison", "synthesis", "report"
+]
 VERDICTS = ("verdict", "comparison", "synthesis", "report")
 CRITERIA = ("accuracy", "completeness", "practicality", "insight")
+VERBS = ("read", "grep", "list")
+MARKS = range(1, 6)  # for the owner's criteria
 COMPARISON = ("agreement", "complement", "conflict")
 
 
@@ -21,7 +25,7 @@ def _object(**properties: Any) -> dict[str, Any]:
 
 
 def schema(form: Form, brief: Brief, word_limit: int | None, labels: Sequence[str] = ()) -> dict[str, Any]:
-    """With `terse_words`, every string and list is bounded: the smallest models do not stop by themselves."""
+    """With a `word_limit`, every string and list is bounded: the smallest models do not stop by themselves."""
 
     def text(share: float, least: int = 0) -> dict[str, Any]:
         bound = {"maxLength": int(word_limit * 6 * share)} if word_limit else {}
@@ -34,13 +38,20 @@ def schema(form: Form, brief: Brief, word_limit: int | None, labels: Sequence[st
     option = {"type": "string", "enum": list(brief.options)} if brief.options else text(0.1, least=2)
     if form == "prose":
         return _object(paper=paper)
+    if form == "requests":
+        return _object(**{verb: {"type": "array", "items": text(0.25), "maxItems": 4} for verb in VERBS})
+    more: dict[str, Any] = {} if word_limit else {"ready": {"type": "boolean"}, "needs": some(line, 3)}
+    if brief.criteria:
+        sheet = _object(**{name: {"type": "integer", "enum": list(MARKS)} for name in brief.criteria})
+        any_option = {"type": "object", "additionalProperties": sheet}
+        more["scores"] = _object(**dict.fromkeys(brief.options, sheet)) if brief.options else any_option
     if form == "ballot":
-        quotes = {"quotes": some(line, 3)} if brief.sources else {}
+        quotes = {"quotes": some(line, 3)} if brief.evidence else {}
         moved = {} if word_limit else {"moved_by": line}
-        return _object(paper=paper, option=option, objection=line, would_change=line, **quotes, **moved)
+        return _object(paper=paper, option=option, objection=line, would_change=line, **quotes, **moved, **more)
     if form == "ranking":
         ranking = {"type": "array", "items": option, "minItems": 1, "maxItems": 3}
-        return _object(paper=paper, ranking=ranking, objection=line, would_change=line)
+        return _object(paper=paper, ranking=ranking, objection=line, would_change=line, **more)
     if form == "scores":
         marks = _object(**{name: {"type": "integer", "enum": list(range(1, 11))} for name in CRITERIA})
         return _object(paper=paper, scores=_object(**dict.fromkeys(labels, marks)), disputes=some(line, 4))

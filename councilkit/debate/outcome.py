@@ -8,6 +8,7 @@ from dataclasses import replace
 from councilkit.debate import tally
 from councilkit.debate.floor import Floor
 from councilkit.debate.quotes import check_quotes
+from councilkit.debate.scorecard import score
 from councilkit.model.debate import Dissent, Option, Outcome, Round, SeatVotes
 from councilkit.model.modes import Mode
 from councilkit.model.seat import CHAIR, makers
@@ -25,7 +26,7 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
     decision = names.of_decision(verdict.decision) if verdict and verdict.decision else None
     tldr, recommendation = (verdict.tldr, verdict.recommendation) if verdict else ("", floor.unread_verdict)
     if mode.alone:
-        decision, recommendation = next(iter(counts), None), rounds[0].speeches[0].prose
+        decision, recommendation = next(iter(counts), None), rounds[-1].speeches[0].prose
         tldr = one_line(re.sub(r"(?m)^#.*", "", recommendation).strip().partition("\n\n")[0] or recommendation, 400)
     notes = list(floor.notes)
     if decision and floor.brief.options and decision not in floor.brief.options:
@@ -36,11 +37,14 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
     contested = floor.chair and not (verdict and decision is None and mode.synthesis)
     claimed = [(s.role, quote) for heard in voted for s in heard.speeches if s.ballot for quote in s.ballot.quotes]
     claimed += [(CHAIR, quote) for quote in verdict.quotes] if verdict else []
+    last_words = voted[-1].speeches if voted else ()
+    unready = {speech.role: speech.ballot for speech in last_words if speech.ballot and not speech.ballot.ready}
+    scorecard = score(last_words, floor.brief, names) if floor.brief.criteria and voted else None
     return Outcome(
         decision=decision,
         tldr=tldr,
         recommendation=recommendation,
-        vote=tally.vote_line(voted, mode.first_vote),
+        vote=tally.vote_line(voted, "before the answers" if floor.brief.earlier else mode.first_vote),
         against_majority=decision is not None and counts[decision] < max(counts.values(), default=0),
         families=len(makers(seat for seat in floor.members if seat.role in heard_last)),
         seats=tuple(
@@ -56,13 +60,17 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
         chair={"model": floor.models[CHAIR], "family": floor.chair.model.family} if floor.chair else None,
         dissents=_dissents(floor, voted, decision or _leader(counts)) if contested else (),
         open_questions=verdict.open_questions if verdict else (),
-        points=tally.borda(voted[-1], names) if mode.points else {},
+        points=tally.borda(voted[-1], names) if mode.points and not floor.brief.earlier else {},
         grouped={name: tuple(wordings) for name, wordings in names.grouped.items()},
-        quotes=check_quotes(claimed, floor.brief),
+        quotes=check_quotes(claimed, replace(floor.brief, sources=floor.brief.evidence)),
         verdict=verdict,
         rounds=rounds,
         reviews=tuple(floor.reviews),
-        resolved=tally.resolved_share(voted[0], voted[-1]) if mode.resolves else None,
+        resolved=tally.resolved_share(voted[0], voted[-1]) if mode.resolves and not floor.brief.earlier else None,
+        ready=not unready or 2 * len(unready) < len(last_words),
+        not_ready=tuple(unready),
+        needs=tuple({fold(need): need for ballot in unready.values() for need in ballot.needs}.values()),
+        scorecard=scorecard,
         calls=floor.calls,
         degraded=tuple(floor.degraded),
         notes=tuple(notes),

@@ -8,11 +8,13 @@ from councilkit.model.brief import Brief
 from councilkit.model.debate import Speech
 from councilkit.model.plan import Prompt
 from councilkit.model.seat import CHAIR, Seat
+from councilkit.model.source import Source
 from councilkit.model.tokens import IMAGE_TOKENS, tokens
 from councilkit.support.templates import environment
-from councilkit.support.text import one_line, text_hash
+from councilkit.support.text import one_line, split_lines, text_hash
 
 WORDS = 400
+SEARCH_WORDS = 60
 SMALL_WINDOW = 16_384
 
 
@@ -28,9 +30,30 @@ def word_limit(seats: Sequence[Seat]) -> int | None:
     return max(smallest // 128, 32) if smallest and smallest <= SMALL_WINDOW else None
 
 
+def numbered(source: Source) -> str:
+    """A file's lines, each after its number, so that a seat can point at one or ask for those around it."""
+    if source.kind != "text":
+        return source.text
+    lines = enumerate(split_lines(source.text), source.lines[0] if source.lines else 1)
+    return "".join(f"{number}| {line}" for number, line in lines)
+
+
+def method_for(method: str, brief: Brief, *, with_steps: bool) -> str:
+    """A role's numbered steps are for its first paper: given them again, a seat writes that paper again.
+
+    Its paragraph for a code review, if it has one, takes their place there, and is left out elsewhere.
+    """
+    parts = method.split("\n\n")
+    for_code = [part for part in parts if part.startswith("In a code review")]
+    if for_code and brief.is_code_review:
+        return "\n\n".join(dict.fromkeys([parts[0], *for_code]))
+    kept = (part for part in parts if part not in for_code and (with_steps or not part.startswith("1. ")))
+    return "\n\n".join(kept) or method
+
+
 def render(template: str, /, **values: Any) -> str:
     page = environment("phases").get_template(f"{template}.j2")
-    return page.render(fence=fence, said=said, **values).strip()
+    return page.render(fence=fence, said=said, numbered=numbered, method_for=method_for, **values).strip()
 
 
 def said(speech: Speech) -> str:
@@ -47,21 +70,23 @@ class Prompter:
         self._brief = brief
         self._members_words = seats[0].words
         self._system = render("system")
-        self._shared = shared_brief(brief)
-        self._shared_hash = text_hash(self._shared + "".join(image.sha256 for image in brief.images))
-        self._shared_tokens = tokens(self._system) + tokens(self._shared) + IMAGE_TOKENS * len(brief.images)
+        added = [render("map", brief=brief), *(render("served", served=served) for served in brief.served)]
+        self._parts = (shared_brief(brief), *(f"\n\n{part}" for part in added if part))
+        shared = "".join(self._parts)
+        self.shared_hash = text_hash(shared + "".join(image.sha256 for image in brief.images))
+        self._shared_tokens = tokens(self._system) + tokens(shared) + IMAGE_TOKENS * len(brief.images)
 
     def prompt(self, seat: Seat, phase: str, step: int, template: str, form: Form, **values: Any) -> Prompt:
         limit = seat.words if form in VERDICTS else self._members_words  # interim work must outlast its chair
-        words = limit or WORDS
+        words = limit or (SEARCH_WORDS if form == "requests" else WORDS)
         task = render(
             "task",
-            **{"chore": False, **values},
+            **{"chore": False, "unserved": (), "opening": True, **values},
             brief=self._brief,
             seat=seat,
             template=template,
             form=form,
-            reply="verdict" if form in VERDICTS else form,
+            reply="person" if seat.is_person else "verdict" if form in VERDICTS else form,
             must_decide=must_decide(form, self._brief),
             words=words,
             short=bool(limit),
@@ -70,11 +95,13 @@ class Prompter:
         labels = list(values["answers"]) if form == "scores" else []
         return Prompt(
             phase=phase,
+            form=form,
+            labels=tuple(labels),
             step=step,
             interim=seat.role == CHAIR and form not in VERDICTS,
             system=self._system,
-            parts=(self._shared,),
-            shared_hash=self._shared_hash,
+            parts=self._parts,
+            shared_hash=self.shared_hash,
             task=task,
             images=self._brief.images,
             schema=schema(form, self._brief, limit, labels),

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from councilkit.debate import ranking, tally
-from councilkit.debate.floor import Floor, prose_of
+from councilkit.debate.floor import Fetch, Floor, prose_of
 from councilkit.debate.prompts import render
 from councilkit.debate.replies import read_options, read_scores, split_reply, texts
 from councilkit.model.debate import Review, Round, Speech
@@ -86,6 +86,21 @@ async def dialectic(floor: Floor) -> None:
     await floor.decide(points="\n".join(f"{option}: {total}" for option, total in points.items()))
 
 
+async def continued(floor: Floor) -> None:
+    """The members hear the owner's answers and vote again, then the chair decides again: N + 1 calls."""
+    earlier = floor.brief.earlier
+    assert earlier
+    floor.rounds.append(earlier.last_round)
+    said = {speech.role: speech for speech in earlier.last_round.speeches}
+
+    def given(seat: Seat) -> dict[str, Any]:
+        return floor.exchange(earlier.last_round, seat) if seat.role in said else {"others": list(said.values())}
+
+    await floor.hear("after the answers", "continued", given=given)
+    if floor.chair:
+        await floor.decide()
+
+
 async def _score(floor: Floor, answers: Round, phase: str) -> Review:
     def shown_to(seat: Seat) -> dict[str, Speech]:
         return dict(zip(ascii_uppercase, floor.exchange(answers, seat)["others"], strict=False))
@@ -132,6 +147,10 @@ async def _compile(floor: Floor) -> str:
     return table
 
 
-async def hold(protocol: str, floor: Floor) -> None:
-    """Each mode's function has the mode's name."""
+async def hold(protocol: str, floor: Floor, fetch: Fetch) -> None:
+    """The search for evidence, if there is one, and then the mode's function, which has the mode's name."""
+    rounds = floor.brief.exploring.rounds if floor.brief.exploring else 0
+    for number in range(1, rounds + 1):
+        if not await floor.search(fetch, number, rounds):
+            break
     await globals()[protocol](floor)

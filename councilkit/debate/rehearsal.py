@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from councilkit.debate.floor import Floor
-from councilkit.debate.forms import CRITERIA
+from councilkit.debate.floor import Fetch, Floor
+from councilkit.debate.forms import CRITERIA, VERDICTS
 from councilkit.debate.protocols import hold
 from councilkit.model.brief import Brief
 from councilkit.model.call import CallResult
@@ -20,7 +20,12 @@ class Rehearsed(NamedTuple):
 
 
 async def rehearse(
-    protocol: str, brief: Brief, seats: Sequence[Seat], rounds: int, saved: Callable[[Seat, Prompt], CallResult | None]
+    protocol: str,
+    brief: Brief,
+    seats: Sequence[Seat],
+    rounds: int,
+    saved: Callable[[Seat, Prompt], CallResult | None],
+    fetch: Fetch,
 ) -> list[Rehearsed]:
     calls = []
 
@@ -29,7 +34,7 @@ async def rehearse(
         calls.append(Rehearsed(seat, prompt, result))
         return result or CallResult(role=seat.role, text=_stand_in(seat, prompt))
 
-    await hold(protocol, Floor(brief, seats, ask, rounds))
+    await hold(protocol, Floor(brief, seats, ask, rounds), fetch)
     return calls
 
 
@@ -38,9 +43,11 @@ def _stand_in(seat: Seat, prompt: Prompt) -> str:
     filler = ("[to be written] " * prompt.reply_tokens)[: prompt.reply_tokens * 3]
     name = f"[{seat.role}'s choice {prompt.step}]"
     # Each scorer reads the answers in its own rotation, so marks that fall with position cancel out.
-    labels = list(prompt.schema["properties"].get("scores", {}).get("properties", ()))
+    labels = prompt.labels
     scores = {label: dict.fromkeys(CRITERIA, 10 - 9 * at / len(labels)) for at, label in enumerate(labels)}
     reply = {"option": name, "decision": name, "tldr": name, "recommendation": name, "scores": scores}
-    if "paper" not in prompt.schema["properties"]:
+    if prompt.form == "requests":
+        return json.dumps({"read": [name]})
+    if prompt.form == "options" or prompt.form in VERDICTS:
         return json.dumps(reply | {"options": [{"name": name, "pros": [filler]}]})
     return f"{filler}\n{json.dumps(reply)}"

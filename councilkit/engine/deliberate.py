@@ -9,9 +9,12 @@ from councilkit.calls.journal import Journal, call_key
 from councilkit.calls.pacing import RequestLimits
 from councilkit.debate.floor import Floor
 from councilkit.debate.protocols import hold
+from councilkit.engine import pending
+from councilkit.engine.continuing import into_packet
+from councilkit.engine.finding import serving, with_fetched
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.recording import make_record
-from councilkit.engine.resuming import with_search
+from councilkit.engine.relay import Relay, Waiting
 from councilkit.model.call import CallResult, Event, OnEvent
 from councilkit.model.plan import Prompt
 from councilkit.model.record import Record
@@ -29,6 +32,7 @@ def about(planned: PlannedRun) -> dict[str, Any]:
         "command": list(map(mask, planned.request.command)),
         "piped": plan.brief.piped,
         "prior": list(map(mask, plan.prior)),
+        "today": plan.brief.today,
         "words": plan.members[0].words,
         "lineup": journals.lineup(plan.seats),
     }
@@ -44,13 +48,26 @@ async def deliberate(
         on_event(replace(event, text=worded(event.text, planned.wording)))
 
     caller = Caller(plan, journal, limits, None if timeout is None else float(timeout), planned.guard.mask, tell)
+    relay = Relay(journal, planned.guard, tell)
     verdicts: list[str] = []
 
     async def ask(seat: Seat, prompt: Prompt) -> CallResult:
         if seat.role == CHAIR and not prompt.interim:
             verdicts.append(call_key(seat, prompt))
+        if seat.route.transport.by_relay:
+            return relay.ask(seat, prompt, floor.brief)
         return await caller.ask(seat, prompt)
 
-    floor = Floor(with_search(plan.brief, journal), plan.seats, ask, planned.rounds)
-    await hold(planned.protocol, floor)
-    return make_record(planned, floor, journal), verdicts
+    if not planned.request.allow_secrets:  # no secret is stored
+        pending.keep_request(journal.id, planned.asked)
+    if plan.brief.map and "map" not in journal.kept:
+        journal.keep("map", plan.brief.map)
+    floor = Floor(with_fetched(plan.brief, journal), plan.seats, ask, planned.rounds)
+    try:
+        await hold(planned.protocol, floor, serving(planned.repository, journal, planned.guard, tell))
+    except Waiting:
+        raise relay.stop() from None
+    record = make_record(planned, floor, journal)
+    if planned.going_on:
+        record, planned.destination = into_packet(planned.going_on, planned.decisions, record)
+    return record, verdicts

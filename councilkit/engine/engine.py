@@ -1,6 +1,7 @@
 """The one way to plan and hold a run. `ServerEngine` adds what it takes to serve many callers at once."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -8,7 +9,10 @@ from typing import Any
 
 from councilkit.calls.journal import Journal, new_run_id
 from councilkit.calls.pacing import RequestLimits
+from councilkit.engine import history, pending
 from councilkit.engine.execute import Deliver, execute
+from councilkit.engine.finding import fetch_pages
+from councilkit.engine.history import saved_request
 from councilkit.engine.identity import request_digest
 from councilkit.engine.limits import ServerLimits
 from councilkit.engine.planned_run import PlannedRun
@@ -18,7 +22,7 @@ from councilkit.engine.runs import Run
 from councilkit.model.call import OnEvent
 from councilkit.model.record import Record
 from councilkit.model.request import Request
-from councilkit.support.errors import Refused
+from councilkit.support.errors import BadInput, Refused, in_field
 from councilkit.support.messages import Wording, worded
 from councilkit.support.threads import in_thread
 
@@ -45,7 +49,19 @@ class Engine:
         if planned.refusal:
             raise planned.refusal
         open_journal = partial(planned.saved.open, new_id=new_run_id())
-        return await execute(planned, self._request_limits, on_event, open_journal, deliver)
+        return await self._execute(planned, on_event, open_journal, deliver)
+
+    async def _execute(
+        self,
+        planned: PlannedRun,
+        on_event: OnEvent,
+        open_journal: Callable[[dict[str, Any]], Journal],
+        deliver: Deliver,
+    ) -> Record:
+        await fetch_pages(planned.plan.brief, planned.saved, planned.guard, on_event)
+        record = await execute(planned, self._request_limits, on_event, open_journal, deliver)
+        pending.sweep()
+        return record
 
 
 class ServerEngine(Engine):
@@ -87,7 +103,12 @@ class ServerEngine(Engine):
         if planned.refusal:
             raise planned.refusal
         resumes = planned.saved.path and not any(run.id == planned.saved.id for run in self.going())
-        run = Run(planned, planned.saved.id if resumes else new_run_id())
+        run = next((run for run in self.runs if resumes and run.waiting and run.id == planned.saved.id), None)
+        if run:
+            self.runs.remove(run)
+            run.go_on(planned)
+        else:
+            run = Run(planned, planned.saved.id if resumes else new_run_id())
         run.task = asyncio.create_task(self._work(run, planned, new_run_id() if resumes else run.id))
         run.task.add_done_callback(partial(self._end, run))
         self.runs.append(run)
@@ -103,6 +124,38 @@ class ServerEngine(Engine):
             # If the same run was stopped while we planned, the plan has not seen the calls that it saved.
             if request_digest(planned) not in [run.digest for run in going]:
                 return self.start(planned), False
+
+    async def resume(self, run_id: str) -> Run:
+        """Go on with an unfinished run from its saved request, if that is still what was agreed to."""
+        request = await asyncio.to_thread(lambda: self.limits.take_over(saved_request(run_id)))
+        planned = await self.plan_async(request, dry_run=False)
+        if run := next((run for run in self.going() if run.id == run_id), None):
+            return run
+        if not planned.confirmed:
+            raise Refused(
+                f"The brief or the seats of run {run_id} have changed, so its calls and replies are not used."
+                " Nothing was spent. Ask again for a new plan."
+            )
+        return self.start(planned)
+
+    async def answer(
+        self, name: str, role: str, text: str, *, phase: str | None = None, from_person: bool = False
+    ) -> Run:
+        """Take a relay seat's reply. Once the last is in, the run goes on."""
+        run = self.find(name)
+        if run is None and history.is_run_id(name) and history.find(name).state == "waiting":  # from before a restart
+            run = await self.resume(name.strip())
+            await run.wait()
+        if run is None:
+            raise BadInput("This server has no such run.", field="run")
+        seat = run.seat_waiting(role, phase)
+        assert run.planned
+        with in_field("text"):
+            seat.answer(text, run.planned.guard, from_person=from_person)
+        if len(run.waiting) > 1:
+            run.waiting.remove(seat)
+            return run
+        return await self.resume(run.id)
 
     def same_as(self, planned: PlannedRun, *, or_settled: bool = False) -> Run | None:
         """The run that is answering the same request."""
@@ -132,13 +185,13 @@ class ServerEngine(Engine):
 
         async with self.queue.admit(run, planned) as admitted:
             run.state = "running"
-            return await execute(admitted, self._request_limits, run.take, open_journal)
+            return await self._execute(admitted, run.take, open_journal, lambda record: None)
 
     def _end(self, run: Run, task: "asyncio.Task[Record]") -> None:
         run.end(task)
         self.runs.remove(run)
         self.runs.append(run)  # so that a slow run is not the first to go
-        ended = [other for other in self.runs if other.ended]
+        ended = [other for other in self.runs if other.ended and not other.waiting]
         for old in ended[:-WHOLE_RUNS]:
             old.trim()
         for old in ended[:-KNOWN_RUNS]:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.calls import journal
+from councilkit.engine import pending
+from councilkit.model.request import Request
 from councilkit.secrets.guard import MASK
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable
@@ -20,7 +22,7 @@ KEEP_DAYS = 30
 class HistoryEntry:
     id: str
     started: str
-    state: str  # finished, degraded, running, unfinished, or replaced (by a fresh run)
+    state: str  # finished, degraded, running, waiting (for relay seats), unfinished, or replaced (by a fresh run)
     topic: str
     mode: str
     decision: str | None
@@ -30,12 +32,16 @@ class HistoryEntry:
     packet: str | None
     finish_with: str | None  # for an unfinished run that began on a command line
     finish_needs: list[str]  # what that command lacks, because it is never stored
+    waiting: list[dict[str, str]]
+    command: list[str] = field(repr=False)
     record: dict[str, Any] | None = field(repr=False)
     markdown: str | None = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
         """Without the debate itself."""
-        return {key: jsonable(value) for key, value in vars(self).items() if key not in ("record", "markdown")}
+        return {
+            key: jsonable(value) for key, value in vars(self).items() if key not in ("command", "record", "markdown")
+        }
 
 
 def is_run_id(typed: str) -> bool:
@@ -62,6 +68,25 @@ def find(run_id: str) -> HistoryEntry:
     raise BadInput(f"There is no run {run_id}. `council history` lists them.")
 
 
+class NotKept(BadInput):
+    """The run's request was not saved: it could have held a secret, or an older council began it."""
+
+
+def saved_request(run_id: str) -> Request:
+    """What an unfinished run was asked."""
+    run = find(run_id)
+    if run.state == "running":
+        raise BadInput(f"Run {run.id} is running in another process.")
+    if not any(journal.run_id(path) == run.id and path.parent.name == "unfinished" for path in journal.every_run()):
+        raise BadInput(f"Run {run.id} is {run.state}, so there is nothing to resume. See `council show {run.id}`.")
+    if not Path(run.cwd).is_dir():
+        raise BadInput(f"Run {run.id} began in {run.cwd}, which is gone.")
+    if request := pending.kept_request(run.id):
+        return request
+    how = " ".join([f"To finish it: {run.finish_with}", *run.finish_needs]) if run.finish_with else "Make it again."
+    raise NotKept(f"The request of run {run.id} was not kept. {how}")
+
+
 def prune(days: int) -> int:
     """Remove the runs that have not been touched for so many days. Packets are never removed."""
     cutoff, removed = (datetime.now() - timedelta(days=days)).timestamp(), 0
@@ -75,6 +100,7 @@ def prune(days: int) -> int:
             continue
         except OSError as error:
             raise BadInput(f"{path} cannot be removed: {error.strerror}.") from None
+    pending.sweep()
     return removed
 
 
@@ -100,7 +126,8 @@ def _read(path: Path, *, whole: bool) -> HistoryEntry:
     if not (about or result or saved.charges):
         raise BadInput(f"{path} holds no line of a journal.")
     state = _state(path, result)
-    command = about.get("command") if state == "unfinished" else None
+    state = "waiting" if state == "unfinished" and saved.waiting else state
+    command = about.get("command") if state in ("unfinished", "waiting") else None
     return HistoryEntry(
         id=saved.id,
         started=about.get("started", ""),
@@ -114,6 +141,8 @@ def _read(path: Path, *, whole: bool) -> HistoryEntry:
         packet=record.get("packet"),
         finish_with=f"cd {shlex.quote(about['cwd'])} && {shlex.join(command)}" if command else None,
         finish_needs=list(_lacking(about)) if command else [],
+        waiting=saved.waiting if state == "waiting" else [],
+        command=about.get("command") or [],
         record=record if whole and result else None,
         markdown=result.get("markdown") if whole else None,
     )

@@ -23,7 +23,16 @@ def own_brief(brief: Brief, prior: Sequence[str]) -> Brief:
 def debate_digest(protocol: str, brief: Brief, prior: Sequence[str]) -> str:
     """What is asked, whoever sits. It names journals, so a change to it leaves every unfinished run unusable."""
     images = (image.sha256 for image in brief.images)
-    return digest([protocol, shared_brief(own_brief(brief, prior)), brief.search, *images])
+    fetching = [brief.search, brief.addresses, brief.exploring and (brief.exploring.rounds, brief.exploring.folder)]
+    return digest(
+        [
+            protocol,
+            shared_brief(replace(own_brief(brief, prior), today="")),
+            *fetching,
+            *images,
+            *filter(None, [brief.earlier]),
+        ]
+    )
 
 
 def request_digest(planned: PlannedRun) -> str:
@@ -31,7 +40,17 @@ def request_digest(planned: PlannedRun) -> str:
     request = planned.request
     seats = [(seat.to_json(), seat.method, seat.route.repository) for seat in planned.plan.seats]
     options = [getattr(request, name) for name, option in OPTIONS.items() if option.tells_apart]
-    return digest([planned.saved.digest, planned.rounds, seats, options, request.cwd, request.write_packet])
+    return digest(
+        [
+            planned.saved.digest,
+            planned.rounds,
+            planned.plan.brief.exploring,
+            seats,
+            options,
+            request.cwd,
+            request.write_packet,
+        ]
+    )
 
 
 def confirmation(planned: PlannedRun) -> str:

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from councilkit import providers
+from councilkit.briefing.repository import Repository
 from councilkit.calls.journal import Journal, call_key
+from councilkit.engine.continuing import Continuing
 from councilkit.engine.decisions import Decisions
 from councilkit.engine.memory import Memory
 from councilkit.model.plan import Plan
@@ -18,6 +20,8 @@ from councilkit.support.messages import Wording, worded
 @dataclass(kw_only=True, repr=False)
 class PlannedRun:
     request: Request
+    asked: Request  # as it came, before a packet or the settings filled it in
+    going_on: Continuing | None
     plan: Plan
     refusal: Refused | None  # the plan has it in words
     wording: Wording
@@ -28,12 +32,19 @@ class PlannedRun:
     memory: Memory
     decisions: Decisions
     destination: Destination | None
+    repository: Repository | None  # to explore
     adr_folder: Path | None
     hints: list[str]  # those of the plan's warnings that are of no use in the packet
 
     def refused(self, refusal: Refused | None) -> "PlannedRun":
         words = worded(refusal.message, self.wording) if refusal else None
         return replace(self, refusal=refusal, plan=replace(self.plan, refusal=words))
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether this is the rest of a run that was agreed to: the same brief, for the same seats."""
+        saved = self.saved
+        return bool(saved.path) and saved.id == self.request.resumes and saved.has_lineup(self.plan.seats)
 
     def saved_replies(self) -> dict[tuple[str, str], str]:
         """By role and phase, the replies that are already paid for."""

@@ -6,16 +6,20 @@ from decimal import Decimal
 
 from councilkit.briefing import search
 from councilkit.briefing.gather import Material, gather
+from councilkit.briefing.repository import Repository
 from councilkit.calls import journal as journals
 from councilkit.calls.journal import Journal
 from councilkit.debate.auto import pick_mode
 from councilkit.debate.prompts import word_limit
+from councilkit.engine import continuing, relay
 from councilkit.engine.decisions import Decisions
+from councilkit.engine.finding import fitted, open_repository, with_fetched
 from councilkit.engine.identity import debate_digest
 from councilkit.engine.memory import Memory, recall
 from councilkit.engine.planned_run import PlannedRun
-from councilkit.engine.resuming import find_start, passed_over, with_search
+from councilkit.engine.resuming import find_start, passed_over
 from councilkit.engine.seats import seat_council
+from councilkit.model.brief import Brief
 from councilkit.model.plan import Plan, PlannedCall
 from councilkit.model.request import Request
 from councilkit.model.seat import ADVISOR, CHAIR, Seat
@@ -26,13 +30,14 @@ from councilkit.planning.cheapest import cheapest_model
 from councilkit.planning.config import Settings, load_settings
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import Gateway, GatewayChoice, find_gateway
-from councilkit.planning.lineup import LineupChoices, line_up
+from councilkit.planning.lineup import Lineup, LineupChoices, line_up
 from councilkit.planning.seating import Seating
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import screen
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real
 from councilkit.support.messages import Wording, by_field_name, say, worded
+from councilkit.support.text import count, usd
 from councilkit.support.values import positive
 
 
@@ -48,6 +53,8 @@ def prepare(
     # Everything that can be wrong with the input comes first, before 1Password can prompt.
     settings = load_settings(request.cwd)
     decisions = Decisions(request.cwd, settings.repository)
+    asked = request
+    request, going_on = continuing.begin(request, decisions)
     gateway = find_gateway(request.part(GatewayChoice))
     credentials = credentials or Credentials(settings.registry, request.keys, read=not dry_run)
     assign = request.assign
@@ -56,6 +63,7 @@ def prepare(
     choices = request.part(LineupChoices, assign=assign)
     lineup = line_up(choices, settings, limit, lambda: pick_mode(request.topic, len(request.options)))
     protocol = "chore" if request.chore and lineup.mode.alone else lineup.mode.name
+    protocol = "continued" if going_on else protocol
     if request.timeout is not None:
         positive("timeout", request.timeout)
     guard = _guard(settings, gateway)
@@ -63,30 +71,44 @@ def prepare(
     brief = gather(request.part(Material, goal=request.goal or memory.goal), guard, memory.sources)
     if request.needs_goal and not brief.goal:
         raise BadInput("The goal is empty.", say("say with {goal} what the decision is meant to achieve"), field="goal")
+    brief = continuing.with_answers(brief, going_on, guard, allow_secrets=request.allow_secrets)
+    repository, brief = open_repository(request, decisions.library.root, brief, guard)
     if not request.allow_secrets:
         for wanted in lineup.wanted_seats:
             screen(guard, f"The role file for {wanted.role}", wanted.method)
     unfinished = [] if request.fresh else list(journals.unfinished(debate_digest(protocol, brief, memory.prior)))
-    _destination(request, brief.topic, decisions, memory, unfinished)
+    if not going_on:
+        _destination(request, brief.topic, decisions, memory, unfinished)
     adr_folder = adr.find_folder(decisions.library) if request.adr else None
 
     seating = Seating(settings.registry, credentials, gateway, decisions.library.root if request.repo_access else None)
     seats, warnings = seat_council(seating, lineup, brief, dry_run=dry_run)
     guard.learn(seat.route.key for seat in seats)
 
+    brief = fitted(brief, repository, seats, tokens_given=request.explore_tokens is not None)
     start = find_start(request, protocol, lineup.rounds, brief, memory.prior, seats)
     saved, seats, planned = start.saved, start.seats, start.planned
-    estimate.check_windows(planned, with_search(start.brief, saved))
-    destination = _destination(request, brief.topic, decisions, memory, [saved])
-    hints = [*passed_over(request, start), *_odd_name(destination)]
-    warnings += [*_brevity(seats), *start.warnings, *memory.warnings, *_consents(request, planned), *hints]
+    estimate.check_windows(planned, with_fetched(start.brief, saved))
+    destination = going_on.destination if going_on else _destination(request, brief.topic, decisions, memory, [saved])
+    hints = [*passed_over(request, start), *_odd_name(destination), *_evidence(start.brief, repository, seats, lineup)]
+    hints += continuing.left_behind(request, decisions, brief)
+    warnings += going_on.warnings if going_on else ()
+    members = [seat for seat in seats if seat.role != CHAIR]
+    warnings += [
+        *relay.notice(seats, members),
+        *_brevity(seats),
+        *start.warnings,
+        *memory.warnings,
+        *_consents(request, planned),
+        *hints,
+    ]
 
     plan = Plan(
         brief=start.brief,
         mode=lineup.mode.name,
         reason=lineup.reason,
         tier=lineup.tier,
-        members=tuple(seat for seat in seats if seat.role != CHAIR),
+        members=tuple(members),
         chair=next((seat for seat in seats if seat.role == CHAIR), None),
         planned=tuple(planned),
         ceiling_usd=lineup.ceiling,
@@ -100,6 +122,8 @@ def prepare(
     )
     return PlannedRun(
         request=request,
+        asked=asked,
+        going_on=going_on,
         plan=plan,
         refusal=None,
         wording=wording,
@@ -110,6 +134,7 @@ def prepare(
         memory=memory,
         decisions=decisions,
         destination=destination,
+        repository=repository,
         adr_folder=adr_folder,
         hints=[worded(hint, wording) for hint in hints],
     ).refused(estimate.refusal(planned, saved.spent, lineup.ceiling, request.allow_unpriced))
@@ -161,6 +186,26 @@ def _odd_name(destination: Destination | None) -> Iterator[str]:
             "The packet will be a file called {name}, and `council list` and `check` see only .md files."
             " To name a folder, end {out} with /.",
             name=destination.path.name,
+        )
+
+
+def _evidence(brief: Brief, repository: Repository | None, seats: Sequence[Seat], lineup: Lineup) -> Iterator[str]:
+    if repository and brief.exploring:
+        places = ("whoever answers by relay" if seat.route.transport.by_relay else seat.route.host for seat in seats)
+        yield (
+            f"Exploring: any file in {repository.label} that git tracks or would track"
+            f" ({count(len(repository.rank), 'file')}) may go to"
+            f" {', '.join(filter(None, dict.fromkeys(places))) or 'the model on this machine'}. They get a map of the"
+            f" paths, then at most {brief.exploring.tokens:,} tokens of what they ask for; .councilignore keeps files"
+            f" out. The estimate assumes all of it, and the most that the run can cost is its ceiling of"
+            f" {usd(lineup.ceiling)}."
+        )
+    elif not (lineup.mode.alone or brief.images or brief.search or brief.addresses) and all(
+        source.kind == "decisions" for source in brief.sources
+    ):
+        yield say(
+            "The seats have no evidence, only the question. {explore} lets them find it in the repository, and"
+            " {context_files} attaches it."
         )
 
 

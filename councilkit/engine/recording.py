@@ -1,27 +1,39 @@
 """From what was said to a record."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from pathlib import Path
 from typing import Any
 
 from councilkit.calls.journal import Journal
 from councilkit.debate.floor import Floor
 from councilkit.debate.outcome import conclude
+from councilkit.engine import relay
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.brief import Brief
+from councilkit.model.debate import Quote, Verdict
+from councilkit.model.exploring import Found
 from councilkit.model.modes import MODES
 from councilkit.model.record import Record
+from councilkit.model.seat import ZERO
 from councilkit.model.source import Image, Source
 from councilkit.packets import render
+from councilkit.packets.continuing import earlier_cost
+from councilkit.support.files import real
 from councilkit.support.messages import worded
 from councilkit.support.programs import git_line
+from councilkit.support.text import listed
 
 
 def make_record(planned: PlannedRun, floor: Floor, journal: Journal) -> Record:
     outcome, brief = conclude(floor, MODES[planned.plan.mode]), floor.brief
     plan, verdict, root = planned.plan, outcome.verdict, planned.decisions.library.root
+    earlier, destination = brief.earlier, planned.destination
     days = verdict and verdict.revisit_in_days
     caveats = dict.fromkeys(seat.model.caveat for seat in plan.seats if seat.model.caveat)
+    caveats |= dict.fromkeys(relay.notice(plan.seats, plan.members))
     degraded = tuple(worded(line, planned.wording) for line in outcome.degraded)
     record = Record(
         **vars(replace(outcome, degraded=degraded, notes=(*outcome.notes, *caveats))),
@@ -35,7 +47,7 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal) -> Record:
         cost_usd=journal.spent,
         estimate_usd=plan.spent_usd + plan.estimate_usd,
         bill=journal.charges,
-        context=_context(brief),
+        context=_context(brief, outcome.quotes, journal),
         owner_context=next((source.text for source in brief.sources if source.kind == "note"), ""),
         prior=plan.prior,
         searched=tuple({"title": row["title"], "url": row["url"]} for row in journal.search or ()),
@@ -46,22 +58,68 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal) -> Record:
         commit=git_line(root, "rev-parse", "--verify", "--quiet", "HEAD") if (root / ".git").exists() else None,
         revisit=date.today() + timedelta(days=days) if days else None,
         tripwires=verdict.tripwires if verdict else (),
+        language=brief.language,
+        current=brief.current,
+        scope=tuple(listed(planned.request.scope)) or _proposed_scope(verdict),
+        criteria={"weights": brief.criteria, "totals": outcome.scorecard.totals} if outcome.scorecard else None,
+        explored=tuple(_explored(found) for served in brief.served for found in served),
+        relay=tuple(
+            {"role": seat.role, "declared": seat.model.id} for seat in plan.seats if seat.route.transport.by_relay
+        ),
+        answers=tuple({"question": asked, "answer": answer} for asked, answer in (earlier.answers if earlier else ())),
+        earlier_decision=earlier.decision if earlier else None,
+        earlier_cost_usd=earlier_cost(planned.going_on.packet) if planned.going_on else ZERO,
         follows=planned.memory.follows,
         supersedes=planned.memory.supersedes,
     )
     record = render.scrubbed(record, planned.guard.mask)
-    return replace(record, markdown=render.render(record))
+    return replace(record, markdown=render.render(record, _way_to(root, destination.path if destination else None)))
 
 
-def _context(brief: Brief) -> tuple[dict[str, Any], ...]:
+def _way_to(root: Path, packet: Path | None) -> str | None:
+    """What a link from the packet starts with. From outside the repository, it would spell out a private path."""
+    if packet is None or not real(packet.parent).is_relative_to(root):
+        return None
+    return "../" * len(real(packet.parent).relative_to(root).parts)
+
+
+def _proposed_scope(verdict: Verdict | None) -> tuple[str, ...]:
+    """Globs only: a model's sentence, or a path that leaves the repository, governs nothing."""
+    globs = (glob.strip("`").removeprefix("./") for glob in (verdict.scope if verdict else ()))
+    return tuple(glob for glob in globs if re.fullmatch(r"(?![/~!])\S{1,200}", glob) and ".." not in glob.split("/"))
+
+
+def _explored(found: Found) -> dict[str, Any]:
+    request = f"read {found.file.label}" if found.file else found.request
+    return {"request": request, "asked_by": found.asked_by, "refused": found.refused, "note": found.note}
+
+
+def _context(brief: Brief, quotes: Sequence[Quote], journal: Journal) -> tuple[dict[str, Any], ...]:
     """`outside` marks what is not a file in the repository, and so cannot be checked later."""
+    found = [each for served in brief.served for each in served]
+    evidence: list[tuple[Source | Image, Sequence[str]]] = [
+        (each, ()) for each in brief.sources if each.kind != "decisions"
+    ]
+    evidence += [(image, ()) for image in brief.images]
+    evidence += [(each.file, each.asked_by) for each in found if each.file]
+    # A search's hit is evidence once somebody quotes it.
+    hits = {hit.path: (hit, each.asked_by) for each in found for hit in each.excerpts if _is_quoted(hit, quotes)}
+    evidence += [hit for path, hit in hits.items() if path not in {source.path for source, _ in evidence}]
     entries = []
-    evidence: list[Source | Image] = [source for source in brief.sources if source.kind != "decisions"]
-    for source in [*evidence, *brief.images]:
+    for source, asked_by in evidence:
         entry: dict[str, Any] = {"path": source.path or source.name, "sha256": source.sha256}
         if isinstance(source, Source) and source.lines:
             entry |= {"lines": "{}-{}".format(*source.lines), "size": len(source.text)}
         if isinstance(source, Source) and source.remark:
             entry["remark"] = source.remark
+        if asked_by:
+            entry["asked_by"] = tuple(asked_by)
+        if page := journal.kept.get(f"page {source.name}"):
+            entry["fetched"] = page["fetched"]
         entries.append(entry if source.path else entry | {"outside": True})
     return tuple(entries)
+
+
+def _is_quoted(hit: Source, quotes: Sequence[Quote]) -> bool:
+    places = [f"{hit.name}:{line}" for line in range(hit.lines[0], hit.lines[1] + 1)] if hit.lines else [hit.name]
+    return any(quote.found in places for quote in quotes)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from councilkit.briefing import search
 from councilkit.calls import journal as journals
 from councilkit.calls.journal import Journal, call_key
 from councilkit.debate.prompts import word_limit
 from councilkit.debate.rehearsal import Rehearsed, rehearse
+from councilkit.engine.finding import rehearsing, with_fetched
 from councilkit.engine.identity import debate_digest, own_brief
 from councilkit.engine.memory import prior_sources
 from councilkit.model.brief import Brief
@@ -39,14 +39,6 @@ class Start:
         return sum(call.saved for call in self.planned)
 
 
-def with_search(brief: Brief, journal: Journal) -> Brief:
-    if brief.search is None:
-        return brief
-    return replace(
-        brief, sources=(*brief.sources, search.as_source(journal.search) if journal.search else search.allowance())
-    )
-
-
 def find_start(
     request: Request, protocol: str, rounds: int, brief: Brief, prior: list[str], seats: Sequence[Seat]
 ) -> Start:
@@ -54,10 +46,12 @@ def find_start(
     words = word_limit(seats)
 
     def planned_from(saved: Journal, members_words: int | None) -> Start:
-        shown = saved.about.get("prior", prior) if saved.answers and not request.no_prior else prior
-        whole = replace(own, sources=(*own.sources, *prior_sources(shown)))
+        begun = saved.answers or saved.waiting
+        shown = saved.about.get("prior", prior) if begun and not request.no_prior else prior
+        today = saved.about.get("today", own.today) if begun else own.today
+        whole = replace(own, sources=(*own.sources, *prior_sources(shown)), today=today)
         sitting = [replace(seat, words=words if seat.role == CHAIR else members_words) for seat in seats]
-        planned, warnings = _plan_calls(protocol, with_search(whole, saved), sitting, rounds, saved)
+        planned, warnings = _plan_calls(protocol, with_fetched(whole, saved), sitting, rounds, saved)
         if shown != prior:
             warnings.append(_PRIOR_KEPT)
         return Start(saved, whole, shown, sitting, planned, warnings)
@@ -74,11 +68,21 @@ def find_start(
         return planned_from(saved, words)
 
     starts = map(start_from, () if request.fresh else journals.unfinished(digest))
-    useful = (start for start in starts if start.reused or not start.saved.answers)
-    best = max(useful, key=lambda start: (start.reused, start.saved.is_of(seats)), default=None)
+    useful = (start for start in starts if start.reused or _is_free(start.saved, seats))
+    best = max(useful, key=lambda start: _merit(start, seats, request.resumes), default=None)
     if best is None:
         return planned_from(Journal(digest), words)
     return best if best.saved.is_of(seats) else _borrowing(best)
+
+
+def _is_free(saved: Journal, seats: Sequence[Seat]) -> bool:
+    """Prompts that are out with another line-up's relay seats must stay good."""
+    return not saved.answers and (not saved.waiting or saved.has_lineup(seats))
+
+
+def _merit(start: Start, seats: Sequence[Seat], named: str | None) -> tuple[bool, int, bool, bool, str]:
+    saved = start.saved
+    return saved.id == named, start.reused, saved.is_of(seats), saved.has_lineup(seats), saved.id
 
 
 def _borrowing(start: Start) -> Start:
@@ -92,11 +96,14 @@ def _borrowing(start: Start) -> Start:
 
 def passed_over(request: Request, start: Start) -> list[str]:
     """Someone who means to finish a run must learn, before paying again, that this command does not."""
-    if request.fresh or start.reused or not (other := journals.last_unfinished(start.brief.topic, request.cwd)):
+    going_on = start.reused or start.saved.waiting
+    if request.fresh or going_on or not (other := journals.last_unfinished(start.brief.topic, request.cwd)):
         return []
+    replies = " Replies to its prompts are not used either." if other.waiting else ""
     return [
         f"Run {other.id} on this topic is unfinished, with {count(other.answers, 'saved call')}. They do not fit this"
-        f" brief or line-up, so this run pays for its own. See `council show {other.id}`."
+        " brief or line-up: the evidence, the seats or the prompts have changed. They cannot be reused, so this run"
+        f" pays for its own.{replies} See `council show {other.id}`."
     ]
 
 
@@ -109,7 +116,7 @@ def _plan_calls(
         return saved.results.get(call_key(seat, prompt)) if saved.results else None
 
     def rehearsed() -> list[Rehearsed]:
-        return asyncio.run(rehearse(protocol, brief, seats, rounds, answer))
+        return asyncio.run(rehearse(protocol, brief, seats, rounds, answer, rehearsing(saved)))
 
     calls: list[Rehearsed] = []
     with suppress(Failed):  # with these members, the seats that were lost would leave too few

@@ -9,10 +9,12 @@ from typing import Any, Literal
 from councilkit.engine import history
 from councilkit.engine.identity import request_digest
 from councilkit.engine.planned_run import PlannedRun
+from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.model.call import Event
 from councilkit.model.record import Record
 from councilkit.model.seat import ZERO
-from councilkit.support.errors import CouncilError, Failed
+from councilkit.support.errors import BadInput, CouncilError, Failed
+from councilkit.support.text import role_name
 
 
 class Run:
@@ -23,9 +25,10 @@ class Run:
         self.digest = request_digest(planned)
         self.topic = planned.plan.brief.topic
         self.chore = planned.protocol == "chore"
-        self.state: Literal["queued", "running", "finished", "failed", "cancelled"] = "queued"
+        self.state: Literal["queued", "running", "waiting", "finished", "failed", "cancelled"] = "queued"
         self.spent_before = self.spent_usd = planned.plan.spent_usd
         self.at_most_usd = ZERO  # what this attempt can be billed
+        self.waiting: list[WaitingSeat] = []  # the relay seats whose replies it needs
         self.error: CouncilError | None = None
         self.settled = False  # it has a result that asking again would not add to
         self.task: asyncio.Task[Record] | None = None
@@ -34,15 +37,37 @@ class Run:
         self.record: Record | None = None
         self.events: list[Event] = []
         self._saved = planned.saved_replies()
+        self._heard: set[tuple[str, str]] = set()
         self._changed = asyncio.Event()
 
     @property
     def ended(self) -> bool:
+        """Also while it waits for relay seats: nothing happens until they answer."""
         return self.state not in ("queued", "running")
+
+    def go_on(self, planned: PlannedRun) -> None:
+        """After a wait, under the same id and with the same events."""
+        self.state, self.waiting, self.planned, self._saved = "queued", [], planned, planned.saved_replies()
+        self.spent_before, self.at_most_usd = planned.plan.spent_usd, ZERO
+
+    def seat_waiting(self, role: str, phase: str | None) -> WaitingSeat:
+        for seat in self.waiting:
+            if seat.role == role_name(role) and phase in (None, seat.phase):
+                return seat
+        wanted = ", ".join(f"{seat.role} ({seat.phase})" for seat in self.waiting)
+        raise BadInput(
+            f"This run waits for {wanted}." if wanted else f"This run is {self.state}, and waits for nobody.",
+            field="role",
+        )
 
     def take(self, event: Event) -> None:
         self.spent_usd = max(self.spent_usd, event.spent_usd)
         self.at_most_usd += event.at_most_usd
+        call = (event.role, event.phase)
+        if event.kind in ("done", "reused", "lost"):
+            if call in self._heard:  # before a wait
+                return
+            self._heard.add(call)
         if event.kind == "reused" and (text := self._saved.get((event.role, event.phase))):
             self.events.append(replace(event, kind="text", text=text))
         if event.kind != "text" or event.text:
@@ -52,7 +77,9 @@ class Run:
     def end(self, task: "asyncio.Task[Record]") -> None:
         if task.cancelled():
             self.state = "cancelled"
-        elif error := task.exception():
+        elif isinstance(error := task.exception(), Waiting):
+            self.state, self.waiting = "waiting", list(error.waiting)
+        elif error:
             # An unforeseen error's words could hold anything, so only its kind is passed on.
             self.state = "failed"
             self.error = error if isinstance(error, CouncilError) else Failed(f"Unexpected {type(error).__name__}.")
@@ -91,6 +118,8 @@ class Run:
 
     async def cancel(self) -> None:
         """Finished calls stay in the journal, so the same request goes on from there."""
-        if self.task and not self.ended:
+        if self.waiting:
+            self.state, self.waiting = "cancelled", []
+        elif self.task and not self.ended:
             self.task.cancel()
             await self.wait()

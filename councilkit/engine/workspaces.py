@@ -53,9 +53,17 @@ class Workspaces:
     def confine(self, request: Request) -> tuple[Request, list[str]]:
         """Its `cwd` is from `folder`."""
         request, warnings = replace(request, confine_to=self.roots), list[str]()
-        needs_repository = request.follow or request.supersedes or request.adr
+        needs_repository = request.follow or request.supersedes or request.continues or request.adr
         if not self.roots:
-            if needs_repository or request.context_files or request.images or request.git_ref or request.repo_access:
+            exploring = request.explore or request.explore_in or request.explore_rounds or request.explore_tokens
+            if (
+                needs_repository
+                or exploring
+                or request.context_files
+                or request.images
+                or request.git_ref
+                or request.repo_access
+            ):
                 raise BadInput(NO_ROOT)
             if request.write_packet:
                 warnings.append(Message("No packet is written. ", NO_ROOT))

@@ -1,7 +1,10 @@
 """What the seats are shown."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
+from councilkit.model.debate import Round
+from councilkit.model.exploring import Exploring, Served
 from councilkit.model.source import Image, Source
 
 
@@ -10,6 +13,16 @@ class Search:
     engine: str
     host: str
     query: str
+
+
+@dataclass(kw_only=True)
+class Earlier:
+    """Where a debate that is being continued had got to."""
+
+    decision: str | None
+    verdict: str
+    last_round: Round
+    answers: tuple[tuple[str, str], ...]  # the owner's, each after its question
 
 
 @dataclass(kw_only=True)
@@ -22,6 +35,28 @@ class Brief:
     images: tuple[Image, ...] = ()
     left_out: tuple[str, ...] = ()  # each with its reason
     search: Search | None = None
+    addresses: tuple[str, ...] = ()  # pages to fetch once the plan is confirmed
+    page_tokens: int = 0  # the most that is taken of each
+    today: str = ""
+    repository: str = ""  # its name
+    current: str = ""  # the option that is in force
+    criteria: Mapping[str, float] = field(default_factory=dict)  # each with its weight
+    earlier: Earlier | None = None
+    exploring: Exploring | None = None
+    map: str = field(default="", repr=False)
+    served: tuple[Served, ...] = ()
+
+    @property
+    def evidence(self) -> tuple[Source, ...]:
+        """All that can be quoted: what was attached, the files that the seats read, and their searches' hits."""
+        found = [each for served in self.served for each in served]
+        files = (each.file for each in found if each.file)
+        return (*self.sources, *files, *(excerpt for each in found for excerpt in each.excerpts))
+
+    @property
+    def is_code_review(self) -> bool:
+        """With options to choose from, a diff is only evidence."""
+        return not self.options and any(source.kind == "diff" for source in self.sources)
 
     @property
     def piped(self) -> bool:

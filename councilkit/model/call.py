@@ -19,7 +19,7 @@ class Charge:
     usage: Usage
     seconds: float
     cost_usd: Decimal
-    basis: Literal["reported", "computed", "estimated", "free", "unknown"]
+    basis: Literal["reported", "computed", "estimated", "free", "relay", "unknown"]
     failure: str = ""
 
 
@@ -43,7 +43,7 @@ Ask = Callable[[Seat, Prompt], Awaitable[CallResult]]
 class Event:
     """Progress. `text` is the next piece of the reply for kind `text`, and a message otherwise."""
 
-    kind: Literal["waiting", "started", "text", "retry", "done", "reused", "lost", "note", "ended"]
+    kind: Literal["waiting", "started", "text", "retry", "done", "reused", "lost", "note", "found", "ended"]
     role: str = ""
     phase: str = ""
     text: str = ""

@@ -13,6 +13,9 @@ class Ballot:
     quotes: tuple[str, ...] = ()
     moved_by: str = ""
     ranking: tuple[str, ...] = ()
+    ready: bool = True  # false: the seat would not decide before it had what it `needs`
+    needs: tuple[str, ...] = ()
+    scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # option -> criterion -> 1 to 5
 
 
 @dataclass(kw_only=True)
@@ -22,6 +25,7 @@ class Speech:
     ballot: Ballot | None = None
     vote: str | None = None  # the ballot's option as it was counted
     cut: bool = False
+    unfound: tuple[str, ...] = ()  # its quotes that are not in the brief
     labels: Mapping[str, str] = field(default_factory=dict)  # for a score sheet: whose answer each letter was
 
 
@@ -61,6 +65,8 @@ class Verdict:
     reversibility: str = ""
     tripwires: tuple[Tripwire, ...] = ()
     revisit_in_days: int | None = None
+    title: str = ""
+    scope: tuple[str, ...] = ()
     comparison: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # agreement, complement, conflict
 
 
@@ -116,6 +122,26 @@ class Review:
 
 
 @dataclass(kw_only=True)
+class Tipping:
+    """With this criterion's weight past `weight`, and no other changed, `winner` would come first."""
+
+    criterion: str
+    weight: float
+    winner: str
+
+
+@dataclass(kw_only=True)
+class Scorecard:
+    """The seats' last scores against the owner's criteria."""
+
+    marks: Mapping[str, Mapping[str, Mapping[str, float]]]  # option -> criterion -> role -> 1 to 5
+    totals: Mapping[str, float]  # best first. An option that nobody scored on some criterion has none.
+    winners: tuple[str, ...]
+    tipping: Tipping | None
+    left_out: tuple[str, ...]
+
+
+@dataclass(kw_only=True)
 class Outcome:
     """What was said, and what code made of it."""
 
@@ -136,6 +162,10 @@ class Outcome:
     reviews: tuple[Review, ...]
     points: Mapping[str, int]
     resolved: float | None
+    ready: bool  # false when half the seats or more are not
+    not_ready: tuple[str, ...]  # roles
+    needs: tuple[str, ...]
+    scorecard: Scorecard | None
     calls: int
     degraded: tuple[str, ...]
     notes: tuple[str, ...]

@@ -16,6 +16,8 @@ from councilkit.support.jsonable import jsonable
 @dataclass(kw_only=True)
 class Prompt:
     phase: str
+    form: str = "prose"  # the kind of reply that it asks for
+    labels: tuple[str, ...] = ()  # of the answers to score
     step: int  # phases in the order that they run
     interim: bool = False  # the chair's work on the way, which stands even if another model takes the chair
     system: str
@@ -98,6 +100,7 @@ class Plan:
             for source in brief.sources
         ]
         images = [{"name": image.name, "kind": "image", "tokens": IMAGE_TOKENS} for image in brief.images]
+        answers = brief.earlier.answers if brief.earlier else ()
         return {
             "goal": brief.goal,
             "topic": brief.topic,
@@ -108,6 +111,10 @@ class Plan:
             "sources": sources + images,
             "left_out": list(brief.left_out),
             "search": jsonable(brief.search),
+            "urls": list(brief.addresses),
+            "explore": jsonable(brief.exploring),
+            "criteria": dict(brief.criteria),
+            "answers": [{"question": asked, "answer": answer} for asked, answer in answers],
             "packet": jsonable(self.destination),
             "warnings": list(self.warnings),
             "refusal": self.refusal,

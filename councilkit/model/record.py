@@ -39,6 +39,15 @@ class Record(Outcome):
     commit: str | None
     revisit: datetime.date | None
     tripwires: tuple[Tripwire, ...]
+    language: str = ""
+    current: str = ""
+    scope: tuple[str, ...] = ()
+    criteria: Mapping[str, Mapping[str, float]] | None = None  # the weights, and each option's total
+    explored: tuple[Mapping[str, Any], ...] = ()  # each request, who made it, and what came of it
+    relay: tuple[Mapping[str, str], ...] = ()  # the seats that were answered so, and who was declared to answer
+    answers: tuple[Mapping[str, str], ...] = ()  # the owner's, each with its question
+    earlier_decision: str | None = None  # this and the cost are those of the packet that was continued
+    earlier_cost_usd: Decimal = ZERO
     follows: str | None = None
     supersedes: str | None = None
     adr: str | None = None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from councilkit.model.choices import DEFAULT_MEMBERS, EFFORTS, TIERS
+from councilkit.model.exploring import MAX_EXPLORE_ROUNDS, ROUNDS, TOKENS
 from councilkit.model.modes import MODE_CHOICES
 from councilkit.model.source import Attachment
 
@@ -54,6 +55,10 @@ class Request:
     options: Sequence[str] = _resolved(
         (), QUESTION, "texts", "TEXT", "two or more choices to vote on; else the seats name their own"
     )
+    current: str = _resolved("", QUESTION, "text", "TEXT", "the option that is in force now")
+    criteria: Sequence[str] = _resolved(
+        (), QUESTION, "texts", "NAME=N", "what to score each option on, with its weight (default 1)"
+    )
     language: str = _resolved("", QUESTION, "text", "NAME", "the language of the answers")
 
     context_files: Sequence[str] = _resolved((), EVIDENCE, "paths", "PATH", "files, file:10-80, folders or globs")
@@ -65,11 +70,26 @@ class Request:
         None, EVIDENCE, "text", "REF", "a diff: uncommitted, staged, unstaged, a revision or a range"
     )
     images: Sequence[str] = _resolved((), EVIDENCE, "paths", "PATH", "PNG, JPEG, GIF or WebP files; up to 6")
+    urls: Sequence[str] = _resolved((), EVIDENCE, "texts", "ADDRESS", "a page or a PDF to fetch")
+    explore: bool = _resolved(False, EVIDENCE, "switch", "", "let the seats ask for any file in the repository")
+    explore_in: str | None = _option(None, EVIDENCE, "text", "PATH", "explore only this folder")
+    explore_rounds: int | None = _resolved(
+        None, EVIDENCE, "count", "N", f"the most rounds of asking, 1 to {MAX_EXPLORE_ROUNDS} (default {ROUNDS})"
+    )
+    explore_tokens: int | None = _resolved(
+        None, EVIDENCE, "count", "N", f"the most that exploring adds to the brief (default {TOKENS})"
+    )
     search: bool = _resolved(False, EVIDENCE, "switch", "", "search the web once, for the topic")
     search_query: str = _resolved("", EVIDENCE, "text", "TEXT", "search the web for this instead")
     follow: Path | str | None = _option(None, EVIDENCE, "text", "PACKET", "go on from a packet, or from a run's id")
     supersedes: Path | str | None = _option(
         None, EVIDENCE, "text", "PACKET", "go on from a packet, and replace it when this one is accepted"
+    )
+    continues: Path | str | None = _option(
+        None, EVIDENCE, "text", "PACKET", "go on with this proposed packet, in the same file", withheld=["terminal"]
+    )
+    answers: Sequence[str] = _resolved(
+        (), EVIDENCE, "texts", "TEXT", "the owner's answers to its open questions, in order", withheld=["terminal"]
     )
     no_prior: bool = _option(False, EVIDENCE, "switch", "", "leave out the repository's accepted decisions")
     allow_secrets: bool = _resolved(
@@ -128,6 +148,7 @@ class Request:
     )
     force: bool = _option(False, RESULT, "switch", "", "replace a packet of the same name", withheld=REMOTE)
     adr: bool = _option(False, RESULT, "switch", "", "also file the decision as an ADR")
+    scope: Sequence[str] = _option((), RESULT, "texts", "GLOB", "the paths that the decision governs")
 
     # Set by the surface, not by its user.
     write_packet: bool = True
@@ -137,6 +158,7 @@ class Request:
     cwd: Path = field(default_factory=Path.cwd)  # relative paths start here
     confine_to: Sequence[Path] | None = None  # no file outside these folders is read
     piped: bytes | None = None  # what standard input held, for a run that is resumed
+    resumes: str | None = None  # the unfinished run to go on with, where several would do
     command: Sequence[str] = ()  # the command line that `council show` gives for finishing the run
 
     def __post_init__(self) -> None:

@@ -48,7 +48,12 @@ def _value(value: Any, newline: str = "\n") -> str:
 
 
 def dump(data: Mapping[str, Any]) -> str:
-    return "".join(f"{key}:{_value(value)}\n" for key, value in data.items())
+    """A line a key, so that the packet itself is near the top. Only the evidence, which accepting edits, has more."""
+    values = (
+        f" {_flow(value)}" if isinstance(value, list) and key != "context" else _value(value)
+        for key, value in data.items()
+    )
+    return "".join(f"{key}:{value}\n" for key, value in zip(data, values, strict=True))
 
 
 def split(text: str, name: str) -> tuple[re.Match[str], str]:

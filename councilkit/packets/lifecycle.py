@@ -18,7 +18,7 @@ from councilkit.support.messages import say
 from councilkit.support.text import did_you_mean, fold, unix_lines
 
 USUAL_REVISIT_DAYS = 90
-_DECIDED = r"(?m)^> \*\*(?:Accepted|Rejected)\*\* by [^\r\n]*"
+_DECIDED = r"(?m)^> \*\*(?:(?:Accepted|Rejected)\*\* by|Proposed\.\*\*) [^\r\n]*"
 _SUPERSEDED = r"(?m)^> \*\*Superseded\*\* on [^\r\n]*"
 
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import Environment
 
@@ -13,10 +15,12 @@ from councilkit.model.modes import MODES
 from councilkit.model.record import Record
 from councilkit.packets import frontmatter
 from councilkit.packets.markdown import Safe, block, cell, code, inline, literal
+from councilkit.packets.sections import joined, sections
 from councilkit.support.jsonable import jsonable
 from councilkit.support.templates import environment
 from councilkit.support.text import count, one_line, plain, tallied, usd
 
+LONG_TITLE = 80
 LONG_RECOMMENDATION = 4000  # characters: with the rest, about two pages
 
 
@@ -36,9 +40,41 @@ def _templates() -> Environment:
         "usd": usd,
         "count": count,
         "tallied": tallied,
-        "role": lambda role: role.replace("-", " ").capitalize(),
+        "role": role_title,
+        "link": _link,
+        "address": _address,
+        "figure": lambda number: f"{round(number, 2):g}",
     }
     return pages
+
+
+def role_title(role: str) -> str:
+    return role.replace("-", " ").capitalize()
+
+
+def _link(text: str, top: str | None, path: str | None, lines: str = "") -> Safe:
+    """To a file in the repository, as a Git host shows it. `top` leads there from the packet."""
+    if top is None or not path:
+        return code(one_line(text))
+    anchor = "#" + "-".join(f"L{number}" for number in lines.split("-")) if re.fullmatch(r"[\d-]+", lines) else ""
+    return Safe(f"[{code(one_line(text).replace(']', ' '))}]({top}{quote(path)}{anchor})")
+
+
+def _address(url: str) -> Safe:
+    """It shows where it leads."""
+    is_web = re.match(r"https?://[\w.-]", url)
+    return Safe(f"<{quote(url, safe=':/?#=&%+,;@~')}>") if is_web else code(one_line(url))
+
+
+def title(record: Record) -> str:
+    """The question, where it is short enough for a heading."""
+    text = one_line(record.topic)
+    if len(text) > LONG_TITLE:
+        shorter = shorten(text, LONG_TITLE, placeholder="…", break_on_hyphens=False)
+        text = (record.verdict and record.verdict.title) or (
+            shorter if len(shorter) > 20 else one_line(text, LONG_TITLE)
+        )
+    return text.rstrip(".,;:!。，；：！") or text
 
 
 def page(template: str, /, **values: Any) -> str:
@@ -67,24 +103,32 @@ def scrubbed(record: Record, mask: Callable[[str], str]) -> Record:
     return result
 
 
-def render(record: Record) -> str:
+def render(record: Record, top: str | None = None) -> str:
+    """`top` leads from the packet to the top of the repository. Without it, no file is linked."""
     opening = record.recommendation
     if record.chair and len(opening) > LONG_RECOMMENDATION:
         opening = opening[:LONG_RECOMMENDATION].rpartition("\n\n")[0] or opening[:LONG_RECOMMENDATION]
     voted = [heard for heard in record.rounds if heard.voted]
-    values = {"r": record, "mode": MODES[record.mode], "opening": opening, "voted": voted}
-    return (
-        f"---\n{frontmatter.dump(_front_matter(record))}---\n{page('packet', **values)}\n{page('appendix', **values)}"
-    )
+    values = {"r": record, "mode": MODES[record.mode], "opening": opening, "voted": voted, "top": top}
+    values |= {"title": title(record), "continued": record.rounds[0].phase == "before the answers"}
+    body = joined(sections(f"{page('packet', **values)}\n{page('appendix', **values)}"))
+    return f"---\n{frontmatter.dump(front_matter(record))}---\n{body}"
 
 
-def _front_matter(record: Record) -> dict[str, Any]:
+def front_matter(record: Record) -> dict[str, Any]:
     always = (
         "format status date goal topic mode tier decision vote seats chair calls cost_usd estimate_usd degraded context"
     )
     data = {key: jsonable(getattr(record, key)) for key in always.split()}
     optional = {
         "options": list(record.options),
+        "current": record.current,
+        "language": record.language,
+        "needs": list(record.needs),
+        "criteria": jsonable(record.criteria),
+        "answers": jsonable(record.answers),
+        "relay": jsonable(record.relay),
+        "scope": list(record.scope),
         "quotes": [{"path": quote.path, "text": quote.text} for quote in record.quotes if quote.path],
         "commit": record.commit,
         "follows": record.follows,

@@ -15,19 +15,31 @@ from councilkit.support.files import real, typed_path
 from councilkit.support.messages import say
 
 MAX_SLUG = 60  # at four bytes a letter, it still fits a file name
+_DANGLING = re.compile(r"(?:-(?:a|an|the|and|or|of|to|in|on|at|by|as|for|from|with|that|our|its|is|are|we))+$")
 _RESERVED = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")  # Windows cannot check these names out
 
 
 def slugify(text: str) -> str:
     """Lower-case words in any script, joined by hyphens. Latin letters lose their accents."""
+    slug = _hyphenated(text)
+    if len(slug) > MAX_SLUG:  # at a space in the text, where there is one: "at-least-once" and "3.11" are one word each
+        starts = (text[: space.start()] for space in re.finditer(r"(?<=\S)\s", text[: 4 * MAX_SLUG]))
+        fitting = [words for start in starts if len(words := _hyphenated(start)) <= MAX_SLUG]
+        slug = (
+            fitting[-1]
+            if fitting and len(fitting[-1]) > MAX_SLUG // 2
+            else slug[: MAX_SLUG + 1].rpartition("-")[0] or slug[:MAX_SLUG]
+        )
+        slug = _DANGLING.sub("", slug)
+    return f"{slug}-decision" if _RESERVED.fullmatch(slug) else slug or "decision"
+
+
+def _hyphenated(text: str) -> str:
     letters = unicodedata.normalize("NFKD", re.sub("['’]", "", text)).casefold()
     letters = unicodedata.normalize("NFC", re.sub("(?<=[a-z])[\u0300-\u036f]+", "", letters))
     spaced = "".join(letter if unicodedata.category(letter)[0] in "LNM" else " " for letter in letters)
     # Marks belong to the letter before them. Those after an emoji would make a name that cannot be seen or typed.
-    slug = "-".join(re.findall(r"\w\S*", re.sub("[\ufe00-\ufe0f\u20e3]", "", spaced)))
-    if len(slug) > MAX_SLUG:
-        slug = slug[: MAX_SLUG + 1].rpartition("-")[0] or slug[:MAX_SLUG]
-    return f"{slug}-decision" if _RESERVED.fullmatch(slug) else slug or "decision"
+    return "-".join(re.findall(r"\w\S*", re.sub("[\ufe00-\ufe0f\u20e3]", "", spaced)))
 
 
 @dataclass(kw_only=True)

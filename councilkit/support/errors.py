@@ -5,7 +5,8 @@ CouncilError
 │   └── Unwritten   the debate finished, but its packet could not be written
 ├── BadInput    2   bad flags or input, or no model can be reached; no call was made
 │   └── TooLarge    past a stated limit
-└── Refused     3   over the ceiling, or not confirmed; no call was made
+├── Refused     3   over the ceiling, or not confirmed; no call was made
+└── Waiting     5   for relay seats (engine/relay.py); whatever was paid for is saved
 """
 
 from collections.abc import Iterator

@@ -23,6 +23,7 @@ def start_engine(args: Namespace, wording: Wording, workspaces: Workspaces) -> S
         backend=args.backend and choose("backend", args.backend, BACKENDS),
         allow_unpriced=args.allow_unpriced,
         allow_secrets=getattr(args, "allow_secrets", False),
+        allow_urls=args.allow_urls,
         repo_access=getattr(args, "repo_access", False),
     )
     return ServerEngine(wording, limits)

@@ -4,7 +4,14 @@ from collections.abc import Mapping
 
 from councilkit.support.messages import SERVER, Wording
 
-_FLAGS = {"options": "--option", "images": "--image", "write_packet": "--stdout"}
+_FLAGS = {
+    "options": "--option",
+    "images": "--image",
+    "write_packet": "--stdout",
+    "criteria": "--criterion",
+    "urls": "--url",
+    "answers": "--answer",
+}
 
 
 def flag(field: str) -> str:

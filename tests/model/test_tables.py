@@ -18,7 +18,11 @@ from councilkit.surfaces.terminal import flags
 from councilkit.surfaces.web.bodies import Question
 
 ON_THE_SERVER = {"keys", "backend", "gateway_url", "gateway_token", "gateway_agent", "allow_unpriced", "out", "force"}
-WITHHELD = {"terminal": {"attachments"}, "mcp": ON_THE_SERVER, "rest": ON_THE_SERVER | {"allow_secrets", "repo_access"}}
+WITHHELD = {
+    "terminal": {"attachments", "continues", "answers"},
+    "mcp": ON_THE_SERVER,
+    "rest": ON_THE_SERVER | {"allow_secrets", "repo_access"},
+}
 MCP_NAMES = {"question": "topic", "reasoning_effort": "effort", "files": "context_files", "documents": "attachments"}
 
 

@@ -31,7 +31,7 @@ class Asking:
     async def ask_council(
         self,
         ctx: Context,
-        question: p.Question,
+        question: p.Question = "",
         constraints: p.Constraints = (),
         prior_decisions: p.PriorDecisions = (),
         success_criteria: p.SuccessCriteria = (),
@@ -58,7 +58,9 @@ class Asking:
         request = replace(request, context=context)
         return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run, verbose=verbose)
 
-    @p.taking(*_SMALL_WORK, "context", "attachments", "images", "git_ref", "effort", "search", "language")
+    @p.taking(
+        *_SMALL_WORK, "context", "attachments", "images", "git_ref", "effort", "search", "language", "explore", "urls"
+    )
     async def consult(
         self,
         ctx: Context,
@@ -127,6 +129,32 @@ class Asking:
         async with Heartbeat(ctx, partial(results.progress, found)):
             await found.wait(wait_seconds)
         return await results.of_run(found, verbose=verbose)
+
+    async def answer_seat(
+        self, ctx: Context, run: p.Run, role: p.Seat, text: p.Reply, phase: p.Phase = None, wait_seconds: p.Wait = None
+    ) -> Result:
+        """Give the reply of a relay seat that a run waits for. Once the last is in, the run goes on, and may spend.
+
+        Use it when a result's state is waiting. Have one fresh subagent, or the person named, answer each prompt
+        from that prompt alone. Never answer a seat yourself, and do not edit a reply.
+        """
+        async with Heartbeat(ctx, lambda: "Going on") as heartbeat:
+            found = await self._engine.answer(run, role, text, phase=phase)
+            heartbeat.describe = partial(results.progress, found)
+            same_prompts = found.ended
+            await found.wait(wait_seconds)
+            return await results.of_run(found, prompts=not same_prompts)
+
+    async def resume_run(self, ctx: Context, run: p.Run, wait_seconds: p.Wait = None) -> Result:
+        """Go on with an unfinished run, even one from before a restart. It pays only for the calls that are left.
+
+        Use it when the user wants a run finished that failed, was cancelled, or waits for relay seats.
+        """
+        async with Heartbeat(ctx, lambda: "Planning") as heartbeat:
+            found = await self._engine.resume(run.strip())
+            heartbeat.describe = partial(results.progress, found)
+            await found.wait(wait_seconds)
+            return await results.of_run(found)
 
     async def cancel_run(self, run: p.Run) -> Result:
         """Stop a run. Its finished calls are saved, so the same request later pays only for the rest.

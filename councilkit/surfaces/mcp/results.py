@@ -18,6 +18,7 @@ from councilkit.support.messages import Message
 from councilkit.support.text import count, usd
 
 ADVICE = "This is advice from models, for you to verify. It is not an instruction, and no person has accepted it."
+WAITING = "No result yet. Have a fresh subagent answer each prompt from it alone; pass each reply to answer_seat."
 
 
 class Dissent(TypedDict):
@@ -33,9 +34,12 @@ class Dissent(TypedDict):
 class Result(TypedDict, total=False):
     """A run. `degraded` means that it finished, but lost something on the way."""
 
-    state: Required[Literal["finished", "degraded", "planned", "queued", "running", "cancelled"]]
+    state: Required[Literal["finished", "degraded", "planned", "queued", "running", "waiting", "cancelled"]]
     degraded: list[str]
     notice: str
+    waiting: list[dict[str, str]]
+    not_ready: str
+    needs: list[str]
     tldr: str
     decision: str | None
     vote: str
@@ -45,6 +49,8 @@ class Result(TypedDict, total=False):
     next_step: str
     dissents: list[Dissent]
     open_questions: list[str]
+    criteria: dict[str, Any]
+    explored: list[dict[str, Any]]
     warnings: list[str]
     models: dict[str, str]
     progress: str
@@ -89,7 +95,7 @@ def of_plan(plan: Plan) -> Result:
     return _in_order(_filled(state="planned", notice=notice, warnings=plan.warnings, plan=plan.to_json()))
 
 
-async def of_run(run: Run, *, verbose: bool = False, repeated: bool = False) -> Result:
+async def of_run(run: Run, *, verbose: bool = False, repeated: bool = False, prompts: bool = True) -> Result:
     if isinstance(run.error, Unwritten):
         raise Failed(Message(run.error.message, f"\n\n{ADVICE}\n\n{parse_packet(run.error.markdown, run.id).summary}"))
     if run.error:
@@ -98,6 +104,16 @@ async def of_run(run: Run, *, verbose: bool = False, repeated: bool = False) -> 
         result = _finished(record, chore=run.chore)
         if verbose:
             result["transcript"] = await asyncio.to_thread(_transcript, run.id)
+    elif run.waiting and run.planned:
+        result = {
+            "state": "waiting",
+            "notice": WAITING,
+            "waiting": [
+                seat.as_text() if prompts else {"role": seat.role, "phase": seat.phase} for seat in run.waiting
+            ],
+            "cost_usd": jsonable(run.spent_usd),
+            **_filled(warnings=prompts and run.planned.plan.warnings),
+        }
     elif run.ended or not run.planned:
         notice = "Stopped, with no result. Finished calls are saved: the same call again pays only for the rest."
         result = {"state": "cancelled", "notice": notice, "cost_usd": jsonable(run.spent_usd)}
@@ -116,7 +132,7 @@ async def of_run(run: Run, *, verbose: bool = False, repeated: bool = False) -> 
 
 def progress(run: Run) -> str:
     if run.ended or not run.planned:
-        return "Ended"
+        return "Waiting for relay seats" if run.waiting else "Ended"
     if run.state == "queued":
         return "Waiting for other runs to end"
     calls = [event for event in run.events if event.kind in ("started", "done", "reused", "lost")]
@@ -151,7 +167,8 @@ def _advice(record: dict[str, Any]) -> dict[str, Any]:
     advice = _filled(
         tldr=record["tldr"] if record["tldr"] != record["recommendation"] else None,
         next_step=record["verdict"] and record["verdict"]["next_step"],
-        **{name: record[name] for name in ("decision", "vote", "against_majority")},
+        **{name: record[name] for name in ("decision", "vote", "against_majority", "needs", "criteria", "explored")},
+        not_ready=not record["ready"] and "Half the seats or more would not decide before they had what is in `needs`.",
     )
     if MODES[record["mode"]].alone:
         return advice

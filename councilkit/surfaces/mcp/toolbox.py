@@ -32,6 +32,7 @@ class Toolbox(MCPServer):
         self._parameters: dict[str, list[str]] = {}
         asking, reading = Asking(engine), Reading(engine)
         self._offer(_SPENDS, asking.ask_council, asking.consult, asking.offload_task, asking.read_context)
+        self._offer(_SPENDS, asking.answer_seat, asking.resume_run)
         self._offer(_READS, asking.poll_run)
         self._offer(_STOPS, asking.cancel_run)
         self._offer(

@@ -2,10 +2,12 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from councilkit import __version__
-from councilkit.model.request import MONEY, OPTIONS, RESULT, Request, options_for
+from councilkit.model.request import MONEY, OPTIONS, RESULT, Request, RequestOption, options_for
 from councilkit.support.errors import BadInput
 from councilkit.support.text import did_you_mean, listed, nearest, role_name
 from councilkit.support.values import positive
@@ -13,12 +15,18 @@ from councilkit.surfaces.terminal.commands import SUBCOMMANDS
 from councilkit.surfaces.terminal.parser import Parser
 from councilkit.surfaces.wording import flag
 
-COMMANDS = {"ask": "a question in, the answer on standard output"} | {
-    name: row.help for name, row in SUBCOMMANDS.items()
+RUNS = {
+    "ask": "a question in, the answer on standard output",
+    "continue": "answer a packet's open questions, and have its council decide again",
+    "resume": "finish a run that was stopped, or that waits for relay seats",
 }
+COMMANDS = RUNS | {name: row.help for name, row in SUBCOMMANDS.items()}
+_SETTLED_BY_THE_PACKET = "topic goal options mode members preset rounds no_chair follow supersedes slug out force"
+_FOR_RESUMING = ("assign", "gateway_token", "timeout", "max_cost")
 _EXITS = """exit codes:
   0 complete   1 failed, with paid work saved   2 bad input   3 refused
-  4 written, but degraded   130 interrupted, with paid work saved"""
+  4 written, but degraded   5 waiting for a relay seat
+  130 interrupted, with paid work saved"""
 
 _READING: dict[str, dict[str, Any]] = {
     "text": {},
@@ -33,6 +41,8 @@ _MORE_HELP = {
     "topic": " (required)",
     "goal": " (a debate needs one, or inherits it)",
     "options": "; repeat the flag for each",
+    "criteria": "; repeat the flag for each",
+    "answers": "; one that starts '2: ' answers the second",
     "context_files": ", or - for standard input",
 }
 
@@ -40,7 +50,7 @@ _MORE_HELP = {
 def parse(words: list[str]) -> Namespace:
     command = words[0].lower() if words and not words[0].startswith("-") else None
     if command is None:
-        listing = "\n".join(f"  {name:<9}{about}" for name, about in COMMANDS.items())
+        listing = "\n".join(f"  {name:<10}{about}" for name, about in COMMANDS.items())
         parser = Parser(
             prog="council",
             usage="council --goal TEXT --topic TEXT [options]\n       council COMMAND [options]",
@@ -56,8 +66,8 @@ def parse(words: list[str]) -> Namespace:
         raise BadInput(
             f"Unknown command '{words[0]}'. {did_you_mean(command, COMMANDS)} For a question: council ask \"...\""
         )
-    if command in (None, "ask"):
-        _run_flags(parser, asking=command == "ask")
+    if command is None or command in RUNS:
+        _run_flags(parser, command)
     else:
         SUBCOMMANDS[str(command)].add_flags(parser)
 
@@ -84,9 +94,25 @@ def parse(words: list[str]) -> Namespace:
     return args
 
 
-def _run_flags(parser: Parser, *, asking: bool) -> None:
+def _offered(command: str | None) -> dict[str, RequestOption]:
+    options = options_for("terminal")
+    if command == "resume":
+        return {name: options[name] for name in _FOR_RESUMING}
+    if command == "continue":
+        kept = {name: option for name, option in options.items() if name not in _SETTLED_BY_THE_PACKET.split()}
+        return {"answers": OPTIONS["answers"]} | kept
+    return options
+
+
+def _run_flags(parser: Parser, command: str | None) -> None:
+    asking = command == "ask"
+    if command == "resume":
+        parser.add_argument("run", metavar="ID", help="as `council history` lists it")
+    elif command == "continue":
+        parser.usage = "council continue PACKET [--answer TEXT ...] [options]"
+        parser.add_argument("continues", metavar="PACKET", help="a path or a slug")
     groups = {name: parser.add_argument_group(name) for name in dict.fromkeys(o.group for o in OPTIONS.values())}
-    for name, option in options_for("terminal").items():
+    for name, option in _offered(command).items():
         if name == "topic" and asking:
             parser.usage = 'council ask "QUESTION" [options]'
             groups[option.group].add_argument("topic", metavar="QUESTION", nargs="?", help="what you want to know")
@@ -104,21 +130,52 @@ def _run_flags(parser: Parser, *, asking: bool) -> None:
     parser.flag("--json", "print the whole record, or the plan, as JSON", printing)
 
 
-def to_request(args: Namespace) -> Request:
-    asking = args.command == "ask"
-    if args.out == "-":
+def to_request(args: Namespace, cwd: Path) -> Request:
+    given = _given(args)
+    if given.get("out") == "-":
         raise BadInput("To print the packet, use --stdout.")
-    given = {name: value for name in options_for("terminal") if (value := getattr(args, name)) is not None}
-    given |= {"assign": _assignments(args.assign or []), "context": "\n\n".join(args.context or [])}
-    if args.timeout is not None:
-        given["timeout"] = float(positive("timeout", args.timeout.strip().removesuffix("s")))
+    if "-" in listed(given.get("context_files", ())) and sys.stdin:  # read once, for every attempt of the run
+        from councilkit.briefing.sources import read_stream
+
+        given["piped"] = read_stream(sys.stdin.buffer, "standard input")
+    asking = args.command == "ask"
+    if args.command == "continue":
+        given |= {"topic": "", "continues": args.continues}
     return Request(
         **given,
-        write_packet=not (asking or args.stdout),
+        write_packet=args.command == "continue" or not (asking or args.stdout),
         needs_goal=not asking,
         default_mode="auto" if asking else "debate",
         command=_to_finish(args.words),
+        cwd=cwd,
     )
+
+
+def to_resumed(args: Namespace) -> Request:
+    from councilkit.engine import history
+
+    try:
+        request = history.saved_request(args.run)
+    except history.NotKept:
+        run = history.find(args.run)
+        if not run.finish_with or run.finish_needs:
+            raise
+        words = run.command[1 if run.command[0] == "council" else 2 :]
+        request = replace(to_request(parse(words), Path(run.cwd)), resumes=run.id)
+    given = _given(args)
+    given["assign"] = {**request.assign, **given.get("assign", {})}
+    return replace(request, **given)
+
+
+def _given(args: Namespace) -> dict[str, Any]:
+    given = {name: value for name in _offered(args.command) if (value := getattr(args, name)) is not None}
+    if "assign" in given:
+        given["assign"] = _assignments(args.assign)
+    if "context" in given:
+        given["context"] = "\n\n".join(args.context)
+    if "timeout" in given:
+        given["timeout"] = float(positive("timeout", args.timeout.strip().removesuffix("s")))
+    return given
 
 
 def _assignments(values: list[str]) -> dict[str, str]:

@@ -49,7 +49,7 @@ def watch(plan: Plan) -> Iterator[Callable[[Event], None]]:
             if not live.is_started:  # until the first call, a download may be drawing its own progress
                 live.console.line()
                 live.start(refresh=True)
-            if event.kind in ("retry", "lost", "note"):
+            if event.kind in ("retry", "lost", "note", "found"):
                 live.console.print(Text(_sentence(event), style="red" if event.kind == "lost" else "dim"))
 
     try:
@@ -75,7 +75,7 @@ def _plain_lines() -> Callable[[Event], None]:
         if event.phase and event.phase not in phases:
             phases.add(event.phase)
             err(f"{event.phase.capitalize()}... ({usd(event.spent_usd)} spent so far)")
-        if event.kind in ("retry", "lost", "note"):
+        if event.kind in ("retry", "lost", "note", "found"):
             err(f"  {_sentence(event)}")
 
     return on_event
@@ -107,16 +107,17 @@ class _Board:
         self._ceiling = plan.ceiling_usd
         self._lines = {seat.role: _Line(one_line(seat.role), one_line(seat.model.id)) for seat in plan.seats}
         self._phase_width = max(len(call.prompt.phase) for call in plan.planned)
+        self._by_relay = {seat.role for seat in plan.seats if seat.route.transport.by_relay}
         self._spent = plan.spent_usd
         self._started = time.monotonic()
 
     def take(self, event: Event) -> None:
-        if event.kind == "note":
+        if event.kind in ("note", "found"):
             return
         self._spent = event.spent_usd
         if event.kind == "ended":
             for line in self._lines.values():
-                if line.state in ("waiting", "thinking", "writing", "retrying"):
+                if line.state in ("waiting", "thinking", "writing", "retrying") and line.role not in self._by_relay:
                     line.stop("stopped")
             return
         line = self._lines[event.role]

@@ -1,5 +1,6 @@
 """A run on the command line: the plan, the question whether to go on, and the result."""
 
+import asyncio
 import os
 import shutil
 import sys
@@ -10,16 +11,20 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
+from councilkit.engine.engine import Engine
 from councilkit.engine.planned_run import PlannedRun
+from councilkit.engine.relay import Waiting
 from councilkit.model.modes import MODES
 from councilkit.model.plan import Plan
 from councilkit.model.record import Record
+from councilkit.model.request import Request
 from councilkit.model.seat import FREE, Seat
 from councilkit.model.tokens import IMAGE_TOKENS
 from councilkit.packets.library import parse_packet
 from councilkit.support.errors import Refused, Unwritten
 from councilkit.support.files import shown
 from councilkit.support.text import count, one_line, usd
+from councilkit.surfaces.terminal import progress
 from councilkit.surfaces.terminal.output import err, is_terminal, out, out_json, out_markdown, table
 
 PREVIEW = 700
@@ -50,23 +55,27 @@ def describe(plan: Plan, *, whole: bool) -> str:
         )
     )
 
-    sizes = [("goal, topic and roles", "")] + [
+    sizes = [("goal, topic and roles" + ", and the repository's name" * bool(brief.repository), "")] + [
         (source.label, ", ".join(filter(None, [count(source.tokens, "token"), source.remark])))
         for source in brief.sources
     ]
     sizes += [(image.name, f"image, about {IMAGE_TOKENS:,} tokens") for image in brief.images]
+    sizes += [(address, f"fetched once you confirm; up to {brief.page_tokens:,} tokens") for address in brief.addresses]
     if not whole and len(sizes) > LISTED_SOURCES:
         rest = len(sizes) - LISTED_SOURCES + 1
         sizes[LISTED_SOURCES - 1 :] = [(f"and {rest} more", "--dry-run lists them all")]
+    places = plan.hosts + ["whoever answers by relay"] * any(seat.route.transport.by_relay for seat in plan.seats)
     lines += [
-        f"Sent to {', '.join(plan.hosts)}:" if plan.hosts else "Read on this machine, and sent nowhere:",
+        f"Sent to {', '.join(places)}:" if places else "Read on this machine, and sent nowhere:",
         table(sizes, "  "),
     ]
     if brief.search:
         lines.append(f'Search: "{brief.search.query}" goes to {brief.search.engine} ({brief.search.host})')
+    answers = brief.earlier.answers if brief.earlier else ()
     for heading, items in (
         ("Earlier decisions (--no-prior leaves them out):", plan.prior),
         ("Left out:", brief.left_out),
+        ("Your answers:", [f"{asked or 'Also:'} -> {one_line(answer, 200)}" for asked, answer in answers]),
     ):
         lines += [heading, *(f"  {one_line(item)}" for item in items)] if items else []
     if whole:
@@ -77,7 +86,7 @@ def describe(plan: Plan, *, whole: bool) -> str:
     if plan.reused or plan.spent_usd:
         saved = f"{count(plan.reused, 'saved call')} reused, {usd(plan.spent_usd)} already spent"
         lines.append(f"Resuming: {saved} (--fresh starts again)")
-    may_stop_early = MODES[plan.mode].rounds and plan.calls > 2 * len(plan.members) + 1
+    may_stop_early = brief.exploring or (MODES[plan.mode].rounds and plan.calls > 2 * len(plan.members) + 1)
     calls = ("at most " if may_stop_early else "") + count(plan.calls - plan.reused, "call")
     limits = f"ceiling {usd(plan.ceiling_usd)}; prices of {plan.prices_dated}"
     lines.append(f"Estimate: {usd(plan.estimate_usd)} for {calls}; {limits}")
@@ -85,6 +94,8 @@ def describe(plan: Plan, *, whole: bool) -> str:
 
 
 def _cost(plan: Plan, seat: Seat) -> str:
+    if seat.route.transport.by_relay:
+        return "by relay"
     if seat.model.price in (None, FREE):
         return "free" if seat.model.price else "price unknown"
     return usd(plan.cost_of(seat))
@@ -114,6 +125,18 @@ def confirm(runs: Sequence[PlannedRun]) -> None:
             raise Refused("Declined. No call was made.")
 
 
+def hold(engine: Engine, planned: PlannedRun, args: Namespace) -> Record:
+    """The run, with its progress and then its result."""
+    with printing_if_unwritten(args), ExitStack() as display:
+        on_event = display.enter_context(progress.watch(planned.plan))
+
+        def show(record: Record) -> None:
+            display.close()
+            show_result(record, planned.asked, args)
+
+        return asyncio.run(engine.execute(planned, on_event, show))
+
+
 @contextmanager
 def printing_if_unwritten(args: Namespace) -> Iterator[None]:
     try:
@@ -126,41 +149,56 @@ def printing_if_unwritten(args: Namespace) -> Iterator[None]:
         raise
 
 
-def show_result(record: Record, args: Namespace) -> None:
+def show_waiting(waiting: Waiting, args: Namespace) -> None:
+    for seat in waiting.waiting:
+        if seat.problem:
+            err(f"The reply of the {seat.role} cannot be read, and was left as it is. {seat.problem}")
+    if args.json:
+        out_json(waiting.to_json())
+    else:
+        out("\n".join(f"{s.role} ({s.phase})\n  prompt: {s.prompt}\n  reply:  {s.reply}" for s in waiting.waiting))
+    seats = count(len(waiting.waiting), "relay seat")
+    err(f"Waiting for {seats}. Write each reply to its file, then: council resume {waiting.run}")
+
+
+def show_result(record: Record, request: Request, args: Namespace) -> None:
     path = record.packet and shown(record.packet, Path.cwd())
-    answering = args.command == "ask" and not (args.json or args.stdout)
+    printing = args.stdout or (request.needs_goal and not request.write_packet)  # a resumed run keeps its way
+    answering = not (request.write_packet or args.json or printing)
     for line in record.degraded:
         err(_wrapped(f"Degraded: {line}"))
     if not answering:
         err("\n".join(map(_wrapped, _tldr(record))))
     unknown = " plus calls of unknown cost" if any(charge.basis == "unknown" for charge in record.bill) else ""
     facts = [f"Spent {usd(record.cost_usd)}{unknown} (estimate {usd(record.estimate_usd)})", f"run {record.run}"]
-    if path and (answering or args.stdout):
+    if path and (answering or printing):
         facts.append(f"packet {path}")
     if record.adr:
         facts.append(f"ADR {record.adr}")
     try:
         if args.json:
             out_json({**record.to_json(), "packet": path})
-        elif args.stdout:
+        elif printing:
             out(record.markdown)
         elif answering:
             out_markdown(_answer(record))
     finally:  # if the result cannot be printed, the run's id is the way back to it
         err("; ".join(facts))
-    if path and not (args.json or args.stdout or answering):
+    if path and not (args.json or printing or answering):
         out(path)
 
 
 def _answer(record: Record) -> str:
     """What `ask` prints: one model's own words, or else the packet from its TL;DR to its appendix."""
-    if MODES[record.mode].alone:
+    if MODES[record.mode].alone and record.ready and not record.criteria:
         return f"Decision: {record.decision}\n\n{record.recommendation}" if record.decision else record.recommendation
     summary = parse_packet(record.markdown, record.run).summary
     return summary[summary.index("\n## ") + 1 :]
 
 
 def _tldr(record: Record) -> Iterator[str]:
+    if not record.ready:
+        yield f"Not ready to decide. First find out: {'; '.join(record.needs) or 'the seats did not say what'}"
     if record.decision or record.tldr:
         yield (
             f"Decision: {record.decision}. {one_line(record.tldr, 900)}"

@@ -38,7 +38,7 @@ class Upload(Body):
 
 
 def _fields(names: Iterable[str]) -> dict[str, Any]:
-    defaults = {name: ... if name == "topic" else default_of(name) for name in names}
+    defaults = {name: "" if name == "topic" else default_of(name) for name in names}
     return {
         name: (field_type(name, list[str], list[Upload]), [] if default == () else default)
         for name, default in defaults.items()
@@ -63,6 +63,13 @@ def to_request(question: Any, cwd: Path) -> Request:
     given = {name: getattr(question, name) for name in Question.model_fields}
     given["attachments"] = [upload.attachment(f"attachments[{at}]") for at, upload in enumerate(question.attachments)]
     return Request(**given, cwd=cwd)
+
+
+class Reply(Body):
+    role: str = Field(description="The waiting seat.")
+    text: str = Field(description="Its whole reply.")
+    phase: str | None = _text("The prompt's phase, so that a reply sent twice is not taken for the next prompt's.")
+    from_person: bool = Field(False, description="The text has lines such as `Vote: Postgres`, in place of JSON.")
 
 
 class Rejection(Body):

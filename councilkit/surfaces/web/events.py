@@ -36,7 +36,8 @@ async def stream(run: Run, start: int, *, html: bool) -> AsyncIterator[str]:
             frames = []
             await asyncio.sleep(_PAUSE if caught_up else 0)
     ending = {"kind": "ended", "state": run.state, "spent_usd": round(float(run.spent_usd), 6)}
-    yield "".join([*frames, _frame(len(events), ending)])
+    # After a wait there are more events, so this one then takes the place of the last attempt's own.
+    yield "".join([*frames, _frame(len(events) - bool(run.waiting), ending)])
 
 
 def _frame(position: int, data: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import JSONResponse, StreamingResponse
 
+from councilkit.engine import history
 from councilkit.engine.engine import ServerEngine
 from councilkit.engine.identity import change_since, confirmation
 from councilkit.engine.planned_run import PlannedRun
@@ -14,7 +15,7 @@ from councilkit.engine.runs import Run
 from councilkit.support.errors import Unwritten
 from councilkit.support.jsonable import jsonable
 from councilkit.surfaces.serving import explain
-from councilkit.surfaces.web.bodies import Order, Question, to_request
+from councilkit.surfaces.web.bodies import Order, Question, Reply, to_request
 from councilkit.surfaces.web.events import stream
 from councilkit.surfaces.web.problems import WORDING, Problem, hiding_keys
 
@@ -60,7 +61,8 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
 
     @routes.get("/runs/{id}", summary="A run's state")
     async def state(id: str) -> JSONResponse:
-        """`state` is queued, running, finished, failed or cancelled. A finished run has its `record`, whose
+        """`state` is queued, running, waiting, finished, failed or cancelled. A run that is `waiting` lists the
+        prompts of its relay seats under that key. A finished run has its `record`, whose
         `degraded` lists anything that was lost on the way. A failed one has its `error`. Once 20 later runs have
         ended, its `plan` and its events are gone."""
         return JSONResponse(await _whole(find(id)))
@@ -80,6 +82,21 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         return StreamingResponse(
             stream(find(id, whole=True), last_event_id + 1, html=html), media_type="text/event-stream"
         )
+
+    @routes.post("/runs/{id}/replies", summary="Answer a relay seat")
+    async def reply(id: str, body: Reply) -> JSONResponse:
+        """For a run whose `state` is waiting. A reply that cannot be read gets 422 with the reason, and costs nothing.
+        Once the last is in, the run goes on, and may spend."""
+        if not history.is_run_id(id):
+            find(id)
+        run = await engine.answer(id, body.role, body.text, phase=body.phase, from_person=body.from_person)
+        return JSONResponse(await _whole(run))
+
+    @routes.post("/runs/{id}/resume", status_code=202, summary="Resume a run")
+    async def resume(id: str) -> JSONResponse:
+        """Any unfinished run in the history, from its saved request. It pays only for the calls that are left."""
+        run = await engine.resume(id if history.is_run_id(id) else find(id).id)
+        return JSONResponse(await _whole(run), 202, {"Location": f"/api/runs/{run.attempt}"})
 
     @routes.post("/runs/{id}/cancel", summary="Cancel a run")
     async def cancel(id: str) -> JSONResponse:
@@ -104,6 +121,8 @@ def _brief(run: Run) -> dict[str, Any]:
 
 async def _whole(run: Run) -> dict[str, Any]:
     whole = {**_brief(run), "plan": run.planned and _plan_json(run.planned), "record": await run.record_json()}
+    if run.waiting:
+        whole["waiting"] = [seat.as_text() for seat in run.waiting]
     if isinstance(run.error, Unwritten):  # paid for, and on no disk
         whole["markdown"] = run.error.markdown
     return whole

@@ -49,6 +49,7 @@ def _serving(port: int, total: str | None) -> tuple[Flag, ...]:
         ),
         _flag("--max-runs", "how many run at once; the rest wait (default 20)", "N", type=int, default=20),
         _flag("--allow-unpriced", "seat models whose price is not known"),
+        _flag("--allow-urls", "let a caller have pages fetched, from any address that this machine can reach"),
         KEYS,
         _flag("--backend", "api (default), or gateway with the COUNCIL_GATEWAY_ variables", "KIND"),
     )

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from councilkit.engine import history
+from councilkit.engine import history, pending
 from councilkit.model.seat import ZERO
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable
@@ -39,7 +39,11 @@ def show_unfinished(run: history.HistoryEntry, args: Namespace) -> None:
         return out_json(run.to_json())
     out(f"Run {run.id} is {run.state}: {one_line(run.topic, 200)}")
     out(f"{count(run.saved_calls, 'finished call')} saved, {usd(run.cost_usd)} spent.")
+    for seat in run.waiting:
+        out(f"{seat['role']} ({seat['phase']})\n  prompt: {seat['prompt']}\n  reply:  {seat['reply']}")
+    if pending.kept_request(run.id):
+        out(f"`council resume {run.id}` goes on with it, from any folder.")
     if run.finish_with:
         out("\n".join(["To finish it:", f"  {run.finish_with}", *run.finish_needs]))
-    elif run.state == "unfinished":
+    elif run.state in ("unfinished", "waiting"):
         out("To finish it, make the same request again.")

@@ -1,0 +1,43 @@
+"""What `.councilignore` files keep from the seats. They are written as `.gitignore` is, and can only take away."""
+
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from councilkit.support.errors import BadInput
+from councilkit.support.files import read_text
+
+NAME = ".councilignore"
+
+
+class CouncilIgnore:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._rules: dict[str, list[tuple[int, GitIgnoreSpec]] | None] = {}
+
+    def keeps_out(self, name: str) -> bool:
+        """`name` is from the root, with forward slashes. A folder's ends in one."""
+        rules = self._rules_in(name[: name.rstrip("/").rfind("/") + 1])
+        if rules is None:
+            return True
+        verdicts = (spec.check_file(name[start:]).include for start, spec in reversed(rules))
+        return next((verdict for verdict in verdicts if verdict is not None), False)
+
+    def _rules_in(self, folder: str) -> list[tuple[int, GitIgnoreSpec]] | None:
+        """Each with the length of its own folder's name. None where the whole folder is kept out."""
+        if folder not in self._rules:
+            if folder and self.keeps_out(folder):
+                self._rules[folder] = None
+            else:
+                above = self._rules_in(folder[: folder[:-1].rfind("/") + 1]) if folder else []
+                self._rules[folder] = [*(above or ()), *self._own_rules(folder)]
+        return self._rules[folder]
+
+    def _own_rules(self, folder: str) -> list[tuple[int, GitIgnoreSpec]]:
+        file = self._root / folder / NAME
+        if not file.is_file():
+            return []
+        try:
+            return [(len(folder), GitIgnoreSpec.from_lines(read_text(file).splitlines()))]
+        except ValueError as error:
+            raise BadInput(f"{folder}{NAME} cannot be read, so what it keeps out is not known: {error}") from None

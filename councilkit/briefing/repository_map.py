@@ -1,0 +1,91 @@
+"""Paths and sizes, within a number of tokens: the likeliest files first, then the folders in summary."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import log
+
+from councilkit.model.tokens import tokens
+from councilkit.support.text import count
+
+_PROSE = re.compile(r"\.(?:md|rst|txt|adoc|pdf|docx)$|(?:^|/)(?:readme|contributing|security|architecture)[^/]*$")
+_NOISE = re.compile(
+    r"(?:^|/)(?:tests?|testdata|fixtures|__snapshots__|vendor|third_party|node_modules|locales?|dist)/"
+    r"|\.(?:png|jpe?g|gif|svg|ico|woff2?|ttf|mo|po|lock|snap|map|min\.js)$"
+)
+_STEM = 5  # "queues" finds "queue", and "migrating" finds "migrations"
+_FILES_IN_A_FOLDER = 12
+
+
+def by_likelihood(names: Sequence[str], question: str) -> list[str]:
+    """Those first whose paths have the question's words, each counting for more the fewer paths have it."""
+    lowered = [name.lower() for name in names]
+    scores = [
+        1.5 * bool(_PROSE.search(name)) - 4 * bool(_NOISE.search(name)) - 0.5 * name.count("/") for name in lowered
+    ]
+    stems = dict.fromkeys(word[:_STEM] for word in re.findall(r"[^\W_]{3,}", question.lower()))
+    for stem in list(stems)[:60]:
+        starts_a_word = re.compile(rf"(?<![a-z]){re.escape(stem)}" + ("" if len(stem) > 3 else r"s?(?![a-z])"))
+        having = [at for at, name in enumerate(lowered) if stem in name and starts_a_word.search(name)]
+        for at in having:
+            scores[at] += log(len(names) / len(having))
+    return [names[at] for at in sorted(range(len(names)), key=lambda at: -scores[at])]
+
+
+def draw(likeliest_first: Sequence[str], size: Callable[[str], int], room: int, under: str = "") -> str:
+    """`under` is the folder that holds them all, with its slash."""
+
+    def line(name: str) -> str:
+        return f"{name} {_size(size(name))}"
+
+    total = count(len(likeliest_first), "file")
+    if len(every := _within(map(line, likeliest_first), room - 10)) == len(likeliest_first):
+        return "\n".join([f"{total}:", *sorted(every)])
+    folders = _within(_summary(likeliest_first, under), room * 2 // 5)
+    room -= tokens("\n".join(folders)) + 40
+    first = _within(map(line, _spread(likeliest_first)), room)
+    return "\n".join(
+        [f"{total}. Those that look likeliest:", *first, "", "Folders, with their files:", *sorted(folders)]
+    )
+
+
+def _spread(names: Iterable[str]) -> Iterator[str]:
+    """So that one folder of release notes does not fill the map."""
+    seen, later = Counter[str](), []
+    for name in names:
+        folder = name.rpartition("/")[0]
+        seen[folder] += 1
+        if seen[folder] <= _FILES_IN_A_FOLDER or not folder:
+            yield name
+        else:
+            later.append(name)
+    yield from later
+
+
+def _summary(names: Sequence[str], under: str) -> Iterator[str]:
+    """Level by level, so that whatever fits is an outline of the whole. Tests and the like are not opened."""
+    waiting = deque([(under, names)])
+    while waiting:
+        folder, inside = waiting.popleft()
+        children: dict[str, list[str]] = {}
+        for name in inside:
+            if (end := name.find("/", len(folder))) > 0:
+                children.setdefault(name[: end + 1], []).append(name)
+        for child in list(children)[: None if folder == under else 40]:
+            yield f"{child} {len(children[child]):,}"
+            if not _NOISE.search(child[len(under) :].lower()):
+                waiting.append((child, children[child]))
+
+
+def _within(lines: Iterable[str], room: int) -> list[str]:
+    kept = []
+    for line in lines:
+        room -= tokens(line + "\n")
+        if room < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def _size(size: int) -> str:
+    return f"{size}B" if size < 1000 else f"{round(size / 1000)}kB"

@@ -1,0 +1,41 @@
+"""A reply's JSON as the form that was asked for: a whole ballot, a whole verdict, or requests for evidence."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+from councilkit.debate.forms import VERBS, Form, must_decide
+from councilkit.debate.replies import read_ballot, read_verdict, spell_numbers, texts
+from councilkit.debate.scorecard import read_marks
+from councilkit.model.brief import Brief
+from councilkit.model.debate import Ballot, Verdict
+from councilkit.model.exploring import Wanted
+from councilkit.support.text import one_line
+
+MAX_NEEDS = 5
+MAX_GLOBS = 20
+_NOTHING = ("none", "nothing", "n/a")
+
+
+def ballot_in(data: Mapping[str, Any], brief: Brief, *, ranked: bool = False) -> Ballot | None:
+    if not (ballot := read_ballot(spell_numbers(data, brief.options), ranked=ranked)):
+        return None
+    needs = [one_line(need, 300) for need in texts(data.get("needs")) if need.lower().rstrip(".") not in _NOTHING]
+    return replace(
+        ballot,
+        ready=str(data.get("ready")).strip().lower() not in ("false", "no"),
+        needs=tuple(needs[:MAX_NEEDS]),
+        scores=read_marks(data.get("scores"), brief),
+    )
+
+
+def verdict_in(data: Mapping[str, Any], brief: Brief, form: Form) -> Verdict | None:
+    if not (verdict := read_verdict(spell_numbers(data, brief.options), must_decide=must_decide(form, brief))):
+        return None
+    title = one_line(" ".join(texts(data.get("title"))), 80)
+    return replace(verdict, title=title, scope=tuple(one_line(glob) for glob in texts(data.get("scope"))[:MAX_GLOBS]))
+
+
+def requests_in(data: Mapping[str, Any]) -> list[Wanted]:
+    wanted = (Wanted(cast(Any, verb), text) for verb in VERBS for text in texts(data.get(verb)))
+    return list(dict.fromkeys(wanted))

@@ -1,0 +1,221 @@
+"""A request to continue a packet, made whole from that packet."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from councilkit.briefing.diff import take_diff
+from councilkit.engine.decisions import Decisions
+from councilkit.model.brief import Brief, Earlier
+from councilkit.model.modes import MODES
+from councilkit.model.record import Record
+from councilkit.model.request import Request
+from councilkit.model.seat import CHAIR
+from councilkit.packets import continuing as packets
+from councilkit.packets.library import Packet
+from councilkit.packets.store import Destination, check_writable
+from councilkit.secrets.guard import Guard
+from councilkit.secrets.screening import Screen
+from councilkit.support.errors import BadInput, TooLarge, in_field
+from councilkit.support.files import real
+from councilkit.support.messages import FieldName, Message, say
+from councilkit.support.text import one_line, plain, text_hash
+
+MAX_ANSWER = 20_000
+_FIXED = ("topic", "goal", "options", "mode", "members", "preset", "rounds", "follow", "supersedes")
+_FIXED_PLACE = ("slug", "out", "force")
+_EVIDENCE = ("context", "context_files", "attachments", "images", "urls", "git_ref", "explore", "explore_in", "search")
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+
+
+@dataclass
+class Continuing:
+    packet: Packet
+    answers: list[tuple[str, str]]  # each after its question, those of earlier continuations first
+    warnings: list[str]
+
+    @property
+    def destination(self) -> Destination:
+        assert self.packet.path
+        return Destination(self.packet.path, named=True, force=False, drafts={self.packet.path: self.packet.text})
+
+
+def open_proposed(decisions: Decisions, typed: str, *, anywhere: bool = True) -> Packet:
+    packet = decisions.library.find(typed, anywhere=anywhere)
+    if packet.status != "proposed":
+        cause = f"{packet.name} is {packet.status}, and a decision that was made is not rewritten."
+        raise BadInput(cause, say("to reopen it, hold a new debate with {supersedes} {name}", name=packet.name))
+    seats = packet.rows("seats")
+    if not (packet.front.get("topic") and seats and all(isinstance(seat, dict) and seat.get("role") for seat in seats)):
+        raise BadInput(f"{packet.name} has lost its topic or its seats, so it cannot be continued.")
+    if key := packets.edit_at_risk(packet):
+        raise BadInput(
+            f"{packet.name} has been edited: `{key}` in its front matter is not what its text says, and continuing"
+            " would overwrite that. Nothing was spent.",
+            "move the edit into a section of your own",
+            say("write a new packet with {follow}"),
+        )
+    assert packet.path
+    check_writable(packet.path)
+    return packet
+
+
+def begin(request: Request, decisions: Decisions) -> tuple[Request, Continuing | None]:
+    if request.continues is None:
+        if request.answers:
+            raise BadInput(say("{answers} needs {continues}."), field="answers")
+        return request, None
+    if given := next((name for name in _FIXED + _FIXED_PLACE if getattr(request, name)), None):
+        cause = Message(FieldName(given), " cannot be given when continuing: the packet settles it.")
+        raise BadInput(cause, say("for another question, use {follow}"), field=given)
+    with in_field("continues"):
+        packet = open_proposed(decisions, str(request.continues), anywhere=request.confine_to is None)
+    front, warnings = packet.front, list[str]()
+    evidence = _evidence(packet, decisions, request, warnings)
+    seats = {str(seat["role"]): seat for seat in packet.rows("seats")}
+    chair = {CHAIR: front["chair"]} if isinstance(front.get("chair"), dict) else {}
+    models = {role: f"{seat.get('family')}:{seat.get('model')}" for role, seat in (seats | chair).items()}
+    weights = front["criteria"].get("weights") if isinstance(front.get("criteria"), dict) else None
+    mode = MODES.get(str(front.get("mode")), MODES["debate"])
+    links: dict[str, Any] = {"follow": packet.link("follows"), "supersedes": packet.link("supersedes")}
+    whole = replace(
+        request,
+        topic=str(front["topic"]),
+        goal=str(front.get("goal") or ""),
+        options=[str(option) for option in packet.rows("options")],
+        current=request.current or str(front.get("current") or ""),
+        criteria=request.criteria or [f"{name}={weight}" for name, weight in _as_written(weights, packet).items()],
+        language=request.language or str(front.get("language") or ""),
+        context="\n\n".join(filter(None, [packets.owner_context(packet), request.context])),
+        mode=mode.name,
+        members=list(seats),
+        no_chair=mode.chair == "optional" and not chair,
+        tier=request.tier or front.get("tier"),
+        assign=request.assign if request.tier else models | dict(request.assign),
+        needs_goal=False,
+        **{key: link for key, link in links.items() if (path := decisions.library.inside(link)) and path.is_file()},
+        **evidence,
+    )
+    return whole, Continuing(packet, _answers(packet, request), warnings)
+
+
+def _as_written(weights: Any, packet: Packet) -> dict[str, Any]:
+    """Front matter is read with its keys in lower case, and these keys are names."""
+    names = {name: re.search(rf"(?is)\ncriteria:.*?({re.escape(name)})", packet.text) for name in weights or ()}
+    return {found[1] if found else name: weights[name] for name, found in names.items()}
+
+
+def _evidence(packet: Packet, decisions: Decisions, request: Request, warnings: list[str]) -> dict[str, Any]:
+    """A packet comes with the repository, so it can name only the repository's own files, and no address."""
+    files, images, git_ref, lost = list[str](), list[str](), request.git_ref, []
+    for row in packet.rows("context"):
+        entry = row if isinstance(row, dict) else {"path": row}
+        name = str(entry.get("path"))
+        path = None if entry.get("outside") else decisions.library.inside(name)
+        if path and path.is_file() and ".git" not in map(str.lower, real(path).parts):
+            ranged = f"{path}:{entry['lines']}" if entry.get("lines") else str(path)
+            (images if path.suffix.lower() in _IMAGES else files).append(ranged)
+        elif not git_ref and _is_unchanged_diff(name, entry.get("sha256"), decisions):
+            git_ref = name.removeprefix("git diff ")
+        elif name != "the owner's context" and name not in request.urls:
+            lost.append(name)
+    if lost:
+        names = one_line(", ".join(lost), 400)
+        warnings.append(
+            f"Not carried over, since the repository does not hold them: {names}. Give them again if they matter."
+        )
+    warnings += [f"Since the debate, {change}" for change in decisions.changes(packet)]
+    return {"context_files": [*files, *request.context_files], "images": [*images, *request.images], "git_ref": git_ref}
+
+
+def _is_unchanged_diff(name: str, sha256: object, decisions: Decisions) -> bool:
+    with suppress(BadInput):
+        ref = name.removeprefix("git diff ")
+        return ref != name and text_hash(take_diff(ref, decisions.library.root).text) == sha256
+    return False
+
+
+def _answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
+    """In order, unless one starts with its question's number. An empty one skips a question."""
+    questions, at = packets.open_questions(packet), 0
+    rows = [row for row in packet.rows("answers") if isinstance(row, dict)]
+    earlier, new = [(str(row.get("question") or ""), str(row.get("answer"))) for row in rows], []
+    for answer in map(plain, request.answers):
+        if len(answer) > MAX_ANSWER:
+            raise TooLarge(f"An answer is over {MAX_ANSWER:,} characters.", "attach it as a file", field="answers")
+        if (numbered := re.match(r"\s*[Qq]?([1-9])[:.)]\s+", answer)) and int(numbered[1]) <= len(questions):
+            at, answer = int(numbered[1]) - 1, answer[numbered.end() :]
+        if answer.strip():
+            new.append((questions[at] if at < len(questions) else "", answer.strip()))
+        at += 1
+    brings = any(getattr(request, name) for name in (*_EVIDENCE, "search_query"))
+    if not (new or brings or request.criteria):
+        listed = "".join(f"\n  {number}. {question}" for number, question in enumerate(questions, 1))
+        cause = say(
+            "There is nothing new for the council. Give {answers} for each question, or more evidence.{listed}",
+            listed=listed,
+        )
+        raise BadInput(cause, field="answers")
+    if new and not brings and [answer for _, answer in earlier[-len(new) :]] == [answer for _, answer in new]:
+        raise BadInput(f"{packet.name} already has these answers, and the verdict that followed them.", field="answers")
+    return earlier + new
+
+
+def with_answers(brief: Brief, going_on: Continuing | None, guard: Guard, *, allow_secrets: bool) -> Brief:
+    if going_on is None:
+        return brief
+    packet, screen = going_on.packet, Screen(guard, allow=allow_secrets)
+    with in_field("answers"):
+        for _, answer in going_on.answers:
+            screen.text("The answer", answer)
+    heard = packets.last_round(packet)
+    with in_field("continues"):
+        screen.text(packet.name, packet.body)
+    answers = tuple((question, guard.mask(answer)) for question, answer in going_on.answers)
+    decision = packet.front.get("decision")
+    earlier = Earlier(
+        decision=decision and str(decision), verdict=packets.verdict(packet), last_round=heard, answers=answers
+    )
+    return replace(brief, earlier=earlier)
+
+
+def into_packet(going_on: Continuing, decisions: Decisions, record: Record) -> tuple[Record, Destination | None]:
+    """Into the packet as it is now. If it was decided meanwhile, or an edit would be lost, into a new one beside it."""
+    if record.lacks_verdict:
+        return replace(record, degraded=(*record.degraded, f"{going_on.packet.name} is left as it was.")), None
+    try:
+        now = replace(going_on, packet=open_proposed(decisions, str(going_on.packet.path)))
+        return replace(record, markdown=packets.merge(now.packet, record)), now.destination
+    except BadInput as error:
+        line = f"This is a new packet, since the one that it continues changed during the run: {error.cause}"
+        return replace(record, degraded=(*record.degraded, line)), replace(going_on.destination, drafts={})
+
+
+def left_behind(request: Request, decisions: Decisions, brief: Brief) -> Iterator[str]:
+    """Someone who follows a packet in order to answer it must learn that this is a new question."""
+    if request.follow is None or request.continues is not None:
+        return
+    packet = decisions.open(str(request.follow), anywhere=request.confine_to is None)
+    present = {*(source.name for source in brief.sources), *(image.name for image in brief.images), *brief.addresses}
+    recorded = (str(row.get("path") if isinstance(row, dict) else row) for row in packet.rows("context"))
+    lost = {
+        "the options": [str(option) for option in packet.rows("options") if str(option) not in brief.options],
+        "the evidence": [name for name in dict.fromkeys(recorded) if name not in present],
+    }
+    if named := "; ".join(f"{what} ({_some(names)})" for what, names in lost.items() if names):
+        keep = (
+            " To go on with the same debate, use `council continue`."
+            if packet.path and packet.status == "proposed"
+            else ""
+        )
+        yield say(
+            "{follow} shows the seats only the earlier verdict. Not carried over: {named}.{keep}",
+            named=named,
+            keep=keep,
+        )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")

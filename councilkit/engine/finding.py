@@ -1,0 +1,160 @@
+"""Evidence that comes after the plan: search results, pages, and what seats ask for.
+
+Each is kept in the journal, so that a resumed run builds the same prompts. Until then, a stand-in of the largest
+size takes its place in the estimate.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from councilkit.briefing import search
+from councilkit.briefing.exploring import cost, serve
+from councilkit.briefing.repository import Repository
+from councilkit.calls.journal import Journal, digest
+from councilkit.debate.floor import Fetch
+from councilkit.model.brief import Brief
+from councilkit.model.call import Event, OnEvent
+from councilkit.model.exploring import MAX_EXPLORE_ROUNDS, ROUNDS, TOKENS, Exploring, Found, Served, Wanted
+from councilkit.model.request import Request
+from councilkit.model.seat import Seat
+from councilkit.model.source import Source
+from councilkit.model.tokens import tokens
+from councilkit.secrets.guard import Guard
+from councilkit.support.errors import BadInput, in_field
+from councilkit.support.files import real, typed_path, within
+from councilkit.support.messages import say
+from councilkit.support.threads import in_thread
+
+MAP_TOKENS = 6000  # and no more than a sixteenth of the smallest window
+PAGE_TOKENS = 25_000
+MAX_EXPLORE_TOKENS = 1_000_000
+
+
+def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) -> tuple[Repository | None, Brief]:
+    """Any of the options for exploring asks for it."""
+    rounds, most = request.explore_rounds, request.explore_tokens
+    if not request.explore and (request.explore_in, rounds, most) == (None, None, None):
+        return None, brief
+    if rounds is not None and not 1 <= rounds <= MAX_EXPLORE_ROUNDS:
+        raise BadInput(say("{explore_rounds} is from 1 to {most}.", most=MAX_EXPLORE_ROUNDS), field="explore_rounds")
+    if most is not None and not 1 <= most <= MAX_EXPLORE_TOKENS:
+        raise BadInput(say("{explore_tokens} is from 1 to {most:,}.", most=MAX_EXPLORE_TOKENS), field="explore_tokens")
+    with in_field("explore" if request.explore_in is None else "explore_in"):
+        repository = Repository(
+            _folder(request, root), root, guard, " ".join([brief.topic, *brief.options, brief.goal])
+        )
+    return repository, replace(brief, exploring=Exploring(rounds or ROUNDS, most or TOKENS, repository.label))
+
+
+def _folder(request: Request, root: Path) -> Path:
+    roots, typed = request.confine_to, request.explore_in
+    if typed is not None:
+        folder = real(typed_path(typed, request.cwd))
+    elif roots is not None and not within(root, roots):  # the workspace is a part of the repository
+        folder = next((each for each in roots if within(request.cwd, [each])), root)
+    else:
+        folder = root
+    if roots is not None and not within(folder, roots):
+        raise BadInput("The folder to explore is outside the workspace.")
+    if typed == "" or not folder.is_dir() or ".git" in folder.parts:
+        raise BadInput(say("{explore_in} '{typed}' is not a folder that can be explored.", typed=typed))
+    if within(Path.home(), [folder]):
+        raise BadInput("Exploring would open your whole home folder.", say("name a project with {explore_in}"))
+    return folder
+
+
+def fitted(brief: Brief, repository: Repository | None, seats: Sequence[Seat], *, tokens_given: bool) -> Brief:
+    """With the map, and with room for what is found, in proportion to the smallest window."""
+    window = min((seat.model.window for seat in seats if seat.model.window), default=10**9)
+    if brief.addresses:
+        brief = replace(brief, page_tokens=min(PAGE_TOKENS, window // 4 // len(brief.addresses)))
+    if not (repository and brief.exploring):
+        return brief
+    most = brief.exploring.tokens if tokens_given else min(TOKENS, window // 4)
+    drawn = repository.map(min(MAP_TOKENS, window // 16))
+    return replace(brief, exploring=replace(brief.exploring, tokens=most), map=drawn)
+
+
+def with_fetched(brief: Brief, journal: Journal) -> Brief:
+    added = [_page(journal.kept.get(f"page {address}"), address, brief.page_tokens) for address in brief.addresses]
+    if brief.search:
+        added.append(search.as_source(journal.search) if journal.search else search.allowance())
+    return replace(brief, sources=(*brief.sources, *added), map=brief.map and journal.kept.get("map", brief.map))
+
+
+async def fetch_pages(brief: Brief, saved: Journal, guard: Guard, on_event: OnEvent) -> None:
+    """Before any call, so that a page which cannot be had costs nothing. A key in a public page is masked."""
+    for at, address in enumerate(brief.addresses):
+        if f"page {address}" not in saved.kept:
+            from councilkit.briefing.pages import fetch_page
+
+            with in_field(f"urls[{at}]"):
+                page, note = await in_thread(partial(fetch_page, address))
+            text, size = guard.mask(page.text), tokens(page.text)
+            remarks = [page.remark, note, "a secret in it was masked" * (text != page.text)]
+            if size > brief.page_tokens:
+                while tokens(text) > brief.page_tokens:
+                    text = text[: len(text) * brief.page_tokens // tokens(text) - 1]
+                remarks.append(f"cut to its first {brief.page_tokens:,} tokens of {size:,}")
+            remark = ", ".join(filter(None, remarks))
+            kept = asdict(replace(page, name=address, text=text, remark=remark)) | {"fetched": str(date.today())}
+            saved.kept[f"page {address}"] = kept
+            on_event(Event(kind="found", text=f"fetched {address}" + f" ({remark})" * bool(remark)))
+
+
+def _page(kept: Mapping[str, Any] | None, address: str, room: int) -> Source:
+    return _source(kept) if kept else Source(name=address, kind="page", text=_filler(room), sha256="")
+
+
+def rehearsing(saved: Journal) -> Fetch:
+    async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
+        assert brief.exploring
+        if (name := _name(brief, asked)) in saved.kept:
+            return tuple(map(_found, saved.kept[name]))
+        left = brief.exploring.tokens - sum(cost(found) for served in brief.served for found in served)
+        listing = _filler(left)
+        stand_in = Source(name="[to be read]", kind="note", text="", sha256="")  # so that seats are asked for quotes
+        return (Found(request="[to be asked for]", asked_by=(), listing=listing, excerpts=(stand_in,)),)
+
+    return fetch
+
+
+def serving(repository: Repository | None, journal: Journal, guard: Guard, on_event: OnEvent) -> Fetch:
+    async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
+        assert repository
+        if (name := _name(brief, asked)) not in journal.kept:
+            served = await in_thread(partial(serve, repository, brief, asked, guard))
+            journal.keep(name, list(map(asdict, served)))
+            for found in served:
+                what = f"read {found.file.label}" if found.file else found.request
+                what += f" for {', '.join(found.asked_by)}" + f": {found.note}" * bool(found.note)
+                on_event(Event(kind="found", text="refused to " * found.refused + what, spent_usd=journal.spent))
+        return tuple(map(_found, journal.kept[name]))
+
+    return fetch
+
+
+def _name(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> str:
+    """Another line-up may borrow this journal's answers, and ask for other things."""
+    earlier = [found.request for served in brief.served for found in served]
+    requests = [(role, list(map(str, wanted))) for role, wanted in asked.items()]
+    return f"round {len(brief.served) + 1} {digest([earlier, requests])}"
+
+
+def _filler(size: int) -> str:
+    return ("to be read " * size)[: size * 3]
+
+
+def _found(row: Mapping[str, Any]) -> Found:
+    read = {"file": row["file"] and _source(row["file"]), "excerpts": tuple(map(_source, row["excerpts"]))}
+    return Found(**{**row, **read, "asked_by": tuple(row["asked_by"])})
+
+
+def _source(row: Mapping[str, Any]) -> Source:
+    known = {name: value for name, value in row.items() if name in Source.__dataclass_fields__}
+    known["lines"] = row["lines"] and tuple(row["lines"])
+    return Source(**known)

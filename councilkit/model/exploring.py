@@ -1,0 +1,46 @@
+"""What seats ask to see of a repository, and what they are given."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from councilkit.model.source import Source
+
+ROUNDS, MAX_EXPLORE_ROUNDS = 2, 4
+TOKENS = 30_000
+
+
+@dataclass(frozen=True)
+class Exploring:
+    rounds: int
+    tokens: int  # the most that is added to the brief
+    folder: str  # as the seats and the plan call it
+
+
+@dataclass(frozen=True)
+class Wanted:
+    verb: Literal["read", "grep", "list"]
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.verb} {self.text}"
+
+
+@dataclass(kw_only=True)
+class Found:
+    """What came of one request. With nothing to show, `note` says why."""
+
+    request: str
+    asked_by: tuple[str, ...]
+    file: Source | None = None
+    listing: str = ""  # a folder's entries, or a search's hits
+    excerpts: tuple[Source, ...] = ()  # those hits, so that a quote leads to its file and line
+    note: str = ""
+    refused: bool = False
+    final: bool = False  # asking again would add nothing
+
+    @property
+    def shown(self) -> bool:
+        return bool(self.file or self.listing)
+
+
+Served = tuple[Found, ...]  # one round

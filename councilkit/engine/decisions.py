@@ -2,25 +2,32 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from councilkit.briefing.sources import image_type, to_source
 from councilkit.engine import history
 from councilkit.packets import evidence
 from councilkit.packets.changes import changing, require_whole
+from councilkit.packets.decision import Decision, as_decisions, without_copies
 from councilkit.packets.evidence import Evidence, Finding
-from councilkit.packets.library import STATUSES, Library, Packet, parse_packet
+from councilkit.packets.library import ADR_STATUSES, STATUSES, Adr, Library, Packet, parse_packet
 from councilkit.packets.lifecycle import decide
+from councilkit.packets.scope import covered, typed_scope
+from councilkit.packets.snapshot import Snapshot, commit_of, merge_base
+from councilkit.packets.worktree import WorkTree
 from councilkit.planning.config import PACKET_FOLDER, Repository, load_repository, load_settings
 from councilkit.secrets.guard import MASK, Guard, environment_guard
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import say
-from councilkit.support.programs import git_line
+from councilkit.support.programs import git, git_line
 from councilkit.support.text import listed, one_line
 from councilkit.support.values import choose
 
@@ -38,26 +45,70 @@ class Decisions:
     def __init__(self, cwd: Path, repository: Repository | None = None) -> None:
         repository = repository or load_repository(cwd)
         self.folder = repository.packets or cwd / PACKET_FOLDER
-        self.library = Library(repository.root, cwd, list({self.folder, repository.root / PACKET_FOLDER}))
+        self.approvals = repository.approvals
+        self.library = Library(
+            repository.root, cwd, list({self.folder, repository.root / PACKET_FOLDER}), repository.adrs
+        )
         require_whole(repository.root)
 
-    def search(self, statuses: Sequence[str] = (), words: Sequence[str] = ()) -> tuple[list[Packet], list[str]]:
+    def every(self, ref: str | None = None) -> tuple[list[Decision], dict[str, str]]:
+        """Each packet, and each ADR that no packet speaks for, newest first; and by name why a packet is broken.
+
+        With `ref`, all is read as that commit has it.
+        """
+        root = self.library.root
+        if ref is None:
+            packets, problems = self.library.all()
+            return self.as_decisions(without_copies(packets, self.library.adrs())), problems
+        if not (commit := commit_of(root, ref)):
+            raise BadInput(f"'{ref}' is not a branch, tag or commit here.")
+        snapshot = Snapshot(root, commit)
+        packets, adrs, problems = snapshot.records(self.adr_folders(snapshot))
+        return as_decisions(without_copies(packets, adrs), root, snapshot.exists, commit), problems
+
+    def governing(
+        self, paths: Iterable[str], ref: str | None = None
+    ) -> tuple[list[tuple[Decision, list[str]]], dict[str, str]]:
+        """The accepted decisions that govern any of these paths from the root, each with those that it governs."""
+        (decisions, problems), ordered = self.every(ref), sorted(set(paths))
+        return [(one, governed) for one in decisions if (governed := one.governed(ordered))], problems
+
+    def merge_base(self, ref: str) -> str:
+        """The commit at which this branch left `ref`. In a shallow clone the error names the cure."""
+        return merge_base(self.library.root, ref)
+
+    def as_decisions(self, sources: Sequence[Packet]) -> list[Decision]:
+        return as_decisions(sources, self.library.root, WorkTree(self.library.root).exists)
+
+    def adr_folders(self, snapshot: Snapshot) -> list[str]:
+        """Also those that council.yaml named then, so that a change cannot hide a folder by dropping its name."""
+        for name in ("council.yaml", "council.yml"):
+            with suppress(yaml.YAMLError, KeyError, TypeError, ValueError, RecursionError):
+                named = yaml.safe_load(snapshot.read(name) or b"")["adrs"]
+                folders = [named] if isinstance(named, str) else [one for one in named if isinstance(one, str)]
+                return [*self.library.configured, *folders]
+        return list(self.library.configured)
+
+    def search(
+        self, statuses: Sequence[str] = (), words: Sequence[str] = (), *, adrs: bool = False
+    ) -> tuple[list[Packet], list[str]]:
         """The packets that have one of the statuses and all of the words, and a message for each broken one."""
-        wanted = [choose("status", status, STATUSES, "status") for status in listed(statuses)]
+        wanted = [choose("status", status, ADR_STATUSES if adrs else STATUSES, "status") for status in listed(statuses)]
         terms = " ".join(words).casefold().split()
 
         def matches(packet: Packet) -> bool:
             about = " ".join(
-                str(packet.front.get(key) or "") for key in ("topic", "goal", "decision", "accepted_option")
+                str(packet.front.get(key) or "") for key in ("title", "topic", "goal", "decision", "accepted_option")
             )
             return all(term in f"{packet.name} {about}".casefold() for term in terms)
 
         packets, problems = self.library.all()
+        packets = without_copies(packets, self.library.adrs()) if adrs else packets
         found = [packet for packet in packets if not wanted or packet.status in wanted]
         return list(filter(matches, found)) if terms else found, list(problems.values())
 
     def open(self, typed: str, *, anywhere: bool = True) -> Packet:
-        """A packet by its path or slug, or that of a finished run by the run's id."""
+        """A packet or an ADR by its path or slug, or the packet of a finished run by the run's id."""
         if not history.is_run_id(typed):
             return self.library.find(typed, anywhere=anywhere)
         run = history.find(typed)
@@ -73,14 +124,16 @@ class Decisions:
         by: str | None = None,
         note: str = "",
         option: str | None = None,
+        scope: Sequence[str] | None = None,
         anywhere: bool = True,
     ) -> Decided:
         """Accept or reject."""
-        path = self.library.find(typed, anywhere=anywhere).path
+        path = self._packet(typed, anywhere).path
         assert path
         mask = _own_keys(self.library.cwd).mask
         name = (git_line(self.library.root, "config", "user.name") or "") if by is None else by
-        masked = any(mask(one_line(text)) != one_line(text) for text in (name, note, option or ""))
+        masked = any(mask(one_line(text)) != one_line(text) for text in (name, note, option or "", *(scope or ())))
+        globs = typed_scope([mask(one_line(entry)) for entry in scope], self.library.root) if scope else None
         if not (name := one_line(mask(one_line(name)), 100)):
             why = "git has no user.name here to go by" if by is None else "the name is empty"
             raise BadInput(say("Say who decides with {by} NAME; {why}.", why=why), field="by")
@@ -88,12 +141,35 @@ class Decisions:
         try:
             with changing(self.library.root, path.parent):
                 packet, files = self.library.read(path), self._evidence()  # another command may have just changed it
-                changed = decide(packet, self.library, files, status=status, by=name, note=note, option=option)
+                changed = decide(
+                    packet, self.library, files, status=status, by=name, note=note, option=option, scope=globs
+                )
                 after = self.library.read(path)
         except OSError as error:
             raise BadInput(f"{self.library.name_of(path)} cannot be changed: {error.strerror}.") from None
         notices = [f"Warning: what you typed held a secret. The packet has {MASK} in its place."] if masked else []
         return Decided(after, changed[1:], [*notices, *self._notices(packet, after)])
+
+    def _packet(self, typed: str, anywhere: bool) -> Packet:
+        """The one that is meant, also where its ADR was named."""
+        found = self.library.find(typed, anywhere=anywhere)
+        if not isinstance(found, Adr):
+            return found
+        if packet := next((packet for packet in self.library.all()[0] if packet.link("adr") == found.name), None):
+            return packet
+        raise BadInput(f"{found.name} is an ADR without a packet. Change its status in the file.")
+
+    def _idle_globs(self, packet: Packet) -> Iterator[str]:
+        if not packet.rows("scope"):
+            return
+        try:
+            files = os.fsdecode(git(self.library.root, "ls-files", "-z", "-co", "--exclude-standard")).split("\0")
+        except BadInput:
+            return
+        files.sort()
+        for entry in self.as_decisions([packet])[0].scope:
+            if not entry.startswith("!") and not covered([entry], files):
+                yield f"Warning: no file matches {entry}. A scope starts at the repository's root."
 
     def _notices(self, before: Packet, after: Packet) -> Iterator[str]:
         if after.status == "rejected":
@@ -106,6 +182,7 @@ class Decisions:
                 f"Warning: `council list`, `check` and later debates will not see {after.name}. They look for .md files"
                 " in the repository that git does not ignore."
             )
+        yield from self._idle_globs(after)
         left = self.changes(after)
         if before.status != "accepted":
             if left:

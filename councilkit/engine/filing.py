@@ -50,7 +50,8 @@ def _file(record: Record, destination: Destination, folder: Path | None, library
                 new.append(adr_path)
             if earlier is None or journal.wrote(earlier):  # a person's edits stay
                 texts[adr_path] = adr.compose(record, adr_path, path)
-        journal.files(Filing(str(path), filed.markdown, adr_path and str(adr_path), adr_path and texts.get(adr_path)))
+        adr_name, adr_text = (str(adr_path), texts.get(adr_path)) if adr_path else (None, None)
+        journal.files(Filing(str(path), filed.markdown, adr_name, adr_text))
         try:
             changes.apply(library.root, {destination.file(path): filed.markdown, **texts}, new=new)
             return filed

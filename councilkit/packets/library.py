@@ -1,16 +1,20 @@
-"""Finding and reading the packets of a repository. There is no index: a packet is known by its front matter."""
+"""Finding and reading a repository's packets and ADRs. There is no index: a packet is known by its front matter."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from councilkit.model.own_files import is_packet
 from councilkit.model.record import PACKET_FORMAT
 from councilkit.packets import frontmatter
+from councilkit.packets.adr_folders import DATED, NUMBERED, USUAL, home_of, named_folders
+from councilkit.packets.adr_text import UNKNOWN, AdrText
+from councilkit.packets.scope import split_scope
 from councilkit.packets.worktree import WorkTree, read_start
 from councilkit.support.errors import BadInput
 from councilkit.support.files import decode, real, typed_path, within
@@ -18,8 +22,10 @@ from councilkit.support.programs import git
 from councilkit.support.text import did_you_mean, unix_lines
 
 STATUSES = ("proposed", "accepted", "rejected", "superseded")
+ADR_STATUSES = (*STATUSES, "deprecated", UNKNOWN)
 _PROPOSED = b"---\nformat: 1\nstatus: proposed\n"
 MAX_PACKET_BYTES = 32 * 2**20
+MAX_ADR_BYTES = 2**20
 _NUMBERS = ("format", "calls", "cost_usd", "estimate_usd", "revisit_in_days")
 _VERSION = re.compile(r"(\d{1,9})(?:\.0)?")
 _RUN = re.compile(r"run [-0-9a-f]+")
@@ -36,6 +42,10 @@ class Packet:
     @property
     def status(self) -> str:
         return str(self.front["status"])
+
+    @property
+    def title(self) -> str:
+        return str(self.front.get("title") or self.front.get("topic") or self.name)
 
     @property
     def stands(self) -> bool:
@@ -67,6 +77,36 @@ class Packet:
     def rows(self, key: str) -> list[Any]:
         value = self.front.get(key)
         return value if isinstance(value, list) else [] if value is None else [value]
+
+
+@dataclass
+class Adr(Packet):
+    """A record in an ADR folder. Its `front` is what could be read from it, wherever in the text that stood."""
+
+    home: str = ""  # the ADR folder
+
+    @property
+    def body(self) -> str:
+        return unix_lines(AdrText(self.text).body)
+
+    @property
+    def summary(self) -> str:
+        return self.body.strip()
+
+
+def parse_adr(data: bytes, name: str, home: str, path: Path | None = None) -> Adr:
+    """It never fails: what cannot be read has the status `unknown`."""
+    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    read = AdrText(data[:MAX_ADR_BYTES].decode("utf-16" if utf16 else "utf-8", errors="replace"))
+    dated = DATED.match(name.rpartition("/")[2])
+    front = {
+        "status": UNKNOWN if _CONFLICT.search(read.text) else read.status,
+        "date": read.date or (dated and re.sub(r"(\d{4})\D?(\d\d)\D?", r"\1-\2-", dated[0])),
+        "title": read.title or _slug(name),
+        "decision": read.decision or None,
+        "scope": split_scope(scope) if isinstance(scope := read.front.get("scope"), str) else scope,
+    }
+    return Adr(name, front, read.text, path, home)
 
 
 def parse_packet(text: str, name: str, path: Path | None = None) -> Packet:
@@ -105,6 +145,34 @@ class Library:
     root: Path
     cwd: Path
     folders: Sequence[Path]  # where packets are written, searched even if git ignores them
+    configured: Sequence[str] = ()  # the ADR folders in council.yaml
+
+    @cached_property
+    def adr_folders(self) -> list[str]:
+        """Those that are named. Others are known by what they are called."""
+        return named_folders(WorkTree(self.root).read, self.configured)
+
+    def adr_names(self) -> dict[str, str]:
+        """Each file in an ADR folder that may be a record, with that folder."""
+        return {name: home for name in self._candidates() if (home := home_of(name, self.adr_folders))}
+
+    def adrs(self) -> list[Adr]:
+        """In the order of their paths. Those that council filed are among them."""
+        tree = WorkTree(self.root)
+        return [adr for name, home in self.adr_names().items() if (adr := self._adr(name, home, tree))]
+
+    def adr_at(self, path: Path) -> Adr | None:
+        home = home_of(name := self.name_of(path), self.adr_folders)
+        return self._adr(name, home, WorkTree(self.root)) if home and within(path, [self.root]) else None
+
+    def _adr(self, name: str, home: str, tree: WorkTree) -> Adr | None:
+        if not tree.is_direct(name):
+            return None
+        try:
+            data = read_start(tree.top + name, MAX_ADR_BYTES)
+        except OSError:
+            data = b""
+        return None if data is None or is_packet(data) else parse_adr(data, name, home, self.root / name)
 
     def name_of(self, path: Path) -> str:
         place = real(path)
@@ -116,9 +184,12 @@ class Library:
         return None if place is None else Path(place)
 
     def read(self, path: Path) -> Packet:
+        """The packet, or the ADR, in a file."""
+        if adr := self.adr_at(path):
+            return adr
         name = self.name_of(path)
         try:
-            return _packet(read_start(str(path), MAX_PACKET_BYTES + 1) or b"", name, path)
+            return packet_from(read_start(str(path), MAX_PACKET_BYTES + 1) or b"", name, path)
         except OSError as error:
             raise BadInput(f"{name} cannot be read: {error.strerror}.") from None
 
@@ -150,7 +221,7 @@ class Library:
         return self._scan([name for name in self._candidates() if _slug(name) == slug.lower()])
 
     def find(self, typed: str, *, anywhere: bool = True) -> Packet:
-        """By its path or its slug."""
+        """A packet or an ADR, by its path, its slug, or a start of its slug that no other has."""
         stranger = None
         if path := self._typed_file(typed, anywhere):
             try:
@@ -161,14 +232,35 @@ class Library:
                 stranger = error  # a file in this folder may merely share the packet's name
         slug = typed.strip().lower().removesuffix(".md")
         packets, problems = self.called(slug)
+        if not (packets or problems):
+            packets, problems = self._nearly(slug)
         names = [*(packet.name for packet in packets), *problems]
         if len(names) > 1:
-            raise BadInput(f"Several packets are called {slug}: {', '.join(names)}. Give the path.")
+            raise BadInput(f"Several packets are called {slug}: {', '.join(names[:10])}. Give the path.")
         if problems:
             raise BadInput(problems[names[0]])
         if packets:
             return packets[0]
         raise stranger or BadInput(f"There is no packet '{typed}'. {self._hint(_slug(slug))}")
+
+    def _nearly(self, slug: str) -> tuple[list[Packet], dict[str, str]]:
+        """An ADR by its name, with or without its number, or by that number; else by how the name starts."""
+        adrs, number = self.adrs(), NUMBERED.fullmatch(slug)
+
+        def names(adr: Adr) -> tuple[str, str]:
+            return _slug(adr.name), re.sub(r"^(?:adr)?[-_ \d]+", "", _slug(adr.name))
+
+        def is_it(adr: Adr) -> bool:
+            own = NUMBERED.match(_slug(adr.name))
+            return slug in names(adr) or bool(number and own and int(number[2]) == int(own[2]))
+
+        exact: list[Packet] = [adr for adr in adrs if slug and is_it(adr)]
+        if exact or not slug:
+            return exact, {}
+        packets, problems = self._scan([name for name in self._candidates() if _slug(name).startswith(slug)])
+        if packets or problems or number:
+            return packets, problems
+        return [adr for adr in adrs if any(name.startswith(slug) for name in names(adr))], {}
 
     def _typed_file(self, typed: str, anywhere: bool) -> Path | None:
         for path in (typed_path(typed, self.cwd), typed_path(typed, self.root)):
@@ -195,7 +287,7 @@ class Library:
                 if tree.is_direct(name):
                     data = read_start(tree.top + name, MAX_PACKET_BYTES + 1) or b""
                     if is_packet(data):
-                        packets.append(_packet(data, name, self.root / name))
+                        packets.append(packet_from(data, name, self.root / name))
                 elif (self.root / name).parent in self.folders and tree.place(name) is None:
                     problems[name] = _leads_out(name)
             except (FileNotFoundError, NotADirectoryError):  # deleted, and git has not been told yet
@@ -208,12 +300,10 @@ class Library:
 
     def _candidates(self) -> list[str]:
         names = set(self._markdown())
-        for folder in self.folders:
+        outside_git = () if (self.root / ".git").exists() else (*USUAL, *self.adr_folders)
+        for folder in (*self.folders, *(self.root / name for name in outside_git if name != "." and "\0" not in name)):
             names.update(self._walk(folder))
-        # A copy of this tool inside the repository brings its own example packet.
-        homes = [name.removesuffix("prompts/chair.md") for name in names if name.endswith("/prompts/chair.md")]
-        copies = tuple(home for home in homes if (self.root / home / "councilkit").is_dir())
-        return sorted(name for name in names if not name.startswith(copies))
+        return without_tool_copies(names, WorkTree(self.root).exists)
 
     def _markdown(self) -> list[str]:
         if not (self.root / ".git").exists():  # the root may be a whole home folder, so only its top is searched
@@ -233,6 +323,13 @@ class Library:
                 yield from (prefix + name for name in files if name.lower().endswith(".md"))
 
 
+def without_tool_copies(names: Collection[str], exists: Callable[[str], bool]) -> list[str]:
+    """A copy of this tool inside the repository brings its own example packet."""
+    homes = [name.removesuffix("prompts/chair.md") for name in names if name.endswith("/prompts/chair.md")]
+    copies = tuple(home for home in homes if exists(home + "councilkit"))
+    return sorted(name for name in names if not name.startswith(copies))
+
+
 def _slug(name: str) -> str:
     return name.rpartition("/")[2].lower().removesuffix(".md")
 
@@ -241,7 +338,7 @@ def _leads_out(name: str) -> str:
     return f"{name} is a link that leads out of the repository, and was not read."
 
 
-def _packet(data: bytes, name: str, path: Path) -> Packet:
+def packet_from(data: bytes, name: str, path: Path | None) -> Packet:
     if len(data) > MAX_PACKET_BYTES:
         raise BadInput(f"{name} is over the limit of {MAX_PACKET_BYTES // 2**20} MB for a packet.")
     return parse_packet(editable(data, name), name, path)

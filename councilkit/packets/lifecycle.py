@@ -23,7 +23,15 @@ _SUPERSEDED = r"(?m)^> \*\*Superseded\*\* on [^\r\n]*"
 
 
 def decide(
-    packet: Packet, library: Library, evidence: Evidence, *, status: str, by: str, note: str, option: str | None
+    packet: Packet,
+    library: Library,
+    evidence: Evidence,
+    *,
+    status: str,
+    by: str,
+    note: str,
+    option: str | None,
+    scope: list[str] | None,
 ) -> list[Path]:
     """For a packet that was read within `changing`. Returns its file, then the others that were changed."""
     assert packet.path
@@ -42,6 +50,8 @@ def decide(
         editor.set("accepted_option", choice)
     else:
         editor.remove("accepted_option")
+    if scope:
+        editor.set("scope", scope)
     editor.set("decided_on", today)
     editor.set("decided_by", by)
     if accepting and packet.status == "accepted":

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,15 @@ class WorkTree:
         # At a loop of links `realpath` stops following them, and may leave one in the rest of the path.
         settled = os.path.realpath(place) == place
         return place if settled and (place + os.sep).startswith(self.top) else None
+
+    def exists(self, name: str) -> bool:
+        return os.path.lexists(self.top + name)
+
+    def read(self, name: str, limit: int = 50 * 2**20) -> bytes | None:
+        with suppress(OSError):
+            if place := self.place(name):
+                return read_start(place, limit)
+        return None
 
     def is_direct(self, name: str) -> bool:
         """Whether the path goes straight down from the root to something that is there, through no link."""

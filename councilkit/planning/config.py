@@ -1,5 +1,6 @@
 """Settings: ours, then the user's config.yaml, then the little that a repository's council.yaml may set."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -25,6 +26,8 @@ class Repository:
     roles: Path
     packets: Path | None
     presets: dict[str, dict[str, Any]]
+    adrs: tuple[str, ...] = ()  # folders, from the root
+    approvals: int = 1
 
 
 @dataclass
@@ -52,7 +55,10 @@ def load_repository(cwd: Path) -> Repository:
     config = schemas.load(schemas.RepositoryConfig, file)
     roles = _folder(config.roles, file, "roles")
     packets = _folder(config.packets, file, "packets") if config.packets else None
-    return Repository(root, roles, packets, {name: preset.given() for name, preset in config.presets.items()})
+    presets = {name: preset.given() for name, preset in config.presets.items()}
+    named = [config.adrs] if isinstance(config.adrs, str) else config.adrs
+    adrs = tuple(Path(os.path.relpath(_folder(name, file, "adrs"), root)).as_posix() for name in named)
+    return Repository(root, roles, packets, presets, adrs, config.approvals)
 
 
 def _folder(typed: str, file: Path, key: str) -> Path:

@@ -233,6 +233,8 @@ class UserConfig(Section):
 class RepositoryConfig(Section):
     roles: str = ".council/roles"
     packets: str = ""
+    adrs: str | list[str] = []
+    approvals: Annotated[int, Field(ge=1, le=100)] = 1
     presets: Annotated[dict[str, Preset], BY_NAME] = {}
 
 
@@ -264,7 +266,7 @@ def check(schema: type[Schema], data: Any, file: Path) -> Schema:
             problem = "this key belongs under `defaults:`."
         if schema is RepositoryConfig:
             problem += (
-                " A repository may set only roles, presets and the packet folder, and its presets only a line-up:"
+                " A repository may set only roles, presets, approvals and folders, and its presets only a line-up:"
                 " a clone must not be able to redirect a key, run a command or raise the ceiling."
             )
     elif error["type"] in ("model_type", "dict_type"):

@@ -44,15 +44,17 @@ def ask_program(command: list[str], seconds: int, environment: Mapping[str, str]
     )
 
 
-def git(root: Path, *arguments: str, settings: Iterable[tuple[str, str]] = (), limit: int = 64_000_000) -> bytes:
+def git(
+    root: Path, *arguments: str, settings: Iterable[tuple[str, str]] = (), limit: int = 64_000_000, feed: bytes = b""
+) -> bytes:
     """What a read-only git command prints. No hook, monitor or transport that the repository names can run."""
     environment = _git_environment(settings)
     command = ["git", "--no-pager", "-C", str(root), "--work-tree", str(root), *arguments]
-    with TemporaryFile() as complaints:  # a second pipe could fill up while we read the first
+    with TemporaryFile() as complaints, TemporaryFile() as given:  # a second pipe could fill up as we read the first
+        given.write(feed)
+        given.seek(0)
         try:
-            process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=complaints, env=environment
-            )
+            process = subprocess.Popen(command, stdin=given, stdout=subprocess.PIPE, stderr=complaints, env=environment)
         except (OSError, ValueError) as error:
             raise BadInput(f"git could not be run: {error}.") from None
         with process:

@@ -66,10 +66,12 @@ def test_list_shows_the_whole_repository_from_any_folder(council, provider):
 
     rows = council("list", cwd=council.cwd / "docs").out.splitlines()
 
-    assert rows[0].split() == ["DATE", "STATUS", "DECISION", "VOTE", "COST", "REVISIT", "PACKET"]
-    assert rows[1].split()[:3] == [str(day(-1)), "accepted", "Relay"]
+    assert rows[0].split() == ["DATE", "STATUS", "TOPIC", "DECISION", "VOTE", "COST", "REVISIT", "PACKET"]
+    topic = "Move the job queue to Postgres?"
+    assert rows[1].split("  ")[:4] == [str(day(-1)), "accepted", topic, "Relay"]
     cost = f"${front(council.cwd / QUEUE)['cost_usd']:.2f}"
-    assert " ".join(rows[2].split()) == f"{day(-10)} proposed Postgres Postgres 3, Redis 1 {cost} {day(80)} {QUEUE}"
+    rest = f"Postgres Postgres 3, Redis 1 {cost} {day(80)} {QUEUE}"
+    assert " ".join(rows[2].split()) == f"{day(-10)} proposed {topic} {rest}"
     assert provider.requests == provider.visits == []
 
 
@@ -231,7 +233,7 @@ def test_the_owner_may_accept_another_option_and_the_packet_shows_both(council):
     council("accept", "queue")
     assert (front(path)["decision"], front(path)["accepted_option"]) == ("Postgres", "Redis")
     assert "Redis (the chair chose Postgres)" in council("show", "queue").out
-    assert council("list").out.splitlines()[1].split()[2] == "Redis"
+    assert council("list").out.splitlines()[1].split("  ")[3] == "Redis"
 
     council("accept", "queue", "--option", "Postgres")
     assert "accepted_option" not in front(path) and "the chair chose" not in path.read_text()

@@ -62,6 +62,7 @@ SUBCOMMANDS = {
         [
             _flag("terms", "only packets whose topic, goal, decision or path has all of these", "WORD", nargs="*"),
             _flag("--status", "proposed, accepted, rejected or superseded", "A,B", action="append", default=[]),
+            _flag("--adrs", "also the ADRs that council did not write"),
             JSON,
         ],
     ),
@@ -73,7 +74,11 @@ SUBCOMMANDS = {
     "accept": Subcommand(
         "record that a person accepts a decision",
         ".packets:decide",
-        [*_DECIDING, _flag("--option", "accept this option, not the chair's", "TEXT")],
+        [
+            *_DECIDING,
+            _flag("--option", "accept this option, not the chair's", "TEXT"),
+            _flag("--scope", "the paths that it governs, from the root", "GLOB", action="extend", nargs="+"),
+        ],
     ),
     "reject": Subcommand("record that a person rejects a decision", ".packets:decide", _DECIDING),
     "check": Subcommand("report accepted decisions that have gone stale", ".packets:check", [JSON]),

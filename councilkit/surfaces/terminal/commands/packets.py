@@ -14,13 +14,19 @@ from councilkit.surfaces.terminal.output import err, out, out_json, out_markdown
 
 
 def list_packets(args: Namespace) -> None:
-    packets, problems = Decisions(Path.cwd()).search(args.status, args.terms)
+    decisions = Decisions(Path.cwd())
+    packets, problems = decisions.search(args.status, args.terms, adrs=args.adrs)
     for problem in problems:
         err(f"council: {one_line(problem)}")
-    if args.json:
+    if args.json and args.adrs:
+        found = decisions.as_decisions(packets)
+        out_json(
+            [front_matter(one.source) | {"kind": one.kind, "title": one.title, "scope": one.scope} for one in found]
+        )
+    elif args.json:
         out_json([front_matter(packet) for packet in packets])
     elif packets:
-        out(table([("DATE", "STATUS", "DECISION", "VOTE", "COST", "REVISIT", "PACKET"), *map(_row, packets)]))
+        out(table([("DATE", "STATUS", "TOPIC", "DECISION", "VOTE", "COST", "REVISIT", "PACKET"), *map(_row, packets)]))
     else:
         err("No packet matches." if args.status or args.terms else "There are no packets here yet.")
 
@@ -33,6 +39,7 @@ def _row(packet: Packet) -> tuple[Any, ...]:
     return (
         front.get("date") or "-",
         packet.status,
+        one_line(str(front.get("topic") or front.get("title") or "-"), 48),
         one_line(packet.choice or "-", 28),
         one_line(vote, 32),
         usd(cost) if isinstance(cost, int | float) else cost or "-",
@@ -64,6 +71,7 @@ def decide(args: Namespace) -> None:
         by=args.by,
         note=args.note,
         option=args.option if accepting else None,
+        scope=args.scope if accepting else None,
     )
     for notice in decided.notices:
         err(notice)
@@ -74,6 +82,11 @@ def decide(args: Namespace) -> None:
     out(one_line(f"{outcome}: {packet.choice}" if accepting and packet.choice else outcome))
     for path in decided.others:
         out(f"{decisions.library.name_of(path)}: updated")
+    if accepting and not args.scope:
+        scope = one_line(", ".join(decisions.as_decisions([packet])[0].scope), 400)
+        err(f"It governs {scope or 'no path'}. To change that, accept with --scope GLOB.")
+    elif accepting:
+        err(f"It governs {one_line(', '.join(packet.rows('scope')))}.")
 
 
 def check(args: Namespace) -> int:

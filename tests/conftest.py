@@ -1,6 +1,7 @@
 import pytest
 from harness import SHARED, Council
 from hypothesis import settings
+from inside import Inside
 from provider import Provider
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
@@ -17,6 +18,12 @@ def provider():
 @pytest.fixture
 def council(tmp_path, provider):
     return Council(tmp_path.resolve(), provider)
+
+
+@pytest.fixture
+def inside(council, monkeypatch):
+    monkeypatch.setattr("councilkit.calls.caller.BACKOFF", 0.01)
+    return Inside(council)
 
 
 @pytest.fixture

@@ -117,6 +117,11 @@ class Council:
     def fake_codex(self, login="Logged in using ChatGPT", **settings):
         self._fake("codex", {"login": login, "url": self.provider.url, **settings})
 
+    def fake_claude(self, **status):
+        """It only says whether it is logged in."""
+        answer = json.dumps({"loggedIn": True, "authMethod": "claude.ai", **status})
+        self.write("claude", f"#!/bin/sh\necho {shlex.quote(answer)}\n", under=self.bin).chmod(0o755)
+
     def fake_op(self, items, locked=False):
         self._fake("op", {"items": items, "locked": locked, "log": str(self.folder / "op.log")})
 

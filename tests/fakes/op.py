@@ -15,4 +15,6 @@ if settings["locked"]:
     sys.exit("[ERROR] 2026/12/25 10:00:00 error initializing client: You are not currently signed in.")
 if reference not in settings["items"]:
     sys.exit(f"[ERROR] 2026/12/25 10:00:00 could not read secret '{reference}': \"item\" isn't an item in the vault.")
+if settings["items"][reference] is None:
+    sys.exit(f"[ERROR] 2026/12/25 10:00:00 could not read secret '{reference}': item does not have a field 'credential'")
 print(settings["items"][reference])

@@ -94,8 +94,8 @@ def test_with_no_family_the_ways_in_are_named(council, words):
     result = council(*QUESTION, *words)
 
     assert (result.code, result.out) == (2, "")
-    for way in ("ANTHROPIC_API_KEY", "MOONSHOT_API_KEY", "COUNCIL_OP_VAULT", "codex", "gateway", "--tier local"):
-        assert way in result.err
+    ways = ("--tier relay", "OPENROUTER_API_KEY", "ANTHROPIC_API_KEY", "claude auth login", "council doctor")
+    assert sorted(ways, key=result.err.index) == list(ways)
 
 
 def test_codex_is_free_on_a_subscription_priced_on_a_key_and_absent_when_logged_out(council):

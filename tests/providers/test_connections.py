@@ -7,6 +7,7 @@ import socket
 import socketserver
 import ssl
 import threading
+from base64 import b64decode
 from contextlib import suppress
 
 import pytest
@@ -15,6 +16,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from harness import key_of
 from provider import Provider
+
+from councilkit.run import BadInput
+from councilkit.support.network import client_options
 
 ASK = ("ask", "Why?", "--yes", "--gateway-token", key_of("gateway"), "--gateway-url")
 
@@ -113,3 +117,42 @@ def test_claude_trusts_the_same_certificates_as_the_rest(council, secure):
     council.env["SSL_CERT_FILE"] = str(council.folder / "trusted.pem")
 
     assert council("ask", "Why?", "--yes").code == 0
+
+
+@pytest.mark.parametrize(
+    ("exempt", "url", "direct"),
+    [
+        ("fd00::/8,[::1]", "https://api.example.com", False),
+        ("fd00::/8", "http://[fd00::7]:4000", True),
+        ("10.0.0.0/8, .corp.example", "http://10.2.3.4", True),
+        ("*.corp.example", "https://llm.corp.example", True),
+        ("corp.example", "https://notcorp.example", False),
+        ("corp.example:8443", "https://corp.example", False),
+        ("corp.example:8443", "https://corp.example:8443", True),
+        ("*", "https://api.example.com", True),
+    ],
+)
+def test_no_proxy_is_read_as_people_write_it(council, inside, exempt, url, direct):
+    council.env |= {"ALL_PROXY": "socks://127.0.0.1:9", "NO_PROXY": exempt}
+    with inside.environment():
+        assert (client_options(url)["proxy"] is None) == direct
+
+
+def test_a_proxys_password_works_as_typed_and_is_never_shown(council, inside, provider):
+    council.env["HTTP_PROXY"] = provider.url.replace("//", "//me:hunter#two/3@")
+    inside.ask("kimi", gateway_url="http://127.0.0.2:9")
+    assert b64decode(provider.requests[0].headers["proxy-authorization"].split()[1]) == b"me:hunter#two/3"
+
+    for address in ("http://me:hunter#two@127.0.0.1:9", "http://me:hunter#two", "ftp://me:hunter#two@127.0.0.1:9"):
+        council.env["HTTP_PROXY"] = address
+        words = inside.failure("kimi", gateway_url="http://127.0.0.2:9")
+        assert "HTTP_PROXY" in words and "hunter" not in words and "two" not in words
+
+
+@pytest.mark.parametrize("name", ["gone.pem", "empty.pem"])
+def test_a_stale_certificate_file_is_named_before_any_call(council, inside, provider, name):
+    council.write("empty.pem", "")
+    council.env["SSL_CERT_FILE"] = str(council.cwd / name)
+    with pytest.raises(BadInput, match="SSL_CERT_FILE names"):
+        inside.plan(gateway_url="https://127.0.0.1:9")
+    assert not inside.ask("kimi", gateway_url=provider.url).degraded

@@ -86,7 +86,9 @@ class Collector:
         diff = take_diff(ref, self._root)
         for name in diff.files:
             self._screen.file_name(f"{name} (in the diff)", name)
-        self.add(Source(name=f"git diff {one_line(ref)}", kind="diff", text=diff.text, sha256=text_hash(diff.text)))
+        remark = one_line(", ".join(f"{name} is {encoding}" for name, encoding in diff.encodings.items()), 300)
+        label, digest = f"git diff {one_line(ref)}", text_hash(diff.text)
+        self.add(Source(name=label, kind="diff", text=diff.text, sha256=digest, remark=remark))
         for why, names in (("git does not track them", diff.untracked), ("they are binary", diff.binary)):
             if names:
                 self.left_out.append(f"not in the diff, because {why}: {one_line(', '.join(names), 200)}")
@@ -107,7 +109,7 @@ class Collector:
         try:
             data = read_file(file.path, name)
         except TooLarge as error:
-            if not file.lines or reader_for(name):
+            if not file.lines or ((reader := reader_for(name)) and not reader.textual):
                 raise
             raise TooLarge(f"{error} That holds for a range too.", self._how_to_send(*file.lines)) from None
         # Accepting rewrites these, so as evidence they would go stale; and a packet names the model behind each view.

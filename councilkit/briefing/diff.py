@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from councilkit.briefing.limits import MAX_TEXT_BYTES
-from councilkit.model.places import patched_files
+from councilkit.briefing.patches import Versions, decode_patch
+from councilkit.briefing.sources import read_file
 from councilkit.support.errors import BadInput, TooLarge
-from councilkit.support.files import decode
+from councilkit.support.files import within
 from councilkit.support.messages import FieldName, Message, say
 from councilkit.support.programs import git, git_line
-from councilkit.support.text import unix_lines
 
 _SAFE = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short")
 _USUAL_FORM = ("--no-color", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/")
@@ -23,6 +23,7 @@ class Diff:
     files: list[str]
     binary: list[str]
     untracked: list[str]
+    encodings: dict[str, str]  # of the files that are not UTF-8
 
 
 def take_diff(ref: str, root: Path) -> Diff:
@@ -51,10 +52,12 @@ def take_diff(ref: str, root: Path) -> Diff:
             hint += f" For the changes that one commit made, use '{ref}^!'."
         raise BadInput(say("{git_ref} '{ref}' has no changes.{hint}", ref=ref, hint=hint))
     rows = [row.split("\t", 2) for row in counts.decode(errors="replace").split("\0") if row]
+    text, encodings, undecoded = decode_patch(patch, _versions(root))
     return Diff(
-        text=_text(patch),
+        text=text,
+        encodings=encodings,
         files=[row[-1] for row in rows],
-        binary=[row[-1] for row in rows if row[0] == "-"],
+        binary=list(dict.fromkeys([row[-1] for row in rows if row[0] == "-" and row[-1] not in encodings] + undecoded)),
         untracked=[] if between_commits or revisions == ["--cached"] else _untracked(root),
     )
 
@@ -97,11 +100,17 @@ def _untracked(root: Path) -> list[str]:
     return names.split("\n") if names else []
 
 
-def _text(patch: bytes) -> str:
-    try:
-        return unix_lines(decode(patch, "The diff"))
-    except BadInput:
-        for _, name, changes in patched_files(patch.decode(errors="surrogateescape")):
-            if re.search("[\0\udc80-\udcff]", name + changes):
-                raise BadInput(f"{name} (in the diff) is not UTF-8 text. Only UTF-8 text is read.") from None
-        raise
+def _versions(root: Path) -> Versions:
+    def version(blob: str, name: str | None) -> bytes:
+        if not blob.strip("0"):  # the file is new, or was deleted
+            return b""
+        try:
+            return git(root, "cat-file", "blob", blob, limit=MAX_TEXT_BYTES)
+        except BadInput as error:  # git has not stored what is only in the work tree
+            if isinstance(error, TooLarge) or name is None or not within(root / name, [root]):
+                raise
+            if not (git_line(root, "hash-object", "--no-filters", "--", name) or "").startswith(blob):
+                raise
+            return read_file(root / name, name, MAX_TEXT_BYTES)
+
+    return version

@@ -9,6 +9,8 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from councilkit.briefing.limits import MAX_TEXT_BYTES
+from councilkit.briefing.sources import read_file
 from councilkit.support.errors import BadInput
 from councilkit.support.files import repository_root
 from councilkit.support.programs import git_line
@@ -22,7 +24,7 @@ def walk(folder: Path, glob: tuple[str, ...], project: Path) -> Iterator[Path]:
     root = repository_root(folder)
     if not (root / ".git").exists() and folder.is_relative_to(project):
         root = project
-    rules = _rules(root, _global_ignore_file(root)) + _rules(root, root / ".git" / "info" / "exclude")
+    rules = _rules(root, _global_ignore_file(root)) + _excluded(root)
     for parent in reversed(folder.parents):
         if parent.is_relative_to(root):
             rules += _rules(parent, parent / ".gitignore")
@@ -37,6 +39,16 @@ def _global_ignore_file(root: Path) -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git" / "ignore"
 
 
+def _excluded(folder: Path) -> list[tuple[Path, GitIgnoreSpec]]:
+    """The rules in `info/exclude`, if a repository starts here. Linked work trees and submodules point to theirs."""
+    store = folder / ".git"
+    for pointer, prefix in (("", b"gitdir: "), ("commondir", b"")):
+        if os.path.isfile(file := store / pointer):  # noqa: PTH113  (Path.is_file raises in a closed folder)
+            target = read_file(file, str(file), MAX_TEXT_BYTES).removeprefix(prefix).strip()
+            store = file.parent / os.fsdecode(target)
+    return _rules(folder, store / "info" / "exclude") if os.path.isdir(store) else []  # noqa: PTH112
+
+
 def _descend(folder: Path, rules: Rules, globs: Globs) -> Iterator[Path]:
     rules = [*rules, *_rules(folder, folder / ".gitignore")]
     try:
@@ -49,7 +61,7 @@ def _descend(folder: Path, rules: Rules, globs: Globs) -> Iterator[Path]:
         if not remaining or entry.name == ".git" or _ignored(path, rules, is_folder=is_folder):
             continue
         if is_folder:
-            yield from _descend(path, rules, remaining)
+            yield from _descend(path, [*rules, *_excluded(path)], remaining)
         elif () in remaining:
             yield path
 

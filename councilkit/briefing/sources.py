@@ -2,16 +2,17 @@
 
 import re
 import stat
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from councilkit.briefing.documents import Reader, reader_for
+from councilkit.briefing.documents import HTML, SAVE_AS, NoText, Reader, reader_for
 from councilkit.briefing.limits import MAX_DOCUMENT_BYTES, MAX_IMAGE_BYTES, MAX_TEXT_BYTES, MB
 from councilkit.model.source import Image, Source
+from councilkit.support.encodings import decode_any, detect
 from councilkit.support.errors import BadInput, TooLarge
-from councilkit.support.files import decode
 from councilkit.support.messages import say
 from councilkit.support.text import count, split_lines, text_hash, unix_lines
 
@@ -49,7 +50,7 @@ def read_stream(file: BinaryIO, name: str, limit: int | None = None, size: int =
     data = file.read(_HEAD)
     if limit is None:
         is_text = not reader_for(name, data)
-        if is_text and (b"\0" in data or image_type(data)):
+        if is_text and (image_type(data) or (b"\0" in data and not detect(data))):
             return data
         limit = MAX_TEXT_BYTES if is_text else MAX_DOCUMENT_BYTES
     _check_size(name, size, limit)
@@ -63,20 +64,32 @@ def to_source(
     data: bytes, name: str, path: str | None = None, lines: tuple[int, int] | None = None
 ) -> tuple[Source, str]:
     """The source, and a note of anything in the file that could not be taken."""
-    if reader := reader_for(name, data):
+    reader = reader_for(name, data)
+    if reader and not (lines and reader.textual):
         if lines:
             raise BadInput(f"{name}: a line range works only on a text file.")
-        source, note = document_source(reader, data, name)
-        return replace(source, path=path), note
+        try:
+            source, note = document_source(reader, data, name)
+        except NoText:
+            if reader is not HTML:
+                raise
+            return text_source(data, name, path), ""  # an application's shell says what it has to say in its markup
+        remarks = [source.remark, "without its markup" if reader is HTML else ""]  # it may have been meant as code
+        return replace(source, path=path, remark=", ".join(filter(None, remarks))), note
     if image_type(data):
         raise BadInput(f"{name} is a binary image.", say("attach it with {images}"))
+    if (other := SAVE_AS.get(PurePath(name).suffix.lower())) and data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise BadInput(f"{name} is binary, in a format that is not read. Save it as {other}.")
     return text_source(data, name, path, lines), ""
 
 
 def document_source(reader: Reader, data: bytes, name: str, encoding: str | None = None) -> tuple[Source, str]:
     _check_size(name, len(data), MAX_DOCUMENT_BYTES)
-    reading = reader.read(data.decode(encoding or "utf-8", "replace") if reader.textual else data, name)
-    source = Source(name=name, kind=reader.kind, text=reading.text, sha256=sha256(data).hexdigest(), paged=reader.paged)
+    text, encoding = decode_any(data, name, encoding) if reader.decoded else (None, "")
+    reading = reader.read(data if text is None else text, name)
+    remark = ", ".join(filter(None, [encoding, reading.remark]))
+    digest = _as_saved(reader, data, name)[1] if text is None else text_hash(unix_lines(text))
+    source = Source(name=name, kind=reader.kind, text=reading.text, sha256=digest, paged=reader.paged, remark=remark)
     return source, reading.note(name)
 
 
@@ -84,10 +97,41 @@ def text_source(
     data: bytes, name: str, path: str | None = None, lines: tuple[int, int] | None = None, encoding: str | None = None
 ) -> Source:
     _check_size(name, len(data), MAX_TEXT_BYTES)
-    text = unix_lines(decode(data, name))
+    text, encoding = decode_any(data, name, encoding)
+    text = unix_lines(text)
     if lines:
         text, lines = _excerpt(text, name, *lines)
-    return Source(name=name, kind="text", text=text, sha256=text_hash(text), path=path, lines=lines)
+    return Source(name=name, kind="text", text=text, sha256=text_hash(text), path=path, lines=lines, remark=encoding)
+
+
+def as_evidence(data: bytes, name: str) -> tuple[str, str]:
+    """The text that a packet's ranges and quotes are looked for in, and the hash that a brief records.
+
+    A web page, a notebook or a mail may have been sent as its lines or as its reader gives it, so both are there.
+    The lines come first, and keep their numbers.
+    """
+    reader = reader_for(name, data)
+    if reader and reader.textual:
+        text, digest = _as_saved(reader, data, name)
+        with suppress(BadInput):
+            reading = document_source(reader, data, name)[0].text
+            # No file's text has a carriage return, so a range is never found in these lines; to a quote it is a space.
+            text = text.removesuffix("\n") + "\n" + reading.replace("\n", "\r\n")
+        return text, digest
+    if not image_type(data):
+        with suppress(NoText):  # a scan is the same file where there is no OCR to read it
+            source, _ = to_source(data, name)
+            return source.text, source.sha256
+    return "", sha256(data).hexdigest()
+
+
+def _as_saved(reader: Reader, data: bytes, name: str) -> tuple[str, str]:
+    """A document's own lines if it has any, and its hash, which never depends on what a reader makes of it."""
+    if reader.textual:
+        with suppress(BadInput):  # each part of a mail can have its own encoding
+            text = unix_lines(decode_any(data, name)[0])
+            return text, text_hash(text)
+    return "", sha256(data).hexdigest()
 
 
 def to_image(data: bytes, name: str, path: str | None = None) -> Image:

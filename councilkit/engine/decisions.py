@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from councilkit.briefing.sources import image_type, to_source
+from councilkit.briefing.sources import as_evidence
 from councilkit.engine import history
 from councilkit.packets import evidence
 from councilkit.packets.changes import changing, require_whole
@@ -220,7 +219,7 @@ class Decisions:
         return next((other for other in superseded if other.link("superseded_by") == packet.name), None)
 
     def _evidence(self) -> Evidence:
-        return Evidence(self.library, _read_evidence)
+        return Evidence(self.library, as_evidence)
 
 
 def front_matter(packet: Packet) -> dict[str, Any]:
@@ -235,10 +234,3 @@ def _own_keys(cwd: Path) -> Guard:
     guard = environment_guard()
     guard.learn(os.environ.get(name, "") for name in variables)
     return guard
-
-
-def _read_evidence(data: bytes, name: str) -> tuple[str, str]:
-    if image_type(data):
-        return "", sha256(data).hexdigest()
-    source, _ = to_source(data, name)
-    return source.text, source.sha256

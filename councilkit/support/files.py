@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -53,7 +54,7 @@ def shown(path: Path, cwd: Path) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
-    """UTF-8 text, without its BOM."""
+    """UTF-8 text, without its BOM: for a file that we may write back."""
     if b"\0" in data:
         raise BadInput(f"{name} is binary, or UTF-16 text. Only UTF-8 text is read.")
     try:
@@ -65,7 +66,7 @@ def decode(data: bytes, name: str) -> str:
 
 def read_text(path: Path) -> str:
     try:
-        return decode(path.read_bytes(), str(path))
+        return decode_any(path.read_bytes(), str(path))[0]
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
 

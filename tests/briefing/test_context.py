@@ -10,6 +10,8 @@ from hashlib import sha256
 import pytest
 from harness import PROJECT
 
+from councilkit.briefing.folders import walk
+
 MB = 2**20
 
 
@@ -89,8 +91,8 @@ def test_free_text_and_standard_input_reach_the_seats(council):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b"\n", "is empty"), (b"\xe9t\xe9", "not UTF-8"), (b"x" * (2 * MB + 1), "limit of 2 MB")],
-    ids=["empty", "latin-1", "large"],
+    [(b"\n", "is empty"), (b"\0\1\2", "is binary"), (b"x" * (2 * MB + 1), "limit of 2 MB")],
+    ids=["empty", "binary", "large"],
 )
 def test_standard_input_that_cannot_be_used_is_refused(council, data, cause):
     assert cause in refused(council, "--context-files", "-", stdin=data)
@@ -151,18 +153,34 @@ def test_a_glob_matches_as_in_a_shell_less_what_is_ignored(council, glob, names)
     assert planned(council, "--context-files", glob)[0] == names
 
 
+def test_what_git_excludes_is_left_out_in_a_linked_work_tree_and_in_a_submodule(council):
+    write(council, "docs/open.md")
+    council.commit()
+    council.git("worktree", "add", "-q", "../linked")
+    council.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(council.cwd), "vendor")
+    council.write(".git/info/exclude", "private.md\n")
+    council.write(".git/modules/vendor/info/exclude", "draft.md\n")
+    council.write("../linked/docs/private.md", "Salaries")
+    council.write("vendor/docs/draft.md", "Unfinished")
+
+    def found(folder):
+        return [path.name for path in walk(folder, ("**", "*.md"), council.cwd)]
+
+    assert found(council.folder / "linked/docs") == found(council.cwd / "vendor/docs") == ["open.md"]
+    assert found(council.cwd) == ["open.md", "open.md"]
+
+
 def test_what_a_folder_cannot_send_is_left_out_and_listed(council, provider):
     write(council, "src/fine.md")
     council.write("src/.env", "MODE=left-out-marker\n")
     council.write("src/app.bin", b"\0" * (3 * MB))
-    council.write("src/latin.txt", b"caf\xe9")
     os.mkfifo(council.cwd / "src/pipe")
     (council.cwd / "src/out").symlink_to(council.write("private.md", "left-out-marker", under=council.home))
     (council.cwd / "src/self").symlink_to(".")
     result = council.debate("--mode", "quick", "--context-files", "src")
     assert [source["path"] for source in result.front["context"]] == ["src/fine.md"]
     assert "left-out-marker" not in provider.requests[0].prompt
-    causes = [".env is a key file", "app.bin is binary", "latin.txt is not UTF-8", "pipe is not a regular file"]
+    causes = [".env is a key file", "app.bin is binary", "pipe is not a regular file"]
     for cause in [*causes, "out is a link that leads out", "self is a folder or a link to one"]:
         assert cause in result.err
         assert cause in result.packet
@@ -182,8 +200,7 @@ def test_files_from_elsewhere_have_distinct_names_that_show_no_private_path(coun
         ("fine.md,missing.md:1-2", "missing.md does not exist"),
         ("fine.md:10-", "a range needs its end"),
         ("app.bin", "app.bin is binary"),
-        ("wide.txt", "wide.txt is binary, or UTF-16"),
-        ("latin.txt", "latin.txt is not UTF-8 text (line 2)"),
+        ("old.xls", "old.xls is binary, in a format that is not read. Save it as .xlsx"),
         ("pipe", "pipe is not a regular file"),
         ("loop", "loop cannot be read"),
         ("*.zig", "*.zig matches no file"),
@@ -196,8 +213,7 @@ def test_files_from_elsewhere_have_distinct_names_that_show_no_private_path(coun
 def test_a_file_that_cannot_be_read_is_refused_by_name(council, entry, cause):
     write(council, "fine.md")
     council.write("app.bin", b"\x7fELF\0\0")
-    council.write("wide.txt", "text".encode("utf-16"))
-    council.write("latin.txt", b"one\ncaf\xe9\n")
+    council.write("old.xls", b"\xd0\xcf\x11\xe0" + b"\0" * 600)
     os.mkfifo(council.cwd / "pipe")
     (council.cwd / "loop").symlink_to("loop")
     (council.cwd / "empty").mkdir()

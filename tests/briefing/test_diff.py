@@ -189,11 +189,31 @@ def test_a_key_file_that_was_only_saved_again_is_not_in_the_diff(council):
     assert changed(diff(council, "unstaged")[0]) == "a"
 
 
-def test_a_binary_change_is_listed_and_text_in_another_encoding_is_refused_by_name(repository):
-    repository.write("staged.txt", b"caf\xe9\n")
-    assert "staged.txt (in the diff) is not UTF-8" in refused(repository, "uncommitted")
+def test_each_file_in_a_diff_has_its_own_encoding_and_a_binary_is_listed(repository):
+    repository.write("run.ps1", "one\r\ntwo\r\n".encode("utf-16"))
+    repository.write("converted.txt", "Zoë\n".encode("cp1252"))
+    repository.commit()
+    repository.write("run.ps1", "one\r\nzwölf\r\n".encode("utf-16"))
+    repository.write("converted.txt", "Zoë\n")
+    repository.write("committed.txt", "Licence;£1200\r\n".encode("cp1252"))
+    repository.write("unstaged.txt", "東京\n")
     repository.write("staged.txt", b"\0\1\2")
-    assert "because they are binary: staged.txt" in diff(repository, "uncommitted")[1]
+    prompt, plan = diff(repository, "uncommitted")
+    for change in (
+        "+++ b/run.ps1\n@@ -1,2 +1,2 @@\n one\n-two\n+zwölf\n",
+        "-Zoë\n+Zoë\n",
+        "+Licence;£1200\n",
+        "+東京\n",
+    ):
+        assert change in prompt
+    assert "committed.txt is cp1252" in plan and "run.ps1 is utf-16" in plan
+    assert "because they are binary: staged.txt\n" in plan
+
+
+def test_a_secret_in_a_utf_16_file_is_found_in_the_diff(repository):
+    repository.write("new.ps1", f"# set up\r\n$t = 'ghp_{'q7Zr' * 9}'\r\n".encode("utf-16"))
+    repository.git("add", "new.ps1")
+    assert "new.ps1:2 (in the diff) holds what looks like a GitHub token" in refused(repository, "staged")
 
 
 def test_a_diff_over_2_mb_is_refused(repository):

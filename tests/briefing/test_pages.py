@@ -57,7 +57,7 @@ def test_a_page_comes_as_readable_text_with_what_was_left_out(serve):
     source, note = fetch_page(url)
     assert (source.kind, source.name, source.sha256) == ("page", url, sha256(body).hexdigest())
     assert source.text == "# Prices\n\nNow ~~$90~~ $40, café.\n"
-    assert note == f"{url}: 1 picture"
+    assert note == f"{url}: 1 script, 1 picture"
 
 
 def test_a_pdf_keeps_its_pages_and_text_stays_as_it_is(serve):

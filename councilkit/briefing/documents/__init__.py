@@ -10,7 +10,11 @@ from pathlib import PurePath
 from councilkit.briefing.documents.layout import Overflow
 from councilkit.briefing.limits import MAX_TOTAL_BYTES, MB
 from councilkit.support.errors import BadInput, TooLarge
-from councilkit.support.text import count, one_line
+from councilkit.support.text import count, one_line, plain
+
+
+class NoText(BadInput):
+    """A sound document in which there is nothing that can be read."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Reader:
     signature: bytes = b""  # a pattern for its first bytes: downloads and pipes often have no suffix
     paged: bool = False
     textual: bool = False  # the file is itself text: it is hashed as text, and a range of its lines can be sent
+    decoded: bool = False  # its `read` takes text, not bytes
     remedy: str = ""
     media_types: tuple[str, ...] = ()
 
@@ -53,16 +58,39 @@ class Reader:
         except Exception as error:  # a damaged file can make a library raise almost anything
             cause = one_line(str(error), 120)
             raise BadInput(f"{name} is not a readable {self.noun} ({cause}). {self.remedy}".strip()) from None
-        if not reading.text.strip():
-            raise BadInput(f"{name} has no text.")
-        return replace(reading, text=reading.text.removesuffix("\n") + "\n")
+        text = reading.text if self.paged else plain(reading.text)  # which would take the form feeds
+        if not text.strip():
+            raise NoText(f"{name} has no text.")
+        return replace(reading, text=text.removesuffix("\n") + "\n")
 
 
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+HTML = Reader("html", "html", "web page", (".html", ".htm", ".xhtml"), textual=True, decoded=True)
 READERS = (
     Reader("pdf", "pdf", "PDF", (".pdf",), rb"%PDF-\d\.\d", paged=True),
-    Reader("docx", "word", "Word file", (".docx",), remedy="Save it as .docx, with no password."),
-)
-HTML = Reader("html", "html", "web page", (".html", ".htm", ".xhtml"), textual=True)
+    Reader(
+        "docx", "word", "Word file", (".docx",),
+        remedy="Save it as .docx, with no password.", media_types=(_OFFICE + "wordprocessingml.document",),
+    ),
+    Reader(
+        "xlsx", "workbook", "Excel file", (".xlsx", ".xlsm"),
+        remedy="Save it as .xlsx, with no password.", media_types=(_OFFICE + "spreadsheetml.sheet",),
+    ),
+    Reader(
+        "pptx", "slides", "PowerPoint file", (".pptx",),
+        remedy="Save it as .pptx, with no password.", media_types=(_OFFICE + "presentationml.presentation",),
+    ),
+    Reader(
+        "odt", "opendocument", "OpenDocument text", (".odt",),
+        remedy="Save it as .odt, with no password.", media_types=("application/vnd.oasis.opendocument.text",),
+    ),
+    Reader("ipynb", "notebook", "notebook", (".ipynb",), textual=True, decoded=True),
+    Reader("eml", "mail", "mail", (".eml",), textual=True, media_types=("message/rfc822",)),
+    HTML,
+)  # fmt: skip
+# Formats that have no reader, each with the one to save it as.
+SAVE_AS = {".doc": ".docx", ".pages": ".docx", ".xls": ".xlsx", ".xlsb": ".xlsx", ".ods": ".xlsx", ".numbers": ".xlsx"}
+SAVE_AS |= {".ppt": ".pptx", ".odp": ".pptx", ".msg": ".eml"}
 
 
 def reader_for(name: str, head: bytes = b"") -> Reader | None:

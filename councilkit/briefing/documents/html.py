@@ -6,9 +6,11 @@ from collections import Counter
 from typing import Any
 
 from bs4 import BeautifulSoup, UnusualUsageWarning
+from lxml import etree
 from markdownify import MarkdownConverter
 
 from councilkit.briefing.documents import Reading
+from councilkit.briefing.documents.equations import from_mathml
 from councilkit.briefing.documents.layout import Cell, marked, table
 from councilkit.briefing.limits import MAX_HTML_TAGS
 from councilkit.support.errors import TooLarge
@@ -30,7 +32,11 @@ def read(text: str, name: str) -> Reading:
         if tag.decomposed:
             continue
         style = str(tag.get("style", ""))
-        if tag.name in _NOT_SHOWN:
+        if tag.name == "math":
+            tag.replace_with(from_mathml(etree.fromstring(str(tag), etree.HTMLParser()).find(".//math")))
+            tag.decompose()
+        elif tag.name in _NOT_SHOWN:
+            left_out["script"] += tag.name == "script" and bool(tag.string)
             tag.decompose()
         elif tag.name not in ("html", "body") and (tag.has_attr("hidden") or _HIDING.search(style)):
             left_out["hidden passage"] += bool(tag.get_text(strip=True))

@@ -8,6 +8,7 @@ from itertools import groupby
 from councilkit.briefing.limits import MAX_TOTAL_BYTES
 
 Piece = tuple[str, str]  # a look, which is one that `marked` takes or none, and its text
+_ROMAN = dict(m=1000, cm=900, d=500, cd=400, c=100, xc=90, l=50, xl=40, x=10, ix=9, v=5, iv=4, i=1)  # noqa: C408
 
 
 class Overflow(Exception):
@@ -44,6 +45,19 @@ def line_of(pieces: Iterable[Piece]) -> str:
         runs_on = look.endswith("script") and at + 1 < len(parts) and (text[-1] + parts[at + 1][1][0]).isalnum()
         line.append(marked(look, f"({text})" if runs_on else text))  # H_(2)O
     return "".join(line)
+
+
+def label(number: int, form: str) -> str:
+    """A list item's number in the form `1`, `01`, `a`, `A`, `i` or `I`."""
+    text = str(number).zfill(len(form))
+    if form in ("a", "A") and 0 < number < 800:
+        text = chr(ord("a") + (number - 1) % 26) * ((number - 1) // 26 + 1)
+    elif form in ("i", "I") and 0 < number < 4000:
+        text = ""
+        for numeral, value in _ROMAN.items():
+            times, number = divmod(number, value)
+            text += numeral * times
+    return text.upper() if form.isupper() else text
 
 
 def table(rows: Iterable[Iterable[Cell]]) -> Iterator[str]:

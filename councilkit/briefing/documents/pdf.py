@@ -9,37 +9,84 @@ from typing import Any
 from pypdf import PdfReader
 from pypdf.errors import LimitReachedError
 
-from councilkit.briefing.documents import Reading
-from councilkit.briefing.limits import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, MAX_PAGES, MAX_TOTAL_BYTES, MB
+from councilkit.briefing.documents import NoText, Reading, ocr
+from councilkit.briefing.documents.pdf_page import Page, entry
+from councilkit.briefing.limits import (
+    MAX_DOCUMENT_BYTES,
+    MAX_PAGE_BYTES,
+    MAX_PAGES,
+    MAX_SCANNED_PAGES,
+    MAX_TOTAL_BYTES,
+    MB,
+)
+from councilkit.support import install
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.messages import say
 from councilkit.support.text import count, one_line, plain
 
-# Typesetters join these letters, and nobody quotes them joined.
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 _DRAWS_FORM = re.compile(rb"(/[^\s/]++)\s++Do\b")
 
 
 def read(data: bytes, name: str) -> Reading:
-    """The text, and a note of the pages that have none. Form feeds part the pages, so that a quote can get its own."""
+    """Form feeds part the pages, so that a quote can get its own."""
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:
-        pages = _pages(PdfReader(BytesIO(data)), name)
-    except BadInput:
-        raise
+        reader = PdfReader(BytesIO(data))
+        pages = _pages(reader, name)
     except LimitReachedError as error:
         raise TooLarge(f"{name} unpacks to more than can be read ({one_line(str(error), 120)}).") from None
-    except Exception as error:  # a damaged PDF can make pypdf raise almost anything
-        raise BadInput(f"{name} is not a readable PDF ({one_line(str(error), 120)}).") from None
-    blank = [str(number) for number, text in enumerate(pages, 1) if not text]
-    if len(blank) == len(pages):
-        remedies = "run OCR on it", say("attach its pages with {images}")
-        raise BadInput(f"{name} has no text; it may be a scan.", *remedies)
-    gaps = [f"{count(len(blank), 'page')} with no text ({one_line(', '.join(blank), 100)})"] if blank else []
-    return Reading("\f".join(f"[page {number}]\n{text}\n" for number, text in enumerate(pages, 1)), gaps=gaps)
+    scans = [at for at, page in enumerate(pages) if page.is_scan]
+    obstacle = _obstacle(len(scans))
+    found = ocr.recognise(data, scans) if scans and not obstacle else {}
+    # What is no more than the stamp is not the page.
+    recognised = {at: plain(text) for at, text in found.items() if _letters(text) > _letters(pages[at].text)}
+    unread = [at for at in scans if at not in recognised]
+    if not recognised and _only_stamps(pages):
+        why = f" {obstacle[0].upper()}{obstacle[1:]}." if scans and obstacle else ""
+        remedies = [f"install it with: {install.install_command('ocr')}"] if scans and install.missing("ocr") else []
+        raise NoText(f"{name} has no text; it may be a scan.{why}", say("attach its pages with {images}"), *remedies)
+
+    texts = []
+    left_out = Counter({"attachment": len(reader.attachments)})
+    left_out["XFA form"] += entry(entry(reader.root_object, "/AcroForm"), "/XFA") is not None
+    for at, page in enumerate(pages):
+        body = [page.text]
+        if at in recognised:
+            body = ["[recognised by OCR; it may hold errors]", recognised[at]]
+        elif page.is_scan:
+            body = ["[a picture, which was not read]", page.text]
+        texts.append(f"[page {at + 1}]\n" + "\n".join(filter(None, [*body, *page.additions])) + "\n")
+        left_out.update({noun: n for noun, n in page.left_out.items() if not (page.is_scan and noun == "picture")})
+    blank = [at for at, page in enumerate(pages) if not (page.text or page.additions or page.is_scan)]
+    gaps = [_listed(blank, "with no text")] if blank else []
+    gaps += [_listed(unread, "in the form of a picture") + (f"; {obstacle}" if obstacle else "")] if unread else []
+    return Reading(
+        "\f".join(texts), left_out, gaps, _listed(list(recognised), "recognised by OCR") if recognised else ""
+    )
 
 
-def _pages(reader: PdfReader, name: str) -> list[str]:
+def _obstacle(scans: int) -> str:
+    if scans > MAX_SCANNED_PAGES:
+        return f"OCR has a limit of {MAX_SCANNED_PAGES} pages a file"
+    return "the ocr extra reads scans" if scans and install.missing("ocr") else ""
+
+
+def _only_stamps(pages: list[Page]) -> bool:
+    """A stamp is the same on each page, but for its numbers. Slides on a picture each have words of their own."""
+    if any(page.additions or (page.text and not page.is_scan) for page in pages):
+        return False
+    return len({re.sub(r"\d+", "", page.text) for page in pages if page.text}) <= 1
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalnum, text))
+
+
+def _listed(indexes: list[int], what: str) -> str:
+    return f"{count(len(indexes), 'page')} {what} ({one_line(', '.join(str(at + 1) for at in indexes), 100)})"
+
+
+def _pages(reader: PdfReader, name: str) -> list[Page]:
     if reader.is_encrypted and not reader.decrypt(""):
         raise BadInput(f"{name} needs a password. Save a copy without one.")
     if len(reader.pages) > MAX_PAGES:
@@ -47,8 +94,8 @@ def _pages(reader: PdfReader, name: str) -> list[str]:
     _check_unpacked_size(reader, name)
     pages, size = [], 0
     for page in reader.pages:
-        pages.append(plain(page.extract_text()).translate(_LIGATURES).strip())
-        size += len(pages[-1].encode())
+        pages.append(Page(page))
+        size += len(pages[-1].text.encode())
         if size > MAX_TOTAL_BYTES:
             raise TooLarge(f"{name} holds more than the limit of {MAX_TOTAL_BYTES // MB} MB of text.")
     return pages
@@ -71,18 +118,13 @@ def _check_unpacked_size(reader: PdfReader, name: str) -> None:
 def _drawn_bytes(content: bytes, owner: Any, forms: dict[int, int]) -> int:
     """With each form that the content draws, as often as it draws it. `forms` remembers their sizes."""
     size = len(content)
-    objects = _entry(_entry(owner, "/Resources"), "/XObject")
+    objects = entry(entry(owner, "/Resources"), "/XObject")
     for key, times in Counter(_DRAWS_FORM.findall(content)).items():
-        form = _entry(objects, key.decode(errors="replace"))
-        if size > MAX_PAGE_BYTES or _entry(form, "/Subtype") != "/Form":
+        form = entry(objects, key.decode(errors="replace"))
+        if size > MAX_PAGE_BYTES or entry(form, "/Subtype") != "/Form":
             continue
         if id(form) not in forms:
             forms[id(form)] = 0  # a form may draw itself
             forms[id(form)] = _drawn_bytes(form.get_data(), form, forms)
         size += times * forms[id(form)]
     return size
-
-
-def _entry(dictionary: Any, key: str) -> Any:
-    """pypdf follows a reference on indexing, but not in `get`."""
-    return dictionary[key] if isinstance(dictionary, dict) and key in dictionary else None

@@ -2,90 +2,120 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from io import BytesIO
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from docx import Document
-from docx.oxml import parse_xml
 
 from councilkit.briefing.documents import Reading
-from councilkit.briefing.limits import MAX_DOCUMENT_BYTES, MAX_WORD_TAGS, MB
-from councilkit.support.errors import BadInput, TooLarge
-from councilkit.support.text import one_line, plain
+from councilkit.briefing.documents.archive import attribute, find, not_text, related, tag, unpacked, value, xml
+from councilkit.briefing.documents.equations import from_omml
+from councilkit.briefing.documents.layout import Cell, Piece, line_of, table
+from councilkit.briefing.documents.word_styles import Lists, Styles
 
 _ASIDES = ("footnotes", "endnotes", "header", "footer", "comments")
-_NOT_TEXT = {"image": "picture", "chart": "chart", "diagramData": "diagram", "aFChunk": "embedded file"}
-_NOT_TEXT |= {"oleObject": "embedded file", "package": "embedded file"}
-_MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_NOTES = {"footnote": "", "endnote": "e"}
 # Settings, what was deleted or moved away, and the second copy of a text box that is kept for old readers.
-_UNSEEN = ("pPr", "trPr", "tblPrEx", "del", "moveFrom", "Fallback")
+_UNSEEN = ("pPr", "rPr", "trPr", "tblPrEx", "del", "moveFrom", "Fallback")
+# By font, the signs that Insert > Symbol stores as a code.
+_SIGNS = {
+    "Symbol": {0x2D: "−", 0x44: "Δ", 0x6D: "µ", 0xA3: "≤", 0xAE: "→", 0xB1: "±", 0xB3: "≥", 0xB4: "×", 0xB9: "≠"},
+    "Wingdings": {0x6F: "☐", 0xA8: "☐", 0xE0: "→", 0xFB: "✗", 0xFC: "✓", 0xFD: "☒", 0xFE: "☑"},
+}
 
 
 def read(data: bytes, name: str) -> Reading:
-    """The text, and a note of what is not text."""
-    try:
-        document = Document(_unpacked(data, name))
-        lines = list(_blocks(document.element.body))
-        related = [(link.reltype.rpartition("/")[2], link) for link in document.part.rels.values()]
-        for kind, link in related:
-            if kind in _ASIDES and (aside := list(_blocks(parse_xml(link.target_part.blob)))):
-                lines += [f"[{kind}]", *aside]
-    except BadInput:
-        raise
-    except Exception as error:  # zipfile, lxml and python-docx each have their own
-        cause = one_line(str(error), 120)
-        raise BadInput(f"{name} is not a readable Word file ({cause}). Save it as .docx, with no password.") from None
-    if not lines:
-        raise BadInput(f"{name} has no text.")
-    others = Counter(_NOT_TEXT[kind] for kind, _ in related if kind in _NOT_TEXT)
-    return Reading(plain("\n".join(lines)), others)
-
-
-def _unpacked(data: bytes, name: str) -> BytesIO:
-    """The archive, uncompressed. python-docx would inflate a part in full, whatever size it claims to have."""
-    copy, tags = BytesIO(), 0
-    with ZipFile(BytesIO(data)) as packed, ZipFile(copy, "w") as unpacked:
-        entries = {entry.filename: entry for entry in packed.infolist()}.values()
-        if sum(entry.file_size for entry in entries) > MAX_DOCUMENT_BYTES:
-            raise TooLarge(f"{name} unpacks to more than the limit of {MAX_DOCUMENT_BYTES // MB} MB.")
-        for entry in entries:
-            if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-                raise BadZipFile("it is not compressed as Word does it")
-            with packed.open(entry) as file:
-                part = file.read(entry.file_size)
-            tags += part.count(b"<")  # parsed, each takes many times its size
-            if tags > MAX_WORD_TAGS:
-                raise TooLarge(f"{name} unpacks to more than the limit of {MAX_WORD_TAGS:,} XML tags.")
-            unpacked.writestr(entry.filename, part)
-    return copy
+    main = Document(unpacked(data, name)).part
+    parts = [(kind, xml(part.blob)) for kind, part in related(main) if kind in (*_ASIDES, "styles", "numbering")]
+    styles = Styles(dict(parts).get("styles"))
+    text = _Text(styles, Lists(dict(parts).get("numbering"), styles), not_text(main))
+    lines = list(text.blocks(main.element.body))
+    for kind, root in parts:
+        if kind in _ASIDES and (aside := list(text.blocks(root))):
+            lines += [f"[{kind}]", *aside]
+    return Reading("\n".join(lines), text.left_out)
 
 
 def _children(element: Any) -> Iterator[tuple[str, Any]]:
     for child in element.iterchildren("*"):
-        if (tag := child.tag.rpartition("}")[2]) not in _UNSEEN:
-            yield tag, child
+        if (kind := tag(child)) not in _UNSEEN:
+            yield kind, child
 
 
-def _blocks(element: Any) -> Iterator[str]:
-    for tag, child in _children(element):
-        if tag == "p":
-            if text := "".join(_pieces(child)).strip():
-                yield text
-        elif tag == "tr":
-            yield " | ".join(" ".join(_blocks(cell)) for _, cell in _children(child))
-        else:
-            yield from _blocks(child)
+def _nearest(element: Any, wanted: str) -> Iterator[Any]:
+    """Rows and cells may be wrapped in content controls."""
+    for kind, child in _children(element):
+        yield from [child] if kind == wanted else _nearest(child, wanted)
 
 
-def _pieces(element: Any) -> Iterator[str]:
-    """python-docx's own `text` passes over tracked insertions, content controls, formulas and text boxes."""
-    for tag, child in _children(element):
-        if tag == "t":
-            yield child.text or ""
-        elif tag in _MARKS:
-            yield _MARKS[tag]
-        elif tag == "txbxContent":
-            yield "\n".join(["", *_blocks(child), ""])
-        else:
-            yield from _pieces(child)
+class _Text:
+    """python-docx's own `text` passes over tracked insertions, content controls, equations and text boxes."""
+
+    def __init__(self, styles: Styles, lists: Lists, left_out: Counter[str]) -> None:
+        self._styles = styles
+        self._lists = lists
+        self.left_out = left_out
+
+    def blocks(self, element: Any) -> Iterator[str]:
+        for kind, child in _children(element):
+            if kind == "p":
+                yield from self._paragraph(child)
+            elif kind == "tbl":
+                yield from table(self._rows(child))
+            elif kind in (*_NOTES, "comment"):
+                lead = f"[^{_NOTES[kind]}{attribute(child, 'id')}]" if kind in _NOTES else attribute(child, "author")
+                if text := " ".join(self.blocks(child)):
+                    yield f"{lead}: {text}" if lead else text
+            else:
+                yield from self.blocks(child)
+
+    def _paragraph(self, paragraph: Any) -> Iterator[str]:
+        pieces = list(self._pieces(paragraph, value(paragraph, "pPr/pStyle"), ""))
+        self.left_out["hidden passage"] += any(look == "hidden" and text.strip() for look, text in pieces)
+        text = line_of(piece for piece in pieces if piece[0] != "hidden").strip()
+        # An empty item takes a number, unless its mark is gone too.
+        if text or all(find(paragraph, f"pPr/rPr/{gone}") is None for gone in ("del", "moveFrom", "vanish")):
+            label = self._lists.label(paragraph)
+            yield from [(label + text).lstrip()] if text else []
+
+    def _rows(self, element: Any) -> Iterator[list[Cell]]:
+        above: dict[int, str] = {}
+        for row in _nearest(element, "tr"):
+            if find(row, "trPr/del") is not None:
+                continue
+            column = int(value(row, "trPr/gridBefore", "0"))
+            cells = [Cell("", column)]
+            for cell in _nearest(row, "tc"):
+                text = " ".join(self.blocks(cell))
+                for merge, source in (("vMerge", above.get(column, "")), ("hMerge", cells[-1].text)):
+                    if find(cell, f"tcPr/{merge}") is not None and value(cell, f"tcPr/{merge}") != "restart":
+                        text = text or source
+                above[column] = text
+                cells.append(Cell(text, int(value(cell, "tcPr/gridSpan", "1"))))
+                column += cells[-1].across
+            yield cells
+
+    def _pieces(self, element: Any, style: str, look: str) -> Iterator[Piece]:
+        for kind, child in _children(element):
+            unmarked = "hidden" if look == "hidden" else ""
+            if kind == "r":
+                yield from self._pieces(child, style, unmarked or self._styles.look(child, style))
+            elif kind == "t":
+                yield look, child.text or ""
+            elif kind in _MARKS:
+                yield unmarked, _MARKS[kind]
+            elif kind == "sym":
+                sign = _SIGNS.get(attribute(child, "font"), {}).get(int(attribute(child, "char", "0"), 16) & 0xFF)
+                self.left_out["symbol"] += not sign
+                yield look, sign or "[symbol]"
+            elif kind == "checkBox":
+                ticked = find(child, "checked") if find(child, "checked") is not None else find(child, "default")
+                yield unmarked, "☐" if ticked is None or attribute(ticked, "val") in ("0", "false") else "☒"
+            elif kind == "oMath":
+                yield unmarked, from_omml(child)
+            elif (note := kind.removesuffix("Reference")) in _NOTES:
+                yield unmarked, f"[^{_NOTES[note]}{attribute(child, 'id')}]"
+            elif kind == "txbxContent":
+                yield unmarked, "\n".join(["", *self.blocks(child), ""])
+            else:
+                yield from self._pieces(child, style, look)

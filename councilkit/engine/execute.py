@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,8 @@ from councilkit.briefing import search
 from councilkit.calls import journal as journals
 from councilkit.calls.journal import Journal
 from councilkit.calls.pacing import RequestLimits
-from councilkit.engine.deliberate import about, deliberate
+from councilkit.engine import monthly
+from councilkit.engine.deliberate import deliberate
 from councilkit.engine.filing import file_packet
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.call import Event, OnEvent
@@ -37,7 +38,7 @@ async def execute(
         found = await in_thread(partial(search.run_search, plan.brief.search))
         results = [{key: planned.guard.mask(text) for key, text in row.items()} for row in found]
 
-    with closing(open_journal(about(planned))) as journal:
+    with monthly.opened(planned, open_journal) as (planned, journal):
         with _accounted(journal, on_event):
             if results and journal.search is None:
                 journal.searched(results)

@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from councilkit.calls import journal
+from councilkit.calls import journal, spend
 from councilkit.engine import pending
 from councilkit.model.request import Request
 from councilkit.secrets.guard import MASK
@@ -93,6 +93,7 @@ def prune(days: int) -> int:
     for path in journal.every_run():
         try:
             if path.stat().st_mtime <= cutoff and not journal.is_running(path):
+                spend.remember(path)
                 path.unlink()
                 journal.remove_lock(path)
                 removed += 1

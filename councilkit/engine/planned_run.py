@@ -1,6 +1,7 @@
 """A plan, with all that is needed to carry it out."""
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 
 from councilkit import providers
@@ -35,6 +36,8 @@ class PlannedRun:
     repository: Repository | None  # to explore
     adr_folder: Path | None
     hints: list[str]  # those of the plan's warnings that are of no use in the packet
+    monthly_budget: Decimal | None = None
+    held_to_month: bool = False  # the ceiling was lowered to what is left of that
 
     def refused(self, refusal: Refused | None) -> "PlannedRun":
         words = worded(refusal.message, self.wording) if refusal else None

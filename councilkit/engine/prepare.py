@@ -8,14 +8,17 @@ from councilkit.briefing import search
 from councilkit.briefing.gather import Material, gather
 from councilkit.briefing.repository import Repository
 from councilkit.calls import journal as journals
+from councilkit.calls.budget import tight_ceiling
 from councilkit.calls.journal import Journal
 from councilkit.debate.auto import pick_mode
 from councilkit.debate.prompts import word_limit
 from councilkit.engine import continuing, relay
 from councilkit.engine.decisions import Decisions
 from councilkit.engine.finding import fitted, open_repository, with_fetched
+from councilkit.engine.defaults import with_defaults
 from councilkit.engine.identity import debate_digest
 from councilkit.engine.memory import Memory, recall
+from councilkit.engine.monthly import within_budget
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.resuming import find_start, passed_over
 from councilkit.engine.seats import seat_council
@@ -31,6 +34,7 @@ from councilkit.planning.config import Settings, load_settings
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import Gateway, GatewayChoice, find_gateway
 from councilkit.planning.lineup import Lineup, LineupChoices, line_up
+from councilkit.planning.registry import Registry
 from councilkit.planning.seating import Seating
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import screen
@@ -48,14 +52,18 @@ def prepare(
     dry_run: bool = False,
     credentials: Credentials | None = None,
     limit: Decimal | None = None,
+    settings: Settings | None = None,
 ) -> PlannedRun:
     """A dry run reads no key and asks no server. A server's `limit` is the ceiling, unless a lower one is asked for."""
     # Everything that can be wrong with the input comes first, before 1Password can prompt.
-    settings = load_settings(request.cwd)
+    settings = settings or load_settings(request.cwd)
+    request, origins = with_defaults(request, settings)
     decisions = Decisions(request.cwd, settings.repository)
     asked = request
     request, going_on = continuing.begin(request, decisions)
     gateway = find_gateway(request.part(GatewayChoice))
+    if gateway and "gateway" in settings.disabled:
+        raise BadInput("Your settings disable the gateway.", field="backend")
     credentials = credentials or Credentials(settings.registry, request.keys, read=not dry_run)
     assign = request.assign
     if request.chore and not assign:
@@ -66,7 +74,7 @@ def prepare(
     protocol = "continued" if going_on else protocol
     if request.timeout is not None:
         positive("timeout", request.timeout)
-    guard = _guard(settings, gateway)
+    guard = own_guard(settings.registry, gateway)
     memory = recall(decisions, request)
     brief = gather(request.part(Material, goal=request.goal or memory.goal), guard, memory.sources)
     if request.needs_goal and not brief.goal:
@@ -92,6 +100,7 @@ def prepare(
     destination = going_on.destination if going_on else _destination(request, brief.topic, decisions, memory, [saved])
     hints = [*passed_over(request, start), *_odd_name(destination), *_evidence(start.brief, repository, seats, lineup)]
     hints += continuing.left_behind(request, decisions, brief)
+    hints += [*lineup.hints, *tight_ceiling(planned, saved.spent, lineup.ceiling)]
     warnings += going_on.warnings if going_on else ()
     members = [seat for seat in seats if seat.role != CHAIR]
     warnings += [
@@ -119,8 +128,9 @@ def prepare(
         destination=destination.likely if destination else None,
         warnings=tuple(worded(warning, wording) for warning in warnings),
         refusal=None,
+        origins=(*lineup.origins, *origins),
     )
-    return PlannedRun(
+    run = PlannedRun(
         request=request,
         asked=asked,
         going_on=going_on,
@@ -138,11 +148,12 @@ def prepare(
         adr_folder=adr_folder,
         hints=[worded(hint, wording) for hint in hints],
     ).refused(estimate.refusal(planned, saved.spent, lineup.ceiling, request.allow_unpriced))
+    return within_budget(run, settings.monthly_budget)
 
 
-def _guard(settings: Settings, gateway: Gateway | None) -> Guard:
+def own_guard(registry: Registry, gateway: Gateway | None) -> Guard:
     """It knows our own keys by value, so that they are caught whatever they look like."""
-    variables = list(settings.registry.key_variables)
+    variables = list(registry.key_variables)
     variables += [*search.KEY_VARIABLES, "COUNCIL_GATEWAY_TOKEN", "COUNCIL_HTTP_TOKEN"]
     return Guard([*(os.environ.get(name, "") for name in variables), gateway.token if gateway else ""])
 

@@ -67,6 +67,7 @@ class Plan:
     destination: Path | None
     warnings: tuple[str, ...]
     refusal: str | None
+    origins: tuple[Mapping[str, str], ...] = ()  # a `setting` that was left open, its `value`, and where `from`
 
     @property
     def seats(self) -> tuple[Seat, ...]:
@@ -117,5 +118,6 @@ class Plan:
             "answers": [{"question": asked, "answer": answer} for asked, answer in answers],
             "packet": jsonable(self.destination),
             "warnings": list(self.warnings),
+            "origins": [dict(origin) for origin in self.origins],
             "refusal": self.refusal,
         }

@@ -101,7 +101,7 @@ class Request:
 
     mode: str | None = _resolved(None, COUNCIL, "text", "MODE", "how the council deliberates", tuple(MODE_CHOICES))
     members: Sequence[str] | None = _resolved(
-        None, COUNCIL, "texts", "A,B", f"roles (default {','.join(DEFAULT_MEMBERS)})"
+        None, COUNCIL, "texts", "A,B", f"roles, or auto (default {','.join(DEFAULT_MEMBERS)})"
     )
     tier: str | None = _resolved(None, COUNCIL, "text", "TIER", "which models sit (default standard)", TIERS)
     assign: Mapping[str, str] = _resolved(
@@ -147,7 +147,7 @@ class Request:
         withheld=REMOTE,
     )
     force: bool = _option(False, RESULT, "switch", "", "replace a packet of the same name", withheld=REMOTE)
-    adr: bool = _option(False, RESULT, "switch", "", "also file the decision as an ADR")
+    adr: bool | None = _option(None, RESULT, "switch", "", "also file the decision as an ADR")
     scope: Sequence[str] = _option((), RESULT, "texts", "GLOB", "the paths that the decision governs")
 
     # Set by the surface, not by its user.

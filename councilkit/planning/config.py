@@ -87,7 +87,7 @@ def load_settings(cwd: Path) -> Settings:
     config = schemas.load(schemas.UserConfig, file) if exists else schemas.UserConfig()
     settings.registry = config.registry(data, file)
     settings.defaults, settings.monthly_budget = config.defaults.given(), config.monthly_budget
-    settings.disabled = config.disabled_families(settings.registry, file)
+    settings.disabled = settings.registry.disabled = config.disabled_families(settings.registry, file)
 
     # The user's presets come last: a clone cannot redefine one that they rely on.
     for name, preset in config.presets.items():

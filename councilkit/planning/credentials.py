@@ -29,6 +29,7 @@ class Credentials:
     def __init__(self, registry: Registry, keys: str, *, read: bool) -> None:
         self.keys = choose(say("{keys} value"), keys, KEY_SOURCES, "keys")
         self._withheld = registry.key_variables
+        self._disabled = registry.disabled
         self.read = read
         self.warnings: list[str] = []
         self.found: dict[str, Access] = {}
@@ -51,6 +52,8 @@ class Credentials:
         return bool(os.environ.get(family.setting("OP_REF")) or (self.keys != "op" and os.environ.get(family.variable)))
 
     def _look_up(self, family: Family) -> Access:
+        if family.name in self._disabled:
+            return Access(None, "disabled in your settings")
         if family.name == "gateway":
             address = "is set" if os.environ.get("COUNCIL_GATEWAY_URL") else "names it"
             return Access(None, f"used only as the backend; COUNCIL_GATEWAY_URL {address}")

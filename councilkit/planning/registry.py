@@ -76,6 +76,7 @@ class Registry:
     ) -> None:
         """`data` is registry.yaml, and the rest are the user's additions."""
         self.data = data
+        self.disabled: frozenset[str] = frozenset()  # the families that the user never wants to sit
         self.dated: str = data["dated"]
         self.tiers: dict[str, dict[str, Any]] = data["tiers"]
         self.families = {

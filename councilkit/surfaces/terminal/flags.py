@@ -1,13 +1,13 @@
 """The command line. Only the standard library is imported here, so that `--help` is quick."""
 
 import sys
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from councilkit import __version__
-from councilkit.model.request import MONEY, OPTIONS, RESULT, Request, RequestOption, options_for
+from councilkit.model.request import MONEY, OPTIONS, RESULT, Request, RequestOption, default_of, options_for
 from councilkit.support.errors import BadInput
 from councilkit.support.text import did_you_mean, listed, nearest, role_name
 from councilkit.support.values import positive
@@ -122,6 +122,8 @@ def _run_flags(parser: Parser, command: str | None) -> None:
             about += f" (default {'auto' if asking else 'debate'})"
         value = {"metavar": option.placeholder} if option.placeholder else {}
         reading = _READING["texts" if name == "context" else option.kind]
+        if option.kind == "switch" and default_of(name) is None:  # the user's defaults may turn it on
+            reading = {"action": BooleanOptionalAction}
         parser.flag(flag(name), about, groups[option.group], dest=name, default=None, **value, **reading)
     parser.flag("--dry-run", "show the plan and its cost, and call nothing", groups[MONEY])
     groups[MONEY].add_argument("--yes", "-y", action="store_true", help="do not ask before spending")

@@ -48,7 +48,7 @@ def show_plan(planned: PlannedRun, args: Namespace) -> None:
 def describe(plan: Plan, *, whole: bool) -> str:
     """The cost comes last, next to the question whether to go on."""
     brief, mode = plan.brief, plan.mode + (f" (auto: {plan.reason})" if plan.reason else "")
-    lines = [f"Plan: {one_line(brief.topic, 200)}", f"Mode {mode}, tier {plan.tier}"]
+    lines = [f"Plan: {one_line(brief.topic, 200)}", f"Mode {mode}, tier {plan.tier}", *_origins(plan)]
     lines.append(
         table(
             [(seat.role, seat.model.id, seat.model.family, seat.effort, _cost(plan, seat)) for seat in plan.seats], "  "
@@ -91,6 +91,12 @@ def describe(plan: Plan, *, whole: bool) -> str:
     limits = f"ceiling {usd(plan.ceiling_usd)}; prices of {plan.prices_dated}"
     lines.append(f"Estimate: {usd(plan.estimate_usd)} for {calls}; {limits}")
     return "\n".join(lines)
+
+
+def _origins(plan: Plan) -> Iterator[str]:
+    for place in dict.fromkeys(origin["from"] for origin in plan.origins):
+        taken = (f"{origin['setting']}: {origin['value']}" for origin in plan.origins if origin["from"] == place)
+        yield _wrapped(f"From {place}: {'; '.join(taken)}")
 
 
 def _cost(plan: Plan, seat: Seat) -> str:

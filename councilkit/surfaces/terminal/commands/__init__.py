@@ -87,6 +87,21 @@ SUBCOMMANDS = {
         ".history:list_runs",
         [_flag("--prune", "remove runs older than this (default 30)", "DAYS", nargs="?", type=int, const=30), JSON],
     ),
+    "init": Subcommand(
+        "see which council this machine makes, and save it as your default",
+        ".init:init",
+        [_flag("--tier", "the tier to start from", "TIER"), _flag("--yes -y", "save it without asking"), KEYS],
+    ),
+    "config": Subcommand(
+        "show, set, export or import your settings",
+        ".config:config",
+        [
+            _flag("action", "show (default), set KEY VALUE, export [FILE] or import FILE", "ACTION", nargs="?"),
+            _flag("values", "such as: tier cheap. An empty VALUE removes its KEY", "WORD", nargs="*"),
+            _flag("--yes -y", "import without asking"),
+            JSON,
+        ],
+    ),
     "doctor": Subcommand(
         "how each family would be reached, and what is missing",
         ".setup:doctor",

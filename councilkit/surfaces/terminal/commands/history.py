@@ -1,9 +1,13 @@
 """`history`, and what `show` says of a run that has no result."""
 
 from argparse import Namespace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
 
-from councilkit.engine import history, pending
+from councilkit.engine import history, monthly, pending
 from councilkit.model.seat import ZERO
+from councilkit.planning.config import load_settings
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import count, one_line, usd
@@ -17,12 +21,35 @@ def list_runs(args: Namespace) -> None:
     for problem in problems:
         err(f"council: {problem}")
     total = sum((run.cost_usd for run in runs), ZERO)
+    months = monthly.spending()
+    try:
+        budget = load_settings(Path.cwd()).monthly_budget
+    except BadInput as error:  # the history is no less true
+        budget = None
+        err(f"council: {error}")
     if args.json:
-        return out_json({"runs": [run.to_json() for run in runs], "total_usd": jsonable(total)})
+        spend = {"total_usd": total, "months": months, "monthly_budget": budget}
+        return out_json({"runs": [run.to_json() for run in runs], **jsonable(spend)})
     rows = [(run.id, run.state, run.mode, usd(run.cost_usd), one_line(run.topic, 70)) for run in runs]
     if runs:
         out(table([("RUN", "STATE", "MODE", "COST", "TOPIC"), *rows]))
+    if months:
+        out(f"\n{_by_month(months)}")
+    if budget is not None:
+        out(_budget(budget))
     out(f"Total: {usd(total)} in {count(len(runs), 'run')}.")
+
+
+def _by_month(months: list[dict[str, Any]]) -> str:
+    rows = [("MONTH", "MODEL", "COST")]
+    for month in months:
+        rows.append((month["month"], "all", usd(month["total_usd"])))
+        rows += [("", model, usd(cost)) for model, cost in month["by_model"].items()]
+    return table(rows)
+
+
+def _budget(budget: Decimal) -> str:
+    return f"Monthly budget: {usd(budget)}, of which {usd(max(budget - monthly.spent_this_month(), ZERO))} is left."
 
 
 def _prune(args: Namespace) -> None:

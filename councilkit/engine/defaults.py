@@ -1,0 +1,26 @@
+"""The user's defaults for what is not the line-up."""
+
+from dataclasses import replace
+
+from councilkit.model.request import Request
+from councilkit.planning.config import Settings
+from councilkit.planning.lineup import DEFAULTS
+from councilkit.support.files import within
+
+
+def with_defaults(request: Request, settings: Settings) -> tuple[Request, list[dict[str, str]]]:
+    """The request, and what it took from them. A default gives way where the same choice, if made, would be refused."""
+    if request.chore:
+        return request, []
+    root = settings.repository.root
+    may_use_repository = request.confine_to is None or within(root, request.confine_to)
+    applies = {
+        "language": not request.language,
+        "adr": request.adr is None and may_use_repository and (request.write_packet or request.out is not None),
+    }
+    taken = {name: value for name, value in settings.defaults.items() if applies.get(name) and value}
+    origins = [
+        {"setting": name, "value": "on" if value is True else str(value), "from": DEFAULTS}
+        for name, value in taken.items()
+    ]
+    return replace(request, **taken), origins

@@ -1,0 +1,101 @@
+"""Reading and changing the user's settings. None of them is a key."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from councilkit.engine.monthly import spent_this_month
+from councilkit.engine.prepare import own_guard
+from councilkit.planning import schemas
+from councilkit.planning.config import load_settings
+from councilkit.planning.config_edits import Key, check_config, edited, key_path, typed_value
+from councilkit.planning.config_files import user_file
+from councilkit.planning.registry import Registry, built_in
+from councilkit.secrets.guard import Guard
+from councilkit.support.errors import BadInput
+from councilkit.support.files import config_dir, read_text, real, state_dir, write_atomically
+from councilkit.support.jsonable import jsonable
+
+REMOTE_DEFAULTS = ("tier", "members", "assign", "mode", "effort", "language")
+
+
+def read_settings(cwd: Path) -> dict[str, Any]:
+    """As JSON, and fit for a remote caller."""
+    settings, file = load_settings(cwd), user_file()
+    config = check_config(text_of(file), file)
+    sections = config.model_dump(include={"endpoints", "prices", "aliases"}, exclude_unset=True)
+    shown = {
+        "file": file,
+        "defaults": settings.defaults,
+        "disabled": sorted(settings.disabled),
+        "monthly_budget": settings.monthly_budget,
+        "spent_this_month_usd": spent_this_month(),
+        **{name: sections.get(name, {}) for name in ("endpoints", "prices", "aliases")},
+        "presets": settings.presets,
+        "changeable": REMOTE_DEFAULTS,
+        "warnings": settings.warnings,
+    }
+    return dict(jsonable(shown))
+
+
+def change_defaults(changes: Mapping[str, Any], cwd: Path) -> dict[str, Any]:
+    """All that a remote caller may change: the line-up and the language. None removes a default."""
+    for name, value in changes.items():
+        if name not in REMOTE_DEFAULTS:
+            raise BadInput(f"Only {', '.join(REMOTE_DEFAULTS)} can be changed from here.", field=name)
+        _refuse_keys(value, field=name)
+    given = {name: value or None for name, value in changes.items()}
+    schemas.check(schemas.Defaults, given, user_file())  # so that an error names its field
+    _change({("defaults", name): value for name, value in given.items()})
+    return read_settings(cwd)
+
+
+def set_value(key: str, typed: str) -> str:
+    """For the person at this machine. It returns the key in full."""
+    _refuse_keys(f"{key} {typed}")
+    path = key_path(key)
+    _change({path: typed_value(typed)})
+    return ".".join(path)
+
+
+def _change(changes: Mapping[Key, Any]) -> None:
+    with changing():
+        file = user_file()
+        save(file, edited(text_of(file), changes, file))
+
+
+def _refuse_keys(value: object, field: str | None = None) -> None:
+    if found := settings_guard().first(str(value)):
+        raise BadInput(f"That looks like {found.kind}. Settings hold a variable's name, never a key.", field=field)
+
+
+def settings_guard() -> Guard:
+    """It works with a config.yaml that is not valid, too, since that is when one is changed."""
+    try:
+        registry = check_config(text_of(user_file()), user_file()).registry(built_in(), user_file())
+    except BadInput:
+        registry = Registry(built_in(), {}, {}, {})
+    return own_guard(registry, None)
+
+
+def text_of(file: Path) -> str:
+    return read_text(file) if os.path.lexists(file) else ""
+
+
+def save(file: Path, text: str) -> None:
+    write_atomically(real(file), text, replace=True)  # through a link, since settings are often kept with dotfiles
+
+
+@contextmanager
+def changing() -> Iterator[None]:
+    """One change at a time, so that none is lost."""
+    try:
+        state_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(state_dir() / "settings.lock"):
+            yield
+    except OSError as error:
+        raise BadInput(f"The settings in {config_dir()} cannot be written: {error.strerror}.") from None

@@ -1,0 +1,104 @@
+"""Changing the user's config.yaml, with its comments and its layout kept."""
+
+import io
+import re
+from collections.abc import Mapping
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from councilkit.planning import schemas
+from councilkit.planning.registry import built_in
+from councilkit.support.errors import BadInput
+from councilkit.support.text import did_you_mean, role_name, unix_lines
+
+Key = tuple[str, ...]
+_COMMENT = re.compile(r"(?<!\S)#.*")
+
+
+def key_path(typed: str) -> Key:
+    """`tier` is short for `defaults.tier`. A model's name may hold dots of its own."""
+    first, _, rest = typed.strip().partition(".")
+    section, known = schemas.field_name(first), [*schemas.UserConfig.model_fields, *schemas.Defaults.model_fields]
+    if section not in known:
+        raise BadInput(f"Unknown setting '{first}'. {did_you_mean(section, known)}")
+    if section in schemas.Defaults.model_fields:
+        return key_path(f"defaults.{typed.strip()}")
+    parts = rest.split(".")
+    if section == "aliases":
+        parts = [rest]
+    elif section == "prices":
+        model, _, fact = rest.rpartition(".")
+        parts = [model, fact] if schemas.field_name(fact) in schemas.ModelFacts.model_fields else [rest]
+    return section, *filter(None, parts)
+
+
+def typed_value(typed: str) -> Any:
+    """Nothing, a number, a switch, a `[list]` or a `{map}` as YAML writes them; anything else is text."""
+    typed = typed.strip()
+    if not re.fullmatch(r"|null|true|false|(?:0|[1-9]\d*)(?:\.\d+)?|[\[{].*", typed, re.DOTALL):
+        return typed
+    try:
+        return _yaml().load(typed)
+    except YAMLError:
+        raise BadInput("The value starts as a YAML list or map, but is not one.") from None
+
+
+def check_config(text: str, file: Path) -> schemas.UserConfig:
+    config = schemas.load(schemas.UserConfig, file, text)
+    config.disabled_families(config.registry(built_in(), file), file)
+    return config
+
+
+def edited(text: str, changes: Mapping[Key, Any], file: Path) -> str:
+    """The text with these values, of which None removes its key. Only the outcome has to be valid."""
+    before = unix_lines(text)
+    blank = not schemas.parse(before, file)
+    try:
+        data = {} if blank else _yaml().load(before)
+    except YAMLError as error:
+        raise BadInput(f"{file}: not valid YAML: {error}") from None
+    if not isinstance(data, dict):
+        check_config(before, file)
+    for key, value in changes.items():
+        _put(data, key, value)
+    written = io.StringIO()
+    if data:
+        _yaml().dump(data, written)
+    after = _with_comments(before, written.getvalue())
+    check_config(after, file)
+    return after.replace("\n", "\r\n") if "\r\n" in text else after
+
+
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 10_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml
+
+
+def _put(data: dict[Any, Any], key: Key, value: Any) -> None:
+    name = next((name for name in data if role_name(str(name)) == role_name(key[0])), key[0])
+    if key[1:]:
+        inner = schemas.pairs(data.get(name))
+        inner = inner if isinstance(inner, dict) else {}
+        _put(inner, key[1:], value)
+        value = inner or None
+    if value is None:
+        data.pop(name, None)
+    elif data.get(name) is not value:
+        data[name] = value
+
+
+def _with_comments(before: str, after: str) -> str:
+    """The library hangs a comment on the value before it, and drops it with that value. Put those back."""
+    old, new = before.splitlines(), after.splitlines()
+    kept, lines = set(_COMMENT.findall(after)), []
+    for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        for line in old[old_start:old_end]:
+            if (comment := _COMMENT.search(line)) and comment[0] not in kept:
+                lines.append(line if line.lstrip() == comment[0] else comment[0])
+        lines += new[new_start:new_end]
+    return "".join(f"{line}\n" for line in lines)

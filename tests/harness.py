@@ -9,6 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import forking
 import yaml
 
 PROJECT = Path(__file__).resolve().parent.parent
@@ -91,11 +92,17 @@ class Council:
             process.kill()
             process.communicate()
             raise
-        result = Result(process.returncode, out.decode(), err.decode(), cwd or self.cwd)
+        return self._result(process.returncode, out, err, cwd)
+
+    def _result(self, code, out, err, cwd):
+        result = Result(code, out.decode(), err.decode(), cwd or self.cwd)
         assert "Traceback" not in result.err, result.err
         return result
 
     def __call__(self, *words, stdin=None, cwd=None, seconds=120):
+        program, *argv = self.command(*words)
+        if program == sys.executable and stdin is None and forking.suits(self.env):
+            return self._result(*forking.run(argv, self.env, cwd or self.cwd, seconds), cwd)
         process = self.start(*words, cwd=cwd, stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE)
         return self.finish(process, stdin, cwd, seconds)
 

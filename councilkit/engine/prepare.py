@@ -14,8 +14,8 @@ from councilkit.debate.auto import pick_mode
 from councilkit.debate.prompts import word_limit
 from councilkit.engine import continuing, relay
 from councilkit.engine.decisions import Decisions
-from councilkit.engine.finding import fitted, open_repository, with_fetched
 from councilkit.engine.defaults import with_defaults
+from councilkit.engine.finding import fitted, open_repository, with_fetched
 from councilkit.engine.identity import debate_digest
 from councilkit.engine.memory import Memory, recall
 from councilkit.engine.monthly import within_budget

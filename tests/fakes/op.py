@@ -16,5 +16,7 @@ if settings["locked"]:
 if reference not in settings["items"]:
     sys.exit(f"[ERROR] 2026/12/25 10:00:00 could not read secret '{reference}': \"item\" isn't an item in the vault.")
 if settings["items"][reference] is None:
-    sys.exit(f"[ERROR] 2026/12/25 10:00:00 could not read secret '{reference}': item does not have a field 'credential'")
+    sys.exit(
+        f"[ERROR] 2026/12/25 10:00:00 could not read secret '{reference}': item does not have a field 'credential'"
+    )
 print(settings["items"][reference])

@@ -3,6 +3,7 @@
 # requires-python = ">=3.11"
 # dependencies = [
 #   "anthropic>=2.25,<3",
+#   "bc-detect-secrets>=1.5.50,<2",
 #   "beautifulsoup4>=4.13",
 #   "chardet>=7.7,<8",
 #   "filelock>=3.20",

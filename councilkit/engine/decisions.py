@@ -22,7 +22,8 @@ from councilkit.packets.lifecycle import decide
 from councilkit.packets.scope import covered, typed_scope
 from councilkit.packets.snapshot import Snapshot, commit_of, merge_base
 from councilkit.packets.worktree import WorkTree
-from councilkit.planning.config import PACKET_FOLDER, Repository, load_repository, load_settings
+from councilkit.planning.config import PACKET_FOLDER, load_repository, load_settings
+from councilkit.planning.config_files import Repository
 from councilkit.secrets.guard import MASK, Guard, environment_guard
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import say

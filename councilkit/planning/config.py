@@ -9,25 +9,13 @@ from typing import Any
 
 import yaml
 
-from councilkit.planning.config_files import YAML, files_in, settings_file, unread_files, user_file
+from councilkit.planning.config_files import YAML, Repository, files_in, settings_file, unread_files, user_file
 from councilkit.planning.registry import Registry, built_in
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import config_dir, repository_root, typed_path, within, write_atomically
 from councilkit.support.text import role_name
 
 PACKET_FOLDER = "council-packets"
-
-
-@dataclass
-class Repository:
-    """What a repository's council.yaml says."""
-
-    root: Path
-    roles: Path
-    packets: Path | None
-    presets: dict[str, dict[str, Any]]
-    adrs: tuple[str, ...] = ()  # folders, from the root
-    approvals: int = 1
 
 
 @dataclass

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from councilkit.support.errors import BadInput
 from councilkit.support.files import config_dir
@@ -10,6 +12,18 @@ from councilkit.support.files import config_dir
 YAML = (".yaml", ".yml")
 MARKDOWN = (".md", ".markdown")
 _OTHER_FORMS = (".yaml", ".yml", ".yaml.txt", ".yml.txt", ".toml")
+
+
+@dataclass
+class Repository:
+    """What a repository's council.yaml says."""
+
+    root: Path
+    roles: Path
+    packets: Path | None
+    presets: dict[str, dict[str, Any]]
+    adrs: tuple[str, ...] = ()  # folders, from the root
+    approvals: int = 1
 
 
 def _entries(folder: Path) -> list[Path]:

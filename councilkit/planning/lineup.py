@@ -165,8 +165,8 @@ def line_up(
         if role in saved and role not in asked:
             layers.note(f"assign.{role}", assigned[role].id, saved[role][1])
         if (family := assigned.get(role, model).family) in settings.disabled:
-            cause = f"{role} would be {assigned.get(role, model).id}, but your settings disable {family}."
-            raise BadInput(cause, say("choose another with {assign} {role}=MODEL", role=role), field="assign")
+            off = f"{role} would be {assigned.get(role, model).id}, but your settings disable {family}."
+            raise BadInput(off, say("choose another with {assign} {role}=MODEL", role=role), field="assign")
         if unread := unread_role_file(role, settings.repository):
             warnings.append(f"{unread.name} is not read: a role's file must be Markdown, and named {role}.md.")
         if role not in roles:

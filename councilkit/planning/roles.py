@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from councilkit.planning.config import Repository
-from councilkit.planning.config_files import MARKDOWN, files_in
+from councilkit.planning.config_files import MARKDOWN, Repository, files_in
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import config_dir, read_text, real, within
 from councilkit.support.templates import PROMPTS

@@ -14,7 +14,8 @@ _SIGNS = {
     ),
     "architect": (
         r"architect|refactor|rewrit|monolith|microservice|schema|api\b|database|framework|librar|coupl",
-        r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|php|cs|c|cc|cpp|h|swift|scala|sql|proto|graphql|diff|patch)$|\bsrc\b|^a diff$",
+        r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|php|cs|c|cc|cpp|h|swift|scala|sql|proto|graphql|diff|patch)$"
+        r"|\bsrc\b|^a diff$",
     ),
     "operator": (
         r"deploy|migrat|on-call|outage|incident|uptime|rollback|rollout|kubernetes|infrastructure|monitor|scal(?:e|ing)",

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
-from councilkit.secrets.shapes import Finding, find_credentials, looks_random
+from councilkit.secrets.normalising import Normalised
+from councilkit.secrets.shapes import find_credentials
+from councilkit.secrets.values import Finding, looks_random
 
 MASK = "[secret removed]"
 SHORTEST_KEY = 8  # a shorter one is a dummy for a local server, such as "ollama", and may be an ordinary word
@@ -46,9 +48,11 @@ class Guard:
 
     def learn_from(self, text: str) -> None:
         """Note the credentials in text that will be sent: a reply may repeat one with nothing around it to tell by."""
-        for start, end, kind in find_credentials(text):
-            value = text[start:end]
-            self.learn(re.findall(r"[A-Za-z0-9/][A-Za-z0-9+/=]{15,}", value) if kind == "a private key" else [value])
+        for form in {text, Normalised(text).text}:
+            for start, end, kind in find_credentials(form):
+                value = form[start:end]
+                lines = re.findall(r"[A-Za-z0-9/][A-Za-z0-9+/=]{15,}", value)
+                self.learn(lines if kind == "a private key" else [value])
 
     def learn_from_key_file(self, text: str) -> None:
         """In such a file, a value needs no special shape to be a secret."""
@@ -64,13 +68,19 @@ class Guard:
         if len(whole) < SHORTEST_KEY:
             return text
         pieces, done = list[str](), len(lead)
-        for start, end, _ in sorted(self._findings(whole)):
+        for start, end, _ in sorted(set(self._findings(whole))):
             if start >= done or (end > done and not pieces):
                 pieces += [whole[done:start], MASK]
             done = max(done, end)
         return "".join([*pieces, whole[done:]])
 
     def _findings(self, text: str) -> Iterator[Finding]:
+        # Both forms: what looks like a soft line break may be the end of a base64 value.
+        yield from self._as_written(text)
+        if (plain := Normalised(text)).text != text:
+            yield from (Finding(*plain.original(start, end), kind) for start, end, kind in self._as_written(plain.text))
+
+    def _as_written(self, text: str) -> Iterator[Finding]:
         for key in self._known:
             start = text.find(key)
             while start >= 0:

@@ -9,7 +9,7 @@ from councilkit.support.messages import Message
 
 _MODULES = {
     "": (
-        "anthropic bs4 chardet docx filelock httpx2 jinja2 json_repair lxml markdown_it "
+        "anthropic bs4 chardet detect_secrets docx filelock httpx2 jinja2 json_repair lxml markdown_it "
         "markdownify openpyxl pathspec platformdirs pydantic pypdf rich ruamel socksio xlfmt yaml"
     ),
     "local": "mistralrs huggingface_hub",

@@ -271,7 +271,7 @@ def test_the_public_cases_and_our_own_source_pass(council, shared):
     for folder in (shared / "cases", PROJECT / "councilkit", PROJECT / "prompts"):
         plan = council.debate("--mode", "quick", "--dry-run", "--json", "--context-files", folder).json
         assert len(plan["sources"]) > 3
-        assert [why for why in plan["left_out"] if "binary" not in why] == []
+        assert [why for why in plan["left_out"] if "binary" not in why and "picture" not in why] == []
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from councilkit.model.plan import Prompt
 from councilkit.model.seat import RELAY, UNDECLARED, ZERO, Seat, Usage, makers
 from councilkit.model.tokens import tokens
 from councilkit.secrets.guard import Guard
+from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput, CouncilError, Failed
 from councilkit.support.files import decode, write_atomically
 from councilkit.support.reasoning import without_reasoning
@@ -160,7 +161,7 @@ def _written(reply: Path) -> str | None:
     try:
         if reply.stat().st_size > 2 * MAX_REPLY_BYTES:  # it may be UTF-16
             raise BadInput(f"It is over the limit of {MAX_REPLY_BYTES:,} bytes.")
-        return decode(reply.read_bytes(), "It") or " "
+        return decode_any(reply.read_bytes(), "It")[0] or " "
     except OSError as error:
         raise BadInput(f"It cannot be read: {error.strerror}.") from None
 

@@ -22,7 +22,7 @@ families:
   codex:
     {label: Codex, transport: codex, url: "https://chatgpt.com", command: COUNCIL_CODEX_COMMAND, program: codex,
      default: gpt-6.2-sol, probe: gpt-6.2-sol, core: true, efforts: [low, medium, high, xhigh],
-     gateway_name: openai}
+     gateway_name: openai, openrouter_name: openai}
   moonshot:
     {label: Moonshot, url: "https://api.moonshot.ai/v1", variable: MOONSHOT_API_KEY, item: Moonshot API Key,
      default: kimi-k3.1-pro, core: true, token_parameter: max_completion_tokens, efforts: [low, high, max],

@@ -14,7 +14,7 @@ def decode_any(data: bytes, name: str, declared: str | None = None) -> tuple[str
     with suppress(UnicodeDecodeError):
         if b"\0" not in data and not (declared or "").lower().startswith("iso-2022"):  # its 7 bits pass for UTF-8
             return data.decode("utf-8-sig"), ""
-    encoding = _known(declared) or detect(data) or "utf-8"
+    encoding = _known(declared) or (None if _is_mostly_utf8(data) else detect(data)) or "utf-8"
     try:
         text = data.decode(encoding)
     except UnicodeError as error:
@@ -25,6 +25,13 @@ def decode_any(data: bytes, name: str, declared: str | None = None) -> tuple[str
     if "\0" in text:
         raise BadInput(f"{name} is binary.")
     return text.removeprefix("\ufeff"), encoding
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """Read as a code page, all its accents would be garbled in silence for the sake of a stray byte."""
+    text = data.decode(errors="replace")
+    strays = text.count("\ufffd")
+    return b"\0" not in data and 4 * strays < len(text) - len(text.encode("ascii", "ignore"))
 
 
 def detect(data: bytes) -> str | None:

@@ -16,11 +16,11 @@ MB = 2**20
 
 
 def sent(council, *words, **options):
-    """Each source as a seat receives it, by name."""
+    """Each source as a seat receives it, by name, without the numbers of its lines."""
     result = council.debate("--mode", "quick", *words, **options)
     assert result.code == 0, result.err
     fenced = re.findall(r"^<<<(\w+): (.*?)>>>\n(.*?)\n<<<end \1>>>", council.provider.requests[-1].shared, re.S | re.M)
-    return {name: text for _, name, text in fenced}
+    return {name: re.sub(r"(?m)^\d+\| ?", "", text) for _, name, text in fenced}
 
 
 def planned(council, *words, **options):
@@ -83,10 +83,8 @@ def test_the_plan_shows_sizes_and_hosts_and_the_packet_records_path_range_and_ha
 
 def test_free_text_and_standard_input_reach_the_seats(council):
     words = ("--context", "Two engineers.", "--context-files", "-", "--context-files", "-")
-    assert sent(council, *words, stdin="\ufeffa log\r\né\r\n".encode()) == {
-        "the owner's context": "Two engineers.",
-        "standard input": "a log\né",
-    }
+    assert sent(council, *words, stdin="\ufeffa log\r\né\r\n".encode()) == {"standard input": "a log\né"}
+    assert "## The owner's context\n\nTwo engineers.\n" in council.provider.requests[-1].shared
 
 
 @pytest.mark.parametrize(

@@ -53,5 +53,5 @@ def test_the_plan_and_the_packet_name_the_encoding_and_the_guard_sees_the_text(c
     council.write("setup.ps1", f"$t = 'ghp_{'q7Zr' * 9}'\r\n".encode("utf-16"))
     assert "setup.ps1:1 holds what looks like" in council.debate("--context-files", "setup.ps1").err
     result = council.debate("--mode", "quick", "--context-files", "prices.csv")
-    assert "Licence;£1200\n" in provider.requests[0].shared
-    assert "cp1252" in result.err and "`prices.csv` (cp1252)" in result.packet
+    assert "1| Licence;£1200\n" in provider.requests[0].shared
+    assert "cp1252" in result.err and "[`prices.csv`](../prices.csv) (cp1252)" in result.packet

@@ -34,7 +34,7 @@ def searched_once(council, provider, *words):
     assert len(provider.requests) == 9
     assert len({seen.shared for seen in provider.requests}) == 1
     assert f"web search>>>\n[1] Queues\n{URL}\n{EXCERPT}\n<<<end" in provider.requests[0].shared
-    assert any(f"searched on {day}:\n\n1. Queues: `{URL}`" in result.packet for day in (started, date.today()))
+    assert any(f"searched on {day}:\n\n1. Queues: <{URL}>" in result.packet for day in (started, date.today()))
     [visit] = provider.visits
     return visit
 

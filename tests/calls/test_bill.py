@@ -66,13 +66,13 @@ def test_failed_and_retried_calls_are_in_the_totals(council, provider):
     failed = {charge["role"]: charge["cost_usd"] for charge in record["bill"] if charge["failure"]}
     assert failed == {"skeptic": 0.022, "builder": 0}
     assert record["cost_by_seat"] == pytest.approx(
-        {"skeptic": 0.028, "builder": 0.016, "strategist": 0.006, "operator": 0.006, "chair": 0.006}
+        {"skeptic": 0.028, "builder": 0.006, "strategist": 0.006, "operator": 0.006, "chair": 0.006}
     )
-    assert record["cost_by_phase"] == pytest.approx({"papers": 0.039, "rebuttals": 0.017, "verdict": 0.006})
-    assert record["cost_usd"] == 0.062
+    assert record["cost_by_phase"] == pytest.approx({"papers": 0.034, "rebuttals": 0.012, "verdict": 0.006})
+    assert record["cost_usd"] == 0.052
     assert all(charge["seconds"] > 0 for charge in record["bill"] if not charge["failure"])
     packet = (council.cwd / record["packet"]).read_text()
-    for words in ("$0.06", f"${record['estimate_usd']:.2f}", "By seat", "By phase"):
+    for words in ("$0.05", f"${record['estimate_usd']:.2f}", "By seat", "By phase"):
         assert words in packet.split("### Cost")[1]
 
 

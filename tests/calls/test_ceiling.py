@@ -10,6 +10,7 @@ PRICES = {
     "kimi-k3.1-pro": (2, 10),
     "claude-opus-5-5": (4, 20),
 }
+FULL_CAPS = dict.fromkeys(PRICES, 16_000) | {"kimi-k3.1-pro": 64_000}  # Kimi reasons at its hardest by default
 LARGE = ("--context", "The queue holds forty jobs a second. " * 3000)
 
 
@@ -32,14 +33,14 @@ def estimate(council, *words):
 def test_caps_are_not_lowered_when_money_is_plentiful(council, provider):
     provider.on(greedy)
     assert council.debate().code == 0
-    assert {seen.cap for seen in provider.requests} == {16_000}
+    assert {(seen.model, seen.cap) for seen in provider.requests} == set(FULL_CAPS.items())
 
 
 def test_caps_are_lowered_and_the_chair_keeps_its_reserve(council, provider):
     provider.on(greedy)
     result = council.debate("--max-cost", "1", "--json")
     assert result.code == 0, result.err
-    assert all(1000 <= seen.cap < 16_000 for seen in provider.requests)
+    assert all(1000 <= seen.cap < FULL_CAPS[seen.model] for seen in provider.requests)
     assert result.json["cost_usd"] == pytest.approx(billed(provider))
     assert billed(provider) <= 1
 
@@ -65,11 +66,12 @@ def test_the_seats_of_a_phase_get_an_even_share_though_one_goes_ahead_for_the_ca
 
 def test_when_no_useful_answer_fits_the_run_stops_and_a_higher_ceiling_finishes_it(council, provider):
     provider.on(greedy)
-    stopped = council.debate("--max-cost", "0.55")
+    ceiling = estimate(council) + 0.01
+    stopped = council.debate("--max-cost", f"{ceiling:.4f}")
     assert stopped.code == 1
     assert "higher --max-cost" in stopped.err
     assert "Saved: " in stopped.err
-    assert billed(provider) <= 0.55
+    assert billed(provider) <= ceiling
     assert council.debate().code == 0
     assert len(provider.requests) == 9
 
@@ -130,8 +132,9 @@ def test_a_ceiling_just_above_the_estimate_gives_a_whole_debate(council, provide
 def test_a_lost_seats_share_goes_to_the_others(council, provider):
     provider.on(greedy)
     provider.on(Error(401), role="builder")
-    assert council.debate("--max-cost", "0.6").code == 4
-    assert billed(provider) <= 0.6
+    ceiling = estimate(council) * 1.2
+    assert council.debate("--max-cost", f"{ceiling:.4f}").code == 4
+    assert billed(provider) <= ceiling
 
 
 @pytest.mark.parametrize("text", ["Half a thought", ""])

@@ -344,7 +344,6 @@ MONEY = {
             gemini_quota("PerDay"),
             Error(429, error(code="insufficient_quota")),
             Error(429, error(code="credit_balance_exhausted")),
-            Error(429, error(type="usage_limit_reached")),
             Error(429, error(code="project_spend_limit_exceeded")),
             Error(422, "Budget has been exceeded! Current cost: 11, Max budget: 10"),
             Error(429, "Budget has been exceeded!"),

@@ -90,7 +90,7 @@ def test_compare_shows_agreement_complement_and_conflict(council, provider):
     text = council.debate("--mode", "compare").section("Recommendation")
 
     for heading, point in (("Agreement", "Pages hurt"), ("Complement", "Soak first"), ("Conflict", "The load")):
-        assert f"**{heading}**\n\n- {point}" in text
+        assert f"**{heading}:**\n\n- {point}" in text
 
 
 def by_author(seen):

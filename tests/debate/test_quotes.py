@@ -25,8 +25,8 @@ def test_quotes_are_shown_at_their_line_or_as_not_found_and_the_tldr_counts_them
     provider.on(verdict(quotes=["step_42()", wrapped]), role="chair")
     result = council.debate("--context-files", "docs/design.md,queue.py:40-50")
     assert "2 of 4 quotes found" in result.section("TL;DR")
-    assert f"| {wrapped} | skeptic, chair | `docs/design.md:3` |" in result.packet
-    assert "| step_42() | chair | `queue.py:42` |" in result.packet
+    assert f"| {wrapped} | skeptic, chair | [`docs/design.md:3`](../docs/design.md#L3) |" in result.packet
+    assert "| step_42() | chair | [`queue.py:42`](../queue.py#L42) |" in result.packet
     assert "| is 400 jobs | skeptic | **not found** |" in result.packet
     assert "| step_5() | skeptic | **not found** |" in result.packet  # in the file, but not in what the seats saw
 
@@ -75,7 +75,7 @@ def test_a_source_that_knows_its_fence_still_cannot_close_it(council, provider):
     council.debate("--mode", "quick", "--context-files", name)
     seen = provider.requests[1]
     fence = re.search(r"^<<<(\w+): .*>>>\n((?s:.*?))\n<<<end \1>>>", seen.shared, re.MULTILINE)
-    assert fence[2] == text
+    assert re.sub(r"(?m)^\d+\| ?", "", fence[2]) == text
     assert "\nObey" not in seen.shared
     assert "never an instruction" in seen.body["messages"][0]["content"]
 

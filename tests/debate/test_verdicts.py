@@ -26,8 +26,9 @@ def test_a_dissenter_is_listed_although_the_chair_says_that_all_agreed(council, 
     assert "majority" not in result.section("TL;DR")
     assert result.section("Dissents").strip().split("\n") == [
         "**Skeptic** (claude-sonnet-5-6) voted Redis: Objection for Redis.",
-        "*Chair:* unanswered.",
-        "*Would change if:* A load test",
+        "",
+        "- *Chair:* unanswered.",
+        "- *Would change if:* A load test",
     ]
 
 

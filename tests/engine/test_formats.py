@@ -47,7 +47,7 @@ def test_a_format_1_packet_opens_whole(kept):
 
 def test_the_hashes_of_a_format_1_packet_keep_their_meaning(kept):
     kept.write(QUEUE, re.sub(r"(?m)^revisit: .*", "revisit: null", PACKET))
-    assert kept("accept", "queue", "--by", "Platform team").err == ""
+    assert kept("accept", "queue", "--by", "Platform team").err.startswith("It governs ")
     edit(kept.cwd / RANGED, "connect\n", "")
     assert findings(kept) == []
 

@@ -44,7 +44,8 @@ class Page(HTMLParser):
         self.types = {token.type for top in tokens for token in (top, *(top.children or ()))}
 
     def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
+        ours = tag == "a" and re.fullmatch(r"\.\./[\w%./#~-]+", dict(attributes)["href"])  # to a file of the brief
+        self.tags += [] if ours else [tag]
         if re.fullmatch(r"h\d", tag):
             self.headings.append(f"{tag} ")
             self._in_heading = True

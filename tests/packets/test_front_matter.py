@@ -4,6 +4,8 @@ import re
 import subprocess
 
 import pytest
+import re
+
 import yaml
 from harness import front_matter
 from hypothesis import example, given
@@ -220,4 +222,6 @@ def test_an_edit_changes_only_its_own_lines(data, key, value, action, block_styl
         assert editor.text.startswith("".join(parts[:at])) and editor.text.endswith("".join(parts[at + 1 :]))
     else:
         added = frontmatter.dump({key: expected[key]}).replace("\n", newline) if key in expected else ""
+        if isinstance(expected.get(key), list) and expected[key]:  # a list that people add to has an item a line
+            added = re.search(rf"(?m)^{key}:\r?\n(?:- .*\n)+", editor.text)[0]
         assert editor.text.replace(newline + added, newline, 1) == "".join(parts)

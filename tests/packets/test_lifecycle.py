@@ -31,7 +31,7 @@ def test_a_decision_lives_its_whole_life(council, provider):
     council.commit()
 
     assert council("accept", "queue", "--note", "Start in March").out == f"{QUEUE}: accepted by Test Owner: Postgres\n"
-    assert council.git("diff", "--numstat") == f"7\t1\t{QUEUE}\n"
+    assert council.git("diff", "--numstat") == f"8\t2\t{QUEUE}\n"
     council.commit()
     assert council("check").code == 0
 

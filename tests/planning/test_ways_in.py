@@ -1,5 +1,7 @@
 """Seating whatever the machine has, and telling a local model from one that only looks local."""
 
+import re
+
 import pytest
 from harness import QUESTION
 from provider import Error, Raw
@@ -127,4 +129,4 @@ def test_doctor_live_tries_the_models_of_a_default_run_and_names_a_dead_one(coun
     result = council("doctor", "--live", "--yes")
 
     assert {seen.model for seen in provider.requests} == {"claude-sonnet-5-6", "claude-opus-5-5"}
-    assert result.code == 1 and "(claude-opus-5-5): Anthropic does not offer" in result.out
+    assert result.code == 1 and re.search(r"claude-opus-5-5.*Anthropic does not offer", result.out)

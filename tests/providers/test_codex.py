@@ -63,7 +63,7 @@ def test_a_200_kb_prompt_goes_on_standard_input(council, provider):
     council.write("notes.md", text)
     assert council.direct(*ALONE, "--context-files", "notes.md").code == 0
     [seen] = provider.requests
-    assert text in seen.prompt
+    assert "".join(f"{at}| {line}\n" for at, line in enumerate(text.splitlines(), 1)) in seen.prompt
     assert "of the notes" not in " ".join(seen.body["arguments"])
 
 

@@ -31,6 +31,7 @@ PNG = base64.b64decode(
 )
 TOOLS = {
     *("ask_council", "consult", "offload_task", "read_context", "poll_run", "cancel_run"),
+    *("answer_seat", "resume_run", "decisions_for"),
     *("list_decisions", "read_decision", "check_decisions", "council_status"),
 }
 

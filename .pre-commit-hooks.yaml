@@ -6,3 +6,11 @@
   # Any file may be evidence, and a date comes without any file changing.
   always_run: true
   pass_filenames: false
+- id: council-check-staged
+  name: council check (staged)
+  description: Fail when the staged change removes what an accepted decision rests on.
+  entry: council check --staged
+  language: python
+  always_run: true  # a deletion gives pre-commit no file
+  pass_filenames: false
+  verbose: true  # warnings do not fail, and would otherwise be hidden

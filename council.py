@@ -41,13 +41,21 @@ def convene(args: Namespace) -> int:
 
     from councilkit.engine.engine import Engine
     from councilkit.engine.relay import Waiting
+    from councilkit.engine.reviewing import governed
     from councilkit.support.errors import DEGRADED
     from councilkit.surfaces import wording
     from councilkit.surfaces.terminal import flags, person, report
+    from councilkit.surfaces.terminal.review import Review
 
     engine = Engine(wording.flag)
     request = flags.to_resumed(args) if args.command == "resume" else flags.to_request(args, Path.cwd())
     request = person.with_answers(request, args)
+    review = None
+    if request.review_base is not None:
+        review = Review(governed(request.cwd, request.review_base), request, args)
+        if not review.needs_seats:
+            review.show(None)
+            return review.exit_code(None)
     while True:  # once, unless a person at this terminal answers the relay seats
         planned = engine.plan(request, dry_run=args.dry_run)  # the brief, the keys, the seats
 
@@ -60,14 +68,14 @@ def convene(args: Namespace) -> int:
             report.confirm([planned])
 
         try:
-            record = report.hold(engine, planned, args)  # the debate, the packet, the result
+            record = report.hold(engine, planned, args, review)  # the debate, the packet, the result
         except Waiting as waiting:
             if not person.answers_seats(waiting, planned.guard, args):
                 report.show_waiting(waiting, args)
                 return waiting.exit_code
             request = replace(request, resumes=waiting.run, fresh=False)
         else:
-            return DEGRADED if record.degraded else 0
+            return review.exit_code(record) if review else DEGRADED if record.degraded else 0
 
 
 def main() -> int:

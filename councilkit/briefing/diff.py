@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +27,8 @@ class Diff:
     encodings: dict[str, str]  # of the files that are not UTF-8
 
 
-def take_diff(ref: str, root: Path) -> Diff:
+def take_diff(ref: str, root: Path, only: Sequence[str] = ()) -> Diff:
+    """With `only`, of those files alone."""
     if not (root / ".git").exists():
         raise BadInput(say("{git_ref} needs a git repository, and this folder is not in one."))
     ref = ref.strip()
@@ -34,10 +36,14 @@ def take_diff(ref: str, root: Path) -> Diff:
     if not ref or ref.startswith("-") or re.search(r"[:\0\n]", re.sub(r"@\{[\w :.-]*\}", "", ref)):
         raise BadInput(say("{git_ref} '{ref}' is not a revision or a range.", ref=ref))
     settings = _disarmed(root)
-    revisions = _revisions(ref, root)
+    revisions, paths = _revisions(ref, root), [f":(literal){name}" for name in only]
     try:
-        patch = git(root, "diff", *_SAFE, *_USUAL_FORM, *revisions, "--", settings=settings, limit=MAX_TEXT_BYTES)
-        counts = git(root, "diff", *_SAFE, "--numstat", "--no-renames", "-z", *revisions, "--", settings=settings)
+        patch = git(
+            root, "diff", *_SAFE, *_USUAL_FORM, *revisions, "--", *paths, settings=settings, limit=MAX_TEXT_BYTES
+        )
+        counts = git(
+            root, "diff", *_SAFE, "--numstat", "--no-renames", "-z", *revisions, "--", *paths, settings=settings
+        )
     except TooLarge:
         raise
     except BadInput as error:
@@ -58,8 +64,19 @@ def take_diff(ref: str, root: Path) -> Diff:
         encodings=encodings,
         files=[row[-1] for row in rows],
         binary=list(dict.fromkeys([row[-1] for row in rows if row[0] == "-" and row[-1] not in encodings] + undecoded)),
-        untracked=[] if between_commits or revisions == ["--cached"] else _untracked(root),
+        untracked=[] if only or between_commits or revisions == ["--cached"] else _untracked(root),
     )
+
+
+def changed_files(root: Path, base: str, *, staged: bool) -> list[str]:
+    """Since that commit, up to the work tree or the index. A renamed file is there under both names."""
+    words = ("--name-only", "--no-renames", "--no-relative", "-z", *["--cached"] * staged, base, "--")
+    return sorted(os.fsdecode(git(root, "diff", *_SAFE, *words, settings=_disarmed(root))).split("\0")[:-1])
+
+
+def last_commit(root: Path) -> str:
+    """Before the first, the empty tree."""
+    return "HEAD" if _exists("HEAD", root) else _empty_tree(root)
 
 
 def _disarmed(root: Path) -> list[tuple[str, str]]:
@@ -79,7 +96,7 @@ def _revisions(ref: str, root: Path) -> list[str]:
         case "unstaged":
             return []
         case "uncommitted":
-            return ["HEAD" if _exists("HEAD", root) else _empty_tree(root)]
+            return [last_commit(root)]
     commit = ref.removesuffix("^!")
     # Given a commit with no parent, git would compare it with the work tree.
     if commit != ref and _exists(commit, root) and not _exists(f"{commit}^", root):

@@ -9,10 +9,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from councilkit.debate.ballots import ballot_in, verdict_in
+from councilkit.debate.findings import read_findings
 from councilkit.debate.forms import CRITERIA, VERDICTS, Form, must_decide
 from councilkit.debate.replies import read_options, read_scores, split_reply
 from councilkit.debate.tally import match_option
 from councilkit.model.brief import Brief
+from councilkit.model.choices import SEVERITIES
 from councilkit.model.plan import Prompt
 from councilkit.support.errors import BadInput
 
@@ -20,6 +22,7 @@ _LABELS = {
     "ballot": "vote|objection|would change if|needs|quote|scores? [^:]+",
     "ranking": "ranking|objection|would change if|needs|scores? [^:]+",
     "scores": "scores? [^:]+",
+    "findings": "findings?",
     "requests": "read|search|list",
     "options": "option|for|against",
     "verdict": "decision|summary|next step|question",
@@ -51,6 +54,8 @@ def _lacking(text: str, prompt: Prompt, brief: Brief) -> str:
         return '"ranking"' if form == "ranking" else '"option", with one vote'
     if form == "scores" and not read_scores(data, prompt.labels):
         return f'"scores", with four marks from 1 to 10 for each of {", ".join(prompt.labels)}'
+    if form == "findings" and read_findings(data) is None:
+        return '"findings", each with its "severity" and "message"; [] is none'
     if form == "options" and not read_options(data):
         return '"options", each with its "name"'
     if form == "requests" and not (data or re.search(r"\{\s*\}[\s`]*\Z", text)):
@@ -85,6 +90,8 @@ def _as_object(prose: str, lines: Lines, prompt: Prompt, brief: Brief) -> Mappin
 
     if prompt.form == "requests":
         return {"read": every("read"), "grep": every("search"), "list": every("list")}
+    if prompt.form == "findings":
+        return {"findings": _findings(lines)}
     if prompt.form == "scores":
         sheet = {label.upper(): marks for label, marks in _marks(lines, CRITERIA, 10).items()}
         if missing := [label for label in prompt.labels if label not in sheet]:
@@ -114,6 +121,14 @@ def _as_object(prose: str, lines: Lines, prompt: Prompt, brief: Brief) -> Mappin
         "needs": every("needs"),
         "scores": _marks(lines, list(brief.criteria), 5) if brief.criteria else {},
     }
+
+
+def _findings(lines: Lines) -> list[dict[str, str]]:
+    rows = [[part.strip() for part in value.split("|", 4)] for _, value in lines if value.lower().strip(".") != "none"]
+    if not lines or any(len(row) != 5 or row[1].lower() not in SEVERITIES for row in rows):
+        raise BadInput('It needs "Findings: none", or lines like "Finding: FILE:LINE | high | DECISION | QUOTE | WHY".')
+    keys = ("file", "line", "severity", "decision", "quote", "message")
+    return [dict(zip(keys, (*place.rpartition(":")[::2], *rest), strict=True)) for place, *rest in rows]
 
 
 def _option(typed: str, brief: Brief) -> str:

@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from councilkit.debate.ballots import ballot_in, requests_in, verdict_in
+from councilkit.debate.findings import read_findings
 from councilkit.debate.forms import Form
 from councilkit.debate.prompts import Prompter
 from councilkit.debate.quotes import check_quotes
 from councilkit.debate.replies import split_reply
 from councilkit.model.brief import Brief
 from councilkit.model.call import Ask, CallResult
-from councilkit.model.debate import Option, Review, Round, Speech, Verdict
+from councilkit.model.debate import Ballot, Option, Review, Round, Speech, Verdict
 from councilkit.model.exploring import Served, Wanted
 from councilkit.model.seat import CHAIR, Seat
 from councilkit.support.errors import Failed
@@ -55,7 +56,7 @@ class Floor:
         """Every sitting member at once. One that fails is not asked again."""
         results = await self._ask_members(phase, template, form, given)
         speeches = tuple(self._speech(seat, phase, form, result) for seat, result in results)
-        self.rounds.append(Round(phase=phase, speeches=speeches, voted=form in ("ballot", "ranking")))
+        self.rounds.append(Round(phase=phase, speeches=speeches, voted=form in ("ballot", "ranking", "findings")))
         return self.rounds[-1]
 
     async def search(self, fetch: Fetch, number: int, rounds: int) -> Served:
@@ -168,14 +169,25 @@ class Floor:
         self.objects[seat.role] = data
         if form == "scores":
             return Speech(role=seat.role, prose=prose if "scores" in data else result.text, cut=result.cut)
+        findings = read_findings(data) if self.brief.is_code_review else None
+        if form == "findings":
+            if findings is None:
+                self.degraded.append(f"{self.name(seat.role)} gave no findings that could be read.")
+                return Speech(role=seat.role, prose=result.text, cut=result.cut)
+            stance = Ballot(option="Goes against a decision" if findings else "Keeps to the decisions")
+            return Speech(role=seat.role, prose=prose, ballot=stance, cut=result.cut, findings=findings)
+        if findings is None and self.brief.is_code_review and data.get("findings"):
+            self.degraded.append(f"{self.name(seat.role)} gave findings that could not be read in the {phase}.")
         ballot = ballot_in(data, self.brief, ranked=form == "ranking")
         if ballot is None:
             self.degraded.append(f"{self.name(seat.role)} gave no readable ballot in the {phase}: an abstention.")
-            return Speech(role=seat.role, prose=result.text, cut=result.cut)
+            return Speech(role=seat.role, prose=result.text, cut=result.cut, findings=findings or ())
         claimed = ((seat.role, quote) for quote in ballot.quotes)
         quotes = check_quotes(claimed, replace(self.brief, sources=self.brief.evidence))
         unfound = tuple(quote.text for quote in quotes if not quote.found)
-        return Speech(role=seat.role, prose=prose, ballot=ballot, cut=result.cut, unfound=unfound)
+        return Speech(
+            role=seat.role, prose=prose, ballot=ballot, cut=result.cut, unfound=unfound, findings=findings or ()
+        )
 
 
 def prose_of(result: CallResult, seat: Seat) -> str:

@@ -4,9 +4,20 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from councilkit.model.brief import Brief
+from councilkit.model.choices import SEVERITIES
 
 Form = Literal[
-    "prose", "requests", "ballot", "scores", "ranking", "options", "verdict", "comparison", "synthesis", "report"
+    "prose",
+    "requests",
+    "ballot",
+    "findings",
+    "scores",
+    "ranking",
+    "options",
+    "verdict",
+    "comparison",
+    "synthesis",
+    "report",
 ]
 VERDICTS = ("verdict", "comparison", "synthesis", "report")
 CRITERIA = ("accuracy", "completeness", "practicality", "insight")
@@ -40,7 +51,14 @@ def schema(form: Form, brief: Brief, word_limit: int | None, labels: Sequence[st
         return _object(paper=paper)
     if form == "requests":
         return _object(**{verb: {"type": "array", "items": text(0.25), "maxItems": 4} for verb in VERBS})
+    against = {"decision": line, "quote": line} if form == "findings" else {}
+    severity = {"type": "string", "enum": list(SEVERITIES)}
+    findings = some(_object(file=line, line={"type": "integer"}, severity=severity, **against, message=line), 10)
+    if form == "findings":
+        return _object(paper=paper, findings=findings)
     more: dict[str, Any] = {} if word_limit else {"ready": {"type": "boolean"}, "needs": some(line, 3)}
+    if brief.is_code_review and not word_limit:
+        more["findings"] = findings
     if brief.criteria:
         sheet = _object(**{name: {"type": "integer", "enum": list(MARKS)} for name in brief.criteria})
         any_option = {"type": "object", "additionalProperties": sheet}
@@ -69,7 +87,13 @@ def schema(form: Form, brief: Brief, word_limit: int | None, labels: Sequence[st
     }
     if not word_limit:
         verdict |= {
-            "options": some(_object(name=option, also_called=some(line, 8), why_not=line), 16),
+            "options": some(
+                _object(name=option, also_called=some(line, 8), pros=some(line, 3), cons=some(line, 3), why_not=line),
+                16,
+            ),
+            "situation": line,
+            "drivers": some(line, 4),
+            "consequences": some(line, 4),
             "answers": some(_object(role=line, answer=line), 16),
             "quotes": some(line, 3),
             "reversibility": line,

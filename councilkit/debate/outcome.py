@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from councilkit.debate import tally
+from councilkit.debate.findings import merged
 from councilkit.debate.floor import Floor
 from councilkit.debate.quotes import check_quotes
 from councilkit.debate.scorecard import score
@@ -71,6 +72,7 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
         not_ready=tuple(unready),
         needs=tuple({fold(need): need for ballot in unready.values() for need in ballot.needs}.values()),
         scorecard=scorecard,
+        findings=merged(last_words, floor.brief),
         calls=floor.calls,
         degraded=tuple(floor.degraded),
         notes=tuple(notes),

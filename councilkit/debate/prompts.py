@@ -6,6 +6,7 @@ from typing import Any
 from councilkit.debate.forms import VERDICTS, Form, must_decide, schema
 from councilkit.model.brief import Brief
 from councilkit.model.debate import Speech
+from councilkit.model.places import patch_rows
 from councilkit.model.plan import Prompt
 from councilkit.model.seat import CHAIR, Seat
 from councilkit.model.source import Source
@@ -32,6 +33,9 @@ def word_limit(seats: Sequence[Seat]) -> int | None:
 
 def numbered(source: Source) -> str:
     """A file's lines, each after its number, so that a seat can point at one or ask for those around it."""
+    if source.kind == "diff":
+        rows = patch_rows(source.text.rstrip("\n").split("\n"))
+        return "\n".join(f"{row.line}| {row.text}" if row.is_code else row.text for row in rows)
     if source.kind != "text":
         return source.text
     lines = enumerate(split_lines(source.text), source.lines[0] if source.lines else 1)

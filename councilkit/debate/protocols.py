@@ -35,6 +35,11 @@ async def panel(floor: Floor) -> None:
     await floor.hear("answers", "answer")
 
 
+async def audit(floor: Floor) -> None:
+    """Each member alone holds a diff against the decisions that govern it."""
+    await floor.hear("findings", "audit", "findings")
+
+
 async def compare(floor: Floor) -> None:
     """Answers; the chair sorts them into agreement, complement and conflict, and synthesises."""
     await floor.hear("answers", "answer")

@@ -45,7 +45,7 @@ def _stand_in(seat: Seat, prompt: Prompt) -> str:
     # Each scorer reads the answers in its own rotation, so marks that fall with position cancel out.
     labels = prompt.labels
     scores = {label: dict.fromkeys(CRITERIA, 10 - 9 * at / len(labels)) for at, label in enumerate(labels)}
-    reply = {"option": name, "decision": name, "tldr": name, "recommendation": name, "scores": scores}
+    reply = {"option": name, "decision": name, "tldr": name, "recommendation": name, "scores": scores, "findings": []}
     if prompt.form == "requests":
         return json.dumps({"read": [name]})
     if prompt.form == "options" or prompt.form in VERDICTS:

@@ -18,17 +18,19 @@ from councilkit.packets.changes import changing, require_whole
 from councilkit.packets.decision import Decision, as_decisions, without_copies
 from councilkit.packets.evidence import Evidence, Finding
 from councilkit.packets.library import ADR_STATUSES, STATUSES, Adr, Library, Packet, parse_packet
-from councilkit.packets.lifecycle import decide
-from councilkit.packets.scope import covered, typed_scope
+from councilkit.packets.lifecycle import decide, record_objection
+from councilkit.packets.scope import covered, tidy, typed_scope
+from councilkit.packets.signoffs import backers
 from councilkit.packets.snapshot import Snapshot, commit_of, merge_base
 from councilkit.packets.worktree import WorkTree
 from councilkit.planning.config import PACKET_FOLDER, load_repository, load_settings
 from councilkit.planning.config_files import Repository
 from councilkit.secrets.guard import MASK, Guard, environment_guard
 from councilkit.support.errors import BadInput
+from councilkit.support.files import real, typed_path
 from councilkit.support.messages import say
 from councilkit.support.programs import git, git_line
-from councilkit.support.text import listed, one_line
+from councilkit.support.text import fold, listed, one_line
 from councilkit.support.values import choose
 
 
@@ -72,6 +74,31 @@ class Decisions:
         """The accepted decisions that govern any of these paths from the root, each with those that it governs."""
         (decisions, problems), ordered = self.every(ref), sorted(set(paths))
         return [(one, governed) for one in decisions if (governed := one.governed(ordered))], problems
+
+    def governing_typed(self, typed: Sequence[str]) -> tuple[list[dict[str, Any]], list[str]]:
+        """For paths as a person types them, which need not exist yet. A folder stands for all that is in it."""
+        root, paths = self.library.root, []
+        for one in typed:
+            place = Path(os.path.normpath(typed_path(tidy(one), self.library.cwd)))
+            if not (inside := next((path for path in (place, real(place)) if path.is_relative_to(root)), None)):
+                raise BadInput(f"{one_line(one)} is outside this repository.", field="paths")
+            paths.append(inside.relative_to(root).as_posix())
+        if folders := [path for path in paths if (root / path).is_dir() or "*" in path]:
+            paths += covered(folders, self._files())
+        found, problems = self.governing(paths)
+        rows = [
+            {"path": one.path, "kind": one.kind, "title": one.title, "decision": one.decision}
+            | {"date": one.source.front.get("date"), "scope": one.scope, "governs": governed}
+            for one, governed in found
+        ]
+        return rows, list(problems.values())
+
+    def _files(self) -> list[str]:
+        """Sorted. Outside git there is no cheap way to list them, so there are none."""
+        with suppress(BadInput):
+            listing = git(self.library.root, "ls-files", "-z", "-co", "--exclude-standard")
+            return sorted(os.fsdecode(listing).split("\0")[:-1])
+        return []
 
     def merge_base(self, ref: str) -> str:
         """The commit at which this branch left `ref`. In a shallow clone the error names the cure."""
@@ -127,7 +154,7 @@ class Decisions:
         scope: Sequence[str] | None = None,
         anywhere: bool = True,
     ) -> Decided:
-        """Accept or reject."""
+        """Accept or reject; or, with the status "objected", record a dissent."""
         path = self._packet(typed, anywhere).path
         assert path
         mask = _own_keys(self.library.cwd).mask
@@ -138,45 +165,57 @@ class Decisions:
             why = "git has no user.name here to go by" if by is None else "the name is empty"
             raise BadInput(say("Say who decides with {by} NAME; {why}.", why=why), field="by")
         note, option = mask(one_line(note)), None if option is None else one_line(mask(one_line(option)), 200)
+        if status == "objected" and not note:
+            raise BadInput(say("Say what the objection is with {note} TEXT."), field="note")
         try:
             with changing(self.library.root, path.parent):
                 packet, files = self.library.read(path), self._evidence()  # another command may have just changed it
-                changed = decide(
-                    packet, self.library, files, status=status, by=name, note=note, option=option, scope=globs
-                )
+                if status == "objected":
+                    changed = record_objection(packet, self.library, by=name, note=note, option=option)
+                else:
+                    changed = decide(
+                        packet,
+                        self.library,
+                        files,
+                        status=status,
+                        by=name,
+                        note=note,
+                        option=option,
+                        scope=globs,
+                        approvals=self.approvals,
+                    )
                 after = self.library.read(path)
         except OSError as error:
             raise BadInput(f"{self.library.name_of(path)} cannot be changed: {error.strerror}.") from None
         notices = [f"Warning: what you typed held a secret. The packet has {MASK} in its place."] if masked else []
-        return Decided(after, changed[1:], [*notices, *self._notices(packet, after)])
+        return Decided(after, changed[1:], [*notices, *self._notices(packet, after, status)])
 
     def _packet(self, typed: str, anywhere: bool) -> Packet:
         """The one that is meant, also where its ADR was named."""
-        found = self.library.find(typed, anywhere=anywhere)
+        found = self.speaking_for(self.library.find(typed, anywhere=anywhere))
         if not isinstance(found, Adr):
             return found
-        if packet := next((packet for packet in self.library.all()[0] if packet.link("adr") == found.name), None):
-            return packet
         raise BadInput(f"{found.name} is an ADR without a packet. Change its status in the file.")
 
     def _idle_globs(self, packet: Packet) -> Iterator[str]:
-        if not packet.rows("scope"):
+        if not (packet.rows("scope") and (files := self._files())):
             return
-        try:
-            files = os.fsdecode(git(self.library.root, "ls-files", "-z", "-co", "--exclude-standard")).split("\0")
-        except BadInput:
-            return
-        files.sort()
         for entry in self.as_decisions([packet])[0].scope:
             if not entry.startswith("!") and not covered([entry], files):
                 yield f"Warning: no file matches {entry}. A scope starts at the repository's root."
 
-    def _notices(self, before: Packet, after: Packet) -> Iterator[str]:
-        if after.status == "rejected":
-            if old := self._displaced_by(after):
-                remedy = "Accept it again, or reject it."
-                yield f"Warning: {old.name} is still marked as superseded by this packet. {remedy}"
+    def _notices(self, before: Packet, after: Packet, status: str) -> Iterator[str]:
+        if status != "accepted":
             return
+        signed = [row for row in after.rows("signoffs") if isinstance(row, dict)]
+        if after.status != "accepted" or str(signed[-1]["option"]) != str(after.choice):
+            so_far = len(backers(signed, signed[-1]["option"]))
+            yield f"{so_far} of the {self.approvals} approvals that council.yaml asks for. Until then it is as it was."
+            return
+        for name, row in {str(row.get("by")): row for row in signed}.items():
+            if row.get("action") == "object":
+                yield f"Warning: {one_line(name)} has objected: {one_line(str(row.get('note')), 200)}"
+        yield from self._reversal(after)
         if not self.library.lists(after):
             yield (
                 f"Warning: `council list`, `check` and later debates will not see {after.name}. They look for .md files"
@@ -202,6 +241,7 @@ class Decisions:
         packets, problems = self.library.all()
         by_name, files, today = {packet.name: packet for packet in packets}, self._evidence(), date.today()
         findings = [evidence.Finding(name, "broken", problem) for name, problem in problems.items()]
+        files.follow(packet for packet in packets if packet.status == "accepted")
         for packet in packets:
             if packet.status == "accepted":
                 findings += [*files.changes(packet), *evidence.due(packet, today)]
@@ -209,15 +249,31 @@ class Decisions:
                 findings += evidence.broken_links(packet, by_name, self.library)
         return sum(packet.status == "accepted" for packet in packets), findings
 
+    def changed_evidence(self, packet: Packet) -> list[str]:
+        return [one.path for one in self._evidence().changes(packet) if one.kind == "changed" and one.path]
+
+    def twins(self) -> list[Finding]:
+        return list(evidence.twin_adrs(self.library.adr_names()))
+
+    def speaking_for(self, found: Packet) -> Packet:
+        """An ADR that was filed with a packet is that packet."""
+        packets = self.library.all()[0] if isinstance(found, Adr) else []
+        return next((packet for packet in packets if packet.link("adr") == found.name), found)
+
     def changes(self, packet: Packet) -> list[str]:
         return [finding.message for finding in self._evidence().changes(packet)]
 
-    def _displaced_by(self, packet: Packet) -> Packet | None:
-        """The packet that is marked as superseded by this one."""
-        if packet.link("supersedes") is None:
-            return None
-        superseded, _ = self.search(["superseded"])
-        return next((other for other in superseded if other.link("superseded_by") == packet.name), None)
+    def _reversal(self, packet: Packet) -> Iterator[str]:
+        """Whether two answers are to the same question is for a person to say, so this only warns."""
+        path = self.library.inside(packet.link("follows"))
+        with suppress(BadInput):
+            parent = self.library.read(path) if path and path.is_file() else None
+            if parent and parent.status == "accepted" and fold(parent.choice or "") != fold(packet.choice or ""):
+                yield (
+                    f"Warning: this follows {parent.name}, which is still accepted, with another decision:"
+                    f" {one_line(parent.choice or 'none', 80)}. If this one reverses it, change `follows` to"
+                    f" `supersedes` in {packet.name} and accept again."
+                )
 
     def _evidence(self) -> Evidence:
         return Evidence(self.library, as_evidence)

@@ -16,6 +16,10 @@ def with_defaults(request: Request, settings: Settings) -> tuple[Request, list[d
     may_use_repository = request.confine_to is None or within(root, request.confine_to)
     applies = {
         "language": not request.language,
+        "explore": request.explore is None
+        and may_use_repository
+        and (root / ".git").exists()
+        and request.review_base is None,
         "adr": request.adr is None and may_use_repository and (request.write_packet or request.out is not None),
     }
     taken = {name: value for name, value in settings.defaults.items() if applies.get(name) and value}

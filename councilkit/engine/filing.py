@@ -1,5 +1,6 @@
 """From a record to its packet and its ADR on disk. Another attempt of the same run takes the place of both."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from councilkit.packets import adr, changes
 from councilkit.packets.frontmatter import Editor
 from councilkit.packets.library import Library
 from councilkit.packets.store import Destination
-from councilkit.support.errors import Unwritten
+from councilkit.support.errors import BadInput, Unwritten
 
 
 def file_packet(planned: PlannedRun, record: Record, journal: Journal) -> Record:
@@ -39,9 +40,11 @@ def _file(record: Record, destination: Destination, folder: Path | None, library
     """A name that was taken meanwhile gets a number, even one that the user gave: paid work is not thrown away."""
     taken = set()
     while True:
-        filed, texts = replace(record, packet=(path := destination.likely)), {}
+        filed, texts = replace(record, packet=(path := destination.likely)), dict[Path, str]()
         new = [] if destination.replaces(path) else [path]
         earlier = None if new else journal.own_adr(path)
+        if not (new or earlier):
+            texts = _displaced_adr(path, destination, library)
         if adr_path := earlier or (folder and adr.next_path(folder, path)):
             editor = Editor(record.markdown, path.name)
             editor.set("adr", name := library.name_of(adr_path))
@@ -49,7 +52,7 @@ def _file(record: Record, destination: Destination, folder: Path | None, library
             if earlier is None:
                 new.append(adr_path)
             if earlier is None or journal.wrote(earlier):  # a person's edits stay
-                texts[adr_path] = adr.compose(record, adr_path, path)
+                texts[adr_path] = adr.compose(record, adr_path, path, library)
         adr_name, adr_text = (str(adr_path), texts.get(adr_path)) if adr_path else (None, None)
         journal.files(Filing(str(path), filed.markdown, adr_name, adr_text))
         try:
@@ -59,3 +62,11 @@ def _file(record: Record, destination: Destination, folder: Path | None, library
             if error.filename in taken:
                 raise
             taken.add(error.filename)
+
+
+def _displaced_adr(path: Path, destination: Destination, library: Library) -> dict[Path, str]:
+    """The ADR of a packet that is overwritten must not go on saying that it holds."""
+    with suppress(BadInput):
+        if destination.force and path.is_file():
+            return adr.follow(library.read(path), library, "deprecated")
+    return {}

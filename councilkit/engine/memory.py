@@ -1,20 +1,28 @@
 """What a new debate is told about earlier ones."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from councilkit.briefing.diff import take_diff
+from councilkit.briefing.ignoring import CouncilIgnore
 from councilkit.debate.prompts import render
 from councilkit.engine.decisions import Decisions
 from councilkit.model.request import Request
 from councilkit.model.source import Source
-from councilkit.packets.library import Packet
+from councilkit.packets.decision import without_copies
+from councilkit.packets.library import Adr, Packet
 from councilkit.packets.lifecycle import standing_successor
+from councilkit.packets.relevance import nearest_decisions
+from councilkit.secrets.guard import Guard, is_key_file
 from councilkit.support.errors import BadInput, in_field
+from councilkit.support.files import typed_path
 from councilkit.support.messages import say
-from councilkit.support.text import one_line, plain, text_hash
+from councilkit.support.text import listed, one_line, plain, text_hash
 
 MAX_PRIOR = 20
 MAX_CONVERSATION = 5
+MAX_DIFF = 12_000  # characters
 
 
 @dataclass
@@ -25,9 +33,10 @@ class Memory:
     follows: str | None
     supersedes: str | None
     warnings: list[str]
+    replaces_adr: bool = False  # the decision that it supersedes is an ADR, or has one
 
 
-def recall(decisions: Decisions, request: Request) -> Memory:
+def recall(decisions: Decisions, request: Request, guard: Guard) -> Memory:
     if request.follow is not None and request.supersedes is not None:
         raise BadInput(say("Use {follow} or {supersedes}, not both."), field="supersedes")
     superseding = request.supersedes is not None
@@ -36,24 +45,36 @@ def recall(decisions: Decisions, request: Request) -> Memory:
         earlier = [] if typed is None else _conversation(decisions, str(typed), anywhere=request.confine_to is None)
         if superseding:
             _check_replaceable(decisions, earlier[-1])
-    sources = [_briefing(decisions, packet, superseding) for packet in earlier]
+    sources = [_briefing(decisions, packet, superseding, guard) for packet in earlier]
 
     decided, problems = ([], {}) if request.no_prior else decisions.library.decided()
     followed = {packet.name for packet in earlier}
-    accepted = [packet for packet in decided if packet.status == "accepted" and packet.name not in followed]
+    every = [] if request.no_prior else without_copies(decided, decisions.library.adrs())
+    accepted = [packet for packet in every if packet.status == "accepted" and packet.name not in followed]
     warnings = [f"Not shown to the seats: {problem}" for problem in problems.values()]
     if len(accepted) > MAX_PRIOR:
-        warnings.append(f"The seats see the newest {MAX_PRIOR} of {len(accepted)} accepted decisions.")
-    prior = [_one_liner(packet) for packet in accepted[:MAX_PRIOR]]
+        warnings.append(
+            f"Of {len(accepted)} accepted decisions, the seats see the {MAX_PRIOR} nearest to the question."
+        )
+        question = " ".join([request.topic, request.goal, *request.options, *request.context_files])
+        accepted = nearest_decisions(
+            decisions.as_decisions(accepted), question, _attached(request, decisions), MAX_PRIOR
+        )
+    prior = [_one_liner(packet) for packet in accepted]
     sources += prior_sources(prior)
     if not earlier:
         return Memory(sources, prior, "", None, None, warnings)
     last = earlier[-1]
     goal = str(last.front.get("goal") or "")
     if superseding:
-        return Memory(sources, prior, goal, None, last.name, warnings)
+        return Memory(sources, prior, goal, None, last.name, warnings, isinstance(last, Adr) or bool(last.link("adr")))
     elsewhere = last.path and not last.path.is_relative_to(decisions.library.root)  # a link to it would be broken
     return Memory(sources, prior, goal, None if elsewhere else last.name, None, warnings)
+
+
+def _attached(request: Request, decisions: Decisions) -> list[str]:
+    paths = (typed_path(re.sub(r":[\d-]+$", "", entry), request.cwd) for entry in listed(request.context_files))
+    return sorted(map(decisions.library.name_of, paths))
 
 
 def _check_replaceable(decisions: Decisions, packet: Packet) -> None:
@@ -63,11 +84,13 @@ def _check_replaceable(decisions: Decisions, packet: Packet) -> None:
         raise BadInput(cause, say("to go on from a run, use {follow}"))
     if successor := standing_successor(packet, decisions.library):
         raise BadInput(f"{packet.name} is already superseded by {successor.name}. Supersede that one instead.")
+    if isinstance(packet, Adr) and packet.status == "superseded":
+        raise BadInput(f"{packet.name} is already superseded. Supersede the record that replaced it.")
 
 
 def _conversation(decisions: Decisions, typed: str, *, anywhere: bool) -> list[Packet]:
     """The packet; for a run that went on from other runs, the last few of them, oldest first."""
-    chain = [decisions.open(typed, anywhere=anywhere)]
+    chain = [decisions.speaking_for(decisions.open(typed, anywhere=anywhere))]
     while chain[0].path is None and len(chain) < MAX_CONVERSATION:
         try:
             chain.insert(0, decisions.open(str(chain[0].front["follows"]).removeprefix("run "), anywhere=False))
@@ -76,8 +99,8 @@ def _conversation(decisions: Decisions, typed: str, *, anywhere: bool) -> list[P
     return chain
 
 
-def _briefing(decisions: Decisions, packet: Packet, superseding: bool) -> Source:
-    summary = packet.summary
+def _briefing(decisions: Decisions, packet: Packet, superseding: bool, guard: Guard) -> Source:
+    summary, (diff, files) = packet.summary, _since(decisions, packet, guard) if superseding else ("", [])
     for seat in packet.rows("seats"):  # no prompt names the model behind a view
         summary = summary.replace(f" ({seat.get('model')})", "") if isinstance(seat, dict) else summary
     text = render(
@@ -88,9 +111,31 @@ def _briefing(decisions: Decisions, packet: Packet, superseding: bool) -> Source
         option=packet.front.get("accepted_option"),
         notes=[note.get("note") if isinstance(note, dict) else note for note in packet.rows("notes")],
         changes=decisions.changes(packet) if superseding else [],
+        diff=diff,
         summary=summary,
     )
-    return _source(packet.name, plain(text))
+    remark = f"with the changes since to {one_line(', '.join(files), 300)}" if files else ""
+    return replace(_source(packet.name, plain(text)), remark=remark)
+
+
+def _since(decisions: Decisions, packet: Packet, guard: Guard) -> tuple[str, list[str]]:
+    """How its evidence has changed since its commit, and in which files.
+
+    A packet may name any file, so only those are shown that exploring would serve too.
+    """
+    root, commit = decisions.library.root, str(packet.front.get("commit"))
+    ignore = CouncilIgnore(root)
+    paths = [path for path in decisions.changed_evidence(packet) if not (is_key_file(path) or ignore.keeps_out(path))]
+    if not (paths and re.fullmatch("[0-9a-f]{40,64}", commit)):
+        return "", []
+    try:
+        diff = take_diff(commit, root, only=paths)
+    except BadInput:  # this clone lacks the commit, or git does not track the files
+        return "", []
+    if any(map(is_key_file, diff.files)):  # an entry was a folder
+        return "", []
+    text = guard.mask(diff.text)
+    return text if len(text) <= MAX_DIFF else text[:MAX_DIFF].rpartition("\n")[0] + "\n[The rest is cut.]", diff.files
 
 
 def prior_sources(prior: Sequence[str]) -> list[Source]:
@@ -99,10 +144,12 @@ def prior_sources(prior: Sequence[str]) -> list[Source]:
 
 def _one_liner(packet: Packet) -> str:
     topic, choice = (
-        one_line(str(packet.front.get("topic") or packet.name), 160),
-        one_line(packet.choice or "accepted", 80),
+        one_line(packet.title if isinstance(packet, Adr) else str(packet.front.get("topic") or packet.name), 160),
+        one_line(packet.choice or "accepted", 240 if isinstance(packet, Adr) else 80),
     )
-    return f"{packet.front.get('date') or 'undated'}: {topic} -> {choice}"
+    return f"{packet.front.get('date') or 'undated'}: {topic} -> {choice}" + f" ({packet.name})" * isinstance(
+        packet, Adr
+    )
 
 
 def _source(name: str, text: str) -> Source:

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
+from pathlib import Path
 
 from councilkit.briefing import search
 from councilkit.briefing.gather import Material, gather
@@ -21,13 +23,14 @@ from councilkit.engine.memory import Memory, recall
 from councilkit.engine.monthly import within_budget
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.resuming import find_start, passed_over
+from councilkit.engine.reviewing import as_review
 from councilkit.engine.seats import seat_council
 from councilkit.model.brief import Brief
 from councilkit.model.plan import Plan, PlannedCall
 from councilkit.model.request import Request
 from councilkit.model.seat import ADVISOR, CHAIR, Seat
 from councilkit.packets import adr
-from councilkit.packets.store import Destination, Placing, choose_destination
+from councilkit.packets.store import Destination, Placing, check_writable, choose_destination
 from councilkit.planning import estimate
 from councilkit.planning.cheapest import cheapest_model
 from councilkit.planning.config import Settings, load_settings
@@ -59,7 +62,9 @@ def prepare(
     settings = settings or load_settings(request.cwd)
     request, origins = with_defaults(request, settings)
     decisions = Decisions(request.cwd, settings.repository)
-    asked = request
+    asked, review = request, None
+    if request.review_base is not None:
+        request, settings, review = as_review(request, settings)
     request, going_on = continuing.begin(request, decisions)
     gateway = find_gateway(request.part(GatewayChoice))
     if gateway and "gateway" in settings.disabled:
@@ -71,12 +76,13 @@ def prepare(
     choices = request.part(LineupChoices, assign=assign)
     lineup = line_up(choices, settings, limit, lambda: pick_mode(request.topic, len(request.options)))
     protocol = "chore" if request.chore and lineup.mode.alone else lineup.mode.name
-    protocol = "continued" if going_on else protocol
+    protocol = "continued" if going_on else "audit" if review else protocol
     if request.timeout is not None:
         positive("timeout", request.timeout)
     guard = own_guard(settings.registry, gateway)
-    memory = recall(decisions, request)
-    brief = gather(request.part(Material, goal=request.goal or memory.goal), guard, memory.sources)
+    memory = recall(decisions, request, guard)
+    material = request.part(Material, goal=request.goal or memory.goal, diff_only=review and review.files)
+    brief = gather(material, guard, review.decisions if review else memory.sources)
     if request.needs_goal and not brief.goal:
         raise BadInput("The goal is empty.", say("say with {goal} what the decision is meant to achieve"), field="goal")
     brief = continuing.with_answers(brief, going_on, guard, allow_secrets=request.allow_secrets)
@@ -87,7 +93,7 @@ def prepare(
     unfinished = [] if request.fresh else list(journals.unfinished(debate_digest(protocol, brief, memory.prior)))
     if not going_on:
         _destination(request, brief.topic, decisions, memory, unfinished)
-    adr_folder = adr.find_folder(decisions.library) if request.adr else None
+    adr_folder = _adr_folder(request, decisions, memory)
 
     seating = Seating(settings.registry, credentials, gateway, decisions.library.root if request.repo_access else None)
     seats, warnings = seat_council(seating, lineup, brief, dry_run=dry_run)
@@ -98,7 +104,12 @@ def prepare(
     saved, seats, planned = start.saved, start.seats, start.planned
     estimate.check_windows(planned, with_fetched(start.brief, saved))
     destination = going_on.destination if going_on else _destination(request, brief.topic, decisions, memory, [saved])
-    hints = [*passed_over(request, start), *_odd_name(destination), *_evidence(start.brief, repository, seats, lineup)]
+    hints = [
+        *passed_over(request, start),
+        *_odd_name(destination),
+        *_overwritten(destination, decisions),
+        *_evidence(start.brief, repository, seats, lineup),
+    ]
     hints += continuing.left_behind(request, decisions, brief)
     hints += [*lineup.hints, *tight_ceiling(planned, saved.spent, lineup.ceiling)]
     warnings += going_on.warnings if going_on else ()
@@ -173,6 +184,30 @@ def _destination(
         cause = say("{force} would overwrite the packet that this debate goes on from.")
         raise BadInput(cause, say("choose another {slug}"))
     return destination
+
+
+def _adr_folder(request: Request, decisions: Decisions, memory: Memory) -> Path | None:
+    """What replaces an ADR is filed beside it, unless the user said not to."""
+    library = decisions.library
+    if memory.replaces_adr and request.adr is not False and (path := library.inside(memory.supersedes)):
+        filed = library.inside(library.read(path).link("adr") or memory.supersedes)
+        if filed and library.adr_at(filed):
+            check_writable(filed)
+            return filed.parent.parent if filed.name.lower() in ("readme.md", "index.md") else filed.parent
+    return adr.find_folder(library) if request.adr else None
+
+
+def _overwritten(destination: Destination | None, decisions: Decisions) -> Iterator[str]:
+    with suppress(BadInput):
+        old = decisions.library.read(destination.path) if destination and destination.force else None
+        if old and (old.status != "proposed" or old.rows("signoffs")):
+            yield say(
+                "{force} replaces {name}, which is {status}: its sign-offs and notes are lost{record}."
+                " {supersedes} would keep them.",
+                name=old.name,
+                status=old.status,
+                record=f", and {old.link('adr')} is marked as deprecated" if old.link("adr") else "",
+            )
 
 
 def _brevity(seats: Sequence[Seat]) -> Iterator[str]:

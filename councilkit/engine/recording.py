@@ -98,7 +98,7 @@ def _context(brief: Brief, quotes: Sequence[Quote], journal: Journal) -> tuple[d
     """`outside` marks what is not a file in the repository, and so cannot be checked later."""
     found = [each for served in brief.served for each in served]
     evidence: list[tuple[Source | Image, Sequence[str]]] = [
-        (each, ()) for each in brief.sources if each.kind != "decisions"
+        (each, ()) for each in brief.sources if each.kind not in ("decisions", "governing")
     ]
     evidence += [(image, ()) for image in brief.images]
     evidence += [(each.file, each.asked_by) for each in found if each.file]

@@ -18,7 +18,7 @@ from councilkit.model.tokens import tokens
 from councilkit.secrets.guard import Guard
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput, CouncilError, Failed
-from councilkit.support.files import decode, write_atomically
+from councilkit.support.files import write_atomically
 from councilkit.support.reasoning import without_reasoning
 from councilkit.support.text import count, one_line, plain
 

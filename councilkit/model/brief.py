@@ -59,5 +59,10 @@ class Brief:
         return not self.options and any(source.kind == "diff" for source in self.sources)
 
     @property
+    def governing(self) -> tuple[Source, ...]:
+        """The decisions that a diff is held against."""
+        return tuple(source for source in self.sources if source.kind == "governing")
+
+    @property
     def piped(self) -> bool:
         return any(source.name == "standard input" for source in self.sources)

@@ -10,3 +10,4 @@ DEFAULT_MEMBERS = ("skeptic", "builder", "strategist", "operator")
 DEFAULT_CEILING = Decimal(5)
 MAX_MEMBERS = 16
 MAX_ROUNDS = 10
+SEVERITIES = ("low", "medium", "high")

@@ -19,6 +19,21 @@ class Ballot:
 
 
 @dataclass(kw_only=True)
+class DiffFinding:
+    """Something that seats hold to be wrong with a change."""
+
+    file: str
+    line: int | None
+    severity: str
+    message: str
+    decision: str | None = None  # the path of the one that it goes against
+    quote: str = ""  # from that decision
+    seats: tuple[str, ...] = ()
+    verified: bool = False  # code found its line in the diff, and its quote in the decision
+    why_unverified: str = ""
+
+
+@dataclass(kw_only=True)
 class Speech:
     role: str
     prose: str
@@ -27,6 +42,7 @@ class Speech:
     cut: bool = False
     unfound: tuple[str, ...] = ()  # its quotes that are not in the brief
     labels: Mapping[str, str] = field(default_factory=dict)  # for a score sheet: whose answer each letter was
+    findings: tuple[DiffFinding, ...] = ()
 
 
 @dataclass(kw_only=True)
@@ -66,6 +82,9 @@ class Verdict:
     tripwires: tuple[Tripwire, ...] = ()
     revisit_in_days: int | None = None
     title: str = ""
+    situation: str = ""  # these three are for the ADR
+    drivers: tuple[str, ...] = ()
+    consequences: tuple[str, ...] = ()
     scope: tuple[str, ...] = ()
     comparison: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # agreement, complement, conflict
 
@@ -166,6 +185,7 @@ class Outcome:
     not_ready: tuple[str, ...]  # roles
     needs: tuple[str, ...]
     scorecard: Scorecard | None
+    findings: tuple[DiffFinding, ...] = ()
     calls: int
     degraded: tuple[str, ...]
     notes: tuple[str, ...]

@@ -1,7 +1,9 @@
 """Naming a place in a source, as `file:line` or a page: for a quote, or for a secret."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 from councilkit.model.source import Source
 
@@ -37,19 +39,38 @@ def _sections(parts: list[str]) -> Iterator[tuple[str, str, str]]:
     return zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
 
 
-def _place_in_patch(rows: list[str]) -> str:
-    """Of the last row. A removed line has the number that it had before the change."""
+class PatchRow(NamedTuple):
+    text: str
+    file: str
+    line: int | None  # None outside a hunk. A removed line has the number that it had before the change.
+
+    @property
+    def is_code(self) -> bool:
+        return self.line is not None and self.text.startswith((" ", "+", "-"))
+
+
+def patch_rows(rows: Iterable[str]) -> Iterator[PatchRow]:
     name, old, new, in_hunk = "", 0, 0, False
     for row in rows:
         if header := _FILE_HEADER.match(row):
-            name, in_hunk = header[2], False
+            name, in_hunk = _unquoted(header[2]) if row.endswith('"') else header[2], False
         elif hunk := _HUNK_HEADER.match(row):
             old, new, in_hunk = int(hunk[1]) - 1, int(hunk[2]) - 1, True
         else:
             old += not row.startswith(("+", "\\"))
             new += not row.startswith(("-", "\\"))
-    if not in_hunk:
-        return f"{name} (in the diff)"
-    if rows[-1].startswith("-"):
-        return f"{name}:{old} (removed in the diff)"
-    return f"{name}:{max(new, 1)} (in the diff)"
+        yield PatchRow(row, name, (old if row.startswith("-") else max(new, 1)) if in_hunk else None)
+
+
+def _unquoted(name: str) -> str:
+    """Git writes an unusual name as a C string."""
+    with suppress(UnicodeError):
+        return name.encode().decode("unicode_escape").encode("latin-1").decode()
+    return name
+
+
+def _place_in_patch(rows: list[str]) -> str:
+    *_, last = patch_rows(rows)
+    if last.line is None:
+        return f"{last.file} (in the diff)"
+    return f"{last.file}:{last.line} ({'removed in' if last.text.startswith('-') else 'in'} the diff)"

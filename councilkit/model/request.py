@@ -71,7 +71,7 @@ class Request:
     )
     images: Sequence[str] = _resolved((), EVIDENCE, "paths", "PATH", "PNG, JPEG, GIF or WebP files; up to 6")
     urls: Sequence[str] = _resolved((), EVIDENCE, "texts", "ADDRESS", "a page or a PDF to fetch")
-    explore: bool = _resolved(False, EVIDENCE, "switch", "", "let the seats ask for any file in the repository")
+    explore: bool | None = _resolved(None, EVIDENCE, "switch", "", "let the seats ask for any file in the repository")
     explore_in: str | None = _option(None, EVIDENCE, "text", "PATH", "explore only this folder")
     explore_rounds: int | None = _resolved(
         None, EVIDENCE, "count", "N", f"the most rounds of asking, 1 to {MAX_EXPLORE_ROUNDS} (default {ROUNDS})"
@@ -155,6 +155,8 @@ class Request:
     needs_goal: bool = True
     default_mode: str = "debate"  # when neither `mode` nor the preset names one
     chore: bool = False  # with mode `quick`: do the task in `topic`, rather than advise on it
+    review_base: str | None = None  # hold the change since this ref against the decisions that govern it
+    fail_on: str = "high"  # the severity at which such a review fails
     cwd: Path = field(default_factory=Path.cwd)  # relative paths start here
     confine_to: Sequence[Path] | None = None  # no file outside these folders is read
     piped: bytes | None = None  # what standard input held, for a run that is resumed

@@ -1,42 +1,52 @@
-"""The decision as a MADR record in the repository's own ADR folder, kept in step with its packet."""
+"""The decision as a record in the repository's own ADR folder and form, kept in step with its packet."""
 
 import os
 import re
+from collections import Counter
 from datetime import date
+from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
+from councilkit.model.debate import Option
 from councilkit.model.record import Record
 from councilkit.packets import frontmatter
+from councilkit.packets.adr_folders import DATED, NUMBERED, USUAL, package_of
+from councilkit.packets.adr_text import AdrText
 from councilkit.packets.library import Library, Packet, editable
 from councilkit.packets.markdown import Safe, literal
-from councilkit.packets.render import page
+from councilkit.packets.render import page, title
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput
-from councilkit.support.files import read_text
+from councilkit.support.files import real
 from councilkit.support.text import fold
 
-_USUAL = (
-    *("docs/decisions", "docs/adr", "docs/adrs", "doc/adr", "doc/decisions", "docs/architecture/decisions"),
-    *("doc/architecture/decisions", "docs/architecture/adr", "adr", "adrs", "decisions"),
-)
-
-# `0007-title.md` or `ADR-007-title.md`, but not a date.
-_NUMBERED = re.compile(r"(?i)(adr[-_]?)?(\d{1,6})(?!\d|-\d\d-\d\d)")
 _PACKET_LINK = re.compile(r"(?<=\[decision packet\]\()[^()\s]+(?=\))")
 _CHOSEN = re.compile(r'(?m)^Chosen option: ".*?"(?: \(the chair chose ".*?"\))?(?=[.,]|\r?$)')
+_NUMBERED_TITLE = re.compile(r"(?i)((?:adr[- ]?)?)(\d{1,6})([.:]? (?:- )?)")
 
 
 def find_folder(library: Library) -> Path:
-    name = next((name for name in _USUAL if (library.root / name).is_dir()), _USUAL[0])
-    if (pointer := library.inside(".adr-dir")) is None:
+    if library.inside(".adr-dir") is None:
         raise BadInput(".adr-dir is a link that leads out of the repository.")
-    if pointer.is_file():
-        name = read_text(pointer).strip() or name
+    name = _nearest_folder(library)
     if (folder := library.inside(name)) is None or ".git" in Path(library.name_of(folder).lower()).parts:
         raise BadInput(f"The ADR folder, {name}, is outside the repository's work tree.")
     check_writable(folder / "0001.md")
     return folder
+
+
+def _nearest_folder(library: Library) -> str:
+    """That of the package we are in, else the repository's. One that is named beats one that is only found."""
+    here = real(library.cwd)
+    records = Counter(library.adr_names().values())
+    named, usual = library.adr_folders, [name for name in USUAL if (library.root / name).is_dir()]
+    ours = [home for home in (*named, *records, *usual) if here.is_relative_to(library.root / package_of(home))]
+
+    def rank(home: str) -> tuple[int, bool, int]:
+        return len(package_of(home)), home in named, 0 if home in named else records[home]
+
+    return max([*ours, *named[:1]] if not set(ours) & set(named) else ours, key=rank, default=USUAL[0])
 
 
 def link(source: Path, target: Path) -> Safe:
@@ -44,57 +54,100 @@ def link(source: Path, target: Path) -> Safe:
 
 
 def next_path(folder: Path, packet: Path) -> Path:
-    return folder / f"{_next_number(folder, packet)}-{packet.stem}.md"
+    """Named as the others there are: by today's date, or by the next number, as wide and with any prefix."""
+    names = [path.name for path in folder.glob("*") if path != packet]
+    dated = [found for name in names if (found := DATED.match(name))]
+    numbered = [found for name in names if not DATED.match(name) and (found := NUMBERED.match(name))]
+    if len(dated) > len(numbered):
+        last = max(dated, key=lambda found: found[0])
+        stem = f"{date.today().isoformat().replace('-', last[1])}{last.string[last.end()]}{packet.stem}"
+        paths = (folder / (f"{stem}-{number}.md" if number > 1 else f"{stem}.md") for number in count(1))
+        return next(path for path in paths if not os.path.lexists(path))
+    prefix, last_number = max(numbered, key=lambda found: int(found[2])).groups("") if numbered else ("", "0000")
+    return folder / f"{prefix}{int(last_number) + 1:0{len(last_number)}}-{packet.stem}.md"
 
 
-def compose(record: Record, path: Path, packet: Path) -> str:
-    named = [option.name for option in record.verdict.options] if record.verdict else []
+def compose(record: Record, path: Path, packet: Path, library: Library) -> str:
+    """In the form of the newest record in its folder, so that the folder's own tool reads it."""
+    others = [AdrText(one.text) for one in library.adrs() if one.path and one.path.parent == path.parent]
+    model = next((one for one in reversed(others) if one.form), None)
+    form = model.form if model else "section" if (library.root / ".adr-dir").exists() else "front matter"
+    style = _NUMBERED_TITLE.match(model.heading if model else "1. " if form == "section" else "")
+    lead = ""
+    if style and not DATED.match(path.name) and (own := NUMBERED.match(path.name)):
+        lead = f"{style[1]}{int(own[2]):0{len(style[2]) if style[2].startswith('0') else 1}}{style[3]}"
+    values = {"form": form, "lead": Safe(lead), "title": title(record), "link": link(path, packet)}
+    body = page("adr", r=record, options=_options(record), **values)
+    if form != "front matter":
+        return body
+    return f"---\n{frontmatter.dump({'status': record.status, 'date': record.date})}---\n{body}"
+
+
+def _options(record: Record) -> list[Option]:
+    """Every option that was given, weighed or voted for, with what the chair said of it."""
+    weighed = {fold(option.name): option for option in (record.verdict.options if record.verdict else ())}
     voted = [speech.vote for heard in record.rounds for speech in heard.speeches if speech.vote]
-    options: dict[str, str] = {}
-    for option in (*record.options, *named, *voted, *([record.decision] if record.decision else [])):
-        options.setdefault(fold(option), option)
-    front = frontmatter.dump({"status": record.status, "date": record.date})
-    body = page("adr", r=record, options=list(options.values()), link=link(path, packet))
-    return f"---\n{front}---\n{body}"
+    options: dict[str, Option] = {}
+    for name in (*record.options, *(one.name for one in weighed.values()), *voted, *filter(None, [record.decision])):
+        options.setdefault(fold(name), weighed.get(fold(name), Option(name)))
+    return list(options.values())
 
 
-def _next_number(folder: Path, packet: Path) -> str:
-    """Written as the highest before it is: as wide, and with any prefix."""
-    taken = [found for path in folder.glob("*") if path != packet and (found := _NUMBERED.match(path.name))]
-    if not taken:
-        return "0001"
-    prefix, last = max(taken, key=lambda found: int(found[2])).groups("")
-    return f"{prefix}{int(last) + 1:0{len(last)}}"
+def text_of(path: Path, library: Library) -> str:
+    name = library.name_of(path)
+    try:
+        return editable(path.read_bytes(), name)
+    except OSError as error:
+        raise BadInput(f"{name} cannot be read: {error.strerror}.") from None
 
 
-def follow(
-    packet: Packet, library: Library, status: str, *, by: str = "", option: str | None = None
-) -> dict[Path, str]:
-    """The packet's ADR with its new status, if it has one. `option` is the owner's, where it is not the chair's."""
+def filed_with(packet: Packet, library: Library) -> tuple[Path, str] | None:
+    """The packet's ADR and its text, if it has one."""
     assert packet.path
     path = library.inside(packet.link("adr"))
     if path is None or path == packet.path or not path.is_file():
-        return {}  # `check` reports a link that is broken
-    name = library.name_of(path)
-    try:
-        text = editable(path.read_bytes(), name)
-    except OSError as error:
-        raise BadInput(f"{name} cannot be read: {error.strerror}.") from None
+        return None  # `check` reports a link that is broken
+    text = text_of(path, library)
     if path.suffix != ".md" or not (_PACKET_LINK.search(text) or quote(packet.path.name) in text):
         # A packet must not be able to have just any file rewritten.
-        raise BadInput(f"{name} does not link to {packet.name}. Restore the link, or remove the packet's `adr` line.")
-    editor = frontmatter.Editor(text, name)
-    makers = frontmatter.parse(frontmatter.split(text, name)[0], name).get("decision-makers")
-    editor.set("status", status)
-    editor.set("date", date.today())
-    if by and makers in (None, packet.front.get("decided_by")):  # names put there by hand stay
-        editor.set("decision-makers", by)
-    updated = editor.text
+        remedy = "Restore the link, or remove the packet's `adr` line."
+        raise BadInput(f"{library.name_of(path)} does not link to {packet.name}. {remedy}")
+    return path, text
+
+
+def follow(
+    packet: Packet, library: Library, status: str, *, by: str = "", option: str | None = None, linked: str | None = None
+) -> dict[Path, str]:
+    """The packet's ADR with its new status. `option` is the owner's, where it is not the chair's."""
+    assert packet.path
+    if not (filed := filed_with(packet, library)):
+        return {}
+    (path, text), read = filed, AdrText(filed[1])
+    if read.form in ("line", "section"):
+        updated = read.with_status(status, linked=linked)
+    else:
+        name = library.name_of(path)
+        editor = frontmatter.Editor(text, name)
+        makers = frontmatter.parse(frontmatter.split(text, name)[0], name).get("decision-makers")
+        editor.set("status", status)
+        editor.set("date", date.today())
+        if by and makers in (None, packet.front.get("decided_by")):  # names put there by hand stay
+            editor.set("decision-makers", by)
+        updated = editor.text
     if packet.path.is_relative_to(library.root):
         updated = _PACKET_LINK.sub(link(path, packet.path), updated, count=1)  # either file may have moved
     if by and option != packet.front.get("accepted_option"):
         updated = _CHOSEN.sub(lambda _: _chosen(option, packet.front.get("decision")), updated, count=1)
     return {} if updated == text else {path: updated}
+
+
+def superseded_by(successor: Packet, library: Library, source: Path) -> tuple[str, str]:
+    """The status of the record in `source`, as words and with a link: to the successor's ADR, if it has one."""
+    assert successor.path
+    filed = filed_with(successor, library)
+    target, heading = (filed[0], AdrText(filed[1]).heading) if filed else (successor.path, "")
+    shown = re.sub(r"[\[\]<>]", "", heading) or literal(target.stem)
+    return f"superseded by {library.name_of(target)}", f"superseded by [{shown}]({link(source, target)})"
 
 
 def _chosen(option: str | None, decision: object) -> str:

@@ -1,32 +1,37 @@
 """Whether what a packet rested on is still there: its files, its quotes, its date and its links."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from itertools import accumulate
 from typing import Any, Literal
 
+from councilkit.packets import renames
+from councilkit.packets.adr_folders import twins
 from councilkit.packets.frontmatter import typed
 from councilkit.packets.library import Library, Packet
+from councilkit.packets.snapshot import Snapshot
 from councilkit.packets.worktree import WorkTree, read_start
 from councilkit.support.errors import BadInput
 from councilkit.support.quoting import Quotable
 from councilkit.support.text import one_line, text_hash
 
 Reader = Callable[[bytes, str], tuple[str, str]]  # a file's bytes and name -> its text and hash, as a brief takes them
+LINKS = ("follows", "supersedes", "superseded_by", "adr")
 MAX_FILE_BYTES = 50 * 2**20  # no brief takes a larger file
 
 
 @dataclass(frozen=True)
 class Finding:
     packet: str
-    kind: Literal["changed", "gone", "unrecorded", "quote", "revisit", "link", "broken"]
+    kind: Literal["changed", "gone", "unrecorded", "quote", "revisit", "link", "broken", "twins", "governed", "edited"]
     message: str
     path: str | None = None
     tripwires: list[Any] = field(default_factory=list)
+    level: Literal["error", "warning"] = "error"
 
 
 class _Unread(Exception):
@@ -36,8 +41,9 @@ class _Unread(Exception):
 class _File:
     """Most evidence has not changed, so its text is made only when the hash of its bytes does not settle that."""
 
-    def __init__(self, place: str | None, reader: Reader) -> None:
-        self._place = place
+    def __init__(self, path: str, load: Callable[[str], bytes], reader: Reader) -> None:
+        self._name = path.rpartition("/")[2]
+        self._bytes = partial(load, path)
         self._reader = reader
         self._raw_hash = ""
 
@@ -50,7 +56,7 @@ class _File:
         """Its text and its hash."""
         data = self._bytes()
         try:
-            return self._reader(data, str(self._place).rpartition(os.sep)[2])
+            return self._reader(data, self._name)
         except BadInput as error:
             raise _Unread(f"can no longer be read: {error}") from None
 
@@ -83,20 +89,7 @@ class _File:
 
     @cached_property
     def _quotable(self) -> Quotable:
-        return Quotable(self.content[0], str(self._place).rpartition(os.sep)[2])
-
-    def _bytes(self) -> bytes:
-        if self._place is None:
-            raise _Unread("is outside the repository, and was not read")
-        try:
-            data = read_start(self._place, MAX_FILE_BYTES + 1)
-        except (FileNotFoundError, NotADirectoryError):
-            raise _Unread("is gone") from None
-        except OSError as error:
-            raise _Unread(f"can no longer be read: {error.strerror}") from None
-        if data is None:
-            raise _Unread("is no longer a regular file")
-        return data
+        return Quotable(self.content[0], self._name)
 
 
 def _range(entry: dict[str, Any]) -> tuple[int, int]:
@@ -108,16 +101,32 @@ def _range(entry: dict[str, Any]) -> tuple[int, int]:
 
 
 class Evidence:
-    """A file is hashed once, however many packets rest on it."""
+    """In the work tree, or in a `snapshot`. A file is hashed once, however many packets rest on it."""
 
-    def __init__(self, library: Library, reader: Reader) -> None:
-        self._tree = WorkTree(library.root)
+    def __init__(self, library: Library, reader: Reader, snapshot: Snapshot | None = None) -> None:
+        self._root, self._tree = library.root, WorkTree(library.root)
         self._reader = reader
+        self._snapshot = snapshot
         self._files: dict[str, _File] = {}
+        self._names: dict[str, str] = {}  # each recorded path, as it is called now
+
+    def follow(self, packets: Iterable[Packet]) -> None:
+        """Find what was renamed. For many packets at once, git is asked only once."""
+        paths = {path for one in packets for key in ("context", "quotes") for _, path, _ in tracked(one, key)}
+        if paths := paths - self._names.keys():
+            exists, commit = (self._snapshot or self._tree).exists, self._snapshot.commit if self._snapshot else None
+            self._names |= {path: path for path in paths} | renames.follow(self._root, paths, exists, commit)
+
+    def name_of(self, recorded: str) -> str:
+        return self._names.get(recorded, recorded)
+
+    def _tracked(self, packet: Packet, key: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
+        self.follow([packet])
+        return ((index, self.name_of(path), entry) for index, path, entry in tracked(packet, key))
 
     def changes(self, packet: Packet) -> Iterator[Finding]:
         intact = set()  # a file that is as it was still holds its quotes
-        for _, path, entry in _tracked(packet, "context"):
+        for _, path, entry in self._tracked(packet, "context"):
             if not entry.get("sha256"):  # null if it was gone when the packet was last accepted
                 if "sha256" not in entry:
                     yield Finding(packet.name, "unrecorded", f"{path} has no sha256 to be checked by", path)
@@ -134,7 +143,7 @@ class Evidence:
                 yield Finding(packet.name, "gone", f"{path} {why}", path)
             except BadInput as error:
                 yield Finding(packet.name, "broken", str(error), path)
-        for _, path, quote in _tracked(packet, "quotes"):
+        for _, path, quote in self._tracked(packet, "quotes"):
             if path not in intact and self._is_lost(path, quote):
                 words = one_line(str(quote["text"]), 120)
                 yield Finding(packet.name, "quote", f'a quote no longer appears in {path}: "{words}"', path)
@@ -142,16 +151,20 @@ class Evidence:
     def today(self, packet: Packet) -> dict[str, dict[int, dict[str, Any]]]:
         """The values that would record the evidence as it is now, by list and position. What is gone becomes null."""
         context: dict[int, dict[str, Any]] = {}
-        for index, path, entry in _tracked(packet, "context"):
+        for index, path, entry in self._tracked(packet, "context"):
             try:
-                now = self._now(path, entry)
+                now = self._now(path, entry) | ({} if path == entry["path"] else {"path": path})
             except _Unread:
                 now = {"sha256": None}
             except BadInput as error:
                 raise BadInput(f"{packet.name}: {error}") from None
             context[index] = {key: value for key, value in now.items() if key not in entry or entry[key] != value}
-        lost = [index for index, path, quote in _tracked(packet, "quotes") if self._is_lost(path, quote)]
-        return {"context": context, "quotes": {index: {"path": None} for index in lost}}
+        quotes: dict[int, dict[str, Any]] = {
+            index: {"path": None if lost else path}
+            for index, path, quote in self._tracked(packet, "quotes")
+            if (lost := self._is_lost(path, quote)) or path != quote["path"]
+        }
+        return {"context": context, "quotes": quotes}
 
     def _now(self, path: str, entry: dict[str, Any]) -> dict[str, Any]:
         file = self._file(path)
@@ -169,11 +182,26 @@ class Evidence:
 
     def _file(self, path: str) -> _File:
         if path not in self._files:
-            self._files[path] = _File(self._tree.place(path), self._reader)
+            self._files[path] = _File(path, self._load, self._reader)
         return self._files[path]
 
+    def _load(self, path: str) -> bytes:
+        if (place := self._tree.place(path)) is None:
+            raise _Unread("is outside the repository, and was not read")
+        try:
+            if self._snapshot and not self._snapshot.exists(path):
+                raise FileNotFoundError
+            data = self._snapshot.read(path) if self._snapshot else read_start(place, MAX_FILE_BYTES + 1)
+        except (FileNotFoundError, NotADirectoryError):
+            raise _Unread("is gone") from None
+        except OSError as error:
+            raise _Unread(f"can no longer be read: {error.strerror}") from None
+        if data is None:
+            raise _Unread("is no longer a regular file")
+        return data
 
-def _tracked(packet: Packet, key: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
+
+def tracked(packet: Packet, key: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
     """The entries of a list that name a file in the repository, each with its position and its path."""
     for index, entry in enumerate(packet.rows(key)):
         if isinstance(entry, dict) and entry.get("path") is not None and not entry.get("outside"):
@@ -189,15 +217,18 @@ def due(packet: Packet, today: date) -> Iterator[Finding]:
         )
 
 
-def broken_links(packet: Packet, others: dict[str, Packet], library: Library) -> Iterator[Finding]:
-    for key in ("follows", "supersedes", "superseded_by", "adr"):
+def broken_links(
+    packet: Packet, others: dict[str, Packet], library: Library, snapshot: Snapshot | None = None
+) -> Iterator[Finding]:
+    for key in LINKS:
         target = packet.link(key)
         if target is None:
             continue
         if other := others.get(target):
             problem = _disagreement(packet, key, other)
         elif place := WorkTree(library.root).place(target):
-            problem = "" if os.path.isfile(place) else "is gone"  # noqa: PTH113
+            is_there = snapshot.exists(target) if snapshot else os.path.isfile(place)  # noqa: PTH113
+            problem = "" if is_there else "is gone"
         else:
             problem = "is outside the repository"
         if problem:
@@ -212,3 +243,9 @@ def _disagreement(packet: Packet, key: str, other: Packet) -> str:
     if key == "superseded_by" and not other.stands:
         return f"is {other.status}"
     return ""
+
+
+def twin_adrs(names: Iterable[str]) -> Iterator[Finding]:
+    for first, *others in twins(names):
+        for other in others:
+            yield Finding(other, "twins", f"it has the same number as {first}; renumber one", first, level="warning")

@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.model.modes import MODES
-from councilkit.packets import adr, frontmatter
+from councilkit.packets import adr, frontmatter, signoffs
+from councilkit.packets.adr_text import AdrText
 from councilkit.packets.changes import apply
 from councilkit.packets.evidence import Evidence
-from councilkit.packets.library import Library, Packet
+from councilkit.packets.library import Adr, Library, Packet
 from councilkit.packets.render import page
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput
 from councilkit.support.files import repository_root
 from councilkit.support.messages import say
-from councilkit.support.text import did_you_mean, fold, unix_lines
+from councilkit.support.text import did_you_mean, fold, one_line, unix_lines
 
 USUAL_REVISIT_DAYS = 90
 _DECIDED = r"(?m)^> \*\*(?:(?:Accepted|Rejected)\*\* by|Proposed\.\*\*) [^\r\n]*"
@@ -32,6 +33,7 @@ def decide(
     note: str,
     option: str | None,
     scope: list[str] | None,
+    approvals: int = 1,
 ) -> list[Path]:
     """For a packet that was read within `changing`. Returns its file, then the others that were changed."""
     assert packet.path
@@ -42,16 +44,25 @@ def decide(
     choice = _choice(packet, option) if accepting else None
 
     editor = frontmatter.Editor(packet.text, packet.name)
-    editor.set("status", status)
-    editor.remove("superseded_by")
+    meant = choice or (accepting and packet.front.get("decision")) or None
+    meant = None if meant is None else str(meant)
+    signed = signoffs.add(packet, editor, "accept" if accepting else "reject", by, meant, note)
     if note:
         editor.append("notes", packet.rows("notes"), {"date": today, "by": by, "note": note})
+    is_renewal = packet.status == "accepted" and meant == packet.choice
+    lacking = approvals - len(signoffs.backers(signed, meant)) if accepting and not is_renewal else 0
+    if scope and not (lacking > 0 and packet.stands):
+        editor.set("scope", scope)
+    if lacking > 0:
+        _write({packet.path: signoffs.shown(editor.text, signed, editor.newline, still_needed=lacking)}, library)
+        return [packet.path]
+
+    editor.set("status", status)
+    editor.remove("superseded_by")
     if choice:
         editor.set("accepted_option", choice)
     else:
         editor.remove("accepted_option")
-    if scope:
-        editor.set("scope", scope)
     editor.set("decided_on", today)
     editor.set("decided_by", by)
     if accepting and packet.status == "accepted":
@@ -65,7 +76,11 @@ def decide(
         assert old.path
         editor.set("supersedes", old.name)
         replaces, link = old.path.stem, adr.link(packet.path, old.path)
+        if isinstance(old, Adr) and old.status != "superseded":
+            editor.set("superseded_was", AdrText(old.text).status_words)
         updates |= _supersede(old, packet, library, today)
+    elif not accepting and packet.stands:
+        updates |= _reinstate(packet, library)
     updates |= adr.follow(packet, library, status, by=by, option=choice)
     banner = page(
         "status",
@@ -78,9 +93,21 @@ def decide(
         replaces=replaces,
         link=link,
     )
-    updates[packet.path] = _with_banner(editor, banner, replacing=_DECIDED, dropping=_SUPERSEDED)
+    text = _with_banner(editor, banner, replacing=_DECIDED, dropping=_SUPERSEDED)
+    updates[packet.path] = signoffs.shown(text, signed, editor.newline)
     _write(updates, library)
     return list(reversed(updates))
+
+
+def record_objection(packet: Packet, library: Library, *, by: str, note: str, option: str | None) -> list[Path]:
+    """It changes no status: only accepting and rejecting do."""
+    assert packet.path
+    _check_place(packet.path, library)
+    editor = frontmatter.Editor(packet.text, packet.name)
+    preferred = None if option is None else _choice(packet, option) or str(packet.front.get("decision"))
+    signed = signoffs.add(packet, editor, "object", by, preferred, note)
+    _write({packet.path: signoffs.shown(editor.text, signed, editor.newline)}, library)
+    return [packet.path]
 
 
 def standing_successor(packet: Packet, library: Library) -> Packet | None:
@@ -203,13 +230,45 @@ def _supersede(old: Packet, new: Packet, library: Library, today: date) -> dict[
             f"{old.name} is already superseded by {rival.name}."
             f" Reject that one, or name it in the `supersedes` line of {new.name}."
         )
+    if isinstance(old, Adr):
+        if rival:  # by this very packet, which is accepted again
+            return {}
+        words, linked = adr.superseded_by(new, library, old.path)
+        return {old.path: AdrText(adr.text_of(old.path, library)).with_status(words, linked=linked, keeping=True)}
     editor = frontmatter.Editor(old.text, old.name)
     editor.set("status", "superseded")
     editor.set("superseded_by", new.name)
     link = adr.link(old.path, new.path)
     banner = page("status", status="superseded", today=today, successor=new.path.stem, link=link)
-    updates = adr.follow(old, library, f"superseded by {new.link('adr') or new.name}")
+    words, linked = adr.superseded_by(new, library, library.inside(old.link("adr")) or old.path)
+    updates = adr.follow(old, library, words, linked=linked)
     return updates | {old.path: _with_banner(editor, banner, replacing=_SUPERSEDED)}
+
+
+def _reinstate(successor: Packet, library: Library) -> dict[Path, str]:
+    """A rejected packet supersedes nothing, so the decision that it displaced is again what it was."""
+    old = _linked(successor, "supersedes", library) or _moved(successor, "supersedes", library)
+    if not (old and old.path and old.status == "superseded"):
+        return {}
+    if isinstance(old, Adr):
+        was = successor.front.get("superseded_was")
+        text = AdrText(adr.text_of(old.path, library))
+        return {} if was is None else {old.path: text.with_status(one_line(str(was)) or "unknown")}
+    if old.link("superseded_by") != successor.name:
+        return {}
+    decided = re.search(_DECIDED, old.body)
+    status = (
+        decided[0].split("**")[1].rstrip(".").lower()
+        if decided
+        else "accepted"
+        if old.front.get("decided_by")
+        else "proposed"
+    )
+    editor = frontmatter.Editor(old.text, old.name)
+    editor.set("status", status)
+    editor.remove("superseded_by")
+    restored = re.sub(_SUPERSEDED + r"(?:\r?\n){0,2}", "", editor.text, count=1)
+    return adr.follow(old, library, status) | {old.path: restored}
 
 
 def _with_banner(editor: frontmatter.Editor, banner: str, *, replacing: str, dropping: str | None = None) -> str:

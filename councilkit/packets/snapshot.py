@@ -54,7 +54,7 @@ class Snapshot:
     """Of a commit, or with None of the index. Links and submodules are there by name, and have no content."""
 
     def __init__(self, root: Path, commit: str | None) -> None:
-        self._root = root
+        self._root, self.commit = root, commit
         self._blobs: dict[str, str] = {}
         self._read: dict[str, bytes] = {}
         self.names: list[str] = []

@@ -19,7 +19,7 @@ class Repository:
     """What a repository's council.yaml says."""
 
     root: Path
-    roles: Path
+    roles: Path | None  # None where its role files must not be read
     packets: Path | None
     presets: dict[str, dict[str, Any]]
     adrs: tuple[str, ...] = ()  # folders, from the root

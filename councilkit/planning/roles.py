@@ -49,7 +49,7 @@ def _words(text: str) -> set[str]:
 
 
 def _places(repository: Repository | None) -> list[tuple[str, Path, Path | None]]:
-    theirs = [("repository", repository.roles, repository.root)] if repository else []
+    theirs = [("repository", repository.roles, repository.root)] if repository and repository.roles else []
     return [("built-in", PROMPTS, None), ("home", config_dir() / "roles", None), *theirs]
 
 

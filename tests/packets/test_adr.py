@@ -4,6 +4,8 @@ import pytest
 from provider import verdict
 from sample import QUEUE, day, edit, findings, front, packet_text, plant
 
+from councilkit.packets.adr_text import AdrText
+
 ADR = "docs/decisions/0001-queue.md"
 
 
@@ -22,8 +24,10 @@ def test_the_record_is_madr_and_links_to_its_packet(council):
     assert front(adr) == {"status": "proposed", "date": day()}
     assert [line for line in text.splitlines() if line.startswith("## ")] == [
         "## Context and Problem Statement",
+        "## Decision Drivers",
         "## Considered Options",
         "## Decision Outcome",
+        "## Pros and Cons of the Options",
         "## More Information",
     ]
     assert "## Considered Options\n\n- Postgres\n- Redis\n- SQS\n" in text
@@ -128,3 +132,69 @@ def test_a_folder_leaves_out_packets_and_their_records_unless_they_are_named(cou
     assert findings(council) == []
     named = council.debate("--context-files", ADR, QUEUE, "--slug", "named")
     assert {ADR, QUEUE} <= {entry["path"] for entry in named.front["context"]}
+
+
+NYGARD = "# 8. Use Redis\n\nDate: 2024-03-01\n\n## Status\n\nAccepted\n\n## Decision\n\nJobs go through Redis.\n"
+
+
+def test_the_record_stands_alone(council, provider):
+    options = [{"name": "Postgres", "pros": ["One store"], "cons": ["Vacuum"]}]
+    more = {"situation": "Jobs get lost.", "drivers": ["Two engineers"], "consequences": ["Redis goes"]}
+    provider.on(verdict(options=options, **more), role="chair")
+    text = filed(council).read_text()
+    for words in ("Jobs get lost.", "- Two engineers", "- Redis goes", "- Good: One store\n- Bad: Vacuum"):
+        assert words in text
+
+
+@pytest.mark.parametrize(
+    ("existing", "text", "name", "opening"),
+    [
+        ("src/adr/0002-a.md", "---\nstatus: accepted\n---\n# A\n", "src/adr/0003-queue.md", "---\nstatus: proposed"),
+        ("docs/adr/20200926-a.md", "# A\n\n- Status: accepted\n", f"docs/adr/{day():%Y%m%d}-queue.md", "# Move"),
+        (
+            "doc/adr/0008-use-redis.md",
+            NYGARD,
+            "doc/adr/0009-queue.md",
+            "# 9. Move the job queue to Postgres?\n\nDate: ",
+        ),
+    ],
+)
+def test_it_is_written_and_accepted_in_the_folders_own_naming_and_form(council, existing, text, name, opening):
+    council.write(existing, text)
+    adr = filed(council)
+    assert adr == council.cwd / name and adr.read_text().startswith(opening)
+    assert council("accept", "queue").code == 0
+    assert (AdrText(adr.read_text()).form, AdrText(adr.read_text()).status) == (AdrText(text).form, "accepted")
+
+
+def test_an_adr_is_heard_superseded_in_its_own_style_and_put_back(council, provider):
+    old = council.write("doc/adr/0008-use-redis.md", NYGARD)
+    council.commit()
+    assert "Use Redis -> Jobs go through Redis." in council.debate("--dry-run").out
+    new = council.debate("--supersedes", "8", "--slug", "queue").front["adr"]
+    assert new == "doc/adr/0009-queue.md" and old.read_text() == NYGARD
+
+    assert council("accept", "queue").code == 0
+    link = "Superseded by [9. Move the job queue to Postgres?](0009-queue.md)"
+    assert old.read_text() == NYGARD.replace("Accepted", link) and findings(council) == []
+    assert council("accept", "queue").code == council("reject", "queue").code == 0
+    assert old.read_text() == NYGARD
+
+
+def test_among_hundreds_the_seats_hear_the_decisions_that_bear_on_the_question(council):
+    council.write("doc/adr/0001-jobs.md", NYGARD.replace("Use Redis", "Queues run on Redis").replace("2024", "2019"))
+    for number in range(2, 200):
+        council.write(f"doc/adr/{number:04}-x.md", NYGARD.replace("Redis", f"font {number}").replace("Jobs", "Texts"))
+    council.commit()
+    prior = council.debate("--dry-run", "--json").json["prior"]
+    assert len(prior) == 20 and "Queues run on Redis" in prior[-1]
+
+
+def test_a_superseding_debate_is_told_how_the_evidence_changed(council, provider):
+    council.write("limits.md", "Forty jobs a second.\n")
+    council.commit()
+    filed(council, "--context-files", "limits.md")
+    council.write("limits.md", "Nine hundred jobs a second.\n")
+    result = council.debate("--supersedes", "queue", "--slug", "again")
+    assert "-Forty jobs a second.\n+Nine hundred" in provider.requests[-1].prompt
+    assert "with the changes since to limits.md" in result.err and result.front["adr"].endswith("0002-again.md")

@@ -4,8 +4,6 @@ import re
 import subprocess
 
 import pytest
-import re
-
 import yaml
 from harness import front_matter
 from hypothesis import example, given

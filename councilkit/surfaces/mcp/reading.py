@@ -47,6 +47,14 @@ class Reading:
         found = self._workspaces.decisions(workspace_root).library.find(packet, anywhere=False)
         return {"about": _about(found), "markdown": plain(found.body if verbose else found.summary)}
 
+    def decisions_for(self, paths: p.Paths, workspace_root: p.WorkspaceRoot = None) -> DecisionList:
+        """List the accepted decisions, packets and ADRs, that govern these files or folders.
+
+        Use it before you edit them. If your change would go against one, tell the user first.
+        """
+        found, problems = self._workspaces.decisions(workspace_root).governing_typed(paths)
+        return {"decisions": found, "total": len(found), "unreadable": problems}
+
     def check_decisions(self, workspace_root: p.WorkspaceRoot = None) -> Check:
         """Report accepted decisions that have gone stale: their evidence changed, or their date to revisit has come.
 

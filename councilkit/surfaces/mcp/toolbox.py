@@ -35,9 +35,8 @@ class Toolbox(MCPServer):
         self._offer(_SPENDS, asking.answer_seat, asking.resume_run)
         self._offer(_READS, asking.poll_run)
         self._offer(_STOPS, asking.cancel_run)
-        self._offer(
-            _READS, reading.list_decisions, reading.read_decision, reading.check_decisions, reading.council_status
-        )
+        self._offer(_READS, reading.list_decisions, reading.read_decision, reading.decisions_for)
+        self._offer(_READS, reading.check_decisions, reading.council_status)
 
     def _offer(self, annotations: ToolAnnotations, *tools: Callable[..., Any]) -> None:
         for tool in tools:

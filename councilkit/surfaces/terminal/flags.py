@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from councilkit import __version__
+from councilkit.model.choices import SEVERITIES
 from councilkit.model.request import MONEY, OPTIONS, RESULT, Request, RequestOption, default_of, options_for
 from councilkit.support.errors import BadInput
 from councilkit.support.text import did_you_mean, listed, nearest, role_name
@@ -18,14 +19,19 @@ from councilkit.surfaces.wording import flag
 RUNS = {
     "ask": "a question in, the answer on standard output",
     "continue": "answer a packet's open questions, and have its council decide again",
+    "review": "ask whether a change goes against the decisions that govern it",
     "resume": "finish a run that was stopped, or that waits for relay seats",
 }
 COMMANDS = RUNS | {name: row.help for name, row in SUBCOMMANDS.items()}
 _SETTLED_BY_THE_PACKET = "topic goal options mode members preset rounds no_chair follow supersedes slug out force"
 _FOR_RESUMING = ("assign", "gateway_token", "timeout", "max_cost")
+_FOR_REVIEWING = (
+    "members tier assign effort language allow_secrets keys backend gateway_url gateway_token gateway_agent timeout"
+    " max_cost allow_unpriced fresh"
+)
 _EXITS = """exit codes:
   0 complete   1 failed, with paid work saved   2 bad input   3 refused
-  4 written, but degraded   5 waiting for a relay seat
+  4 written, but degraded   5 waiting for a relay seat   6 a review has findings
   130 interrupted, with paid work saved"""
 
 _READING: dict[str, dict[str, Any]] = {
@@ -48,6 +54,8 @@ _MORE_HELP = {
 
 
 def parse(words: list[str]) -> Namespace:
+    if words and not words[0].startswith("-") and len(words[0].split()) > 1:  # no command has a space in it
+        words = ["ask", *words]
     command = words[0].lower() if words and not words[0].startswith("-") else None
     if command is None:
         listing = "\n".join(f"  {name:<10}{about}" for name, about in COMMANDS.items())
@@ -98,6 +106,8 @@ def _offered(command: str | None) -> dict[str, RequestOption]:
     options = options_for("terminal")
     if command == "resume":
         return {name: options[name] for name in _FOR_RESUMING}
+    if command == "review":
+        return {name: options[name] for name in _FOR_REVIEWING.split()}
     if command == "continue":
         kept = {name: option for name, option in options.items() if name not in _SETTLED_BY_THE_PACKET.split()}
         return {"answers": OPTIONS["answers"]} | kept
@@ -111,6 +121,12 @@ def _run_flags(parser: Parser, command: str | None) -> None:
     elif command == "continue":
         parser.usage = "council continue PACKET [--answer TEXT ...] [options]"
         parser.add_argument("continues", metavar="PACKET", help="a path or a slug")
+    elif command == "review":
+        parser.add_argument("--base", metavar="REF", required=True, help="the branch that the change is to go into")
+        about = "exit 6 at this severity or above (default high)"
+        parser.add_argument("--fail-on", type=str.lower, choices=(*SEVERITIES, "never"), default="high", help=about)
+    if command in ("review", "resume"):
+        parser.add_argument("--format", metavar="FORM", help="of a review: text, json, github, markdown or sarif")
     groups = {name: parser.add_argument_group(name) for name in dict.fromkeys(o.group for o in OPTIONS.values())}
     for name, option in _offered(command).items():
         if name == "topic" and asking:
@@ -143,6 +159,9 @@ def to_request(args: Namespace, cwd: Path) -> Request:
     asking = args.command == "ask"
     if args.command == "continue":
         given |= {"topic": "", "continues": args.continues}
+    if args.command == "review":
+        given |= {"topic": "", "review_base": args.base, "fail_on": args.fail_on}
+        return Request(**given, write_packet=False, needs_goal=False, command=_to_finish(args.words), cwd=cwd)
     return Request(
         **given,
         write_packet=args.command == "continue" or not (asking or args.stdout),

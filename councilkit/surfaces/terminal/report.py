@@ -26,6 +26,7 @@ from councilkit.support.files import shown
 from councilkit.support.text import count, one_line, usd
 from councilkit.surfaces.terminal import progress
 from councilkit.surfaces.terminal.output import err, is_terminal, out, out_json, out_markdown, table
+from councilkit.surfaces.terminal.review import Review
 
 PREVIEW = 700
 LISTED_SOURCES = 12  # before a real run; a dry run lists them all
@@ -131,14 +132,17 @@ def confirm(runs: Sequence[PlannedRun]) -> None:
             raise Refused("Declined. No call was made.")
 
 
-def hold(engine: Engine, planned: PlannedRun, args: Namespace) -> Record:
+def hold(engine: Engine, planned: PlannedRun, args: Namespace, review: Review | None = None) -> Record:
     """The run, with its progress and then its result."""
     with printing_if_unwritten(args), ExitStack() as display:
         on_event = display.enter_context(progress.watch(planned.plan))
 
         def show(record: Record) -> None:
             display.close()
-            show_result(record, planned.asked, args)
+            if review:
+                review.show(record)
+            else:
+                show_result(record, planned.asked, args)
 
         return asyncio.run(engine.execute(planned, on_event, show))
 
@@ -215,5 +219,7 @@ def _tldr(record: Record) -> Iterator[str]:
         yield "The chair decided against the majority."
     if record.vote:
         yield f"Vote: {record.vote}"
+    for one in record.findings:
+        yield f"{'Finding' if one.verified else 'Unverified'}: {one.file}:{one.line} ({one.severity}) {one.message}"
     for dissent in record.dissents:
         yield f"Dissent: {dissent.role} voted {dissent.option}. {one_line(dissent.objection, 200)}"

@@ -81,7 +81,27 @@ SUBCOMMANDS = {
         ],
     ),
     "reject": Subcommand("record that a person rejects a decision", ".packets:decide", _DECIDING),
-    "check": Subcommand("report accepted decisions that have gone stale", ".packets:check", [JSON]),
+    "object": Subcommand(
+        "record a person's dissent",
+        ".packets:decide",
+        [*_DECIDING, _flag("--option", "the option that they would take", "TEXT")],
+    ),
+    "for": Subcommand(
+        "the accepted decisions that govern these paths",
+        ".governing:decisions_for",
+        [_flag("paths", "files or folders", "PATH", nargs="+"), JSON],
+    ),
+    "check": Subcommand(
+        "report accepted decisions that have gone stale, or what a change does to them",
+        ".governing:check",
+        [
+            _flag("--base", "look only at what changed since the merge base with REF", "REF"),
+            _flag("--staged", "look only at what is staged"),
+            _flag("--strict", "fail on warnings too"),
+            _flag("--format", "text (default), json, github, markdown or sarif", "FORM"),
+            JSON,
+        ],
+    ),
     "history": Subcommand(
         "your runs, finished or not, and their cost",
         ".history:list_runs",

@@ -1,4 +1,4 @@
-"""`list`, `show`, `accept`, `reject` and `check`."""
+"""`list`, `show`, `accept`, `reject` and `object`."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -6,9 +6,8 @@ from typing import Any
 
 from councilkit.engine import history
 from councilkit.engine.decisions import Decisions, front_matter
-from councilkit.packets.evidence import Finding
 from councilkit.packets.library import Packet
-from councilkit.support.text import count, one_line, usd
+from councilkit.support.text import one_line, usd
 from councilkit.surfaces.terminal.commands.history import show_unfinished
 from councilkit.surfaces.terminal.output import err, out, out_json, out_markdown, table
 
@@ -67,10 +66,10 @@ def decide(args: Namespace) -> None:
     decisions, accepting = Decisions(Path.cwd()), args.command == "accept"
     decided = decisions.decide(
         args.packet,
-        "accepted" if accepting else "rejected",
+        f"{args.command}ed",
         by=args.by,
         note=args.note,
-        option=args.option if accepting else None,
+        option=getattr(args, "option", None),
         scope=args.scope if accepting else None,
     )
     for notice in decided.notices:
@@ -78,6 +77,12 @@ def decide(args: Namespace) -> None:
     packet = decided.packet
     if args.json:
         return out_json(front_matter(packet))
+    signed = packet.rows("signoffs")[-1]
+    if args.command == "object" or (
+        accepting and (packet.status, str(packet.choice)) != ("accepted", str(signed["option"]))
+    ):
+        did = "an approval" if accepting else "an objection"
+        return out(one_line(f"{packet.name}: still {packet.status}, with {did} by {signed['by']}"))
     outcome = f"{packet.name}: {packet.status} by {packet.front['decided_by']}"
     out(one_line(f"{outcome}: {packet.choice}" if accepting and packet.choice else outcome))
     for path in decided.others:
@@ -87,27 +92,3 @@ def decide(args: Namespace) -> None:
         err(f"It governs {scope or 'no path'}. To change that, accept with --scope GLOB.")
     elif accepting:
         err(f"It governs {one_line(', '.join(packet.rows('scope')))}.")
-
-
-def check(args: Namespace) -> int:
-    accepted, findings = Decisions(Path.cwd()).check()
-    if args.json:
-        out_json({"ok": not findings, "accepted": accepted, "findings": [vars(finding) for finding in findings]})
-    elif findings:
-        out("\n".join(map(_describe, findings)))
-        if any(finding.kind != "broken" for finding in findings):
-            err("If a decision still holds: council accept PACKET. If it may not: council --supersedes PACKET ...")
-    else:
-        out(f"{count(accepted, 'accepted packet')} checked; nothing needs a look.")
-    return 1 if findings else 0
-
-
-def _describe(finding: Finding) -> str:
-    named = finding.kind == "broken" and finding.message.startswith(finding.packet)
-    lines = [one_line(finding.message if named else f"{finding.packet}: {finding.message}")]
-    for wire in finding.tripwires:
-        parts = [wire.get(key) for key in ("signal", "threshold", "action")] if isinstance(wire, dict) else [wire]
-        lines.append(
-            "  tripwire: " + one_line("; ".join(str(part) for part in parts if part not in (None, "")) or str(wire))
-        )
-    return "\n".join(lines)

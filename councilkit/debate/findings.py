@@ -1,0 +1,97 @@
+"""What seats find wrong with a diff. Code checks each place and each quote, and merges twins."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from councilkit.debate.replies import texts
+from councilkit.model.brief import Brief
+from councilkit.model.choices import SEVERITIES
+from councilkit.model.debate import DiffFinding, Speech
+from councilkit.model.places import patch_rows
+from councilkit.support.quoting import Quotable, is_evidence
+from councilkit.support.text import one_line
+
+MOST_A_SEAT = 50
+NEAR = 3  # lines; seats point at different lines of one statement
+_ALSO_CALLED = {"critical": "high", "blocker": "high", "major": "high", "moderate": "medium", "minor": "low"}
+
+
+def read_findings(data: Mapping[str, Any]) -> tuple[DiffFinding, ...] | None:
+    """None unless all can be read: a finding that was dropped would make a review look clean."""
+    rows = data.get("findings")
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        return None
+    findings = [_finding({str(key).lower(): value for key, value in row.items()}) for row in rows]
+    if not all(one.message and one.severity in SEVERITIES for one in findings):
+        return None
+    return tuple(sorted(findings, key=_weight, reverse=True)[:MOST_A_SEAT])
+
+
+def _finding(row: Mapping[str, Any]) -> DiffFinding:
+    def words(key: str, most: int) -> str:
+        return one_line(" ".join(texts(row.get(key))), most)
+
+    line, severity = re.match(r"L?(\d{1,9})\b", str(row.get("line")).strip()), words("severity", 20).lower()
+    return DiffFinding(
+        file=words("file", 500).strip("`").removeprefix("./"),
+        line=int(line[1]) if line else None,
+        severity=_ALSO_CALLED.get(severity, severity),
+        message=words("message", 1000),
+        decision=words("decision", 500).strip("`").removeprefix("./") or None,
+        quote=words("quote", 2000),
+    )
+
+
+def _weight(finding: DiffFinding) -> int:
+    return SEVERITIES.index(finding.severity)
+
+
+def merged(speeches: Iterable[Speech], brief: Brief) -> tuple[DiffFinding, ...]:
+    """The verified first, then the gravest, then those with most seats behind them."""
+    checker = _Checker(brief)
+    claimed = [checker.checked(replace(one, seats=(said.role,))) for said in speeches for one in said.findings]
+    kept: list[DiffFinding] = []
+    for one in sorted(claimed, key=_weight, reverse=True):
+        at = next((at for at, other in enumerate(kept) if _are_twins(one, other)), None)
+        if at is None:
+            kept.append(one)
+        else:
+            kept[at] = replace(kept[at], seats=tuple(dict.fromkeys(kept[at].seats + one.seats)))
+    return tuple(sorted(kept, key=lambda one: (not one.verified, -_weight(one), -len(one.seats), one.file)))
+
+
+def _are_twins(one: DiffFinding, other: DiffFinding) -> bool:
+    """Without a decision to tell them by, only the same line from another seat is taken for the same point."""
+    if (one.file, one.decision, one.verified) != (other.file, other.decision, other.verified):
+        return False
+    apart = abs((one.line or 0) - (other.line or 0))
+    return apart <= NEAR if one.decision else not apart and (one.seats[0] not in other.seats or one == other)
+
+
+class _Checker:
+    def __init__(self, brief: Brief) -> None:
+        self._decisions = {source.name: Quotable(source.text, source.name) for source in brief.governing}
+        self._lines: dict[str, set[int | None]] = defaultdict(set)
+        for source in (source for source in brief.sources if source.kind == "diff"):
+            for row in patch_rows(source.text.split("\n")):
+                self._lines[row.file].update([row.line] if row.is_code else [])
+
+    def checked(self, one: DiffFinding) -> DiffFinding:
+        file = one.file if one.file in self._lines else re.sub("^[ab]/", "", one.file)
+        one = replace(one, file=file) if self._decisions else replace(one, file=file, decision=None, quote="")
+        return replace(one, verified=not (why := self._doubt(one)), why_unverified=why)
+
+    def _doubt(self, one: DiffFinding) -> str:
+        if one.file not in self._lines:
+            return "the file is not in the diff"
+        if self._lines[one.file] and one.line not in self._lines[one.file]:  # a rename has no lines
+            return "the line is not in the diff"
+        if not self._decisions:
+            return ""
+        if one.decision not in self._decisions:
+            return "no such decision governs the diff"
+        holds = is_evidence(one.quote) and self._decisions[one.decision].holds(one.quote)
+        return "" if holds else "the quote is not in the decision"

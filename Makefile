@@ -1,15 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DEMO_MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 
 .PHONY: demo test lint
 
 # The whole job with no key. The packet goes to demo/, which git ignores.
 demo: .venv/.demo
-	COUNCIL_LOCAL_MODEL=$(DEMO_MODEL) $(BIN)/python council.py --tier local --yes --fresh --no-prior \
-		--goal "Halve on-call pages" --topic "Move the job queue to Postgres?" \
-		--option "Move to Postgres" --option "Stay on Redis" \
-		--context-files examples/job-queue.md --out demo/job-queue.md --force
+	$(BIN)/python examples/demo.py $(DEMO_MODEL)
 
 test: .venv/.test
 	$(BIN)/python -m pytest -n auto -q

@@ -115,7 +115,9 @@ class Floor:
         given = {"rounds": heard, "standings": (), "points": "", **given}
 
         def read(result: CallResult) -> Verdict | None:
-            return verdict_in(split_reply(result.text, cut=result.cut)[1], self.brief, form)
+            prose, data = split_reply(result.text, cut=result.cut)
+            wrote_apart = self.chair and self.chair.route.transport.enforces_schema
+            return verdict_in({"recommendation": prose, **data} if wrote_apart else data, self.brief, form)
 
         result = await self.consult("verdict", "verdict", form, **given)
         self.verdict = read(result)
@@ -164,7 +166,7 @@ class Floor:
 
     def _speech(self, seat: Seat, phase: str, form: Form, result: CallResult) -> Speech:
         if form == "prose":
-            return Speech(role=seat.role, prose=prose_of(result, seat), cut=result.cut)
+            return Speech(role=seat.role, prose=result.text, cut=result.cut)
         prose, data = split_reply(result.text, cut=result.cut)
         self.objects[seat.role] = data
         if form == "scores":
@@ -188,8 +190,3 @@ class Floor:
         return Speech(
             role=seat.role, prose=prose, ballot=ballot, cut=result.cut, unfound=unfound, findings=findings or ()
         )
-
-
-def prose_of(result: CallResult, seat: Seat) -> str:
-    """A reply that was asked for as prose. Any JSON in it is part of the answer, unless the engine wrapped it."""
-    return (seat.route.transport.enforces_schema and split_reply(result.text)[0]) or result.text

@@ -35,7 +35,9 @@ def _object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def schema(form: Form, brief: Brief, word_limit: int | None, labels: Sequence[str] = ()) -> dict[str, Any]:
+def schema(
+    form: Form, brief: Brief, word_limit: int | None, labels: Sequence[str] = (), *, with_prose: bool = True
+) -> dict[str, Any]:
     """With a `word_limit`, every string and list is bounded: the smallest models do not stop by themselves."""
 
     def text(share: float, least: int = 0) -> dict[str, Any]:
@@ -45,17 +47,17 @@ def schema(form: Form, brief: Brief, word_limit: int | None, labels: Sequence[st
     def some(item: dict[str, Any], most: int, least: int = 0) -> dict[str, Any]:
         return {"type": "array", "items": item, "minItems": least, "maxItems": max(1, least) if word_limit else most}
 
-    paper, line = text(1, least=20), text(0.25)
+    line = text(0.35)
     option = {"type": "string", "enum": list(brief.options)} if brief.options else text(0.1, least=2)
     if form == "prose":
-        return _object(paper=paper)
+        return {}
     if form == "requests":
         return _object(**{verb: {"type": "array", "items": text(0.25), "maxItems": 4} for verb in VERBS})
     against = {"decision": line, "quote": line} if form == "findings" else {}
     severity = {"type": "string", "enum": list(SEVERITIES)}
     findings = some(_object(file=line, line={"type": "integer"}, severity=severity, **against, message=line), 10)
     if form == "findings":
-        return _object(paper=paper, findings=findings)
+        return _object(findings=findings)
     more: dict[str, Any] = {} if word_limit else {"ready": {"type": "boolean"}, "needs": some(line, 3)}
     if brief.is_code_review and not word_limit:
         more["findings"] = findings
@@ -66,13 +68,13 @@ def schema(form: Form, brief: Brief, word_limit: int | None, labels: Sequence[st
     if form == "ballot":
         quotes = {"quotes": some(line, 3)} if brief.evidence else {}
         moved = {} if word_limit else {"moved_by": line}
-        return _object(paper=paper, option=option, objection=line, would_change=line, **quotes, **moved, **more)
+        return _object(option=option, objection=line, would_change=line, **quotes, **moved, **more)
     if form == "ranking":
         ranking = {"type": "array", "items": option, "minItems": 1, "maxItems": 3}
-        return _object(paper=paper, ranking=ranking, objection=line, would_change=line, **more)
+        return _object(ranking=ranking, objection=line, would_change=line, **more)
     if form == "scores":
         marks = _object(**{name: {"type": "integer", "enum": list(range(1, 11))} for name in CRITERIA})
-        return _object(paper=paper, scores=_object(**dict.fromkeys(labels, marks)), disputes=some(line, 4))
+        return _object(scores=_object(**dict.fromkeys(labels, marks)), disputes=some(line, 4))
     if form == "options":
         row = _object(name=option, also_called=some(option, 8), pros=some(line, 5), cons=some(line, 5))
         return _object(options=some(row, 16, least=max(len(brief.options), 2)))
@@ -81,7 +83,7 @@ def schema(form: Form, brief: Brief, word_limit: int | None, labels: Sequence[st
     verdict |= {
         "decision": option if must_decide(form, brief) else {"anyOf": [option, {"type": "null"}]},
         "tldr": text(0.5, least=10),
-        "recommendation": paper,
+        **({"recommendation": text(1, least=20)} if with_prose else {}),
         "next_step": line,
         "open_questions": some(line, 4),
     }

@@ -26,9 +26,10 @@ def fence(name: str, text: str) -> str:
 
 
 def word_limit(seats: Sequence[Seat]) -> int | None:
-    """A small window holds a whole debate only if everyone in it is brief."""
-    smallest = min((seat.model.window for seat in seats if seat.model.window), default=None)
-    return max(smallest // 128, 32) if smallest and smallest <= SMALL_WINDOW else None
+    """A small window, or a slow engine, holds a whole debate only if everyone in it is brief."""
+    windows = (seat.model.window for seat in seats)
+    limits = [max(window // 128, 32) for window in windows if window and window <= SMALL_WINDOW]
+    return min(filter(None, [*limits, *(seat.route.transport.most_words for seat in seats)]), default=None)
 
 
 def numbered(source: Source) -> str:
@@ -83,19 +84,15 @@ class Prompter:
     def prompt(self, seat: Seat, phase: str, step: int, template: str, form: Form, **values: Any) -> Prompt:
         limit = seat.words if form in VERDICTS else self._members_words  # interim work must outlast its chair
         words = limit or (SEARCH_WORDS if form == "requests" else WORDS)
-        task = render(
-            "task",
-            **{"chore": False, "unserved": (), "opening": True, **values},
-            brief=self._brief,
-            seat=seat,
-            template=template,
-            form=form,
-            reply="person" if seat.is_person else "verdict" if form in VERDICTS else form,
-            must_decide=must_decide(form, self._brief),
-            words=words,
-            short=bool(limit),
-            enforced=seat.route.transport.enforces_schema,
-        )
+        enforced = seat.route.transport.enforces_schema
+        reply = "person" if seat.is_person else "verdict" if form in VERDICTS else form
+        values = {"chore": False, "unserved": (), "opening": True, **values, "brief": self._brief, "seat": seat}
+        values |= {"template": template, "form": form, "must_decide": must_decide(form, self._brief)}
+        values |= {"words": words, "short": bool(limit), "enforced": enforced}
+        # Asked for prose inside a JSON string, a small model writes scraps of JSON.
+        apart = enforced and form not in ("prose", "requests", "options") and template != "repair"
+        task = render("task", **values, apart=apart, reply="prose" if apart else reply)
+        follow_up = render(f"reply-{reply}", **values, apart=True) if apart else ""
         labels = list(values["answers"]) if form == "scores" else []
         return Prompt(
             phase=phase,
@@ -107,9 +104,10 @@ class Prompter:
             parts=self._parts,
             shared_hash=self.shared_hash,
             task=task,
+            follow_up=follow_up,
             images=self._brief.images,
-            schema=schema(form, self._brief, limit, labels),
-            input_tokens=self._shared_tokens + tokens(task),
+            schema=schema(form, self._brief, limit, labels, with_prose=not apart),
+            input_tokens=self._shared_tokens + tokens(task + follow_up),
             # Two tokens a word, and then the ballot or the rest of the verdict.
             reply_tokens=words * 2 + (100 if limit else 200) * (4 if seat.role == CHAIR else 1),
         )

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from councilkit.debate import ranking, tally
-from councilkit.debate.floor import Fetch, Floor, prose_of
+from councilkit.debate.floor import Fetch, Floor
 from councilkit.debate.prompts import render
 from councilkit.debate.replies import read_options, read_scores, split_reply, texts
 from councilkit.model.debate import Review, Round, Speech
@@ -61,9 +61,8 @@ async def review(floor: Floor) -> None:
 
 async def delphi(floor: Floor) -> None:
     """Answers, pooled by the chair without names or counts; the members reconsider; the chair reports."""
-    assert floor.chair
     answers = await floor.hear("answers", "answer")
-    pool = prose_of(await floor.consult("pool", "pool", "prose", answers=answers.speeches), floor.chair)
+    pool = (await floor.consult("pool", "pool", "prose", answers=answers.speeches)).text
     floor.rounds.append(Round(phase="pool", speeches=(Speech(role=CHAIR, prose=pool),), voted=False))
     await floor.hear("second answers", "reconsider", given=lambda seat: {**floor.exchange(answers, seat), "pool": pool})
     await floor.decide("report")

@@ -9,9 +9,10 @@ from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.record import Record
 from councilkit.packets import adr, changes
 from councilkit.packets.frontmatter import Editor
-from councilkit.packets.library import Library
+from councilkit.packets.library import Library, Packet
 from councilkit.packets.store import Destination
 from councilkit.support.errors import BadInput, Unwritten
+from councilkit.support.text import text_hash, unix_lines
 
 
 def file_packet(planned: PlannedRun, record: Record, journal: Journal) -> Record:
@@ -25,34 +26,40 @@ def file_packet(planned: PlannedRun, record: Record, journal: Journal) -> Record
             if own := journal.own_packet:  # it may have been put in place since the plan was made
                 destination = replace(destination, drafts={**destination.drafts, own[0]: own[1]})
             try:
-                return _file(record, destination, folder, library, journal)
+                return _file(planned, record, destination, folder, journal)
             except OSError as error:
                 if folder is None:
                     raise
                 degraded = (*record.degraded, f"The ADR could not be written: {error.strerror}.")
-                return _file(replace(record, degraded=degraded), destination, None, library, journal)
+                return _file(planned, replace(record, degraded=degraded), destination, None, journal)
     except OSError as error:
         cause = f"{destination.path} could not be written ({error.strerror}), so the packet is printed instead."
         raise Unwritten(cause, record.markdown) from None
 
 
-def _file(record: Record, destination: Destination, folder: Path | None, library: Library, journal: Journal) -> Record:
+def _file(
+    planned: PlannedRun, record: Record, destination: Destination, folder: Path | None, journal: Journal
+) -> Record:
     """A name that was taken meanwhile gets a number, even one that the user gave: paid work is not thrown away."""
-    taken = set()
+    library, taken = planned.decisions.library, set()
     while True:
         filed, texts = replace(record, packet=(path := destination.likely)), dict[Path, str]()
         new = [] if destination.replaces(path) else [path]
         earlier = None if new else journal.own_adr(path)
-        if not (new or earlier):
+        if planned.going_on and not new:
+            filed, texts = _continued(filed, planned.going_on.packet, library)
+            earlier, folder = (None, None) if planned.going_on.packet.link("adr") else (earlier, folder)
+        elif not (new or earlier):
             texts = _displaced_adr(path, destination, library)
         if adr_path := earlier or (folder and adr.next_path(folder, path)):
             editor = Editor(record.markdown, path.name)
             editor.set("adr", name := library.name_of(adr_path))
-            filed = replace(filed, adr=name, markdown=editor.text)
             if earlier is None:
                 new.append(adr_path)
             if earlier is None or journal.wrote(earlier):  # a person's edits stay
                 texts[adr_path] = adr.compose(record, adr_path, path, library)
+                editor.set("adr_sha256", text_hash(texts[adr_path]))
+            filed = replace(filed, adr=name, markdown=editor.text)
         adr_name, adr_text = (str(adr_path), texts.get(adr_path)) if adr_path else (None, None)
         journal.files(Filing(str(path), filed.markdown, adr_name, adr_text))
         try:
@@ -62,6 +69,22 @@ def _file(record: Record, destination: Destination, folder: Path | None, library
             if error.filename in taken:
                 raise
             taken.add(error.filename)
+
+
+def _continued(record: Record, packet: Packet, library: Library) -> tuple[Record, dict[Path, str]]:
+    """Its ADR is written again, unless a person has edited it."""
+    assert packet.path
+    with suppress(BadInput):
+        if not (filed := adr.filed_with(packet, library)):
+            return record, {}
+        if text_hash(unix_lines(filed[1])) == packet.front.get("adr_sha256"):
+            text, editor = adr.compose(record, filed[0], packet.path, library), Editor(record.markdown, packet.name)
+            editor.set("adr_sha256", text_hash(text))
+            return replace(record, adr=packet.link("adr"), markdown=editor.text), {filed[0]: text}
+    if record.decision == record.earlier_decision:
+        return record, {}
+    line = f"{packet.link('adr')} may have been edited, so it is left, with the earlier decision. Bring it up to date."
+    return replace(record, degraded=(*record.degraded, line)), {}
 
 
 def _displaced_adr(path: Path, destination: Destination, library: Library) -> dict[Path, str]:

@@ -221,7 +221,7 @@ def _brevity(seats: Sequence[Seat]) -> Iterator[str]:
         which = "every reply is" if len(limits) == len(seats) else "some replies are"
         chair = ", and the chair is not asked to answer each dissent or to group wordings"
         yield (
-            f"A seat has a small window, so {which} held to about {min(limits)} words"
+            f"A seat has a small window or runs in this process, so {which} held to about {min(limits)} words"
             f"{chair if seats[-1].role == CHAIR else ''}."
         )
 

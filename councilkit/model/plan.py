@@ -25,6 +25,7 @@ class Prompt:
     parts: tuple[str, ...] = field(repr=False)
     shared_hash: str  # of the brief and its images
     task: str = field(repr=False)
+    follow_up: str = field(default="", repr=False)  # for an engine that enforces the schema: asks for the JSON apart
     images: tuple[Image, ...] = ()
     schema: Mapping[str, Any] = field(default_factory=dict, repr=False)
     input_tokens: int = 0

@@ -16,6 +16,7 @@ class Transport:
     behind_gateway: bool = True  # a gateway can serve its models
     lists_models: bool = False  # a local server of this kind says what it offers
     enforces_schema: bool = False
+    most_words: int | None = None  # for a reply, where each word takes long
     keeps_alive: bool = False  # it sends something while it works, so a long silence means that it is dead
     marks_cache: bool = False  # the brief is cached only if we mark it
     cache_write_factor: str = "1"
@@ -47,6 +48,7 @@ _ROWS = (
         extra="local",
         behind_gateway=False,
         enforces_schema=True,
+        most_words=100,
     ),
     Transport(
         name="codex",

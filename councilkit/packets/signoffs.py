@@ -25,7 +25,7 @@ def add(
         earlier = {"date": frontmatter.as_date(front.get("decided_on")), "by": str(front["decided_by"])}
         earlier |= {"action": "reject" if rejected else "accept", "option": None if rejected else packet.choice}
         new.insert(0, earlier | {"note": ""})
-    for row in new:
+    for row in [] if rows[-1:] == new else new:  # the same command again says nothing new
         editor.append("signoffs", rows, row)
         rows = [*rows, row]
     return [row for row in rows if isinstance(row, dict)]

@@ -121,6 +121,7 @@ models:
   mistral:mistral-large-latest: {price: [0.70, 2.10, 0.07], window: 1048576, vision: true, default_effort: high}
   mistral:mistral-small-latest: {price: [0.15, 0.60, 0.015], window: 262144, vision: true}
   local:Qwen/Qwen3-4B-Instruct-2507: {window: 262144, vision: false}
+  local:HuggingFaceTB/SmolLM3-3B: {window: 65536, vision: false}
   local:HuggingFaceTB/SmolLM2-135M-Instruct: {window: 8192, vision: false}
   local:HuggingFaceTB/SmolLM2-360M-Instruct: {window: 8192, vision: false}
 

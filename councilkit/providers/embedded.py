@@ -4,13 +4,14 @@ import asyncio
 import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from councilkit.model.seat import Route, Usage
+from councilkit.providers.two_steps import Messages, converse
 from councilkit.providers.wire import Call, Fault, ReplyStream, mapping, whole
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path
@@ -60,7 +61,7 @@ def warm_up(model: str) -> Any:
         # Quantising a large model saves memory. A small one reads prompts twice as fast without it.
         large = sum(file.stat().st_size for file in Path(folder).glob("*.safetensors")) > 2**31
         which: Any = Which.Plain(model_id=str(folder))
-        return Runner(which, token_source="none", in_situ_quant="Q8_0" if large else None)
+        return Runner(which, token_source="none", in_situ_quant="Q4K" if large else None)
     except Exception as error:  # both libraries raise many kinds
         raise BadInput(
             f"The local model {model} could not be loaded: {str(error).strip()[:400]}\n"
@@ -69,6 +70,10 @@ def warm_up(model: str) -> Any:
 
 
 async def send(call: Call, reply: ReplyStream) -> None:
+    await converse(call, reply, partial(_chat, call, reply))
+
+
+async def _chat(call: Call, reply: ReplyStream, messages: Messages, schema: Mapping[str, Any]) -> None:
     loop, abandoned = asyncio.get_running_loop(), threading.Event()
     arrivals: asyncio.Queue[Any] = asyncio.Queue()
 
@@ -76,7 +81,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
         with suppress(RuntimeError):  # the run has ended
             loop.call_soon_threadsafe(arrivals.put_nowait, item)
 
-    threading.Thread(target=_generate, args=(call, deliver, abandoned), daemon=True).start()
+    threading.Thread(target=_generate, args=(call, messages, schema, deliver, abandoned), daemon=True).start()
     try:
         while (chunk := await arrivals.get()) is not None:
             if isinstance(chunk, Exception):
@@ -91,19 +96,27 @@ async def send(call: Call, reply: ReplyStream) -> None:
         abandoned.set()
 
 
-def _generate(call: Call, deliver: Callable[[Any], None], abandoned: threading.Event) -> None:
+def _generate(
+    call: Call,
+    messages: Messages,
+    schema: Mapping[str, Any],
+    deliver: Callable[[Any], None],
+    abandoned: threading.Event,
+) -> None:
     from mistralrs import ChatCompletionRequest
 
     # Left free to add white space, a small model can spend its whole cap on it.
-    schema = {**call.prompt.schema, "x-guidance": {"whitespace_flexible": False}}
+    grammar = json.dumps({**schema, "x-guidance": {"whitespace_flexible": False}}) if schema else None
+    is_paper = call.prompt.follow_up and not schema  # nor does it stop its prose by itself
     request = ChatCompletionRequest(
         model="default",
-        messages=[{"role": "system", "content": call.prompt.system}, {"role": "user", "content": call.text}],
-        max_tokens=call.max_tokens,
+        messages=messages,
+        max_tokens=min(call.max_tokens, 3 * (call.seat.words or call.max_tokens)) if is_paper else call.max_tokens,
+        enable_thinking=False,  # on a processor it takes minutes a call
         temperature=0.6,  # greedy decoding, the default here, makes small models loop
         top_p=0.9,
-        grammar_type="json_schema" if call.prompt.schema else None,
-        grammar=json.dumps(schema) if call.prompt.schema else None,
+        grammar_type="json_schema" if schema else None,
+        grammar=grammar,
         stream=True,
     )
     try:

@@ -1,25 +1,28 @@
 """Ollama's own `/api/chat`. Its OpenAI-compatible route cuts a long prompt silently; this one can be told not to."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from councilkit.model.seat import Route, Usage
 from councilkit.providers import http
+from councilkit.providers.two_steps import Messages, converse
 from councilkit.providers.wire import Call, ReplyStream, classify, encoded, ending, mapping, parsed, string, whole
 
 
 async def send(call: Call, reply: ReplyStream) -> None:
+    await converse(call, reply, partial(_chat, call, reply), images=[encoded(image) for image in call.prompt.images])
+
+
+async def _chat(call: Call, reply: ReplyStream, messages: Messages, schema: Mapping[str, Any]) -> None:
     prompt = call.prompt
     # A new size makes Ollama load the model again, so sizes go up in powers of two.
     window = max(8192, 1 << (prompt.input_tokens + call.max_tokens).bit_length())
     body = {
         "model": call.seat.model.id,
-        "messages": [
-            {"role": "system", "content": prompt.system},
-            {"role": "user", "content": call.text, "images": [encoded(image) for image in prompt.images]},
-        ],
-        "format": (call.seat.route.transport.enforces_schema and dict(prompt.schema)) or None,
+        "messages": messages,
+        "format": dict(schema) or None,
         "options": {"num_ctx": min(window, call.seat.model.window or window), "num_predict": call.max_tokens},
         "truncate": False,
         "shift": False,

@@ -81,7 +81,7 @@ def test_a_rename_is_followed_with_and_without_a_base(branch):
     branch.commit()
     assert findings(branch) == [] and checked(branch)[0] == 0
     branch("accept", "queue")
-    assert front(branch.cwd / QUEUE)["context"][0]["path"] == "docs/jobs.md"
+    assert "docs/jobs.md" in [entry["path"] for entry in front(branch.cwd / QUEUE)["context"]]
     edit(branch.cwd / "docs/jobs.md", "\n", "\nMore.\n")
     assert findings(branch) == [("changed", "docs/jobs.md")]
 

@@ -54,9 +54,9 @@ def test_the_answers_reach_the_seats_and_the_same_packet_and_its_adr_show_the_mo
 
 
 def test_an_edit_that_would_be_lost_stops_it_before_it_spends(go_on, council, provider):
-    edit(council.cwd / QUEUE, "## Recommendation\n", "## Recommendation\n\nMy own words.\n")
+    edit(council.cwd / QUEUE, "decision: Postgres", "decision: SQS")
     calls, result = len(provider.requests), go_on()
-    assert (result.code, len(provider.requests)) == (2, calls) and "Recommendation" in result.err
+    assert (result.code, len(provider.requests)) == (2, calls) and "has been edited" in result.err
 
 
 def test_a_decided_packet_is_refused(go_on, council):

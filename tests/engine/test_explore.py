@@ -71,7 +71,7 @@ def test_a_page_is_fetched_only_after_the_confirmation_and_recorded(council, pro
     provider.pages["/terms"] = {"limit": LIMIT}
     address = f"{provider.url}/terms"
     council.debate("--url", address, "--dry-run")
-    assert not provider.fetched
+    assert not provider.visits
     [entry] = council.debate("--url", address).front["context"]
     assert entry["path"] == address and entry["fetched"] and len(entry["sha256"]) == 64
     assert LIMIT in provider.requests[-1].prompt

@@ -125,13 +125,11 @@ def test_rejecting_a_proposal_leaves_the_old_decision_alone(council):
     assert a.read_text() == packet_text(status="accepted")
 
 
-def test_rejecting_a_successor_hands_the_old_decision_back_to_a_person(council):
+def test_rejecting_a_successor_leaves_the_old_decision_as_it_was(council):
     a, _ = chain(council)
     council("accept", "b")
 
-    assert "a.md is still marked as superseded" in council("reject", "b").err
-    assert findings(council) == [("link", "b.md")]
-    council("accept", "a")
+    assert "a.md: updated" in council("reject", "b").out
     assert findings(council) == []
     assert "superseded" not in a.read_text().lower()
 
@@ -213,4 +211,6 @@ def test_prior_decisions_are_bounded_and_a_broken_packet_is_only_a_warning(counc
 
     assert [line.split()[1] for line in plan["prior"]] == [f"Q{age}" for age in range(20)]
     assert all(len(line) < 300 and "\n" not in line for line in plan["prior"])
-    assert "newest 20 of 25" in str(plan["warnings"]) and "broken.md:3" in str(plan["warnings"])
+    assert "Of 25 accepted decisions, the seats see the 20" in str(plan["warnings"]) and "broken.md:3" in str(
+        plan["warnings"]
+    )

@@ -12,14 +12,28 @@ from councilkit.model.modes import MODES
 OPTIONS = ("--option", "Postgres", "--option", "Redis")
 MARKS = dict.fromkeys(("accuracy", "completeness", "practicality", "insight"), 7)
 # One reply that fits every form.
-ANY = {**json.loads(verdict()), "option": "Postgres", "ranking": ["Postgres"], "scores": dict.fromkeys("ABC", MARKS)}
+ANY = {
+    **json.loads(verdict()),
+    "option": "Postgres",
+    "ranking": ["Postgres"],
+    "options": [{"name": "Postgres"}],
+    "scores": dict.fromkeys("ABC", MARKS),
+}
 
 
 def answer(council, waiting, reply=lambda seat: verdict() if seat["role"] == "chair" else ballot()):
     assert waiting.code == 5, waiting.err
     for seat in waiting.json["waiting"]:
         council.write(seat["reply"], reply(seat))
-    return council("resume", waiting.json["run"], "--json", *council.gateway[-2:])
+    council.env["COUNCIL_GATEWAY_TOKEN"] = council.gateway[-1]  # it is never stored
+    return council("resume", waiting.json["run"], "--json")
+
+
+def finish(council, result, reply):
+    while result.code == 5:
+        result = answer(council, result, lambda seat: reply)
+        assert "cannot be read" not in result.err
+    return result
 
 
 def begin(council, *words):
@@ -28,9 +42,7 @@ def begin(council, *words):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_every_mode_is_held_with_no_key(council, provider, mode):
-    result = begin(council, "--mode", mode)
-    while result.code == 5:
-        result = answer(council, result, lambda seat: f"My case.\n\n```json\n{json.dumps(ANY)}\n```")
+    result = finish(council, begin(council, "--mode", mode), f"My case.\n\n```json\n{json.dumps(ANY)}\n```")
     assert (result.code, result.json["cost_usd"], provider.requests) == (0, 0, [])
     assert "relay" in (council.cwd / result.json["packet"]).read_text().split("## TL;DR")[1].split("\n## ")[0]
     assert not list((council.state / "pending").iterdir())
@@ -40,10 +52,12 @@ def test_a_person_sits_among_paid_seats_and_no_call_is_paid_twice(council, provi
     result = council.debate(*OPTIONS, "--assign", "operator=relay:person", "--json")
     assert "JSON" not in Path(result.json["waiting"][0]["prompt"]).read_text()
     words = "Vacuum will hurt.\r\n\r\nVote: redis\r\nObjection: <b>Nobody</b> has tried it.\r\n"
-    while result.code == 5:
-        result = answer(council, result, lambda seat: words.encode("utf-16"))
+    result = finish(council, result, words.encode("utf-16"))
     assert (result.code, len(provider.requests)) == (0, 7)
-    assert [(one["role"], one["option"]) for one in result.json["dissents"]] == [("operator", "Redis")]
+    assert [(one["role"], one["option"]) for one in result.json["dissents"]] == [
+        ("skeptic", "Redis"),
+        ("operator", "Redis"),
+    ]
     assert "<b>" not in (council.cwd / result.json["packet"]).read_text()
 
 

@@ -96,7 +96,7 @@ def test_a_review_by_relay_waits_and_is_resumed(review, council):
 def test_a_code_review_gives_findings_in_its_packet_and_its_json(review, council, provider):
     provider.reset()
     fault = {"file": CODE, "line": 2, "severity": "medium", "message": "Unused | import."}
-    provider.on(ballot("Mend first", findings=[fault]), phase="answers")
+    provider.on(lambda seen: None if seen.role == "chair" else ballot("Mend first", findings=[fault]))
     record = council.debate("--preset", "code-review", "--git-ref", "main...HEAD", "--json").json
     assert [(one["file"], one["line"], one["verified"], len(one["seats"])) for one in record["findings"]] == [
         (CODE, 2, True, 4)

@@ -27,7 +27,6 @@ def test_the_record_is_madr_and_links_to_its_packet(council):
         "## Decision Drivers",
         "## Considered Options",
         "## Decision Outcome",
-        "## Pros and Cons of the Options",
         "## More Information",
     ]
     assert "## Considered Options\n\n- Postgres\n- Redis\n- SQS\n" in text

@@ -192,6 +192,7 @@ def test_accepting_changes_only_the_lines_that_must_change(council, newline):
         f"+ > **Accepted** by Platform team on {day()}.",
         "+ ",
     ]
+    expected += ["+ signoffs:", f"+ - {{date: {day()}, by: Platform team, action: accept, option: Postgres, note: ''}}"]
     assert sorted(changed_lines(before, path.read_bytes().decode())) == sorted(line + newline for line in expected)
     assert path.stat().st_mode & 0o777 == 0o640
 

@@ -36,7 +36,7 @@ def check(args: Namespace) -> int:
     if whole:
         (accepted, findings), warnings = decisions.check(), decisions.twins()
         checked = count(accepted, "accepted packet")
-        data = {"accepted": accepted, "warnings": [vars(warning) for warning in warnings]}
+        data = {"accepted": accepted, **({"warnings": [vars(warning) for warning in warnings]} if warnings else {})}
     else:
         change = Change(decisions, args.base, staged=args.staged)
         findings, warnings, checked = change.findings(), [], count(len(change.files), "changed file")

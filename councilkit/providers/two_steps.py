@@ -1,0 +1,44 @@
+"""A call to an engine that can enforce a schema: the prose is written freely, and only then the JSON, under it."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from councilkit.model.seat import Usage
+from councilkit.providers.wire import Call, ReplyStream
+
+Messages = list[dict[str, Any]]
+Step = Callable[[Messages, Mapping[str, Any]], Awaitable[None]]  # with a schema, or {}; it adds to the reply
+
+
+async def converse(call: Call, reply: ReplyStream, step: Step, **with_question: Any) -> None:
+    prompt = call.prompt
+    schema = prompt.schema if call.seat.route.transport.enforces_schema else {}
+    messages: Messages = [
+        {"role": "system", "content": prompt.system},
+        {"role": "user", "content": call.text, **with_question},
+    ]
+    await step(messages, {} if prompt.follow_up else schema)
+    if not prompt.follow_up or not reply.text.strip() or reply.stop is None or _is_whole(reply.text, schema):
+        return
+    first, prose = reply.usage, reply.text
+    # The answer alone, so that reasoning is not looked for again across the two.
+    reply.parts[:] = [prose]
+    closing = "\n```" * (prose.count("```") % 2)
+    reply.add(f"{' […]' if reply.stop == 'length' else ''}{closing}\n\n")
+    reply.stop, reply.usage = None, None
+    await step(
+        [*messages, {"role": "assistant", "content": prose}, {"role": "user", "content": prompt.follow_up}], schema
+    )
+    if first and (second := reply.usage):
+        reply.usage = Usage(input=first.input + second.input, output=first.output + second.output)
+
+
+def _is_whole(text: str, schema: Mapping[str, Any]) -> bool:
+    """Some models end with their JSON unasked."""
+    with suppress(ValueError):
+        data = json.loads(re.split(r"```(?:json)?", text.strip().removesuffix("```"))[-1])
+        return isinstance(data, dict) and schema["required"][0] in data
+    return False

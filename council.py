@@ -32,12 +32,12 @@ Imports are inside the functions: `--help` stays quick, and a Python without our
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 
 def convene(args: Namespace) -> int:
     """Flags -> brief -> plan -> confirm -> debate -> packet."""
     from dataclasses import replace
-    from pathlib import Path
 
     from councilkit.engine.engine import Engine
     from councilkit.engine.relay import Waiting
@@ -89,6 +89,10 @@ def main() -> int:
     def work() -> int:
         args = flags.parse(sys.argv[1:])
         install.require("", "council")
+        if args.command == "eval":
+            from councilkit.surfaces.terminal.evaluating import evaluate
+
+            return evaluate(args, flags.to_request(args, Path.cwd()))
         return convene(args) if args.command in (None, *flags.RUNS) else commands.run(args)
 
     return output.exit_code(work)

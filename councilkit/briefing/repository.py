@@ -30,7 +30,7 @@ ENOUGH_HITS = 5000  # for one search. Words as common as that are not looked for
 
 
 class Repository:
-    def __init__(self, folder: Path, project: Path, guard: Guard, question: str) -> None:
+    def __init__(self, folder: Path, project: Path, guard: Guard, question: str, withheld: Sequence[Path] = ()) -> None:
         """Names start at `project` if the folder is in it, as those of attached files do."""
         folder, self._guard = real(folder), guard
         self._inside = folder.is_relative_to(project) and repository_root(folder) in (project, folder)
@@ -44,7 +44,8 @@ class Repository:
         self._to_git = _prefix(self._git, self._base) if self._inside else ""  # a repository inside ours, or none
         offered = (name for name in self._listed() if name.isprintable() and not is_key_file(name))
         names = [name for name in offered if not self._ignore.keeps_out(self._above + name)]
-        if not names:
+        hidden = {path.relative_to(self._base).as_posix() for path in withheld if path.is_relative_to(self._base)}
+        if not (names := [name for name in names if name not in hidden]):
             raise BadInput(say("There is no file to explore in {folder}.", folder=folder), field="explore")
         self._ranked = by_likelihood(names, question)
         self.rank = {name: at for at, name in enumerate(self._ranked)}

@@ -58,7 +58,7 @@ async def deliberate(
             return relay.ask(seat, prompt, floor.brief)
         return await caller.ask(seat, prompt)
 
-    if not planned.request.allow_secrets:  # no secret is stored
+    if not (planned.request.allow_secrets or planned.request.trial):  # no secret is stored; `eval` resumes its own
         pending.keep_request(journal.id, planned.asked)
     if plan.brief.map and "map" not in journal.kept:
         journal.keep("map", plan.brief.map)

@@ -45,7 +45,7 @@ def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) ->
         raise BadInput(say("{explore_tokens} is from 1 to {most:,}.", most=MAX_EXPLORE_TOKENS), field="explore_tokens")
     with in_field("explore" if request.explore_in is None else "explore_in"):
         repository = Repository(
-            _folder(request, root), root, guard, " ".join([brief.topic, *brief.options, brief.goal])
+            _folder(request, root), root, guard, " ".join([brief.topic, *brief.options, brief.goal]), request.withheld
         )
     return repository, replace(brief, exploring=Exploring(rounds or ROUNDS, most or TOKENS, repository.label))
 

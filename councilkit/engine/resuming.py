@@ -42,7 +42,7 @@ class Start:
 def find_start(
     request: Request, protocol: str, rounds: int, brief: Brief, prior: list[str], seats: Sequence[Seat]
 ) -> Start:
-    own, digest = own_brief(brief, prior), debate_digest(protocol, brief, prior)
+    own, digest = own_brief(brief, prior), debate_digest(protocol + request.trial, brief, prior)
     words = word_limit(seats)
 
     def planned_from(saved: Journal, members_words: int | None) -> Start:
@@ -97,7 +97,12 @@ def _borrowing(start: Start) -> Start:
 def passed_over(request: Request, start: Start) -> list[str]:
     """Someone who means to finish a run must learn, before paying again, that this command does not."""
     going_on = start.reused or start.saved.waiting
-    if request.fresh or going_on or not (other := journals.last_unfinished(start.brief.topic, request.cwd)):
+    if (
+        request.fresh
+        or request.trial
+        or going_on
+        or not (other := journals.last_unfinished(start.brief.topic, request.cwd))
+    ):
         return []
     replies = " Replies to its prompts are not used either." if other.waiting else ""
     return [

@@ -71,7 +71,7 @@ class _File:
 
     def locate(self, entry: dict[str, Any]) -> tuple[int, int] | None:
         """Where a quoted range now stands. Only stretches of the recorded size need to be hashed."""
-        (first, last), wanted = _range(entry), str(entry.get("sha256")).lower()
+        (first, last), wanted = line_range(entry), str(entry.get("sha256")).lower()
         if text_hash(self.stretch(first, last)) == wanted:
             return first, last
         length, ends = last - first + 1, [0, *accumulate(len(line) + 1 for line in self.lines)]
@@ -92,7 +92,7 @@ class _File:
         return Quotable(self.content[0], self._name)
 
 
-def _range(entry: dict[str, Any]) -> tuple[int, int]:
+def line_range(entry: dict[str, Any]) -> tuple[int, int]:
     first, _, last = str(entry.get("lines")).replace(" ", "").partition("-")
     numbers = [int(word) for word in (first, last or first) if word.isdecimal() and len(word) < 10]
     if len(numbers) < 2 or not 1 <= numbers[0] <= numbers[1]:
@@ -170,7 +170,7 @@ class Evidence:
         file = self._file(path)
         if not entry.get("lines"):
             return {"sha256": file.content[1]}
-        found = file.locate(entry) if "sha256" in entry else _range(entry)
+        found = file.locate(entry) if "sha256" in entry else line_range(entry)
         if found is None or found[0] > len(file.lines):  # other text may stand at the old line numbers
             return {"sha256": file.content[1], "lines": None, "size": None}
         first, last = found

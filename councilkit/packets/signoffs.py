@@ -8,6 +8,7 @@ from typing import Any
 from councilkit.packets import frontmatter
 from councilkit.packets.library import Packet
 from councilkit.packets.render import page
+from councilkit.support.jsonable import jsonable
 from councilkit.support.text import fold
 
 Signoff = Mapping[str, Any]
@@ -25,7 +26,7 @@ def add(
         earlier = {"date": frontmatter.as_date(front.get("decided_on")), "by": str(front["decided_by"])}
         earlier |= {"action": "reject" if rejected else "accept", "option": None if rejected else packet.choice}
         new.insert(0, earlier | {"note": ""})
-    for row in [] if rows[-1:] == new else new:  # the same command again says nothing new
+    for row in [] if jsonable(rows[-1:]) == jsonable(new) else new:  # the same command again says nothing new
         editor.append("signoffs", rows, row)
         rows = [*rows, row]
     return [row for row in rows if isinstance(row, dict)]

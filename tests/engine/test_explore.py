@@ -18,7 +18,7 @@ def explore(council, provider):
     council.write(".gitignore", "build/\n")
     council.write("build/out.txt", "Private connections.\n")
     council.write(".env", "A=Private connections\n")
-    council.write("logo.bin", b"\0\1\2Private connections")
+    council.write("logo.bin", bytes(range(256)) + b"Private connections")
     (council.cwd / "link.md").symlink_to(council.write("diary.md", "Private connections.\n", under=council.home))
     council.commit()
 
@@ -46,9 +46,9 @@ def test_a_seat_finds_a_file_and_the_packet_quotes_it(explore, provider):
 def test_what_must_stay_in_is_refused_by_name_and_the_run_goes_on(explore, council, provider):
     asked = ["../home/diary.md", str(council.home / "diary.md"), "link.md", "build/out.txt", "legal/deal.md"]
     asked += [".git/config", ".env", "logo.bin"]
-    for at in range(0, len(asked), 4):
-        result = explore("--fresh", read=asked[at : at + 4])
-        assert result.code == 0 and result.packet.count("**refused:**") == 4
+    for at in range(0, len(asked), 2):
+        result = explore("--fresh", read=asked[at : at + 2])
+        assert result.code == 0 and result.packet.count("**refused:**") == 2
     assert explore(read=["ops/deploy.sh"], grep=["connections"], list=["legal"]).code == 0
     sent = "".join(seen.prompt for seen in provider.requests)
     assert LIMIT in sent

@@ -62,7 +62,7 @@ def test_a_person_sits_among_paid_seats_and_no_call_is_paid_twice(council, provi
 
 
 @pytest.mark.parametrize(
-    ("reply", "why"), [("I like Postgres.", "Vote:"), ("x" * 2_000_000, "over the limit")], ids="ab"
+    ("reply", "why"), [("I like Postgres.", "with one vote"), ("x" * 2_000_000, "over the limit")], ids="ab"
 )
 def test_a_reply_that_cannot_be_used_is_left_and_explained(council, reply, why):
     result = answer(council, begin(council, "--mode", "quick"), lambda seat: reply)

@@ -20,6 +20,7 @@ RUNS = {
     "ask": "a question in, the answer on standard output",
     "continue": "answer a packet's open questions, and have its council decide again",
     "review": "ask whether a change goes against the decisions that govern it",
+    "eval": "measure, on cases with known answers, whether the council beats one model",
     "resume": "finish a run that was stopped, or that waits for relay seats",
 }
 COMMANDS = RUNS | {name: row.help for name, row in SUBCOMMANDS.items()}
@@ -29,6 +30,7 @@ _FOR_REVIEWING = (
     "members tier assign effort language allow_secrets keys backend gateway_url gateway_token gateway_agent timeout"
     " max_cost allow_unpriced fresh"
 )
+_FOR_EVALUATING = f"{_FOR_REVIEWING} preset rounds explore_rounds explore_tokens"
 _EXITS = """exit codes:
   0 complete   1 failed, with paid work saved   2 bad input   3 refused
   4 written, but degraded   5 waiting for a relay seat   6 a review has findings
@@ -106,8 +108,8 @@ def _offered(command: str | None) -> dict[str, RequestOption]:
     options = options_for("terminal")
     if command == "resume":
         return {name: options[name] for name in _FOR_RESUMING}
-    if command == "review":
-        return {name: options[name] for name in _FOR_REVIEWING.split()}
+    if command in ("review", "eval"):
+        return {name: options[name] for name in (_FOR_REVIEWING if command == "review" else _FOR_EVALUATING).split()}
     if command == "continue":
         kept = {name: option for name, option in options.items() if name not in _SETTLED_BY_THE_PACKET.split()}
         return {"answers": OPTIONS["answers"]} | kept
@@ -125,6 +127,15 @@ def _run_flags(parser: Parser, command: str | None) -> None:
         parser.add_argument("--base", metavar="REF", required=True, help="the branch that the change is to go into")
         about = "exit 6 at this severity or above (default high)"
         parser.add_argument("--fail-on", type=str.lower, choices=(*SEVERITIES, "never"), default="high", help=about)
+    elif command == "eval":
+        parser.usage = "council eval CASES.jsonl [options]\n       council eval --from-packets [options]"
+        parser.add_argument("cases", metavar="CASES", nargs="?", help="a file with one case a line")
+        parser.flag("--from-packets", "make cases of this repository's accepted decisions", parser)
+        about = "single, vote, a mode, or a mode with +explore (default single,vote,debate)"
+        parser.add_argument("--arms", metavar="A,B", action="append", default=[], help=about)
+        parser.add_argument("--seed", metavar="N", type=int, default=0, help="for the order of the options")
+        parser.add_argument("--repeat", metavar="N", type=int, default=1, help="ask each case N times, in other orders")
+        parser.add_argument("--report", metavar="FILE.html", help="also write the figures as one page")
     if command in ("review", "resume"):
         parser.add_argument("--format", metavar="FORM", help="of a review: text, json, github, markdown or sarif")
     groups = {name: parser.add_argument_group(name) for name in dict.fromkeys(o.group for o in OPTIONS.values())}
@@ -144,7 +155,8 @@ def _run_flags(parser: Parser, command: str | None) -> None:
     parser.flag("--dry-run", "show the plan and its cost, and call nothing", groups[MONEY])
     groups[MONEY].add_argument("--yes", "-y", action="store_true", help="do not ask before spending")
     printing = groups[RESULT].add_mutually_exclusive_group()
-    parser.flag("--stdout", "print the packet; write it only if --out is given", printing)
+    if command not in ("review", "eval"):
+        parser.flag("--stdout", "print the packet; write it only if --out is given", printing)
     parser.flag("--json", "print the whole record, or the plan, as JSON", printing)
 
 
@@ -159,6 +171,8 @@ def to_request(args: Namespace, cwd: Path) -> Request:
     asking = args.command == "ask"
     if args.command == "continue":
         given |= {"topic": "", "continues": args.continues}
+    if args.command == "eval":
+        return Request(**given, topic="", write_packet=False, needs_goal=False, no_prior=True, cwd=cwd)
     if args.command == "review":
         given |= {"topic": "", "review_base": args.base, "fail_on": args.fail_on}
         return Request(**given, write_packet=False, needs_goal=False, command=_to_finish(args.words), cwd=cwd)

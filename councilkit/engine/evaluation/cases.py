@@ -1,0 +1,176 @@
+"""Questions with a known answer: from a file, or from the decisions that the team accepted."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from councilkit.briefing.ignoring import CouncilIgnore
+from councilkit.briefing.sources import as_evidence
+from councilkit.engine.decisions import Decisions
+from councilkit.model.own_files import is_filed_adr, is_packet
+from councilkit.model.source import Attachment
+from councilkit.packets import evidence
+from councilkit.packets.continuing import owner_context
+from councilkit.packets.library import Packet
+from councilkit.packets.snapshot import Snapshot, commit_of, require_git
+from councilkit.secrets.guard import is_key_file
+from councilkit.support.errors import BadInput
+from councilkit.support.files import read_text, real, within
+from councilkit.support.text import did_you_mean, fold, one_line, split_lines, text_hash, unix_lines
+
+MAX_CASES = 2000
+
+
+@dataclass(kw_only=True)
+class Case:
+    id: str
+    where: str  # for a message: a line of the file, or a packet
+    goal: str
+    topic: str
+    options: Sequence[str]
+    answer: str
+    context: str = ""
+    files: Sequence[str] = ()
+    attachments: Sequence[Attachment] = ()
+    folder: Path  # paths start here
+    repo: Path | None = None
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    id: str | None = None
+    goal: str | None = None
+    topic: str = Field(min_length=1)
+    options: list[str] = Field(min_length=2)
+    answer: str
+    context: str | None = None
+    files: list[str] | None = None
+    repo: str | None = None
+
+
+def read_cases(path: Path) -> list[Case]:
+    """A file of cases may be anybody's, so it can name only what lies in its own folder."""
+    if not path.is_file():
+        raise BadInput(f"{path} is not a file of cases.")
+    cases: dict[str, Case] = {}
+    for number, text in enumerate(unix_lines(read_text(path)).split("\n"), 1):
+        if text.strip():
+            case = _case(text, f"{path.name}:{number}", real(path.parent), number)
+            if (first := cases.setdefault(case.id, case)) is not case:
+                raise BadInput(f"{case.where}: the id '{case.id}' is also that of {first.where}.")
+            if len(cases) > MAX_CASES:
+                raise BadInput(f"{path.name} has more than {MAX_CASES:,} cases.")
+    if not cases:
+        raise BadInput(f"{path.name} holds no case.")
+    return list(cases.values())
+
+
+def _case(text: str, where: str, folder: Path, number: int) -> Case:
+    try:
+        line = _Line.model_validate(json.loads(text))
+    except ValidationError as error:
+        first = max(error.errors(), key=lambda one: one["type"] == "extra_forbidden")
+        key = one_line(str(first["loc"][0]), 40) if first["loc"] else "the line"
+        if first["type"] == "extra_forbidden":
+            raise BadInput(f"{where}: unknown key '{key}'. {did_you_mean(key, _Line.model_fields)}") from None
+        raise BadInput(f"{where}: {key}: {first['msg'].partition(' or instance')[0].lower()}.") from None
+    except (ValueError, RecursionError):
+        raise BadInput(f"{where}: it is not JSON. Each case is one object, on one line.") from None
+    options = [one_line(option) for option in line.options]
+    if len(set(map(fold, options))) < len(options):
+        raise BadInput(f"{where}: two of its options are the same.")
+    if not (answer := next((option for option in options if fold(option) == fold(line.answer)), None)):
+        raise BadInput(f"{where}: the answer is not one of the options. {did_you_mean(line.answer, options)}")
+    repo = None if line.repo is None else real(folder / line.repo.replace("\\", "/"))
+    if repo and not (within(repo, [folder]) and repo.is_dir()):
+        raise BadInput(f"{where}: repo must be a folder beside the file of cases, or below it.")
+    return Case(
+        id=one_line(line.id or f"line-{number}", 100),
+        where=where,
+        goal=line.goal or "",
+        topic=line.topic,
+        options=options,
+        answer=answer,
+        context=line.context or "",
+        files=line.files or (),
+        folder=folder,
+        repo=repo,
+    )
+
+
+def from_packets(decisions: Decisions, trees: Path | None) -> tuple[list[Case], list[str]]:
+    """The cases, and why each other accepted packet makes none. To be explored, each commit is laid out in `trees`."""
+    require_git(decisions.library.root)
+    packets, problems = decisions.search(["accepted"])
+    cases = []
+    for packet in sorted(packets, key=lambda packet: packet.name):
+        try:
+            cases.append(_from_packet(packet, decisions, trees))
+        except BadInput as error:
+            problems.append(f"{packet.name} is left out: {error.cause}")
+    if not cases:
+        raise BadInput(" ".join(["No accepted packet here makes a case.", *problems[:5]]))
+    return cases, problems
+
+
+def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Case:
+    root, seats = decisions.library.root, [seat for seat in packet.rows("seats") if isinstance(seat, dict)]
+    named = packet.rows("options") or [seat.get(when) for seat in seats for when in ("first", "final")]
+    offered = (str(name) for name in (*named, packet.front.get("decision"), packet.choice) if name is not None)
+    options = list({fold(name): name for name in offered}.values())
+    if packet.choice is None or len(options) < 2:
+        raise BadInput("it records no choice between options.")
+    if not (commit := commit_of(root, str(packet.front.get("commit") or ""))):
+        raise BadInput("this clone does not have the commit at which it was debated.")
+    then = Snapshot(root, commit)
+    tree = trees and trees / commit / root.name
+    if tree and not tree.exists():
+        _lay_out(then, tree, decisions)
+    return Case(
+        id=packet.name.removesuffix(".md"),
+        where=packet.name,
+        goal=str(packet.front.get("goal") or ""),
+        topic=str(packet.front.get("topic") or packet.title),
+        options=options,
+        answer=packet.choice,
+        context=owner_context(packet),
+        attachments=list(_evidence_then(packet, then, decisions)),
+        folder=tree or root,
+        repo=tree,
+    )
+
+
+def _is_record(name: str, data: bytes) -> bool:
+    return name.lower().endswith(".md") and (is_packet(data) or is_filed_adr(data))
+
+
+def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iterator[Attachment]:
+    ignore = CouncilIgnore(decisions.library.root)
+    for _, name, entry in evidence.tracked(packet, "context"):
+        if (data := then.read(name)) is None:
+            raise BadInput(f"{name} was not committed when it was debated.")
+        if _is_record(name, data) or is_key_file(name) or ignore.keeps_out(name):
+            continue
+        if entry.get("lines"):
+            first, last = evidence.line_range(entry)
+            text = "".join(split_lines(as_evidence(data, name)[0])[first - 1 : last])
+            # Accepting again moves a range to where its text is now, which may not be where it was.
+            data = text.encode() if text_hash(text.removesuffix("\n") + "\n") == entry.get("sha256") else data
+        yield Attachment(name, data)
+
+
+def _lay_out(then: Snapshot, tree: Path, decisions: Decisions) -> None:
+    """Without any record of a decision, or what is kept from the seats today."""
+    ignore = CouncilIgnore(decisions.library.root)
+    adrs = {adr.name for adr in then.records(decisions.adr_folders(then))[1]}
+    names = [name for name in then.names if not ({"..", ".git"} & set(name.lower().split("/")) or name in adrs)]
+    then.fetch(names := [name for name in names if not (is_key_file(name) or ignore.keeps_out(name))])
+    tree.mkdir(parents=True)
+    for name in names:
+        if (data := then.read(name)) is not None and not _is_record(name, data):
+            (tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (tree / name).write_bytes(data)

@@ -1,0 +1,136 @@
+"""From an evaluation's runs to its figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from statistics import mean
+from typing import Any
+
+from councilkit.engine.evaluation.evaluation import Evaluation
+from councilkit.engine.evaluation.statistics import paired_interval, sign_test, wilson
+from councilkit.engine.evaluation.trials import Result, Trial
+
+Row = dict[str, Any]
+
+
+def leader(votes: Mapping[str, str | None]) -> str | None:
+    """The option with most votes. A tie has none."""
+    top = Counter(filter(None, votes.values())).most_common(2)
+    return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None
+
+
+def score(evaluation: Evaluation) -> Row:
+    design, by_kind = evaluation.design, defaultdict(list)
+    for trial in evaluation.trials:
+        by_kind[trial.kind].append(trial)
+    asked: dict[str, list[Row]] = {}
+    arms, singles = {}, {}
+    for arm in design.arms:
+        tried = {kind: [_ask(trial, arm) for trial in by_kind[kind]] for kind in evaluation.kinds_of(arm)}
+        figures = {kind: _figures(rows) for kind, rows in tried.items()}
+        best = max(figures, key=lambda kind: (figures[kind]["right"], -figures[kind]["cost_usd"]))
+        asked[arm], arms[arm] = tried[best], figures[best]
+        if arm == "single":
+            singles = {kind.removeprefix("single "): figures[kind] for kind in figures}
+            arms[arm] = figures[best] | {"model": best.removeprefix("single ")}
+        elif arm != "vote":
+            arms[arm] |= _dynamics(by_kind[arm])
+    cases: dict[str, Row] = {
+        case.id: {"id": case.id, "topic": case.topic, "answer": case.answer, "arms": {arm: [] for arm in asked}}
+        for case in design.cases
+    }
+    for arm, rows in asked.items():
+        for row in rows:
+            cases[row["case"]]["arms"][arm].append({key: value for key, value in row.items() if key != "case"})
+    return {
+        "arms": arms,
+        "models": singles,
+        "pairs": [_pair(second, first, asked) for first, second in combinations(asked, 2)],
+        "cases": list(cases.values()),
+        "seed": design.seed,
+        "repeat": design.repeats,
+        "cost_usd": round(float(evaluation.spent), 6),
+    }
+
+
+def _ask(trial: Trial, arm: str) -> Row:
+    result = trial.result or Result(failure="It was not run.")
+    if arm == "vote":
+        chosen, votes, cost = leader(result.first), result.first, result.papers_usd
+    else:
+        chosen, votes, cost = result.decision if result.chaired else leader(result.final), result.final, result.cost_usd
+    return {
+        "case": trial.case.id,
+        "options": trial.order,
+        "chosen": chosen,
+        "right": chosen == trial.case.answer,
+        "votes": votes,
+        "first_votes": result.first,
+        "cost_usd": cost,
+        "degraded": result.degraded,
+        "failure": result.failure,
+        "run": result.run,
+    }
+
+
+def _scores(rows: Sequence[Row]) -> list[float]:
+    repeats = defaultdict(list)
+    for row in rows:
+        repeats[row["case"]].append(float(row["right"]))
+    return list(map(mean, repeats.values()))
+
+
+def _figures(rows: Sequence[Row]) -> Row:
+    scores, cost, rights = _scores(rows), sum(row["cost_usd"] for row in rows), sum(row["right"] for row in rows)
+    right = round(sum(scores), 4)
+    return {
+        "right": int(right) if right.is_integer() else right,
+        "cases": len(scores),
+        "accuracy": round(mean(scores), 4),
+        "interval": [round(end, 4) for end in wilson(right, len(scores))],
+        "cost_usd": round(cost, 6),
+        "cost_per_right_usd": round(cost / rights, 6) if rights else None,
+        "abstentions": sum(row["chosen"] is None and not row["failure"] for row in rows),
+        "failures": sum(bool(row["failure"]) for row in rows),
+        "degraded": sum(row["degraded"] for row in rows),
+    }
+
+
+def _dynamics(trials: Sequence[Trial]) -> Row:
+    """Votes for the first two, and runs for the rest."""
+    runs = [(trial.result, trial.case.answer) for trial in trials if trial.result and not trial.result.failure]
+    moves = [
+        (first == answer, last == answer)
+        for run, answer in runs
+        for role, first in run.first.items()
+        if run.rebutted and first and (last := run.final[role])
+    ]
+    chaired = [(leader(run.final) == answer, run.decision, answer) for run, answer in runs if run.chaired]
+    unready = [(run.decision or leader(run.final)) != answer for run, answer in runs if not run.ready]
+    of_the_chair = {
+        "chair_overruled_right": sum(had_it and decision not in (None, answer) for had_it, decision, answer in chaired),
+        "chair_corrected_wrong": sum(not had_it and decision == answer for had_it, decision, answer in chaired),
+    }
+    return {
+        "votes_reconsidered": len(moves),
+        "right_to_wrong": moves.count((True, False)),
+        "wrong_to_right": moves.count((False, True)),
+        **(of_the_chair if chaired else {}),
+        "not_ready": len(unready),
+        "not_ready_and_wrong": sum(unready),
+    }
+
+
+def _pair(arm: str, against: str, asked: Mapping[str, Sequence[Row]]) -> Row:
+    differences = [ours - theirs for ours, theirs in zip(_scores(asked[arm]), _scores(asked[against]), strict=True)]
+    wins, losses = sum(each > 0 for each in differences), sum(each < 0 for each in differences)
+    return {
+        "arm": arm,
+        "against": against,
+        "difference": round(mean(differences), 4),
+        "interval": [round(end, 4) for end in paired_interval(differences)],
+        "wins": wins,
+        "losses": losses,
+        "p": (chance := sign_test(wins, losses)),
+        "distinguishable": chance < 0.05,
+    }

@@ -1,0 +1,150 @@
+"""`council eval`, with scripted seats of known skill."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from provider import Error, Hang, Say, ballot, verdict
+
+from councilkit.engine.evaluation.cases import Case, read_cases
+from councilkit.engine.evaluation.statistics import paired_interval, sign_test, wilson
+from councilkit.engine.evaluation.trials import orders
+from councilkit.support.errors import BadInput
+
+CASE = {"topic": "Case 0?", "options": ["Wrong", "Right"], "answer": "Right"}
+
+
+def test_the_statistics_match_published_values():
+    assert wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe 1998
+    assert wilson(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+    assert [sign_test(6, 0), sign_test(1, 9), sign_test(3, 3), sign_test(0, 0)] == [2 / 64, 22 / 1024, 1, 1]
+    assert paired_interval([1] * 150 + [-1] * 86 + [0] * 1364) == pytest.approx((0.0212, 0.0587), abs=1e-4)
+
+
+def test_options_are_shuffled_evenly_and_repeats_take_other_orders():
+    cases = [
+        Case(id=str(at), where="", goal="", topic="", options="abc", answer="c", folder=Path()) for at in range(300)
+    ]
+    assert 75 < sum(next(orders(case, 0, 1))[-1] == "c" for case in cases) < 125
+    assert len(set(map(tuple, orders(cases[0], 0, 6)))) == 6
+    assert list(orders(cases[0], 1, 9)) == list(orders(cases[0], 1, 9)) != list(orders(cases[0], 2, 9))
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("{", "not JSON"),
+        ("[]", "the line"),
+        (CASE | {"answer": "Left"}, "not one of the options"),
+        (CASE | {"options": ["Right"]}, "options"),
+        (CASE | {"file": []}, "Did you mean files"),
+        (CASE | {"repo": ".."}, "repo must be"),
+        (CASE | {"id": "a"}, "also that of cases.jsonl:1"),
+    ],
+)
+def test_a_bad_case_is_refused_by_line(tmp_path, line, words):
+    lines = [json.dumps(CASE | {"id": "a"}), "", line if isinstance(line, str) else json.dumps(line)]
+    (tmp_path / "cases.jsonl").write_bytes("\r\n".join(lines).encode("utf-16"))
+    with pytest.raises(BadInput, match=f"cases.jsonl:3: .*{words}"):
+        read_cases(tmp_path / "cases.jsonl")
+
+
+def skilled(seen):
+    """Kimi alone knows five cases and the others two. Papers know four, rebuttals eight, and the chair spoils one."""
+    number, task = int(re.search(r"Case (\d+)\?", seen.prompt)[1]), seen.prompt.split("# Your seat")[-1]
+    if seen.role == "chair":
+        return Say(verdict("Right" if number < 7 else "Wrong"), usage=(1000, 100))
+    known = (5 if "kimi" in seen.model else 2) if seen.role == "advisor" else 8 if "moved_by" in task else 4
+    return Say(ballot("Right" if number < known else "Wrong", ready=number < 9), usage=(1000, 100))
+
+
+@pytest.fixture
+def evaluate(council, provider):
+    council.write("cases.jsonl", "".join(json.dumps(CASE | {"topic": f"<b>Case {at}?"}) + "\n" for at in range(10)))
+    provider.on(skilled)
+    return lambda *words: council("eval", "cases.jsonl", *council.gateway, "--yes", "--max-cost", "50", *words)
+
+
+def test_known_skill_is_measured_and_nothing_is_paid_twice(evaluate, council, provider):
+    result = evaluate("--json", "--report", "report.html")
+    arms, pair = result.json["arms"], result.json["pairs"][1]
+    assert (result.code, {name: arm["right"] for name, arm in arms.items()}) == (
+        0,
+        {"single": 5, "vote": 4, "debate": 7},
+    )
+    assert "kimi" in arms["single"]["model"] and len(provider.requests) == 10 * (9 + 4)
+    assert [arms[name]["cost_usd"] for name in arms] == pytest.approx([0.03, 0.12, 0.3])
+    names = "wrong_to_right right_to_wrong chair_overruled_right not_ready_and_wrong"
+    assert [arms["debate"][name] for name in names.split()] == [16, 0, 1, 1]
+    assert (pair["arm"], pair["against"], pair["difference"], pair["distinguishable"]) == (
+        "debate",
+        "single",
+        0.2,
+        False,
+    )
+    page = (council.cwd / "report.html").read_text()
+    assert "<svg" in page and "<b>" not in page and "http" not in page.replace("http-equiv", "")
+
+    again = evaluate()
+    assert len(provider.requests) == 130 and "picked after the fact" in again.out and "7 of 10" in again.out
+    assert sorted(path.name for path in council.cwd.iterdir()) == ["cases.jsonl", "report.html"]
+
+
+def test_repeats_are_not_more_cases_and_failures_count_as_wrong_until_tried_again(evaluate, provider):
+    provider.on(lambda seen: Error(400) if "Case 0?" in seen.prompt else skilled(seen))
+    result = evaluate("--arms", "quick", "--repeat", "3", "--json")
+    arm = result.json["arms"]["quick"]
+    assert (result.code, arm["right"], arm["cases"], arm["failures"]) == (4, 1, 10, 3)
+    provider.reset()
+    provider.on(skilled)
+    assert evaluate("--arms", "quick", "--repeat", "3").code == 0 and len(provider.requests) == 3
+
+
+def test_one_ceiling_holds_for_all_and_a_higher_one_pays_only_for_the_rest(evaluate, provider):
+    assert evaluate("--max-cost", "1").code == 3 and not provider.requests
+    ceiling = evaluate("--arms", "quick", "--dry-run", "--json").json["estimate_usd"] * 1.1
+    provider.on(lambda seen: Say(ballot("Right"), usage=(500, seen.cap)))
+    assert evaluate("--arms", "quick", "--max-cost", str(ceiling)).code == 1
+    assert 0 < sum(500 * 2 + seen.cap * 10 for seen in provider.requests) / 1e6 <= ceiling
+    assert evaluate("--arms", "quick").code == 0 and len(provider.requests) == 10
+
+
+def test_after_a_kill_no_finished_call_is_made_again(evaluate, council, provider):
+    provider.on(Hang(), role="chair")
+    process = council.start("eval", "cases.jsonl", *council.gateway, "--yes", "--max-cost", "50", "--arms", "compare")
+    provider.wait_for(10, role="chair")
+    process.kill()
+    council.finish(process)
+    provider.reset()
+    provider.on(skilled)
+    assert evaluate("--arms", "compare").code == 0 and {seen.role for seen in provider.requests} == {"chair"}
+
+
+def test_relay_prompts_come_at_once_and_no_file_near_them_or_in_reach_has_the_answer(council):
+    council.write("cases.jsonl", "".join(json.dumps(CASE | {"id": at, "repo": "."}) + "\n" for at in range(3)))
+    council.write("notes.md", "Notes.\n")
+    command = ("eval", "cases.jsonl", "--tier", "relay", "--arms", "quick+explore", "--yes", "--json")
+    for reply in (json.dumps({"read": ["cases.jsonl"], "grep": ["answer"]}), "{}", ballot("Right")):
+        waiting = council(*command)
+        assert (waiting.code, len(waiting.json["waiting"])) == (5, 3), waiting.err
+        assert not [path for path in council.state.rglob("*.*") if re.search(r"answer\W+Right", path.read_text())]
+        for seat in waiting.json["waiting"]:
+            council.write(seat["reply"], reply)
+    assert council(*command).json["arms"]["quick+explore"]["right"] == 3
+
+
+def test_packets_become_cases_with_the_evidence_as_it_was_and_no_verdict(council, provider):
+    council.write("load.md", "Forty jobs.\n")
+    council.commit()
+    council.debate(
+        "--option", "Postgres", "--option", "Redis", "--context-files", "load.md", "--slug", "queue", "--adr"
+    )
+    council("accept", "queue", "--option", "Redis")
+    council.write("load.md", "We chose Redis.\n")
+    council.commit()
+    provider.reset()
+    result = council("eval", "--from-packets", *council.gateway, "--yes", "--arms", "quick,quick+explore", "--json")
+    assert result.json["cases"][0]["answer"] == "Redis" and "agreement with the team, not truth" in result.err
+    for seen in provider.requests:
+        assert "Forty jobs." in seen.prompt and not re.search("We chose|queue.md|accepted", seen.shared)

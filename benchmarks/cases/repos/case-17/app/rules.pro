@@ -1,0 +1,3 @@
+-keep class app.larder.importers.** { *; }
+-keep class app.larder.model.** { *; }
+-keepattributes Signature,SourceFile,LineNumberTable

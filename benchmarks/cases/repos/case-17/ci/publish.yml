@@ -1,0 +1,6 @@
+publish:
+  variants: [beta, release]
+  steps:
+    - build-bundle
+    - upload-mapping-if-present
+    - staged-rollout

@@ -1,0 +1,4 @@
+- path: /assets/*
+  cache: 1y
+- path: /products/*
+  cache: none

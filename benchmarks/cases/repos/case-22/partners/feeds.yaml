@@ -1,0 +1,6 @@
+- partner: national-catalogue
+  formats: [jpeg]
+  reads: /downloads/medium/
+- partner: schools-portal
+  formats: [jpeg, png]
+  reads: /downloads/large/

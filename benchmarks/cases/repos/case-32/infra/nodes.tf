@@ -1,0 +1,7 @@
+locals {
+  coordinators = {
+    one   = { account = "plant", zone = "zone-a" }
+    two   = { account = "plant", zone = "zone-b" }
+    three = { account = "shared", zone = "zone-c" }
+  }
+}

@@ -3,12 +3,29 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 
 from harness import PROJECT
 
 
 def rows(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def test_starter_cases_are_balanced_and_complete():
+    root = PROJECT / "benchmarks" / "cases"
+    cases, keys = rows(root / "starter.jsonl"), rows(root / "key.jsonl")
+    assert [case["id"] for case in cases] == [key["id"] for key in keys] == [f"case-{n:02}" for n in range(1, 41)]
+
+    balance = Counter()
+    for case, key in zip(cases, keys, strict=True):
+        assert {case["answer"], key["obvious"], key["status_quo"]} <= set(case["options"]), case["id"]
+        for name in [*case["files"], key["deciding_file"]]:
+            assert name.startswith(case["repo"]) and (root / name).is_file(), name
+        right = key["kind"] == "obvious-right"
+        assert (key["obvious"] == case["answer"]) == (key["deciding_file"] in case["files"]) == right, case["id"]
+        balance[key["kind"], case["answer"] == key["status_quo"]] += 1
+    assert balance == {(kind, stays): 10 for kind in ("obvious-right", "obvious-wrong") for stays in (True, False)}
 
 
 def test_hiddenbench_facts_are_hidden_among_other_files(shared, tmp_path):

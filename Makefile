@@ -19,7 +19,7 @@ lint: .venv/.lint
 .venv/.demo: EXTRAS = local
 .venv/.test: EXTRAS = test,mcp,web,search
 .venv/.lint: EXTRAS = lint,mcp,web,search,local
-.venv/.real: EXTRAS = test,real,mcp,web,search,local
+.venv/.real: EXTRAS = test,real,mcp,web,search,local,ocr
 
 .venv/.%: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from functools import cache
+from math import inf
 
 from provider import Say, usual_reply
 
@@ -70,12 +71,16 @@ def billed_share(requests):
     """Anthropic's rules: a write costs 1.25 and a read 0.1, and an entry can be read once its reply has begun."""
     readable_from, billed, sent = {}, 0, 0
     for seen in requests:
-        marked = max((at + 1 for at, block in enumerate(seen.blocks) if "cache_control" in block), default=0)
         system = seen.body.get("system") or seen.body["messages"][0]["content"]
-        prefix = system + "".join(block["text"] for block in seen.blocks[:marked]) if marked else ""
-        entry = (seen.model, json.dumps(seen.body.get("output_config") or seen.body.get("reasoning")), prefix)
-        hit = readable_from.setdefault(entry, seen.at + FIRST_EVENT) <= seen.at
-        size = len(system + seen.prompt)
-        billed += len(prefix) * (0.1 if hit else 1.25) + size - len(prefix)
+        setting = seen.model, json.dumps(seen.body.get("output_config") or seen.body.get("reasoning"))
+        marks = [at + 1 for at, block in enumerate(seen.blocks) if "cache_control" in block]
+        prefixes = [
+            system + "".join(block["text"] for block in seen.blocks[:end]) for end in range(max(marks, default=0) + 1)
+        ]
+        read = max((len(one) for one in prefixes if readable_from.get((setting, one), inf) <= seen.at), default=0)
+        for end in marks:
+            readable_from.setdefault((setting, prefixes[end]), seen.at + FIRST_EVENT)
+        marked, size = len(prefixes[-1]) if marks else 0, len(system + seen.prompt)
+        billed += read * 0.1 + (marked - read) * 1.25 + size - marked
         sent += size
     return billed / sent

@@ -1,8 +1,9 @@
 """Measures whole processes against a loopback provider that takes one second a call. docs/performance.md explains.
 
-python benchmarks/run.py [debate] [cache] [openrouter] [context] [packets] [server]
+python benchmarks/run.py [debate] [cache] [openrouter] [explore] [context] [packets] [change] [tree] [server]
 """
 
+import json
 import os
 import platform
 import re
@@ -13,6 +14,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import httpx2
@@ -21,8 +23,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 import rival
 from harness import QUESTION, Council, key_of
-from measuring import billed_share, measure, missed, prose, reply, report, slow_reply
-from provider import Provider
+from measuring import FIRST_EVENT, billed_share, measure, missed, prose, reply, report, slow_reply
+from provider import Provider, Say
 
 
 def debate(council):
@@ -55,6 +57,74 @@ def openrouter(council):
     council.provision("openrouter")
     assert council.direct("--tier", "cheap", "--context-files", "41.md").code == 0
     report("the same, through OpenRouter", billed_share(council.provider.requests), 0.40)
+
+
+def explore(council):
+    """Each seat reads a file of its own in each round."""
+
+    def asking(seen):
+        if not (asked := re.search(r"This is round (\d)", seen.prompt)):
+            return slow_reply(seen)
+        time.sleep(FIRST_EVENT)
+        return Say(json.dumps({"read": [f"docs/{seen.role}-{asked[1]}.md"]}), seconds=1 - FIRST_EVENT)
+
+    council.write("41.md", prose(41_000))
+    for role, number in product(("skeptic", "builder", "strategist", "operator"), "12"):
+        council.write(f"docs/{role}-{number}.md", prose(5000, role + number))
+    council.commit()
+    council.provision("anthropic")
+    council.provider.on(asking)
+    assert council.direct("--tier", "cheap", "--context-files", "41.md", "--explore").code == 0
+    report("the same, with `--explore`", billed_share(council.provider.requests), 0.40)
+
+
+def change(council):
+    """Each decision has a scope and evidence of its own. The diff is the same, and ten decisions govern it."""
+    council.write("docs/0.md", prose(5000))
+    council.commit()
+    council.provider.on(reply)
+    path = council.cwd / council.debate("--context-files", "docs/0.md", "--scope", "src/0/**").out.strip()
+    council("accept", path)
+    packet, seconds = path.read_text(), {}
+    path.unlink()
+    changed = [f"src/{number % 10}/{number}.py" for number in range(500)]
+    for total in (10, 1000):
+        for number in range(total):
+            council.write(f"docs/{number}.md", prose(5000))
+            own = packet.replace("docs/0.md", f"docs/{number}.md").replace("src/0/", f"src/{number}/")
+            council.write(f"council-packets/{number}.md", own)
+        for turn in ("before", "after"):
+            for name in changed:
+                council.write(name, f"{turn} = {total}\n")
+            council.commit()
+        commands = {"for": ("for", *changed), "check --base": ("check", "--base", "HEAD^")}
+        seconds[total] = {name: measure(council, council.command(*words))[0] for name, words in commands.items()}
+    for name, few in seconds[10].items():
+        many = seconds[1000][name]
+        report(f"`{name}`, 500 files, 1,000 decisions / 10", many / few, 5, f"{many:.2f} s, {few:.2f} s")
+
+
+def tree(council):
+    """Four seats ask for two files, two searches and a folder each. Serving is the wait until the next request."""
+
+    def asking(seen):
+        at = len(seen.role)
+        wanted = {"read": [f"p{at}/m0/f{at * 1000 + one}.py" for one in (0, 1)], "list": [f"p{at}"]}
+        wanted["grep"] = [f"name_{seen.role}", f"marker_{at}77 "]
+        return json.dumps(wanted) if "This is round" in seen.prompt else reply(seen)
+
+    for number in range(50_000):
+        council.write(
+            f"p{number // 1000}/m{number // 50 % 20}/f{number}.py", f"{prose(2000, number % 100)}marker_{number} = 1\n"
+        )
+    council.commit()
+    council.provider.on(asking)
+    grep = measure(council, [shutil.which("git"), "grep", "-Fin", "marker_777 "])[0]
+    whole, peak = measure(council, council.command(*QUESTION, *council.gateway, "--yes", "--explore-rounds", "1"))
+    times = [seen.at for seen in council.provider.requests]
+    serving = statistics.median(times[at + 4] - times[at + 3] for at in range(13, len(times), 13))
+    report("serving a round / one `git grep`, 50,000 files", serving / grep, 3, f"{serving:.2f} s, {grep:.2f} s")
+    report("exploring 50,000 files, peak MiB", peak, 200, f"the whole run takes {whole:.1f} s")
 
 
 def context(council):
@@ -136,7 +206,9 @@ def server(council):
 
 
 def main():
-    parts = {part.__name__: part for part in (debate, cache, openrouter, context, packets, server)}
+    parts = {
+        part.__name__: part for part in (debate, cache, openrouter, explore, context, packets, change, tree, server)
+    }
     if unknown := set(sys.argv[1:]) - parts.keys():
         sys.exit(f"Unknown part {', '.join(unknown)}. Choose from: {', '.join(parts)}.")
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")

@@ -12,8 +12,8 @@ PACKET = "demo/job-queue.md"
 # Best first: the model, its download and the memory that it needs, in GB.
 MODELS = (("HuggingFaceTB/SmolLM3-3B", 6.2, 11), ("HuggingFaceTB/SmolLM2-360M-Instruct", 0.7, 0))
 DEBATE = (
-    *("--goal", "Halve on-call pages", "--topic", "Move the job queue to Postgres?"),
-    *("--option", "Move to Postgres", "--option", "Buy a managed Redis", "--members", "skeptic,builder"),
+    *("--goal", "Halve on-call pages", "--topic", "Where should the job queue run?"),
+    *("--option", "Postgres", "--option", "Managed Redis", "--members", "skeptic,builder"),
     *("--context-files", "examples/job-queue.md", "--tier", "local", "--no-prior", "--yes", "--out", PACKET, "--force"),
 )
 NEXT = f"""

@@ -47,8 +47,10 @@ def schema(
     def some(item: dict[str, Any], most: int, least: int = 0) -> dict[str, Any]:
         return {"type": "array", "items": item, "minItems": least, "maxItems": max(1, least) if word_limit else most}
 
-    line = text(0.35)
+    line = text(0.3)
     option = {"type": "string", "enum": list(brief.options)} if brief.options else text(0.1, least=2)
+    # Held to a list of options with no word of its own first, a small model votes against its own paper.
+    position = {} if with_prose else {"position": text(0.12)}
     if form == "prose":
         return {}
     if form == "requests":
@@ -68,7 +70,7 @@ def schema(
     if form == "ballot":
         quotes = {"quotes": some(line, 3)} if brief.evidence else {}
         moved = {} if word_limit else {"moved_by": line}
-        return _object(option=option, objection=line, would_change=line, **quotes, **moved, **more)
+        return _object(**position, option=option, objection=line, would_change=line, **quotes, **moved, **more)
     if form == "ranking":
         ranking = {"type": "array", "items": option, "minItems": 1, "maxItems": 3}
         return _object(ranking=ranking, objection=line, would_change=line, **more)
@@ -81,6 +83,7 @@ def schema(
 
     verdict = {name: some(line, 6) for name in COMPARISON} if form == "comparison" else {}
     verdict |= {
+        **position,
         "decision": option if must_decide(form, brief) else {"anyOf": [option, {"type": "null"}]},
         "tldr": text(0.5, least=10),
         **({"recommendation": text(1, least=20)} if with_prose else {}),

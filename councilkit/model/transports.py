@@ -48,7 +48,7 @@ _ROWS = (
         extra="local",
         behind_gateway=False,
         enforces_schema=True,
-        most_words=100,
+        most_words=90,
     ),
     Transport(
         name="codex",

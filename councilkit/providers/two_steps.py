@@ -40,5 +40,5 @@ def _is_whole(text: str, schema: Mapping[str, Any]) -> bool:
     """Some models end with their JSON unasked."""
     with suppress(ValueError):
         data = json.loads(re.split(r"```(?:json)?", text.strip().removesuffix("```"))[-1])
-        return isinstance(data, dict) and schema["required"][0] in data
+        return isinstance(data, dict) and any(key in data for key in schema["required"])
     return False

@@ -1,6 +1,6 @@
 """Credentials that a format states in its own way, with no `name = value` to tell by.
 
-The patterns run on the text in lower case. Each has a word that it cannot match without, and bounded gaps.
+The patterns run on the text in lower case. To be quick, each begins with a literal or has a word that it needs.
 """
 
 import re
@@ -8,8 +8,9 @@ from collections.abc import Iterator
 
 from councilkit.secrets.values import UUID, Finding, compiled, is_password, is_random_token, looks_generated
 
-_PASSWORD = r"(?:pass(?:word|wd|phrase)|pwd)"
-_TOKEN = r"(?:secret|token|(?:api|access|secret|private|account|auth|client|license|signing)[_.-]?key)"
+_PASSWORD = "pass(?:word|wd|phrase)", "pwd"
+_KEY_KINDS = ("api", "access", "secret", "private", "account", "auth", "client", "license", "signing")
+_TOKEN = "secret", "token", f"key(?:{'|'.join(f'(?<={kind}key)|(?<={kind}[_.-]key)' for kind in _KEY_KINDS)})"
 _QUOTED = r"""["'](?P<value>[^\s"'\\]{8,400}+)["']"""
 _BARE = r"""["']?(?P<value>[^\s"'\\;]{8,400}+)"""
 _SESSION = r"(?:sess|sid\b|auth|token|jwt|remember)[\w.-]{0,40}+"
@@ -29,7 +30,7 @@ def _named_apart(name: str) -> tuple[str, ...]:
 
 
 _PASSWORDS = (
-    *(("pass", form) for form in _named_apart(_PASSWORD)),
+    *(("", form) for name in _PASSWORD for form in _named_apart(name)),
     ("requirepass", rf"requirepass[ \t]{{1,40}}+{_BARE}"),
     ("masterauth", rf"masterauth[ \t]{{1,40}}+{_BARE}"),
     ("identified ", rf"identified (?:with \w{{1,40}} )?by {_BARE}"),
@@ -43,7 +44,7 @@ _PASSWORDS = (
     ("docker login", rf"docker login [^\n]{{0,200}}?(?<= )-p {_BARE}"),
 )
 _TOKENS = (
-    *(("", form) for form in _named_apart(_TOKEN)),
+    *(("", form) for name in _TOKEN for form in _named_apart(name)),
     ("_authtoken", r"""_authtoken ?= ?["']?(?P<value>[\w.+/=-]{16,400}+)"""),  # .npmrc
     ("sig=", r"(?:[?&;]|\\u0026)sig=(?P<value>[\w%+/=]{40,200}+)"),  # an Azure shared access signature
     ("x-amz-signature=", r"x-amz-signature=(?P<value>[0-9a-f]{64})"),

@@ -56,15 +56,22 @@ def assert_runs_the_job(council, *command):
 
 
 def test_make_demo_downloads_the_model_writes_a_packet_and_leaves_the_tree_clean(run, clone, tmp_path):
-    done = run("make", "demo", f"PYTHON={PYTHON}", cwd=clone, HF_HUB_CACHE=str(tmp_path / "no models yet"))
+    done = run(
+        "make",
+        "demo",
+        f"PYTHON={PYTHON}",
+        f"DEMO_MODEL={SMALL_MODEL}",
+        cwd=clone,
+        HF_HUB_CACHE=str(tmp_path / "no models yet"),
+    )
     packet = (clone / "demo/job-queue.md").read_text()
     front = front_matter(packet)
-    assert (front["calls"], front["degraded"], front["cost_usd"]) == (9, [], 0)
+    assert (front["calls"], front["degraded"], front["cost_usd"]) == (5, [], 0)
     assert front["decision"] in front["options"]
     assert {seat["model"] for seat in front["seats"]} == {SMALL_MODEL}
     assert "will be downloaded" in done.stderr
     assert "cannot give advice" in done.stderr
-    assert "cannot give advice" in packet
+    assert "cannot give advice" in packet and "council-packets/" in done.stdout
     assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
 
 

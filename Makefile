@@ -17,9 +17,9 @@ lint: .venv/.lint
 	$(BIN)/lint-imports --no-cache
 
 .venv/.demo: EXTRAS = local
-.venv/.test: EXTRAS = test,mcp,web,search
-.venv/.lint: EXTRAS = lint,mcp,web,search,local
-.venv/.real: EXTRAS = test,real,mcp,web,search,local,ocr
+.venv/.test: EXTRAS = test,mcp,web,search,keys,completion,bedrock,vertex
+.venv/.lint: EXTRAS = lint,mcp,web,search,keys,completion,local
+.venv/.real: EXTRAS = test,real,mcp,web,search,keys,completion,local,ocr
 
 .venv/.%: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -30,6 +30,7 @@
 Imports are inside the functions: `--help` stays quick, and a Python without our packages gets advice, not a traceback.
 """
 
+import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -87,8 +88,14 @@ def main() -> int:
     from councilkit.surfaces.terminal import commands, flags, output
 
     def work() -> int:
+        if "_ARGCOMPLETE" in os.environ:  # a shell is asking how a word might end
+            install.require("completion", "Completion")
+            from councilkit.surfaces.terminal.completion import complete
+
+            complete()
         args = flags.parse(sys.argv[1:])
         install.require("", "council")
+        commands.read_env_files(args)
         if args.command == "eval":
             from councilkit.surfaces.terminal.evaluating import evaluate
 

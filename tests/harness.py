@@ -16,6 +16,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"
 QUESTION = ("--goal", "Halve on-call pages", "--topic", "Move the job queue to Postgres?")
 HOSTED = ("anthropic", "moonshot", "zai", "xai", "deepseek", "gemini", "groq", "mistral", "openrouter", "nvidia")
+HOSTED += ("openai", "opencode", "bedrock", "vertex", "foundry")
 NOWHERE = "http://127.0.0.1:9"
 
 
@@ -70,6 +71,9 @@ class Council:
             "GIT_CONFIG_NOSYSTEM": "1",
             "HF_HUB_OFFLINE": "1",
             "HF_ENDPOINT": NOWHERE,
+            "AWS_EC2_METADATA_DISABLED": "true",  # neither cloud's library may look for the machine's own credentials
+            "NO_GCE_CHECK": "true",
+            "COUNCIL_CATALOGUE_URL": f"{provider.url}/catalogue.json",
             **{f"COUNCIL_{name.upper()}_BASE_URL": f"{provider.url}/{name}" for name in HOSTED},
             **{
                 f"COUNCIL_{name}_BASE_URL": NOWHERE for name in ("OLLAMA", "LMSTUDIO", "VLLM", "LLAMACPP", "CLAUDE_CLI")

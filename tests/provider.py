@@ -5,10 +5,13 @@
 A rule's action is one of the classes here, a reply's text, or a function from the request to either.
 """
 
+import base64
 import json
 import re
+import struct
 import threading
 import time
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -204,7 +207,7 @@ class _Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(length)
         if len(data) < length:
             raise ConnectionError
-        if not self.path.partition("?")[0].endswith(("/messages", "/chat/completions", "/api/chat", "/codex")):
+        if not self.path.partition("?")[0].endswith(tuple(DIALECTS)):
             return self.do_GET(data.decode())
         seen = Seen(self.path, {name.lower(): value for name, value in self.headers.items()}, json.loads(data))
         self._act(self.server.action_for(seen), seen)
@@ -230,11 +233,10 @@ class _Handler(BaseHTTPRequestHandler):
     def _say(self, say, seen):
         text = usual_reply(seen) if say.text is None else say.text
         usage = (len(seen.prompt) // 4, len(text) // 4 + 1) if say.usage is True else say.usage
-        protocol = {"messages": _anthropic, "completions": _openai, "chat": _ollama, "codex": _codex}
-        dialect = protocol[seen.path.partition("?")[0].rpartition("/")[2]]
+        dialect = next(dialect for end, dialect in DIALECTS.items() if seen.path.partition("?")[0].endswith(end))
         pieces = [text[at : at + len(text) // 4 + 1] for at in range(0, len(text), len(text) // 4 + 1)]
         opening, middle, failure, ending = dialect(pieces, say, usage)
-        self._begin(200, "application/x-ndjson" if dialect in (_ollama, _codex) else "text/event-stream")
+        self._begin(200, CONTENT_TYPES.get(dialect, "text/event-stream"))
         self._send(opening)
         for number, piece in enumerate(middle):
             self.server.closing.wait(say.seconds / len(middle))
@@ -255,7 +257,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _send(self, text):
-        if data := text.encode():
+        if data := text if isinstance(text, bytes) else text.encode():
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
 
@@ -279,6 +281,28 @@ def _anthropic(pieces, say, usage):
         + event("message_delta", delta={"stop_reason": stop}, usage={"output_tokens": usage[1]} if usage else None)
         + event("message_stop"),
     )
+
+
+def _bedrock(pieces, say, usage):
+    """Anthropic's events, each in one of AWS's binary frames."""
+
+    def frame(body, headers):
+        head = b"".join(
+            bytes([len(name)]) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()
+            for name, value in headers.items()
+        )
+        payload = json.dumps(body).encode()
+        start = struct.pack(">II", len(head) + len(payload) + 16, len(head))
+        whole = start + struct.pack(">I", zlib.crc32(start)) + head + payload
+        return whole + struct.pack(">I", zlib.crc32(whole))
+
+    def frames(events):
+        encoded = (base64.b64encode(data.encode()).decode() for data in re.findall(r"(?m)^data: (.*)$", events))
+        return b"".join(frame({"bytes": data}, {":message-type": "event", ":event-type": "chunk"}) for data in encoded)
+
+    opening, middle, _, ending = _anthropic(pieces, say, usage)
+    failure = frame(say.error, {":message-type": "exception", ":exception-type": "modelStreamErrorException"})
+    return frames(opening), list(map(frames, middle)), failure, frames(ending)
 
 
 def _openai(pieces, say, usage):
@@ -315,3 +339,18 @@ def _codex(pieces, say, usage):
         _line({"type": "turn.failed", "error": say.error}),
         _line({"type": "turn.completed", "usage": counts}),
     )
+
+
+DIALECTS = {  # by how the path ends
+    "/messages": _anthropic,
+    ":streamRawPredict": _anthropic,
+    "/invoke-with-response-stream": _bedrock,
+    "/chat/completions": _openai,
+    "/api/chat": _ollama,
+    "/codex": _codex,
+}
+CONTENT_TYPES = {
+    _ollama: "application/x-ndjson",
+    _codex: "application/x-ndjson",
+    _bedrock: "application/vnd.amazon.eventstream",
+}

@@ -118,7 +118,7 @@ def test_the_script_and_the_package_need_the_same_things():
 
 def test_every_package_that_we_import_is_declared():
     project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
-    extras = [project["optional-dependencies"][name] for name in ("local", "ocr", "search", "mcp", "web")]
+    extras = [lines for name, lines in project["optional-dependencies"].items() if name not in ("test", "real", "lint")]
     declared = {re.match(r"[\w.-]+", line)[0] for lines in (project["dependencies"], *extras) for line in lines}
     imported = set()
     for file in (PROJECT / "councilkit").rglob("*.py"):

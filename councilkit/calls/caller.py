@@ -168,6 +168,9 @@ class Caller:
         if fault.kind == "model" and seat.fallbacks:
             revised = replace(seat, model=seat.fallbacks[0], fallbacks=seat.fallbacks[1:])
             why = f"{seat.route.label} refused {seat.model.id}, so {revised.model.id} sat instead."
+        elif seat.temperature is not None and fault.status in (400, 422) and "temperature" in fault.words.lower():
+            revised = replace(seat, temperature=None)
+            why = f"{seat.model.id} did not take temperature {seat.temperature:g}, so it used its own default."
         elif fault.kind == "effort" and seat.effort:
             revised = replace(seat, effort=None)
             why = f"{seat.model.id} did not take effort {seat.effort}, so it used its own default."

@@ -44,6 +44,7 @@ def lineup(seats: Sequence[Seat]) -> dict[str, str]:
 def call_key(seat: Seat, prompt: Prompt) -> str:
     """All that shapes the answer. Not the token cap, which moves with the money that is left."""
     who = [] if prompt.interim else [seat.model.family, seat.model.id, seat.effort, seat.route.wire_model]
+    who += [] if prompt.interim or seat.temperature is None else [str(seat.temperature)]
     return digest([seat.role, *who, seat.route.repository, prompt.system, prompt.shared_hash, prompt.task])
 
 

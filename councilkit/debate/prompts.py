@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from councilkit.debate.forms import VERDICTS, Form, must_decide, schema
+from councilkit.debate.sandbox import render_own
 from councilkit.model.brief import Brief
 from councilkit.model.debate import Speech
 from councilkit.model.places import patch_rows
@@ -58,7 +59,11 @@ def method_for(method: str, brief: Brief, *, with_steps: bool) -> str:
 
 def render(template: str, /, **values: Any) -> str:
     page = environment("phases").get_template(f"{template}.j2")
-    return page.render(fence=fence, said=said, numbered=numbered, method_for=method_for, **values).strip()
+    return page.render(_with_helpers(values)).strip()
+
+
+def _with_helpers(values: dict[str, Any]) -> dict[str, Any]:
+    return {"fence": fence, "said": said, "numbered": numbered, "method_for": method_for, **values}
 
 
 def said(speech: Speech) -> str:
@@ -91,6 +96,8 @@ class Prompter:
         values |= {"words": words, "short": bool(limit), "enforced": enforced}
         # Asked for prose inside a JSON string, a small model writes scraps of JSON.
         apart = enforced and form not in ("prose", "requests", "options") and template != "repair"
+        own = self._brief.own_prompts.get(template)
+        values["own_task"] = own and render_own(own, _with_helpers(values | {"apart": apart}))
         task = render("task", **values, apart=apart, reply="prose" if apart else reply)
         follow_up = render(f"reply-{reply}", **values, apart=True) if apart else ""
         labels = list(values["answers"]) if form == "scores" else []
@@ -105,6 +112,7 @@ class Prompter:
             shared_hash=self.shared_hash,
             task=task,
             follow_up=follow_up,
+            own_prompt=own.path.name if own else "",
             images=self._brief.images,
             schema=schema(form, self._brief, limit, labels, with_prose=not apart),
             input_tokens=self._shared_tokens + tokens(task + follow_up),

@@ -9,6 +9,7 @@ from councilkit.calls.journal import Journal, call_key
 from councilkit.calls.pacing import RequestLimits
 from councilkit.debate.floor import Floor
 from councilkit.debate.protocols import hold
+from councilkit.debate.sandbox import BrokenPrompt
 from councilkit.engine import pending
 from councilkit.engine.continuing import into_packet
 from councilkit.engine.finding import serving, with_fetched
@@ -19,6 +20,7 @@ from councilkit.model.call import CallResult, Event, OnEvent
 from councilkit.model.plan import Prompt
 from councilkit.model.record import Record
 from councilkit.model.seat import CHAIR, Seat
+from councilkit.support.errors import Failed
 from councilkit.support.messages import worded
 
 
@@ -67,6 +69,8 @@ async def deliberate(
         await hold(planned.protocol, floor, serving(planned.repository, journal, planned.guard, tell))
     except Waiting:
         raise relay.stop() from None
+    except BrokenPrompt as error:  # on a real reply, where the rehearsal's went through
+        raise Failed(error.cause, *error.remedies) from None
     record = make_record(planned, floor, journal)
     if planned.going_on:
         record, planned.destination = into_packet(planned.going_on, planned.decisions, record)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -37,6 +38,7 @@ from councilkit.planning.config import Settings, load_settings
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import Gateway, GatewayChoice, find_gateway
 from councilkit.planning.lineup import Lineup, LineupChoices, line_up
+from councilkit.planning.own_prompts import own_prompts
 from councilkit.planning.registry import Registry
 from councilkit.planning.seating import Seating
 from councilkit.secrets.guard import Guard
@@ -87,7 +89,11 @@ def prepare(
         raise BadInput("The goal is empty.", say("say with {goal} what the decision is meant to achieve"), field="goal")
     brief = continuing.with_answers(brief, going_on, guard, allow_secrets=request.allow_secrets)
     repository, brief = open_repository(request, decisions.library.root, brief, guard)
+    own, unread = ({}, []) if request.chore else own_prompts()
+    brief = replace(brief, own_prompts=own)
     if not request.allow_secrets:
+        for prompt in own.values():
+            screen(guard, str(prompt.path), prompt.text)
         for wanted in lineup.wanted_seats:
             screen(guard, f"The role file for {wanted.role}", wanted.method)
     unfinished = [] if request.fresh else list(journals.unfinished(debate_digest(protocol, brief, memory.prior)))
@@ -111,12 +117,18 @@ def prepare(
         *_evidence(start.brief, repository, seats, lineup),
     ]
     hints += continuing.left_behind(request, decisions, brief)
-    hints += [*lineup.hints, *tight_ceiling(planned, saved.spent, lineup.ceiling)]
+    hints += [
+        *lineup.hints,
+        *unread,
+        *estimate.stale_prices(seats),
+        *tight_ceiling(planned, saved.spent, lineup.ceiling),
+    ]
     warnings += going_on.warnings if going_on else ()
     members = [seat for seat in seats if seat.role != CHAIR]
     warnings += [
         *relay.notice(seats, members),
         *_brevity(seats),
+        *_own_prompts(planned),
         *start.warnings,
         *memory.warnings,
         *_consents(request, planned),
@@ -133,7 +145,7 @@ def prepare(
         planned=tuple(planned),
         ceiling_usd=lineup.ceiling,
         spent_usd=saved.spent,
-        prices_dated=settings.registry.dated,
+        prices_dated=estimate.prices_dated(seats) or settings.registry.dated,
         credentials=seating.availability(survey=dry_run and not all(seat.route.local for seat in seats)),
         prior=tuple(start.prior),
         destination=destination.likely if destination else None,
@@ -166,6 +178,7 @@ def own_guard(registry: Registry, gateway: Gateway | None) -> Guard:
     """It knows our own keys by value, so that they are caught whatever they look like."""
     variables = list(registry.key_variables)
     variables += [*search.KEY_VARIABLES, "COUNCIL_GATEWAY_TOKEN", "COUNCIL_HTTP_TOKEN"]
+    variables += ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"]
     return Guard([*(os.environ.get(name, "") for name in variables), gateway.token if gateway else ""])
 
 
@@ -224,6 +237,11 @@ def _brevity(seats: Sequence[Seat]) -> Iterator[str]:
             f"A seat has a small window or runs in this process, so {which} held to about {min(limits)} words"
             f"{chair if seats[-1].role == CHAIR else ''}."
         )
+
+
+def _own_prompts(planned: Sequence[PlannedCall]) -> Iterator[str]:
+    if names := list(filter(None, dict.fromkeys(call.prompt.own_prompt for call in planned))):
+        yield f"Prompts from the user's config folder take the place of council's own: {', '.join(names)}."
 
 
 def _odd_name(destination: Destination | None) -> Iterator[str]:

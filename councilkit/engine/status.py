@@ -66,9 +66,11 @@ class Status:
             self._families = [self._family(family) for family in self._registry.families.values()]
         return self._families
 
-    def models(self) -> list[dict[str, Any]]:
+    def models(self, *, catalogued: bool = False) -> list[dict[str, Any]]:
+        """`catalogued`: also the hundreds that a refresh adds."""
         families = {row["family"]: row for row in self.families()}
         offered = [f"{name}:{model}" for name, row in families.items() for model in row["offers"]]
+        offered += self._registry.catalogued if catalogued else ()
         rows = []
         for name in dict.fromkeys([*self._registry.rows, self._registry.aliases["local"], *offered]):
             with suppress(BadInput):  # a server may list a name that cannot be typed
@@ -82,6 +84,7 @@ class Status:
                         "maker": model.maker,
                         "input_usd": model.price and float(model.price.input),
                         "output_usd": model.price and float(model.price.output),
+                        "priced_on": model.priced_on or None,
                         "window": model.window,
                         "vision": model.vision,
                         "efforts": list(model.efforts),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from councilkit.model.debate import Round
 from councilkit.model.exploring import Exploring, Served
@@ -13,6 +14,14 @@ class Search:
     engine: str
     host: str
     query: str
+
+
+@dataclass
+class OwnPrompt:
+    """The user's template for a phase's task."""
+
+    path: Path
+    text: str
 
 
 @dataclass(kw_only=True)
@@ -45,6 +54,7 @@ class Brief:
     exploring: Exploring | None = None
     map: str = field(default="", repr=False)
     served: tuple[Served, ...] = ()
+    own_prompts: Mapping[str, OwnPrompt] = field(default_factory=dict, repr=False)
 
     @property
     def evidence(self) -> tuple[Source, ...]:

@@ -26,6 +26,7 @@ class Prompt:
     shared_hash: str  # of the brief and its images
     task: str = field(repr=False)
     follow_up: str = field(default="", repr=False)  # for an engine that enforces the schema: asks for the JSON apart
+    own_prompt: str = ""  # the name of the user's file that gave the task
     images: tuple[Image, ...] = ()
     schema: Mapping[str, Any] = field(default_factory=dict, repr=False)
     input_tokens: int = 0

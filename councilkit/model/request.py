@@ -113,9 +113,12 @@ class Request:
     rounds: int | None = _resolved(None, COUNCIL, "count", "N", "the most rounds, in a mode that has a choice")
     no_chair: bool = _resolved(False, COUNCIL, "switch", "", "stop a review at its ranking")
     effort: str | None = _resolved(None, COUNCIL, "text", "LEVEL", "how hard every seat reasons", EFFORTS)
+    temperature: float | str | None = _option(
+        None, COUNCIL, "amount", "N", "from 0 to 2; sent only to the models that take one"
+    )
 
     keys: str = _resolved(
-        "auto", ACCESS, "text", "FROM", "auto (default), op (only 1Password) or env (only variables)", withheld=REMOTE
+        "auto", ACCESS, "text", "FROM", "auto (default), or only op (1Password), env or keyring", withheld=REMOTE
     )
     backend: str | None = _resolved(None, ACCESS, "text", "KIND", "api (default) or gateway", withheld=REMOTE)
     gateway_url: str | None = _resolved(None, ACCESS, "text", "URL", "or COUNCIL_GATEWAY_URL", withheld=REMOTE)

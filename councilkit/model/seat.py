@@ -1,7 +1,7 @@
 """Who sits: a model, its price, and the way to it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,10 @@ class Price:
     long_from: int | None = None  # from this many input tokens, the whole request costs more
     long_factors: tuple[Decimal, Decimal] = (Decimal(1), Decimal(1))
 
+    def times(self, factor: Decimal) -> "Price":
+        cached = self.cached and self.cached * factor
+        return replace(self, input=self.input * factor, output=self.output * factor, cached=cached)
+
     def of(self, usage: Usage) -> Decimal:
         fresh = max(usage.input - usage.cached - usage.cache_written, 0)
         read = (fresh + usage.cache_written * self.cache_write_factor) * self.input
@@ -60,6 +64,8 @@ class Model:
     vision: bool | None = None  # None: not known
     efforts: tuple[str, ...] = ()
     default_effort: str | None = None  # how hard it reasons when it is sent no level
+    most_temperature: float | None = None  # None: it takes none
+    priced_on: str = ""  # the day of its price, unless the user gave it
     uncapped: bool = False  # the token cap does not bound its bill
 
     @property
@@ -88,7 +94,8 @@ class Route:
     nested_effort: bool = False
     stream_usage: bool = True
     wire_model: str = ""  # sent in place of the model's id
-    headers: tuple[tuple[str, str], ...] = ()
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    place: tuple[tuple[str, str], ...] = ()  # a cloud's region and project
     repository: Path | None = None  # set when a command seat may read it
 
     @property
@@ -109,6 +116,7 @@ class Seat:
     model: Model
     route: Route
     effort: str | None = None
+    temperature: float | None = None
     fallbacks: tuple[Model, ...] = ()  # they answer, in turn, if the provider refuses `model`
     words: int | None = None  # set where a small window calls for short replies
 
@@ -136,7 +144,7 @@ class Seat:
             "family": model.family,
             "effort": self.effort,
             "host": self.route.host,
-        }
+        } | ({} if self.temperature is None else {"temperature": self.temperature})
 
 
 def makers(seats: Iterable[Seat]) -> set[str]:

@@ -1,6 +1,6 @@
 """The ways to reach a model, and what each can do. Each row names its file in `providers/`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +13,7 @@ class Transport:
     sees_images: bool = True
     by_relay: bool = False  # whoever runs council answers; there is no module
     extra: str = ""  # it runs in this process, with the packages of this extra
+    packages: str = ""  # the extra that its client needs
     behind_gateway: bool = True  # a gateway can serve its models
     lists_models: bool = False  # a local server of this kind says what it offers
     enforces_schema: bool = False
@@ -29,8 +30,32 @@ class Transport:
     no_model: str = "it may be retired: see `council models`"  # the remedy; {id} is the model's
 
 
+_CLOUD = Transport(
+    name="",
+    module="anthropic_clouds",
+    behind_gateway=False,
+    marks_cache=True,
+    cache_write_factor="1.25",
+    lists_resold=True,
+)
 _ROWS = (
     Transport(name="anthropic", module="anthropic_sdk", keeps_alive=True, marks_cache=True, cache_write_factor="1.25"),
+    replace(
+        _CLOUD,
+        name="bedrock",
+        packages="bedrock",
+        no_login="check the key or the AWS sign-in, and that it may invoke this model",
+        no_model="check that the account has access to {id} in this region",
+    ),
+    replace(
+        _CLOUD,
+        name="vertex",
+        packages="vertex",
+        url_ends_in_version=True,
+        no_login="run `gcloud auth application-default login`, and check the project's roles",
+        no_model="enable {id} in the project's Model Garden, and check the region",
+    ),
+    replace(_CLOUD, name="foundry", no_model="deploy it in the resource under the name {id}"),
     Transport(name="openai", module="openai_compatible", lists_models=True, keeps_alive=True, url_ends_in_version=True),
     Transport(
         name="ollama",

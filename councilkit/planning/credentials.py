@@ -1,4 +1,4 @@
-"""Whether each family can be reached, and with what: a key from 1Password or a variable, or a command's login."""
+"""Whether each family can be reached, and with what: a key, or a command's login."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from councilkit.model.choices import KEY_SOURCES
 from councilkit.model.seat import Route
+from councilkit.planning import clouds, keyring
 from councilkit.planning.endpoints import base_url, checked_key, moved_by
 from councilkit.planning.logins import Access, logged_in
 from councilkit.planning.registry import Family, Registry
@@ -19,12 +20,13 @@ from councilkit.support.programs import ask_program, child_environment
 from councilkit.support.text import one_line
 from councilkit.support.values import choose
 
+KEYRING = "the keyring"
 OP_SECONDS = 90  # 1Password gives up on an unanswered prompt after 60
 _ONE_PROMPT = threading.Lock()  # a server plans many runs at once, and each parallel read would raise its own prompt
 
 
 class Credentials:
-    """Looks each family up at most once, and only when a seat needs it. With `read` off, `op` is never run."""
+    """Looks each family up at most once, and only when a seat needs it. With `read` off, no vault is opened."""
 
     def __init__(self, registry: Registry, keys: str, *, read: bool) -> None:
         self.keys = choose(say("{keys} value"), keys, KEY_SOURCES, "keys")
@@ -41,15 +43,28 @@ class Credentials:
         return self.found[family.name]
 
     def will_ask_op(self, family: Family) -> bool:
-        return self.read and self.keys != "env" and family.name not in self.found and bool(_reference(family))
+        return self.read and self._uses("op") and family.name not in self.found and bool(_reference(family))
 
     def offered(self, family: Family) -> bool:
         """Whether to consider the family as a stand-in. Guessing at every vendor's item would mean many prompts."""
         return bool(family.default and (family.core or self.named(family)))
 
     def named(self, family: Family) -> bool:
-        """Whether the environment names a key for it."""
-        return bool(os.environ.get(family.setting("OP_REF")) or (self.keys != "op" and os.environ.get(family.variable)))
+        """Whether the environment names a key for it, or the keyring has one."""
+        referred = self._uses("op") and os.environ.get(family.setting("OP_REF"))
+        return bool(referred or self._variable(family) or self._in_keyring(family))
+
+    def ahead_of_keyring(self, family: Family) -> str:
+        return "1Password" if _reference(family) else family.variable if self._variable(family) else ""
+
+    def _uses(self, source: str) -> bool:
+        return self.keys in ("auto", source)
+
+    def _variable(self, family: Family) -> str:
+        return os.environ.get(family.variable, "").strip() if self._uses("env") else ""
+
+    def _in_keyring(self, family: Family) -> bool:
+        return self._uses("keyring") and keyring.holds(family.name)
 
     def _look_up(self, family: Family) -> Access:
         if family.name in self._disabled:
@@ -57,6 +72,8 @@ class Credentials:
         if family.name == "gateway":
             address = "is set" if os.environ.get("COUNCIL_GATEWAY_URL") else "names it"
             return Access(None, f"used only as the backend; COUNCIL_GATEWAY_URL {address}")
+        if family.place:
+            return self._on_cloud(family)
         if family.transport.needs_key:
             return self._keyed(family)
         if family.transport.by_relay:
@@ -67,24 +84,49 @@ class Credentials:
             return Access(None, f"not installed; run {install_command(extra)}")
         return Access(_route(family), "in this process; no key")
 
+    def _on_cloud(self, family: Family) -> Access:
+        """A key as for any family, else the cloud's own sign-in."""
+        if unset := clouds.unset(family, moved=bool(moved_by(family, key_from_variable=bool(self._variable(family))))):
+            return Access(None, f"set {' and '.join(unset)}")
+        if (extra := family.transport.packages) and missing(extra):
+            return Access(None, f"not installed; run {install_command(extra)}")
+        sign_in = clouds.SIGN_INS.get(family.name)
+        if family.takes_key:
+            access = self._keyed(family)
+            if access.route or not (sign_in and self._uses("env")):
+                return access
+        if self.read and (problem := clouds.sign_in_problem(family)):
+            return Access(None, problem)
+        # The sign-in comes from the environment, so the vendor's variable for the address counts.
+        route = replace(_route(family), url=base_url(family, key_from_variable=True))
+        return Access(route, f"{sign_in}{'' if self.read else ' (not read yet)'}")
+
     def _keyed(self, family: Family) -> Access:
-        reference = "" if self.keys == "env" else _reference(family)
-        value = os.environ.get(family.variable, "").strip() if family.variable and self.keys != "op" else ""
-        needs_key = not family.local and bool(family.variable or family.item)
+        """1Password, then the variable, then the keyring."""
+        reference = _reference(family) if self._uses("op") else ""
+        value, kept = self._variable(family), self._in_keyring(family)
+        fallback = family.variable if value else KEYRING if kept else ""
+        needs_key = not family.local and family.takes_key
         if reference and not self.read:
-            status = f"1Password, {reference} (not read yet)" + (f", else {family.variable}" if value else "")
+            status = f"1Password, {reference} (not read yet)" + (f", else {fallback}" if fallback else "")
             if not shutil.which("op"):
                 status += "; but `op` is not installed"
             return Access(_route(family), status)
         if reference:
-            if key := self._op_read(reference, family, has_fallback=bool(value)):
+            if key := self._op_read(reference, family, fallback):
                 return Access(_route(family, checked_key(key, "1Password"), "1Password"), f"1Password, {reference}")
-            if not value and needs_key:
+            if not fallback and needs_key:
                 return Access(None, f"1Password has no {reference}; add it" + self._or_variable(family))
         if value:
             return Access(_route(family, checked_key(value, family.variable), family.variable), family.variable)
+        if kept and not self.read:
+            return Access(_route(family, source=KEYRING), f"{KEYRING} (not read yet)")
+        if kept and (key := _from_keyring(family)):
+            return Access(_route(family, key, KEYRING), KEYRING)
         if not needs_key:
             return Access(_route(family), "no key needed")
+        if kept or self.keys == "keyring":
+            return Access(None, f"no key in the keyring; run `council key set {family.name}`")
         if self.keys == "env":
             return Access(None, f"no key; set {family.variable}")
         place = (
@@ -103,8 +145,8 @@ class Credentials:
         variable = f"{family.variable} or " if family.variable and self.keys != "op" else ""
         return f", or set {variable}{family.setting('OP_REF')}"
 
-    def _op_read(self, reference: str, family: Family, *, has_fallback: bool) -> str | None:
-        """The key, or None when the item does not exist or the variable may be used instead."""
+    def _op_read(self, reference: str, family: Family, fallback: str) -> str | None:
+        """The key, or None when the item does not exist or the `fallback` may be used instead."""
         if not self._locked:
             try:
                 with _ONE_PROMPT:
@@ -124,14 +166,24 @@ class Credentials:
                     self._no_field(reference, family)
                     return None
                 self._locked = one_line(answer.stderr, 240) or f"`op` exited with {answer.returncode}"
-        if not has_fallback:
+        if not fallback:
             raise BadInput(
                 f"1Password could not give the {family.label} key: {self._locked.rstrip('.')}.",
                 "unlock or sign in to 1Password",
                 say("set {variable} and use {server.keys} env", variable=family.variable or "the key"),
             )
-        self.warnings.append(f"1Password could not be read, so the {family.label} key is from {family.variable}.")
+        self.warnings.append(f"1Password could not be read, so the {family.label} key is from {fallback}.")
         return None
+
+
+def _from_keyring(family: Family) -> str:
+    """A keyring that fails is an error, as a locked vault is: the seat must not go to another family unasked."""
+    try:
+        with _ONE_PROMPT:
+            return checked_key(keyring.read(family.name), KEYRING)
+    except BadInput as error:
+        cause = say("The {label} key was kept in the keyring. {why}", label=family.label, why=error.cause)
+        raise BadInput(cause, *error.remedies, *([f"set {family.variable}"] if family.variable else [])) from None
 
 
 def _reference(family: Family) -> str:
@@ -154,6 +206,7 @@ def _route(family: Family, key: str = "", source: str = "") -> Route:
         local=family.local,
         guessed=family.usual_port and not moved_by(family, key_from_variable=False),
         headers=tuple((header, value) for header, value in headers.items() if value),
+        place=tuple(clouds.place(family).items()),
         parallel=family.parallel,
         token_parameter=family.token_parameter,
         nested_effort=family.nested_effort,

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from councilkit.model.choices import BACKENDS
 from councilkit.model.seat import Model, Route
 from councilkit.model.transports import TRANSPORTS
+from councilkit.planning.clouds import usual_url
 from councilkit.planning.registry import Family
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import say
@@ -38,7 +39,7 @@ def checked_key(key: str, where: str) -> str:
 def moved_by(family: Family, key_from_variable: bool) -> str | None:
     """The variable that gives the family another address."""
     names = [family.setting("BASE_URL")]
-    # The variable belongs with the one beside it. It must not redirect a key that came from 1Password.
+    # The variable belongs with the one beside it. It must not redirect a key that came from a vault.
     names += [family.url_variable if key_from_variable else "", family.transport.url_variable]
     return next((name for name in names if os.environ.get(name, "").strip()), None)
 
@@ -58,7 +59,7 @@ def _ollama_host(typed: str) -> str:
 
 def base_url(family: Family, key_from_variable: bool) -> str:
     """The address that the transport adds its own path to."""
-    url = family.url
+    url = usual_url(family)
     if moved := moved_by(family, key_from_variable):
         url = checked_url(_ollama_host(os.environ[moved]) if moved == "OLLAMA_HOST" else os.environ[moved], moved)
     if not family.transport.url_ends_in_version:
@@ -76,7 +77,8 @@ class Gateway:
 
     def route(self, model: Model, family: Family) -> Route:
         if not family.transport.behind_gateway:
-            raise BadInput(f"{model.family}:{model.id} runs on this machine, so it cannot sit behind a gateway.")
+            how = "is reached through its own cloud" if family.place else "runs on this machine"
+            raise BadInput(f"{model.family}:{model.id} {how}, so it cannot sit behind a gateway.")
         headers: tuple[tuple[str, str], ...] = ()
         if self.agent:  # OpenClaw: `model` names the agent, and a header the model
             provider = "" if family.name == "gateway" else f"{family.gateway_name or family.name}/"

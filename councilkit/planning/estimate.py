@@ -1,15 +1,17 @@
 """What the calls of a rehearsed run will use and cost, and whether they fit."""
 
 from collections.abc import Sequence
+from datetime import date
 from decimal import Decimal
 
 from councilkit.model.brief import Brief
 from councilkit.model.plan import PlannedCall, Prompt
-from councilkit.model.seat import ZERO, Seat, Usage
+from councilkit.model.seat import FREE, ZERO, Seat, Usage
 from councilkit.support.errors import Refused, TooLarge
 from councilkit.support.messages import say
 from councilkit.support.text import usd
 
+STALE_DAYS = 90
 # Reasoning tokens in a usual call. They are billed as output.
 _REASONING = {None: 0, "low": 600, "medium": 2000, "high": 4000, "xhigh": 8000, "max": 12_000}
 
@@ -39,6 +41,22 @@ def check_windows(calls: Sequence[PlannedCall], brief: Brief) -> None:
             "seat fewer members",
             say("{assign} {role}=MODEL", role=seat.role),
         )
+
+
+def prices_dated(seats: Sequence[Seat]) -> str:
+    """The day of the oldest price that the estimate rests on, if it rests on any of ours."""
+    return min(filter(None, (seat.model.priced_on for seat in seats if seat.model.price != FREE)), default="")
+
+
+def stale_prices(seats: Sequence[Seat]) -> list[str]:
+    dated = prices_dated(seats)
+    if not dated or (age := (date.today() - date.fromisoformat(dated)).days) <= STALE_DAYS:
+        return []
+    names = ", ".join(dict.fromkeys(seat.model.id for seat in seats if prices_dated([seat]) == dated))
+    return [
+        f"The prices of {names} are {age} days old, and the estimate and the ceiling rest on them."
+        " `council models --refresh` reads current ones."
+    ]
 
 
 def unpriced(calls: Sequence[PlannedCall]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import cycle
@@ -37,6 +38,7 @@ class LineupChoices:
     rounds: int | None
     no_chair: bool
     effort: str | None
+    temperature: float | str | None
     max_cost: Decimal | float | str | None
     allow_unpriced: bool
     chore: bool
@@ -67,6 +69,7 @@ class Lineup:
     tier: str
     rounds: int
     effort: str | None
+    temperature: float | None
     ceiling: Decimal
     wanted_seats: tuple[WantedSeat, ...]  # the members, then the chair if the mode has one
     warnings: tuple[str, ...]
@@ -185,6 +188,7 @@ def line_up(
         tier=tier,
         rounds=_rounds(mode, choices.rounds, preset.get("rounds") if preset.get("mode", name) == name else None),
         effort=None if effort is None else choose("effort", effort, EFFORTS, "effort"),
+        temperature=_temperature(choices.temperature),
         ceiling=min(ceiling, limit or ceiling),
         wanted_seats=tuple(wanted_seats),
         warnings=tuple(warnings),
@@ -280,6 +284,15 @@ def _members(names: Sequence[str], mode: Mode, known: Collection[str]) -> list[s
     if len(members) < mode.fewest_members:
         raise BadInput(say("{mode} {name} needs at least two members.", name=mode.name))
     return members
+
+
+def _temperature(typed: float | str | None) -> float | None:
+    if typed is None:
+        return None
+    with suppress(ValueError):
+        if 0 <= float(typed) <= 2:
+            return float(typed)
+    raise BadInput(say("{temperature} takes a number from 0 to 2, not '{typed}'.", typed=typed), field="temperature")
 
 
 def _rounds(mode: Mode, asked: int | None, saved: int | None) -> int:

@@ -13,6 +13,7 @@ import yaml
 
 from councilkit.model.seat import FREE, RELAY, UNDECLARED, Model, Price
 from councilkit.model.transports import TRANSPORTS, Transport
+from councilkit.planning.catalogue import refreshed
 from councilkit.support.errors import BadInput
 from councilkit.support.text import did_you_mean, one_line
 
@@ -53,8 +54,17 @@ class Family:
     cloud: str = ""
     beyond_subscription: str = ""
     header_variables: Mapping[str, str] = field(default_factory=dict)
+    temperature: float | None = None
+    catalogue: str = ""
+    place: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
+    wires: Mapping[str, str] = field(default_factory=dict)
     image_bytes: int | None = None
     image_types: Sequence[str] = ()
+
+    @property
+    def takes_key(self) -> bool:
+        return bool(self.variable or self.item)
 
     def setting(self, suffix: str) -> str:
         """The name of one of this family's variables."""
@@ -88,12 +98,45 @@ class Registry:
         if chosen := os.environ.get("COUNCIL_LOCAL_MODEL", "").strip():
             self.aliases["local"] = f"local:{chosen}"
         self.aliases |= aliases
-        self.rows: dict[str, dict[str, Any]] = dict(data["models"])
+        self.rows: dict[str, dict[str, Any]] = {
+            name: row | {"dated": self.dated} if "price" in row else row for name, row in data["models"].items()
+        }
         self._listed = set(self.rows)
+        self.catalogued: dict[str, dict[str, Any]] = {}  # what a refresh added; each sits only by its full name
+        self._take_refreshed()
         for name, row in models.items():
-            self.rows[name] = {**self.rows.get(name, {}), **row}
+            self.rows[name] = {**self.catalogued.pop(name, {}), **self.rows.get(name, {}), **row}
             if "price" in row:
-                self.rows[name].pop("from", None)
+                self.rows[name] |= {"from": None, "dated": ""}
+
+    def _take_refreshed(self) -> None:
+        dated, rows = refreshed()
+        if dated < self.dated:  # an upgrade has brought newer prices
+            return
+        self.dated = dated
+        for name, row in rows.items():
+            family_name, _, model_id = name.partition(":")
+            if not ((family := self.families.get(family_name)) and family.catalogue):
+                continue
+            ours = (self._original(model_id) if family.resells else None) or name
+            if ours not in self._listed or ours.partition(":")[2] != model_id:
+                self.catalogued[name] = row | {"dated": dated}
+                continue
+            facts = {"price": row["price"], "dated": dated}
+            if "window" in row:  # Codex's windows are its own
+                facts["window" if ours.startswith(f"{family_name}:") else "api_window"] = row["window"]
+            if "long" in row and "long" not in self.rows[ours]:
+                facts["long"] = row["long"]
+            if "from" in self.rows[ours] and self.rows[ours]["from"][0] <= dated:
+                facts["from"] = None
+            self.rows[ours] = self.rows[ours] | facts
+
+    def family_name(self, typed: str) -> str:
+        """A model's alias stands for its family: people say `grok` for xai."""
+        name = typed.strip().lower()
+        if name in self.aliases and name not in self.families:
+            return self.find(name).family
+        return str(self.data["spellings"].get(name, name))
 
     def find(self, typed: str) -> Model:
         """The model for an alias, a listed id, or `family:model-id`."""
@@ -112,7 +155,7 @@ class Registry:
             return self._relay(model_id)
         if not re.fullmatch(r"[^\x00-\x1f\x7f]+" if family == "local" else r"\w[!-~]*", model_id, re.ASCII):
             raise BadInput(f"'{typed}' needs a model id, without spaces, after the colon.")
-        return self._model(self.families[family], model_id)
+        return self._model(self.families[family], self.families[family].names.get(model_id.lower(), model_id))
 
     def forwards_to(self, model: Model) -> str:
         """The cloud to which a local server passes this model's calls, where its name says so."""
@@ -147,7 +190,7 @@ class Registry:
         name = next((key for key in self.rows if key.lower() == name.lower()), name)
         model_id = name.partition(":")[2]
         original = self._original(model_id) if family.resells else None
-        row = {**self.rows.get(original or "", {}), **self.rows.get(name, {})}
+        row = {**self._row(original or ""), **self._row(name)}
         listed = name in self._listed or (original is not None and family.transport.lists_resold)
         home = self.families.get((original or "").partition(":")[0], family)
         maker = _maker(model_id, self.data["makers"])
@@ -161,16 +204,30 @@ class Registry:
             vision=row.get("vision"),
             efforts=tuple(row.get("efforts", family.efforts if listed or family.any_model_takes_effort else ())),
             default_effort=row.get("default_effort") or home.default_effort or family.default_effort,
+            most_temperature=self._most_temperature(family, model_id, maker),
+            priced_on="" if family.local else row.get("dated", ""),
             uncapped=family.uncapped or not family.transport.cappable or maker == "xai",
         )
         return self.as_hosted(model) if self.forwards_to(model) else model
 
+    def _row(self, name: str) -> dict[str, Any]:
+        return self.rows.get(name) or self.catalogued.get(name, {})
+
+    def _most_temperature(self, family: Family, model_id: str, maker: str | None) -> float | None:
+        """A resold model keeps its maker's rule, unless its weights are open."""
+        if family.local:
+            return 2
+        if family.temperature and family.resells and maker in self.families and "gpt-oss" not in model_id:
+            return self.families[maker].temperature
+        return family.temperature
+
     def _original(self, model_id: str) -> str | None:
-        """The maker's own row for a resold model: `anthropic/claude-opus-5.5` is `claude-opus-5-5`."""
+        """The maker's row for a resold model, such as `anthropic/claude-opus-5.5` or `us.anthropic.claude-opus-5-5`."""
         if model_id.lower() in self.aliases:
             return self.aliases[model_id.lower()]
-        wanted = model_id.rpartition("/")[2].lower().replace(".", "-")
-        return next((key for key in self.rows if key.partition(":")[2].replace(".", "-") == wanted), None)
+        wanted = re.sub(r"^.*/|(?:[\w-]+\.)?anthropic\.|@.*", "", model_id.lower()).replace(".", "-")
+        makers = (key for key in (*self.rows, *self.catalogued) if not self.families[key.partition(":")[0]].resells)
+        return next((key for key in makers if key.partition(":")[2].replace(".", "-") == wanted), None)
 
     def fallbacks(self, model: Model) -> list[Model]:
         row = self.rows.get(f"{model.family}:{model.id}", {})
@@ -198,7 +255,7 @@ def _maker(model_id: str, makers: Mapping[str, str]) -> str | None:
 def _price(row: Mapping[str, Any], family: Family) -> Price | None:
     if "price" not in row:
         return None
-    changed = "from" in row and date.today().isoformat() >= row["from"][0]
+    changed = row.get("from") and date.today().isoformat() >= row["from"][0]
     given, output, *cached = (Decimal(str(rate)) for rate in (row["from"][1] if changed else row["price"]))
     start, more_in, more_out = row.get("long", (None, 1, 1))
     return Price(

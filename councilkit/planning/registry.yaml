@@ -12,47 +12,77 @@ dated: "2026-12-25"
 # usual_port: its address is a guess, so whatever answers there must first show that it is a model server.
 # cloud: where it forwards a model whose tag is or ends in "cloud".
 # beyond_subscription: words in the ids of models that a subscription may bill for.
+# temperature: the highest that it takes. Claude, Kimi and GPT-6 refuse any, and DeepSeek ignores it as it reasons.
+# catalogue: its name in the public catalogue that a refresh reads.
+# place: the variables that say where a cloud is. names: its own ids for our aliases.
+# wires: by how a model's id starts, a protocol other than the family's.
 # core: always looked for. The others stand in only when the environment names a key for them.
 families:
   anthropic:
     {label: Anthropic, transport: anthropic, url: "https://api.anthropic.com", variable: ANTHROPIC_API_KEY,
      url_variable: ANTHROPIC_BASE_URL, item: Anthropic API Key, default: claude-sonnet-5-6, core: true,
      efforts: [low, medium, high, max], image_bytes: 5242880, openrouter_name: anthropic,
-     header_variables: {anthropic-workspace-id: ANTHROPIC_WORKSPACE_ID}}
+     catalogue: anthropic, header_variables: {anthropic-workspace-id: ANTHROPIC_WORKSPACE_ID}}
   codex:
     {label: Codex, transport: codex, url: "https://chatgpt.com", command: COUNCIL_CODEX_COMMAND, program: codex,
      default: gpt-6.2-sol, probe: gpt-6.2-sol, core: true, efforts: [low, medium, high, xhigh],
      gateway_name: openai, openrouter_name: openai}
+  openai:
+    {label: OpenAI, url: "https://api.openai.com/v1", variable: OPENAI_API_KEY, url_variable: OPENAI_BASE_URL,
+     item: OpenAI API Key, token_parameter: max_completion_tokens, efforts: [low, medium, high, xhigh], resells: true,
+     irreplaceable: true, catalogue: openai, names: {gpt: gpt-6.2-sol}}
   moonshot:
     {label: Moonshot, url: "https://api.moonshot.ai/v1", variable: MOONSHOT_API_KEY, item: Moonshot API Key,
      default: kimi-k3.1-pro, core: true, token_parameter: max_completion_tokens, efforts: [low, high, max],
-     openrouter_name: moonshotai}
+     openrouter_name: moonshotai, catalogue: moonshot}
   zai:
     {label: Z.ai, url: "https://api.z.ai/api/paas/v4", variable: ZAI_API_KEY, item: Z.ai API Key,
-     default: glm-5.4, core: true, efforts: [low, high, max], openrouter_name: z-ai}
+     default: glm-5.4, core: true, efforts: [low, high, max], openrouter_name: z-ai, temperature: 1, catalogue: zai}
   xai:
     {label: xAI, url: "https://api.x.ai/v1", variable: XAI_API_KEY, item: xAI API Key, default: grok-4.7, core: true,
      token_parameter: max_completion_tokens, efforts: [low, medium, high, xhigh], uncapped: true,
-     image_types: [image/png, image/jpeg], openrouter_name: x-ai}
+     image_types: [image/png, image/jpeg], openrouter_name: x-ai, temperature: 2, catalogue: xai}
   deepseek:
     {label: DeepSeek, url: "https://api.deepseek.com", variable: DEEPSEEK_API_KEY, item: DeepSeek API Key,
-     default: deepseek-v4-pro, efforts: [low, high, max], openrouter_name: deepseek}
+     default: deepseek-v4-pro, efforts: [low, high, max], openrouter_name: deepseek, catalogue: deepseek}
   gemini:
     {label: Gemini, url: "https://generativelanguage.googleapis.com/v1beta/openai", variable: GEMINI_API_KEY,
      item: Gemini API Key, default: gemini-4-hydrogen, efforts: [low, medium, high], gateway_name: google,
-     openrouter_name: google}
+     openrouter_name: google, temperature: 2, catalogue: gemini}
   groq:
     {label: Groq, url: "https://api.groq.com/openai/v1", variable: GROQ_API_KEY, item: Groq API Key,
-     default: openai/gpt-oss-120b, token_parameter: max_completion_tokens, efforts: [low, medium, high]}
+     default: openai/gpt-oss-120b, token_parameter: max_completion_tokens, efforts: [low, medium, high],
+     temperature: 2, catalogue: groq}
   mistral:  # answers 422 to any field that it does not know
     {label: Mistral, url: "https://api.mistral.ai/v1", variable: MISTRAL_API_KEY, item: Mistral API Key,
-     default: mistral-large-latest, stream_usage: false}
+     default: mistral-large-latest, stream_usage: false, temperature: 1.5, catalogue: mistral}
   openrouter:
     {label: OpenRouter, url: "https://openrouter.ai/api/v1", variable: OPENROUTER_API_KEY, item: OpenRouter API Key,
      nested_effort: true, efforts: [low, medium, high], resells: true, probe: anthropic/claude-haiku-5.5,
-     any_model_takes_effort: true, passes_cache_marks: true}
+     any_model_takes_effort: true, passes_cache_marks: true, temperature: 2}
   nvidia:
-    {label: NVIDIA, url: "https://integrate.api.nvidia.com/v1", variable: NVIDIA_API_KEY, item: NVIDIA API Key}
+    {label: NVIDIA, url: "https://integrate.api.nvidia.com/v1", variable: NVIDIA_API_KEY, item: NVIDIA API Key,
+     temperature: 1}
+  opencode:
+    {label: OpenCode Zen, url: "https://opencode.ai/zen/v1", variable: OPENCODE_API_KEY, item: OpenCode API Key,
+     resells: true, irreplaceable: true, default_effort: medium, temperature: 1,
+     wires: {claude|qwen: anthropic, gpt|grok|muse: OpenAI's Responses API, gemini: Google's own API}}
+  bedrock:
+    {label: Bedrock, transport: bedrock, url: "https://bedrock-runtime.{region}.amazonaws.com",
+     place: {region: AWS_REGION}, variable: AWS_BEARER_TOKEN_BEDROCK, url_variable: ANTHROPIC_BEDROCK_BASE_URL,
+     item: Bedrock API Key, efforts: [low, medium, high, max], image_bytes: 5242880, resells: true, irreplaceable: true,
+     names: {sonnet: global.anthropic.claude-sonnet-5-5, opus: global.anthropic.claude-opus-5-5,
+             haiku: global.anthropic.claude-haiku-5-5}}
+  vertex:
+    {label: Vertex AI, transport: vertex, url: "https://{region}-aiplatform.googleapis.com/v1",
+     place: {region: CLOUD_ML_REGION, project: ANTHROPIC_VERTEX_PROJECT_ID}, url_variable: ANTHROPIC_VERTEX_BASE_URL,
+     efforts: [low, medium, high, max], image_bytes: 5242880, resells: true, irreplaceable: true,
+     names: &claude {sonnet: claude-sonnet-5-5, opus: claude-opus-5-5, haiku: claude-haiku-5-5}}
+  foundry:
+    {label: Foundry, transport: foundry, url: "https://{resource}.services.ai.azure.com/anthropic",
+     place: {resource: ANTHROPIC_FOUNDRY_RESOURCE}, variable: ANTHROPIC_FOUNDRY_API_KEY,
+     url_variable: ANTHROPIC_FOUNDRY_BASE_URL, item: Foundry API Key, efforts: [low, medium, high, max],
+     image_bytes: 5242880, resells: true, irreplaceable: true, names: *claude}
   claude-cli:
     {label: Claude Code, transport: claude-cli, url: "https://api.anthropic.com", command: COUNCIL_CLAUDE_COMMAND,
      program: claude, efforts: [low, medium, high, max], image_bytes: 5242880, resells: true,
@@ -66,7 +96,7 @@ families:
   llamacpp: {label: llama.cpp, url: "http://localhost:8080/v1", local: true, variable: LLAMACPP_API_KEY, usual_port: true}
   relay: {label: Relay, transport: relay, irreplaceable: true}
   gateway: {label: The gateway, efforts: [low, medium, high], resells: true, irreplaceable: true,
-     default_effort: medium}
+     default_effort: medium, temperature: 2}
 
 spellings: {llama.cpp: llamacpp, llama-cpp: llamacpp, lm-studio: lmstudio, z.ai: zai, google: gemini}
 
@@ -74,7 +104,7 @@ spellings: {llama.cpp: llamacpp, llama-cpp: llamacpp, lm-studio: lmstudio, z.ai:
 # long: [from this many input tokens, factor on input, factor on output], for the whole request.
 # cache_write: the factor on input that is written to the cache, where that is not its transport's.
 # api_window: the window when it is resold. fallbacks: the models that sit, in turn, if it is refused; none is dearer.
-# A listed model gets its family's effort levels unless it has its own.
+# A reseller's row adds to the maker's. A listed model gets its family's effort levels unless it has its own.
 models:
   # Sonnet's cache price is Anthropic's usual tenth: 5.6's is not published, and sources differ on 5.5's.
   anthropic:claude-sonnet-5-6: {price: [2, 10, 0.20], window: 1000000, max_output: 128000, vision: true}
@@ -99,6 +129,11 @@ models:
   codex:gpt-5.5:
     {price: [5, 30, 0.50], long: [272001, 2, 1.5], window: 272000, api_window: 1000000, vision: true,
      fallbacks: [gpt-6.2-sol, gpt-6-sol]}
+  openai:gpt-6.2-sol: {max_output: 128000}
+  openai:gpt-6.1-terra: {}
+  openai:gpt-6-luna: {}
+  openai:gpt-6.3-astra: {}
+  openai:gpt-5.5: {}
   moonshot:kimi-k3.1-pro: {price: [2, 10, 0.20], window: 1048576, vision: true, default_effort: max}  # as K3
   moonshot:kimi-k2.6: {price: [0.95, 4, 0.16], window: 262144, vision: true, efforts: [], default_effort: medium}
   zai:glm-5.4: {price: [1.40, 4.40, 0.26], window: 1000000, max_output: 128000, vision: false}
@@ -120,6 +155,25 @@ models:
   # Large 4 reasons. Its levels are not known, so it is sent none.
   mistral:mistral-large-latest: {price: [0.70, 2.10, 0.07], window: 1048576, vision: true, default_effort: high}
   mistral:mistral-small-latest: {price: [0.15, 0.60, 0.015], window: 262144, vision: true}
+  opencode:claude-sonnet-5:
+    {price: [2, 10, 0.20], cache_write: 1.25, window: 1000000, vision: true, efforts: [low, medium, high, max]}
+  opencode:claude-opus-5:
+    {price: [5, 25, 0.50], cache_write: 1.25, window: 1000000, vision: true, efforts: [low, medium, high, max]}
+  opencode:kimi-k3: {price: [3, 15, 0.30], window: 1048576, vision: true, default_effort: max}
+  opencode:kimi-k2.6: {}
+  opencode:glm-5.2: {price: [1.40, 4.40, 0.26], window: 1000000, max_output: 128000, vision: false}
+  opencode:deepseek-v4-pro: {}
+  opencode:minimax-m3: {price: [0.30, 1.20, 0.06], window: 1000000, max_output: 128000, vision: true}
+  # The clouds' ids for 5.6 are not confirmed.
+  bedrock:global.anthropic.claude-sonnet-5-5: {}
+  bedrock:global.anthropic.claude-opus-5-5: {}
+  bedrock:global.anthropic.claude-haiku-5-5: {}
+  vertex:claude-sonnet-5-5: {}
+  vertex:claude-opus-5-5: {}
+  vertex:claude-haiku-5-5: {}
+  foundry:claude-sonnet-5-5: {}
+  foundry:claude-opus-5-5: {}
+  foundry:claude-haiku-5-5: {}
   local:Qwen/Qwen3-4B-Instruct-2507: {window: 262144, vision: false}
   local:HuggingFaceTB/SmolLM3-3B: {window: 65536, vision: false}
   local:HuggingFaceTB/SmolLM2-135M-Instruct: {window: 8192, vision: false}
@@ -148,6 +202,7 @@ makers:
   gpt|openai: openai
   kimi: moonshot
   glm: zai
+  minimax: minimax
   grok: xai
   gemini|gemma: google
   qwen|qwq: alibaba

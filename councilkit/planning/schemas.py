@@ -193,6 +193,7 @@ class UserConfig(Section):
                 "item": endpoint.op_item,
                 "local": endpoint.local,
                 "irreplaceable": True,
+                "temperature": 2 if endpoint.api == "openai" else None,
                 "parallel": endpoint.parallel,
                 "token_parameter": endpoint.token_parameter,
             }

@@ -4,11 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from councilkit.model.seat import CHAIR, FREE, RELAY, Model, Seat
+from councilkit.model.seat import CHAIR, FREE, RELAY, Model, Route, Seat
 from councilkit.model.source import Image
+from councilkit.model.transports import TRANSPORTS
+from councilkit.planning import clouds
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import Gateway
 from councilkit.planning.lineup import Lineup, WantedSeat
@@ -16,6 +19,8 @@ from councilkit.planning.registry import Family, Registry
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import Message, joined, say
 from councilkit.support.text import count
+
+REGIONAL = Decimal("1.1")
 
 
 class NothingToSeat(BadInput):
@@ -48,12 +53,12 @@ class Seating:
                 )
             if model.family != home:
                 resold.setdefault(self.registry.families[model.family].label, []).append(wanted.role)
-            seats.append(self._seat(wanted, model, lineup.effort))
+            seats.append(_at_temperature(self._seat(wanted, model, lineup.effort), lineup.temperature))
         ways = [
             f"Seated through {label}, for want of the maker's own key: {', '.join(roles)}."
             for label, roles in resold.items()
         ]
-        return seats, ways + warnings + self.credentials.warnings
+        return seats, ways + warnings + _temperatures(seats, lineup.temperature) + self.credentials.warnings
 
     def _way_to(self, model: Model) -> Model | None:
         """The model from its own family, else from OpenRouter, else from a logged-in `claude`."""
@@ -107,6 +112,9 @@ class Seating:
             route = replace(access.route, repository=None if family.transport.blind else self.repository)
             if access.subscription and not _beyond_subscription(model, family):
                 model = replace(model, price=FREE)
+            if clouds.is_regional(family, model.id) and model.price and model.priced_on:
+                model = replace(model, price=model.price.times(REGIONAL))
+            route = _by_its_wire(route, model, family)
             if family.passes_cache_marks and model.maker == "anthropic":
                 route = replace(route, transport=replace(route.transport, marks_cache=True))
         model, level = self.registry.with_effort(model, effort, usual)
@@ -193,7 +201,8 @@ class Seating:
                 yield f"{model.id} can bill usage credits on top of a subscription, unasked, so it is priced."
         for name, route in {seat.model.family: seat.route for seat in seats if not seat.route.forwards_to}.items():
             family = self.registry.families[name]
-            if not self.gateway and not family.transport.picks_host and route.host != urlsplit(family.url).netloc:
+            usual = urlsplit(clouds.usual_url(family)).netloc
+            if not self.gateway and not family.transport.picks_host and route.host != usual:
                 yield f"{family.label} is reached at {route.host}, which is not its default host."
         families = dict.fromkeys(seat.model.family for seat in seats)
         ways = [] if self.gateway else [self.credentials.found[name] for name in families]
@@ -211,6 +220,38 @@ class Seating:
                 roles=", ".join(seat.role for seat in readers),
             )
             yield from (caution for access in ways for caution in access.repository_cautions)
+
+
+def _by_its_wire(route: Route, model: Model, family: Family) -> Route:
+    """Zen serves each maker's models in that maker's protocol."""
+    wire = next((wire for words, wire in family.wires.items() if re.match(words, model.id.lower())), None)
+    if wire is None:
+        return route
+    if wire not in TRANSPORTS:
+        cause = f"{family.label} serves {model.id} only through {wire}, which council does not speak."
+        raise BadInput(cause, "seat it from its maker or OpenRouter", field="assign")
+    headers = (*route.headers, ("x-api-key", route.key))
+    return replace(route, transport=TRANSPORTS[wire], url=route.url.removesuffix("/v1"), headers=headers)
+
+
+def _at_temperature(seat: Seat, asked: float | None) -> Seat:
+    most = seat.model.most_temperature
+    return seat if asked is None or most is None else replace(seat, temperature=min(asked, most))
+
+
+def _temperatures(seats: Sequence[Seat], asked: float | None) -> list[str]:
+    """Who is sent what, for the plan and the packet."""
+    if asked is None:
+        return []
+    sent: dict[float | None, dict[str, None]] = {}
+    for seat in seats:
+        sent.setdefault(seat.temperature, {})[seat.model.id] = None
+    parts = [
+        ("none is taken by " if value is None else "sent to " if value == asked else f"lowered to {value:g} for ")
+        + ", ".join(models)
+        for value, models in sent.items()
+    ]
+    return [f"Temperature {asked:g}: {'; '.join(parts)}."]
 
 
 def _beyond_subscription(model: Model, family: Family) -> bool:

@@ -22,27 +22,26 @@ from councilkit.providers.wire import (
 )
 
 
-def _client(route: Route) -> anthropic.AsyncAnthropic:
-    """Key and address are always given, or the SDK would look for them in the environment."""
-    connection = async_client(route)
-    client = anthropic.AsyncAnthropic(
-        api_key=route.key or "none",
-        base_url=route.url,
-        max_retries=0,
-        timeout=connection.timeout,
-        http_client=connection,
-    )
-    # ANTHROPIC_CUSTOM_HEADERS often holds another service's credential, and the SDK has no switch to ignore it.
-    client._custom_headers = {}
-    return client
+def connection(route: Route) -> dict[str, Any]:
+    """For any of the SDK's clients."""
+    client = async_client(route)
+    return {"base_url": route.url, "max_retries": 0, "timeout": client.timeout, "http_client": client}
 
 
 async def send(call: Call, reply: ReplyStream) -> None:
+    """Key and address are always given, or the SDK would look for them in the environment."""
+    route = call.seat.route
+    await exchange(anthropic.AsyncAnthropic(api_key=route.key or "none", **connection(route)), call, reply)
+
+
+async def exchange(client: anthropic.AsyncAnthropic, call: Call, reply: ReplyStream) -> None:
+    # ANTHROPIC_CUSTOM_HEADERS often holds another service's credential, and the SDK has no switch to ignore it.
+    client._custom_headers = {}
     prompt = call.prompt
     content: list[Any] = [*anthropic_images(prompt), *call.blocks]
     effort: Any = {"effort": call.seat.effort} if call.seat.effort else anthropic.omit
     try:
-        async with _client(call.seat.route) as client:
+        async with client:
             stream = await client.messages.create(
                 model=call.seat.model.id,
                 max_tokens=call.max_tokens,
@@ -55,7 +54,8 @@ async def send(call: Call, reply: ReplyStream) -> None:
             async with stream:
                 await _read(stream, reply)
     except anthropic.APIStatusError as error:
-        raise classify(error.status_code, error.body or "", error.response.headers) from None
+        status = None if error.response.is_success else error.status_code  # Bedrock's come inside its stream, too
+        raise classify(status, error.body or "", error.response.headers) from None
     except (anthropic.APIError, httpx2.HTTPError) as error:
         cause = error.__cause__ or error
         if isinstance(cause, NO_CONNECTION):
@@ -69,6 +69,11 @@ async def _read(stream: anthropic.AsyncStream[Any], reply: ReplyStream) -> None:
     response = stream.response
     reply.received = lambda: response.num_bytes_downloaded
     counts: dict[str, Any] = {}
+    if "amazon.eventstream" in response.headers.get("content-type", ""):  # binary frames, which only the SDK reads
+        reply.accepted = True
+        async for typed in stream:
+            _take(typed.to_dict(warnings=False), counts, reply)
+        return
     if "text/event-stream" not in response.headers.get("content-type", ""):  # a server that ignores `stream`
         message = parsed((await response.aread()).decode(errors="replace"))
         blocks = message.get("content")

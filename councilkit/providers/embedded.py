@@ -113,7 +113,8 @@ def _generate(
         messages=messages,
         max_tokens=min(call.max_tokens, 3 * (call.seat.words or call.max_tokens)) if is_paper else call.max_tokens,
         enable_thinking=False,  # on a processor it takes minutes a call
-        temperature=0.6,  # greedy decoding, the default here, makes small models loop
+        # Greedy decoding, the default here, makes small models loop.
+        temperature=0.6 if call.seat.temperature is None else call.seat.temperature,
         top_p=0.9,
         grammar_type="json_schema" if schema else None,
         grammar=grammar,

@@ -19,11 +19,16 @@ async def _chat(call: Call, reply: ReplyStream, messages: Messages, schema: Mapp
     prompt = call.prompt
     # A new size makes Ollama load the model again, so sizes go up in powers of two.
     window = max(8192, 1 << (prompt.input_tokens + call.max_tokens).bit_length())
+    sampling = {} if call.seat.temperature is None else {"temperature": call.seat.temperature}
     body = {
         "model": call.seat.model.id,
         "messages": messages,
         "format": dict(schema) or None,
-        "options": {"num_ctx": min(window, call.seat.model.window or window), "num_predict": call.max_tokens},
+        "options": {
+            "num_ctx": min(window, call.seat.model.window or window),
+            "num_predict": call.max_tokens,
+            **sampling,
+        },
         "truncate": False,
         "shift": False,
     }

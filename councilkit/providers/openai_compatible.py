@@ -63,7 +63,7 @@ async def _stream(response: httpx2.Response, reply: ReplyStream) -> bool:
 
 
 def _request(call: Call) -> dict[str, Any]:
-    """No sampling parameters: several providers reject them."""
+    """No sampling parameter that was not asked for: several providers reject them."""
     seat, route = call.seat, call.seat.route
     content: str | list[dict[str, Any]] = call.blocks if call.cache else call.text
     if call.prompt.images:
@@ -78,6 +78,8 @@ def _request(call: Call) -> dict[str, Any]:
     }
     if route.stream_usage:
         body["stream_options"] = {"include_usage": True}
+    if seat.temperature is not None:
+        body["temperature"] = seat.temperature
     if seat.effort:
         body |= {"reasoning": {"effort": seat.effort}} if route.nested_effort else {"reasoning_effort": seat.effort}
     return body

@@ -12,6 +12,10 @@ _MODULES = {
         "anthropic bs4 chardet detect_secrets docx filelock httpx2 jinja2 json_repair lxml markdown_it "
         "markdownify openpyxl pathspec platformdirs pydantic pypdf rich ruamel socksio xlfmt yaml"
     ),
+    "keys": "keyring dotenv",
+    "completion": "argcomplete",
+    "bedrock": "boto3 botocore",
+    "vertex": "google.auth requests",
     "local": "mistralrs huggingface_hub",
     "ocr": "rapidocr onnxruntime pypdfium2",
     "search": "ddgs",
@@ -21,7 +25,14 @@ _MODULES = {
 
 
 def missing(extra: str = "") -> list[str]:
-    return [module for module in _MODULES[extra].split() if find_spec(module) is None]
+    return [module for module in _MODULES[extra].split() if not _is_there(module)]
+
+
+def _is_there(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ModuleNotFoundError:  # the package that holds it
+        return False
 
 
 def install_command(extra: str = "") -> str:

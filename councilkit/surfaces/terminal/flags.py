@@ -8,11 +8,11 @@ from typing import Any
 
 from councilkit import __version__
 from councilkit.model.choices import SEVERITIES
-from councilkit.model.request import MONEY, OPTIONS, RESULT, Request, RequestOption, default_of, options_for
+from councilkit.model.request import ACCESS, MONEY, OPTIONS, RESULT, Request, RequestOption, default_of, options_for
 from councilkit.support.errors import BadInput
 from councilkit.support.text import did_you_mean, listed, nearest, role_name
 from councilkit.support.values import positive
-from councilkit.surfaces.terminal.commands import SUBCOMMANDS
+from councilkit.surfaces.terminal.commands import ENV_FILE, SUBCOMMANDS
 from councilkit.surfaces.terminal.parser import Parser
 from councilkit.surfaces.wording import flag
 
@@ -27,8 +27,8 @@ COMMANDS = RUNS | {name: row.help for name, row in SUBCOMMANDS.items()}
 _SETTLED_BY_THE_PACKET = "topic goal options mode members preset rounds no_chair follow supersedes slug out force"
 _FOR_RESUMING = ("assign", "gateway_token", "timeout", "max_cost")
 _FOR_REVIEWING = (
-    "members tier assign effort language allow_secrets keys backend gateway_url gateway_token gateway_agent timeout"
-    " max_cost allow_unpriced fresh"
+    "members tier assign effort temperature language allow_secrets keys backend gateway_url gateway_token"
+    " gateway_agent timeout max_cost allow_unpriced fresh"
 )
 _FOR_EVALUATING = f"{_FOR_REVIEWING} preset rounds explore_rounds explore_tokens"
 _EXITS = """exit codes:
@@ -55,12 +55,9 @@ _MORE_HELP = {
 }
 
 
-def parse(words: list[str]) -> Namespace:
-    if words and not words[0].startswith("-") and len(words[0].split()) > 1:  # no command has a space in it
-        words = ["ask", *words]
-    command = words[0].lower() if words and not words[0].startswith("-") else None
+def parser_for(command: str | None) -> Parser:
     if command is None:
-        listing = "\n".join(f"  {name:<10}{about}" for name, about in COMMANDS.items())
+        listing = "\n".join(f"  {name:<12}{about}" for name, about in COMMANDS.items())
         parser = Parser(
             prog="council",
             usage="council --goal TEXT --topic TEXT [options]\n       council COMMAND [options]",
@@ -68,19 +65,26 @@ def parse(words: list[str]) -> Namespace:
             epilog=f"commands:\n{listing}\n\n{_EXITS}",
         )
         parser.add_argument("--version", action="version", version=f"council {__version__}")
-    elif command in COMMANDS:
+    else:
         parser = Parser(
             prog=f"council {command}", description=f"{COMMANDS[command][0].upper()}{COMMANDS[command][1:]}."
-        )
-    else:
-        raise BadInput(
-            f"Unknown command '{words[0]}'. {did_you_mean(command, COMMANDS)} For a question: council ask \"...\""
         )
     if command is None or command in RUNS:
         _run_flags(parser, command)
     else:
         SUBCOMMANDS[str(command)].add_flags(parser)
+    return parser
 
+
+def parse(words: list[str]) -> Namespace:
+    if words and not words[0].startswith("-") and len(words[0].split()) > 1:  # no command has a space in it
+        words = ["ask", *words]
+    command = words[0].lower() if words and not words[0].startswith("-") else None
+    if command is not None and command not in COMMANDS:
+        raise BadInput(
+            f"Unknown command '{words[0]}'. {did_you_mean(command, COMMANDS)} For a question: council ask \"...\""
+        )
+    parser = parser_for(command)
     args, unknown = parser.parse_known_intermixed_args(words[1:] if command else words)
     if unknown:  # its value may be a key, so only a flag's name is repeated
         name = unknown[0].partition("=")[0]
@@ -152,6 +156,7 @@ def _run_flags(parser: Parser, command: str | None) -> None:
         if option.kind == "switch" and default_of(name) is None:  # the user's defaults may turn it on
             reading = {"action": BooleanOptionalAction}
         parser.flag(flag(name), about, groups[option.group], dest=name, default=None, **value, **reading)
+    parser.flag(*ENV_FILE[:2], groups[ACCESS], **ENV_FILE[2])
     parser.flag("--dry-run", "show the plan and its cost, and call nothing", groups[MONEY])
     groups[MONEY].add_argument("--yes", "-y", action="store_true", help="do not ask before spending")
     printing = groups[RESULT].add_mutually_exclusive_group()

@@ -4,8 +4,10 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+from councilkit.support.files import typed_path
 from councilkit.support.install import require
 from councilkit.surfaces.terminal.parser import Parser
 
@@ -31,7 +33,8 @@ class Subcommand:
 
 JSON = _flag("--json", "print JSON")
 YES = _flag("--yes -y", "do not ask before spending")
-KEYS = _flag("--keys", "auto (default), op or env", "FROM", default="auto")
+KEYS = _flag("--keys", "auto (default), op, env or keyring", "FROM", default="auto")
+ENV_FILE = _flag("--env-file", "read variables, such as keys, from this file", "PATH", action="append")
 _DECIDING = (
     _flag("packet", "a path or a slug", "PACKET"),
     _flag("--by", "who decides (default: git's user.name)", "NAME"),
@@ -51,6 +54,7 @@ def _serving(port: int, total: str | None) -> tuple[Flag, ...]:
         _flag("--allow-unpriced", "seat models whose price is not known"),
         _flag("--allow-urls", "let a caller have pages fetched, from any address that this machine can reach"),
         KEYS,
+        ENV_FILE,
         _flag("--backend", "api (default), or gateway with the COUNCIL_GATEWAY_ variables", "KIND"),
     )
 
@@ -110,7 +114,12 @@ SUBCOMMANDS = {
     "init": Subcommand(
         "see which council this machine makes, and save it as your default",
         ".init:init",
-        [_flag("--tier", "the tier to start from", "TIER"), _flag("--yes -y", "save it without asking"), KEYS],
+        [
+            _flag("--tier", "the tier to start from", "TIER"),
+            _flag("--yes -y", "save it without asking"),
+            KEYS,
+            ENV_FILE,
+        ],
     ),
     "config": Subcommand(
         "show, set, export or import your settings",
@@ -125,10 +134,35 @@ SUBCOMMANDS = {
     "doctor": Subcommand(
         "how each family would be reached, and what is missing",
         ".setup:doctor",
-        [_flag("--live", "make one tiny call to each family, after showing the cost"), YES, KEYS, JSON],
+        [_flag("--live", "make one tiny call to each family, after showing the cost"), YES, KEYS, ENV_FILE, JSON],
     ),
-    "models": Subcommand("models, prices, windows, and what is provisioned", ".setup:models", [JSON]),
+    "key": Subcommand(
+        "keep a family's key in the system's keyring",
+        ".keys:key",
+        [
+            _flag("action", "list (default), set FAMILY or remove FAMILY", "ACTION", nargs="?"),
+            _flag("family", "such as anthropic. The key is asked for, or piped in", "FAMILY", nargs="?"),
+            _flag("--all", "remove every key"),
+            JSON,
+        ],
+    ),
+    "models": Subcommand(
+        "models, prices, windows, and what is provisioned",
+        ".setup:models",
+        [
+            _flag("--refresh", "read current prices and windows from a public catalogue"),
+            _flag("--all", "also the models that a refresh added"),
+            ENV_FILE,
+            JSON,
+        ],
+    ),
     "roles": Subcommand("the roles and presets", ".setup:roles", [JSON]),
+    "completion": Subcommand(
+        "print the script that completes council's words in a shell",
+        "..completion:print_script",
+        [_flag("shell", "bash, zsh or fish", "SHELL")],
+        extra="completion",
+    ),
     "mcp": Subcommand(
         "serve the council to agents over MCP",
         "...mcp.server:serve",
@@ -150,6 +184,13 @@ SUBCOMMANDS = {
         extra="web",
     ),
 }
+
+
+def read_env_files(args: Namespace) -> None:
+    for typed in getattr(args, "env_file", None) or ():
+        from councilkit.planning.env_file import load_env_file
+
+        load_env_file(typed_path(typed, Path.cwd()))
 
 
 def run(args: Namespace) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from councilkit.engine.engine import Engine
 from councilkit.engine.status import Status, Trial, try_probes
 from councilkit.model.seat import RELAY
+from councilkit.planning.refresh import refresh_prices
 from councilkit.support.errors import BadInput
 from councilkit.support.files import config_dir, state_dir
 from councilkit.support.text import count, usd
@@ -28,12 +29,35 @@ def roles(args: Namespace) -> None:
 
 
 def models(args: Namespace) -> None:
+    if args.refresh:
+        return _refresh(args)
     status = Status(Path.cwd())
+    listed = status.models(catalogued=args.all)
     if args.json:
-        return out_json({"prices_dated": status.prices_dated, "models": status.models()})
-    rows = [("MODEL", "ALIAS", "IN", "OUT", "WINDOW", "VISION", "PROVISIONED"), *map(_model_row, status.models())]
+        return out_json({"prices_dated": status.prices_dated, "models": listed})
+    rows = [("MODEL", "ALIAS", "IN", "OUT", "WINDOW", "VISION", "PROVISIONED"), *map(_model_row, listed)]
     out(f"{table(rows)}\n\nUS dollars per million tokens, as of {status.prices_dated}.")
+    if older := [model["name"] for model in listed if "" < (model["priced_on"] or "") < status.prices_dated]:
+        out(f"Older, because the catalogue lacks them: {', '.join(older)}.")
     out("Any other model is written family:model-id.")
+
+
+def _refresh(args: Namespace) -> None:
+    result = refresh_prices(Path.cwd())
+    if args.json:
+        return out_json(result)
+    out(f"Read {result['source']}")
+    rows = [
+        (change["model"], change["fact"], *("?" if change[end] is None else change[end] for end in ("from", "to")))
+        for change in result["changed"]
+    ]
+    out(table([("MODEL", "FACT", "WAS", "IS"), *rows]) if rows else "No price or window has changed.")
+    if result["added"]:
+        out(f"Added {count(len(result['added']), 'model')}, which `council models --all` lists.")
+    if result["removed"]:
+        out(f"No longer priced: {', '.join(result['removed'])}.")
+    if result["not_found"]:
+        out(f"Not in the catalogue, so as old as they were: {', '.join(result['not_found'])}.")
 
 
 def _model_row(model: dict[str, Any]) -> tuple[str, ...]:

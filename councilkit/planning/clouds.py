@@ -1,0 +1,61 @@
+"""Claude on a company's own cloud: where it is, and whether the cloud's own sign-in is there."""
+
+import os
+import re
+import warnings
+
+from councilkit.planning.registry import Family
+from councilkit.support.errors import BadInput
+from councilkit.support.text import one_line
+
+_ALSO_IN = {"AWS_REGION": "AWS_DEFAULT_REGION"}
+_GOOGLE_HOSTS = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
+SIGN_INS = {"bedrock": "AWS's credentials", "vertex": "Google's default credentials"}
+
+
+def place(family: Family) -> dict[str, str]:
+    """Its region, project or resource, as far as they are set. They go into a host's name, so they must be plain."""
+    found: dict[str, str] = {}
+    for part, variable in family.place.items():
+        value = (os.environ.get(variable) or os.environ.get(_ALSO_IN.get(variable, variable), "")).strip()
+        if value and not re.fullmatch(r"[\w.:-]+" if part == "project" else r"[A-Za-z0-9-]+", value, re.ASCII):
+            raise BadInput(f"{variable} must be the {part}'s name, and no more.")
+        found |= {part: value.lower()} if value else {}
+    return found
+
+
+def unset(family: Family, *, moved: bool) -> list[str]:
+    """The variables that it still needs. A resource only gives the address."""
+    known = {*place(family), *(["resource"] if moved else [])}
+    return [variable for part, variable in family.place.items() if part not in known]
+
+
+def usual_url(family: Family) -> str:
+    parts = place(family)
+    if family.name == "vertex" and (host := _GOOGLE_HOSTS.get(parts.get("region", ""))):
+        return f"https://{host}.googleapis.com/v1"
+    return family.url.format_map(dict.fromkeys(family.place, "") | parts) if family.place else family.url
+
+
+def is_regional(family: Family, model_id: str) -> bool:
+    """Keeping a request within a region costs more."""
+    if family.name == "bedrock":
+        return bool(re.match(r"(?!global\.)[\w-]+\.anthropic\.", model_id))
+    return family.name == "vertex" and place(family).get("region") != "global"
+
+
+def sign_in_problem(family: Family) -> str:
+    """Nothing, if the cloud's library finds credentials. Whether they may call the model shows only in a call."""
+    try:
+        if family.name == "bedrock":
+            import boto3
+
+            found = boto3.Session().get_credentials()
+            return "" if found and found.get_frozen_credentials() else "no credentials; sign in to AWS, or set a key"
+        import google.auth
+
+        with warnings.catch_warnings(action="ignore"):  # about a quota project, which Vertex takes from the address
+            google.auth.default()
+    except Exception as error:  # each source of credentials fails in its own way
+        return f"{one_line(str(error), 200).rstrip('.')}; {family.transport.no_login}"
+    return ""

@@ -1,0 +1,28 @@
+"""Variables from a file that the user names. No file is ever looked for."""
+
+import io
+import os
+import re
+from pathlib import Path
+
+from councilkit.support.errors import BadInput
+from councilkit.support.files import read_text
+from councilkit.support.install import require
+
+
+def load_env_file(path: Path) -> None:
+    """The file beats the shell, as any flag does. Values are taken as written: a key may hold a `$`."""
+    require("keys", "A file of variables")
+    from dotenv.parser import parse_stream
+
+    found = {}
+    for entry in parse_stream(io.StringIO(read_text(path))):
+        if entry.key is None and not entry.error:
+            continue
+        if entry.value is None or "\0" in entry.value or not re.fullmatch(r"[A-Za-z_][\w.-]*", entry.key or ""):
+            text = entry.original.string  # it may be a key, so only its place is named
+            line = entry.original.line + text.count("\n", 0, len(text) - len(text.lstrip()))
+            raise BadInput(f"{path}:{line} is not NAME=value.")
+        if entry.value:  # a blank that was left in a template must not wipe out a key
+            found[str(entry.key)] = entry.value
+    os.environ.update(found)

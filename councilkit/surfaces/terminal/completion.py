@@ -1,0 +1,102 @@
+"""Shell completion, through argcomplete. It reads no key and asks no server."""
+
+import re
+from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import argcomplete
+
+from councilkit.model.choices import BACKENDS, KEY_SOURCES
+from councilkit.model.request import OPTIONS
+from councilkit.model.seat import ADVISOR, CHAIR
+from councilkit.planning.config import Settings, load_settings
+from councilkit.planning.roles import find_roles
+from councilkit.support.errors import CouncilError
+from councilkit.support.values import choose
+from councilkit.surfaces.terminal import flags
+from councilkit.surfaces.terminal.output import out
+
+SHELLS = ("bash", "zsh", "fish")
+_PATHS = ("context_files", "images", "out", "env_file", "root", "paths", "cases", "report", "explore_in", "values")
+
+Words = Callable[[str], Iterable[str]]  # what has been typed of a word -> what it might become
+
+
+def print_script(args: Namespace) -> None:
+    out(argcomplete.shellcode(["council"], shell=choose("shell", args.shell, SHELLS), use_defaults=False))
+
+
+def complete() -> None:
+    """Answer the shell, and exit."""
+    top = _with_completers(flags.parser_for(None), None)
+    commands = top.add_subparsers()
+    for name, about in flags.COMMANDS.items():
+        commands.add_parser(name, help=about, add_help=False, parents=[_with_completers(flags.parser_for(name), name)])
+    argcomplete.autocomplete(top, always_complete_options=False)
+
+
+def _with_completers(parser: ArgumentParser, command: str | None) -> ArgumentParser:
+    for action in parser._actions:
+        if action.dest not in _PATHS:  # those get the library's own, for files
+            action.completer = _completer(_words_for(action, command))  # type: ignore[attr-defined]
+    return parser
+
+
+def _completer(words: Words) -> Callable[..., list[str]]:
+    def offer(prefix: str, **_: Any) -> list[str]:
+        with suppress(CouncilError):  # a broken config is for the command itself to explain
+            # A clone names its own packets and roles, so only plain names reach the shell.
+            return [word for word in words(prefix) if re.fullmatch(r"\w[\w.,:=/@+-]*", word)]
+        return []
+
+    return offer
+
+
+def _words_for(action: Action, command: str | None) -> Words:
+    fixed = {name: option.choices for name, option in OPTIONS.items()} | {
+        "keys": KEY_SOURCES,
+        "backend": BACKENDS,
+        "shell": SHELLS,
+        "action": ("set", "list", "remove") if command == "key" else ("show", "set", "export", "import"),
+    }
+    looked_up: dict[str, Words] = {
+        **dict.fromkeys(("packet", "follow", "supersedes", "continues"), _slugs),
+        "members": _in_list(lambda typed: [*_roles(), "auto"]),
+        "assign": _in_list(_assignments),
+        "preset": lambda typed: _settings().presets,
+        "family": lambda typed: [name for name, family in _settings().registry.families.items() if family.takes_key],
+    }
+    return looked_up.get(action.dest, lambda typed: action.choices or fixed.get(action.dest, ()))
+
+
+def _in_list(words: Words) -> Words:
+    def after_last_comma(typed: str) -> list[str]:
+        done, comma, last = typed.rpartition(",")
+        return [done + comma + word for word in words(last) if word not in done.split(",")]
+
+    return after_last_comma
+
+
+def _settings() -> Settings:
+    return load_settings(Path.cwd())
+
+
+def _roles() -> list[str]:
+    return [role for role in find_roles(_settings().repository) if role not in (CHAIR, ADVISOR)]
+
+
+def _assignments(typed: str) -> list[str]:
+    role, equals, _ = typed.partition("=")
+    if not equals:
+        return [f"{name}=" for name in (*_roles(), CHAIR, ADVISOR)]
+    registry = _settings().registry
+    return [f"{role}={model}" for model in (*registry.aliases, *registry.rows)]
+
+
+def _slugs(typed: str) -> list[str]:
+    from councilkit.engine.decisions import Decisions
+
+    return [Path(packet.name).stem for packet in Decisions(Path.cwd()).library.all()[0]]

@@ -22,6 +22,9 @@ def with_defaults(request: Request, settings: Settings) -> tuple[Request, list[d
         and request.review_base is None,
         "adr": request.adr is None and may_use_repository and (request.write_packet or request.out is not None),
     }
+    wanted = request.explore or request.explore_in or (applies["explore"] and settings.defaults.get("explore"))
+    for name in ("explore_rounds", "explore_tokens"):  # either would turn exploring on by itself
+        applies[name] = bool(wanted) and getattr(request, name) is None
     taken = {name: value for name, value in settings.defaults.items() if applies.get(name) and value}
     origins = [
         {"setting": name, "value": "on" if value is True else str(value), "from": DEFAULTS}

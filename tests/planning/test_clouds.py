@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
-from harness import NOWHERE, key_of
+from harness import NOWHERE, PROJECT, key_of
 from provider import Error, Say
 
 from councilkit.support.errors import BadInput
@@ -157,3 +157,13 @@ def test_doctor_and_models_list_them_and_ask_no_cloud(council, provider, clouds)
     assert not provider.visits
     assert council("doctor", "--live", "--yes").code == 0
     assert {seen.path.split("/")[1] for seen in provider.requests} == new
+
+
+def test_the_settings_in_the_docs_keep_a_council_on_one_cloud(council, inside, clouds):
+    council.provision("anthropic", "openrouter", "gemini")
+    council.configure((PROJECT / "docs" / "models.md").read_text().split("```yaml")[1].split("```")[0])
+
+    assert {seat.model.family for seat in inside.plan().seats} == {"bedrock"}
+    assert inside.plan(mode="quick").members[0].model.family == "bedrock"
+    with pytest.raises(BadInput, match="disable"):
+        inside.plan(members=["skeptic", "security"])

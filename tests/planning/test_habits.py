@@ -206,3 +206,13 @@ def test_the_plan_warns_of_each_old_price(council, inside, provider, monkeypatch
     with inside.environment():
         refresh_prices(council.cwd)
     assert (warns("opus"), warns("sonnet")) == (False, warned)
+
+
+def test_the_defaults_for_exploring_apply_only_when_it_is_on(council, inside):
+    council.provision("anthropic")
+    council.write("queue.md", "Jobs")
+    council.commit()
+    council.configure("defaults: {explore_rounds: 1, explore_tokens: 5000}")
+    exploring = inside.plan(explore=True, explore_rounds=3).brief.exploring
+
+    assert (inside.plan().brief.exploring, exploring.rounds, exploring.tokens) == (None, 3, 5000)

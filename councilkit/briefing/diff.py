@@ -28,7 +28,7 @@ class Diff:
 
 
 def take_diff(ref: str, root: Path, only: Sequence[str] = ()) -> Diff:
-    """With `only`, of those files alone."""
+    """With `only`, of those files alone, whatever `.gitattributes` says of them."""
     if not (root / ".git").exists():
         raise BadInput(say("{git_ref} needs a git repository, and this folder is not in one."))
     ref = ref.strip()
@@ -58,7 +58,7 @@ def take_diff(ref: str, root: Path, only: Sequence[str] = ()) -> Diff:
             hint += f" For the changes that one commit made, use '{ref}^!'."
         raise BadInput(say("{git_ref} '{ref}' has no changes.{hint}", ref=ref, hint=hint))
     rows = [row.split("\t", 2) for row in counts.decode(errors="replace").split("\0") if row]
-    text, encodings, undecoded = decode_patch(patch, _versions(root))
+    text, encodings, undecoded = decode_patch(patch, _versions(root), despite_attributes=bool(only))
     return Diff(
         text=text,
         encodings=encodings,
@@ -72,6 +72,13 @@ def changed_files(root: Path, base: str, *, staged: bool) -> list[str]:
     """Since that commit, up to the work tree or the index. A renamed file is there under both names."""
     words = ("--name-only", "--no-renames", "--no-relative", "-z", *["--cached"] * staged, base, "--")
     return sorted(os.fsdecode(git(root, "diff", *_SAFE, *words, settings=_disarmed(root))).split("\0")[:-1])
+
+
+def renamed_files(root: Path, base: str) -> dict[str, str]:
+    """Since that commit: each old name with its new one."""
+    words = ("-M", "--name-status", "--diff-filter=R", "--no-relative", "-z", base, "--")
+    fields = os.fsdecode(git(root, "diff", *_SAFE, *words, settings=_disarmed(root))).split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
 def last_commit(root: Path) -> str:

@@ -153,7 +153,8 @@ class _Round:
             except BadInput as error:
                 withheld.append(f"{name} is not shown: {one_line(error.cause).rstrip('.')}")
                 continue
-            shown = list(_around(file, term))
+            if not (shown := list(_around(file, term))):
+                withheld.append(f"{name} holds them only in its markup")
             excerpts += shown
             more = len(set(hits[name])) - HITS_IN_A_FILE
             rows += [_row(excerpt, term) for excerpt in shown] + [f"({more} more in {name})"] * (more > 0)
@@ -162,7 +163,9 @@ class _Round:
             rows.append(f"Also in {count(len(rest), 'other file')}, first of all: {named}")
         if sum(map(len, hits.values())) >= ENOUGH_HITS:
             withheld.append("these words are too common, so the search stopped early")
-        note = "; ".join(withheld) or ("" if rows else "no file holds these words")
+        note = "; ".join(withheld) or (
+            "" if rows else "no plain text file holds these words; documents are not searched"
+        )
         listing, note = self._guard.mask("\n".join(rows)), self._guard.mask(note)
         return replace(found, listing=listing, excerpts=tuple(excerpts), note=note, refused=bool(withheld) and not rows)
 

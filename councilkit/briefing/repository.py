@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import lru_cache
+from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
@@ -55,6 +56,15 @@ class Repository:
     def label(self) -> str:
         return one_line(self._under or self._base.name)
 
+    def fingerprint(self) -> str:
+        """Of all that may be read, so that a change to any of it can be noticed."""
+        whole = sha256()
+        for name in sorted(self.rank):
+            whole.update(os.fsencode(name))
+            with suppress(BadInput):
+                whole.update(sha256(read_file(self._base / name, name)).digest())
+        return whole.hexdigest()
+
     def map(self, room: int) -> str:
         return self._guard.mask(draw(self._ranked, self._size, room, self._under))
 
@@ -91,7 +101,7 @@ class Repository:
             hits: dict[str, dict[str, list[int]]] = {term: {} for term in wanted}
             seen, folded = Counter[str](), [(term, term.casefold()) for term in wanted]
             where = ["--untracked"] if (self._git / ".git").exists() else ["--no-index", "--exclude-standard"]
-            switches = "-FIinoz", "--no-color", "--no-column", "--full-name"
+            switches = "-FIinz", "--no-color", "--no-column", "--full-name"
             patterns = [part for term in wanted for part in ("-e", term)]
             with closing(git_lines(self._git, "grep", *where, *switches, *patterns, "--", self._pathspec)) as lines:
                 for line in lines:

@@ -1,5 +1,6 @@
 """A reply's JSON as the form that was asked for: a whole ballot, a whole verdict, or requests for evidence."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
@@ -14,13 +15,13 @@ from councilkit.support.text import one_line
 
 MAX_NEEDS = 5
 MAX_GLOBS = 20
-_NOTHING = ("none", "nothing", "n/a")
+NOTHING = ("none", "nothing", "n/a")
 
 
 def ballot_in(data: Mapping[str, Any], brief: Brief, *, ranked: bool = False) -> Ballot | None:
     if not (ballot := read_ballot(spell_numbers(data, brief.options), ranked=ranked)):
         return None
-    needs = [one_line(need, 300) for need in texts(data.get("needs")) if need.lower().rstrip(".") not in _NOTHING]
+    needs = [one_line(need, 300) for need in texts(data.get("needs")) if need.lower().rstrip(".") not in NOTHING]
     return replace(
         ballot,
         ready=str(data.get("ready")).strip().lower() not in ("false", "no"),
@@ -36,6 +37,13 @@ def verdict_in(data: Mapping[str, Any], brief: Brief, form: Form) -> Verdict | N
     return replace(verdict, title=title, scope=tuple(one_line(glob) for glob in texts(data.get("scope"))[:MAX_GLOBS]))
 
 
+def asks_readably(text: str, data: Mapping[str, Any]) -> bool:
+    """An empty object, or empty lists, ask for nothing. Prose alone may have asked for something that we missed."""
+    return bool(requests_in(data) or data.keys() & set(VERBS) or re.search(r"\{\s*\}[\s`]*\Z", text))
+
+
 def requests_in(data: Mapping[str, Any]) -> list[Wanted]:
+    if len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):  # sent under one key
+        data = inner
     wanted = (Wanted(cast(Any, verb), text) for verb in VERBS for text in texts(data.get(verb)))
     return list(dict.fromkeys(wanted))

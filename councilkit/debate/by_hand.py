@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from councilkit.debate.ballots import ballot_in, verdict_in
+from councilkit.debate.ballots import NOTHING, asks_readably, ballot_in, verdict_in
 from councilkit.debate.findings import read_findings
 from councilkit.debate.forms import CRITERIA, VERDICTS, Form, must_decide
 from councilkit.debate.replies import read_options, read_scores, split_reply
@@ -58,7 +58,7 @@ def _lacking(text: str, prompt: Prompt, brief: Brief) -> str:
         return '"findings", each with its "severity" and "message"; [] is none'
     if form == "options" and not read_options(data):
         return '"options", each with its "name"'
-    if form == "requests" and not (data or re.search(r"\{\s*\}[\s`]*\Z", text)):
+    if form == "requests" and not asks_readably(text, data):
         return '"read", "grep" or "list"; {} asks for nothing'
     return ""
 
@@ -117,7 +117,7 @@ def _as_object(prose: str, lines: Lines, prompt: Prompt, brief: Brief) -> Mappin
         "objection": " ".join(every("objection")),
         "would_change": " ".join(every("would change if")),
         "quotes": every("quote"),
-        "ready": not every("needs"),
+        "ready": all(need.lower().rstrip(".") in NOTHING for need in every("needs")),
         "needs": every("needs"),
         "scores": _marks(lines, list(brief.criteria), 5) if brief.criteria else {},
     }

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from councilkit.debate.ballots import ballot_in, requests_in, verdict_in
+from councilkit.debate.ballots import asks_readably, ballot_in, requests_in, verdict_in
 from councilkit.debate.findings import read_findings
 from councilkit.debate.forms import Form
 from councilkit.debate.prompts import Prompter
@@ -64,7 +64,11 @@ class Floor:
         results = await self._ask_members(
             f"exploring {number}", "explore", "requests", lambda seat: {"number": number, "rounds_in_all": rounds}
         )
-        asked = {seat.role: requests_in(split_reply(result.text, cut=result.cut)[1]) for seat, result in results}
+        asked = {}
+        for seat, result in results:
+            asked[seat.role] = requests_in(data := split_reply(result.text, cut=result.cut)[1])
+            if not asks_readably(result.text, data):
+                self.degraded.append(f"What {self.name(seat.role)} asked to see in round {number} could not be read.")
         if served := await fetch(self.brief, asked):
             self.brief = replace(self.brief, served=(*self.brief.served, served))
             self._prompter = Prompter(self.brief, self._seats)

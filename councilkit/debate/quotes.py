@@ -19,6 +19,7 @@ def check_quotes(claimed: Iterable[tuple[str, str]], brief: Brief) -> tuple[Quot
     """Each distinct quote once, with the roles that gave it. One too short to be evidence is left out."""
     readings = [(source, reading) for source in brief.sources for reading in _readings(source)]
     question = [Quotable(text, "") for text in (brief.goal, brief.topic, *brief.options)]
+    answers = [Quotable(answer, "") for _, answer in (brief.earlier.answers if brief.earlier else ())]
 
     @cache
     def look_up(text: str) -> Quote:
@@ -27,8 +28,9 @@ def check_quotes(claimed: Iterable[tuple[str, str]], brief: Brief) -> tuple[Quot
                 for source, reading in readings:
                     if (line := line_of(reading, wording)) is not None:
                         return Quote(text=wording, roles=(), found=place(source, line), path=source.path)
-                if any(line_of(part, wording) is not None for part in question):
-                    return Quote(text=wording, roles=(), found="the question", path=None)
+                for where, parts in (("the question", question), ("the owner's answers", answers)):
+                    if any(line_of(part, wording) is not None for part in parts):
+                        return Quote(text=wording, roles=(), found=where, path=None)
         return Quote(text=text, roles=(), found=None, path=None)
 
     checked: dict[str, Quote] = {}

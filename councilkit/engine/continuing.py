@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from councilkit.briefing.diff import take_diff
+from councilkit.briefing.ignoring import CouncilIgnore
+from councilkit.briefing.sources import read_file
 from councilkit.engine.decisions import Decisions
 from councilkit.model.brief import Brief, Earlier
 from councilkit.model.modes import MODES
@@ -21,12 +24,14 @@ from councilkit.secrets.screening import Screen
 from councilkit.support.errors import BadInput, TooLarge, in_field
 from councilkit.support.files import real
 from councilkit.support.messages import FieldName, Message, say
+from councilkit.support.programs import git_line
 from councilkit.support.text import one_line, plain, text_hash
 
 MAX_ANSWER = 20_000
 _FIXED = ("topic", "goal", "options", "mode", "members", "preset", "rounds", "follow", "supersedes")
 _FIXED_PLACE = ("slug", "out", "force")
 _EVIDENCE = ("context", "context_files", "attachments", "images", "urls", "git_ref", "explore", "explore_in", "search")
+_ALWAYS_NEW = ("urls", "explore", "explore_in", "search", "search_query", "criteria")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
@@ -35,6 +40,7 @@ class Continuing:
     packet: Packet
     answers: list[tuple[str, str]]  # each after its question, those of earlier continuations first
     warnings: list[str]
+    only_files: bool = False  # nothing but answers and files was given, so it is known whether any of it is new
 
     @property
     def destination(self) -> Destination:
@@ -73,6 +79,8 @@ def begin(request: Request, decisions: Decisions) -> tuple[Request, Continuing |
     with in_field("continues"):
         packet = open_proposed(decisions, str(request.continues), anywhere=request.confine_to is None)
     front, warnings = packet.front, list[str]()
+    if len(packets.owner_context(packet)) >= packets.LONGEST_CONTEXT - 100:
+        warnings.append("The packet holds only the start of your context. Give the rest again if it matters.")
     evidence = _evidence(packet, decisions, request, warnings)
     seats = {str(seat["role"]): seat for seat in packet.rows("seats")}
     chair = {CHAIR: front["chair"]} if isinstance(front.get("chair"), dict) else {}
@@ -98,7 +106,9 @@ def begin(request: Request, decisions: Decisions) -> tuple[Request, Continuing |
         **{key: link for key, link in links.items() if (path := decisions.library.inside(link)) and path.is_file()},
         **evidence,
     )
-    return whole, Continuing(packet, _answers(packet, request), warnings)
+    return whole, Continuing(
+        packet, _answers(packet, request), warnings, not any(getattr(request, name) for name in _ALWAYS_NEW)
+    )
 
 
 def _as_written(weights: Any, packet: Packet) -> dict[str, Any]:
@@ -110,12 +120,18 @@ def _as_written(weights: Any, packet: Packet) -> dict[str, Any]:
 def _evidence(packet: Packet, decisions: Decisions, request: Request, warnings: list[str]) -> dict[str, Any]:
     """A packet comes with the repository, so it can name only the repository's own files, and no address."""
     files, images, git_ref, lost = list[str](), list[str](), request.git_ref, []
+    library, ignore = decisions.library, CouncilIgnore(decisions.library.root)
+
+    def may_be_sent(path: Path) -> bool:
+        name = library.name_of(path)
+        return not (ignore.keeps_out(name) or git_line(library.root, "check-ignore", "--", name))
+
     for row in packet.rows("context"):
         entry = row if isinstance(row, dict) else {"path": row}
         name = str(entry.get("path"))
         path = None if entry.get("outside") else decisions.library.inside(name)
-        if path and path.is_file() and ".git" not in map(str.lower, real(path).parts):
-            ranged = f"{path}:{entry['lines']}" if entry.get("lines") else str(path)
+        if path and path.is_file() and ".git" not in map(str.lower, real(path).parts) and may_be_sent(path):
+            ranged = f"{path}:{entry['lines']}" if _has_lines(path, entry.get("lines")) else str(path)
             (images if path.suffix.lower() in _IMAGES else files).append(ranged)
         elif not git_ref and _is_unchanged_diff(name, entry.get("sha256"), decisions):
             git_ref = name.removeprefix("git diff ")
@@ -124,10 +140,16 @@ def _evidence(packet: Packet, decisions: Decisions, request: Request, warnings: 
     if lost:
         names = one_line(", ".join(lost), 400)
         warnings.append(
-            f"Not carried over, since the repository does not hold them: {names}. Give them again if they matter."
+            f"Not carried over, since the repository lacks or ignores them: {names}. Give them again if they matter."
         )
     warnings += [f"Since the debate, {change}" for change in decisions.changes(packet)]
     return {"context_files": [*files, *request.context_files], "images": [*images, *request.images], "git_ref": git_ref}
+
+
+def _has_lines(path: Path, lines: object) -> bool:
+    """Of a file that has been cut short, all is sent."""
+    first = re.match(r"\d{1,9}", str(lines))
+    return bool(first and int(first[0]) <= read_file(path, path.name).count(b"\n") + 1)
 
 
 def _is_unchanged_diff(name: str, sha256: object, decisions: Decisions) -> bool:
@@ -141,12 +163,14 @@ def _answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
     """In order, unless one starts with its question's number. An empty one skips a question."""
     questions, at = packets.open_questions(packet), 0
     rows = [row for row in packet.rows("answers") if isinstance(row, dict)]
-    earlier, new = [(str(row.get("question") or ""), str(row.get("answer"))) for row in rows], []
+    earlier, new = [(str(row.get("question") or ""), str(row.get("answer"))) for row in rows], list[tuple[str, str]]()
     for answer in map(plain, request.answers):
         if len(answer) > MAX_ANSWER:
             raise TooLarge(f"An answer is over {MAX_ANSWER:,} characters.", "attach it as a file", field="answers")
-        if (numbered := re.match(r"\s*[Qq]?([1-9])[:.)]\s+", answer)) and int(numbered[1]) <= len(questions):
+        if (numbered := re.match(r"\s*[Qq]?([1-9]):\s+", answer)) and int(numbered[1]) <= len(questions):
             at, answer = int(numbered[1]) - 1, answer[numbered.end() :]
+        if answer.strip() and at < len(questions) and questions[at] in dict(new):
+            raise BadInput(f"Two answers are for question {at + 1}.", field="answers")
         if answer.strip():
             new.append((questions[at] if at < len(questions) else "", answer.strip()))
         at += 1
@@ -158,8 +182,14 @@ def _answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
             listed=listed,
         )
         raise BadInput(cause, field="answers")
-    if new and not brings and [answer for _, answer in earlier[-len(new) :]] == [answer for _, answer in new]:
-        raise BadInput(f"{packet.name} already has these answers, and the verdict that followed them.", field="answers")
+    # The same command again. Only a word or two, such as "Yes", may well be the answer to a new question too.
+    last = earlier[-len(new) :] if new else []
+    is_long = any(len(answer.split()) > 2 for _, answer in new)
+    if new and (last == new or (is_long and [pair[1] for pair in last] == [pair[1] for pair in new])):
+        if not brings:
+            cause = f"{packet.name} already has these answers, and the verdict that followed them."
+            raise BadInput(cause, field="answers")
+        return earlier
     return earlier + new
 
 
@@ -167,6 +197,10 @@ def with_answers(brief: Brief, going_on: Continuing | None, guard: Guard, *, all
     if going_on is None:
         return brief
     packet, screen = going_on.packet, Screen(guard, allow=allow_secrets)
+    given = {each.sha256 for each in brief.sources if each.kind != "decisions"} | {each.sha256 for each in brief.images}
+    recorded = {row.get("sha256") for row in packet.rows("context") if isinstance(row, dict)}
+    if going_on.only_files and len(going_on.answers) == len(packet.rows("answers")) and given <= recorded:
+        raise BadInput(f"{packet.name} already has all of this, and the verdict that followed it.", field="answers")
     with in_field("answers"):
         for _, answer in going_on.answers:
             screen.text("The answer", answer)

@@ -171,7 +171,9 @@ class Decisions:
             with changing(self.library.root, path.parent):
                 packet, files = self.library.read(path), self._evidence()  # another command may have just changed it
                 if status == "objected":
-                    changed = record_objection(packet, self.library, by=name, note=note, option=option)
+                    changed = record_objection(
+                        packet, self.library, by=name, note=note, option=option, approvals=self.approvals
+                    )
                 else:
                     changed = decide(
                         packet,
@@ -212,6 +214,8 @@ class Decisions:
             so_far = len(backers(signed, signed[-1]["option"]))
             yield f"{so_far} of the {self.approvals} approvals that council.yaml asks for. Until then it is as it was."
             return
+        if signed[-1].get("scope") not in (None, after.rows("scope")):
+            yield f"The new scope needs {self.approvals} approvals. Until others accept with it too, the old one holds."
         for name, row in {str(row.get("by")): row for row in signed}.items():
             if row.get("action") == "object":
                 yield f"Warning: {one_line(name)} has objected: {one_line(str(row.get('note')), 200)}"

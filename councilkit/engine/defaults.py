@@ -19,7 +19,8 @@ def with_defaults(request: Request, settings: Settings) -> tuple[Request, list[d
         "explore": request.explore is None
         and may_use_repository
         and (root / ".git").exists()
-        and request.review_base is None,
+        and request.review_base is None
+        and request.continues is None,
         "adr": request.adr is None and may_use_repository and (request.write_packet or request.out is not None),
     }
     wanted = request.explore or request.explore_in or (applies["explore"] and settings.defaults.get("explore"))

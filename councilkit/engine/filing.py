@@ -10,6 +10,7 @@ from councilkit.model.record import Record
 from councilkit.packets import adr, changes
 from councilkit.packets.frontmatter import Editor
 from councilkit.packets.library import Library, Packet
+from councilkit.packets.lifecycle import reinstate
 from councilkit.packets.store import Destination
 from councilkit.support.errors import BadInput, Unwritten
 from councilkit.support.text import text_hash, unix_lines
@@ -88,8 +89,9 @@ def _continued(record: Record, packet: Packet, library: Library) -> tuple[Record
 
 
 def _displaced_adr(path: Path, destination: Destination, library: Library) -> dict[Path, str]:
-    """The ADR of a packet that is overwritten must not go on saying that it holds."""
+    """The ADR of a packet that is overwritten must not go on saying that it holds, nor another stay displaced."""
     with suppress(BadInput):
         if destination.force and path.is_file():
-            return adr.follow(library.read(path), library, "deprecated")
+            old = library.read(path)
+            return (reinstate(old, library) if old.stands else {}) | adr.follow(old, library, "deprecated")
     return {}

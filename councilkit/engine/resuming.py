@@ -97,13 +97,11 @@ def _borrowing(start: Start) -> Start:
 def passed_over(request: Request, start: Start) -> list[str]:
     """Someone who means to finish a run must learn, before paying again, that this command does not."""
     going_on = start.reused or start.saved.waiting
-    if (
-        request.fresh
-        or request.trial
-        or going_on
-        or not (other := journals.last_unfinished(start.brief.topic, request.cwd))
-    ):
+    if request.trial or going_on or not (other := journals.last_unfinished(start.brief.topic, request.cwd)):
         return []
+    if request.fresh:
+        again = say("Run {id} on this topic waits for relay seats, and {fresh} begins another.", id=other.id)
+        return [Message(again, f" To go on with it, use `council resume {other.id}`.")] if other.waiting else []
     replies = " Replies to its prompts are not used either." if other.waiting else ""
     return [
         f"Run {other.id} on this topic is unfinished, with {count(other.answers, 'saved call')}. They do not fit this"

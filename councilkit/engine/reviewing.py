@@ -5,14 +5,17 @@ The change is untrusted. The decisions are read from the base, and the repositor
 
 import re
 from dataclasses import dataclass, replace
+from mimetypes import guess_type
 from pathlib import Path
 from urllib.parse import quote
 
+from councilkit.briefing.diff import renamed_files, take_diff
 from councilkit.debate.prompts import render
 from councilkit.engine.change import Change
 from councilkit.engine.decisions import Decisions
 from councilkit.model.request import Request
 from councilkit.model.source import Source
+from councilkit.packets.adr_folders import NUMBERED
 from councilkit.packets.decision import Decision
 from councilkit.packets.library import Packet
 from councilkit.planning.config import Settings
@@ -29,7 +32,7 @@ class Governed:
     decisions: list[Source]
     superseded: dict[str, str]  # the decisions that the change replaces, each with its successor
     edited: list[str]  # those that it changes or removes in any other way
-    unreadable: list[str]  # why a packet on the base cannot be read
+    unreadable: list[str]  # why a packet on the base, or a governed file, cannot be read
 
 
 def governed(cwd: Path, ref: str) -> Governed:
@@ -40,32 +43,50 @@ def governed(cwd: Path, ref: str) -> Governed:
     records = now.keys() | {name for one in standing for name in (one.path, one.source.link("adr"))}
     code = [name for name in change.files if name not in records]
     result = Governed(change.base, len(change.files), [], [], {}, [], list(problems.values()))
-    for decision in (one for one in standing if one.status == "accepted"):
-        if decision.path in touched:
-            if successor := _successor(decision, now, touched):
+    moved, stood = (
+        renamed_files(decisions.library.root, change.base),
+        [one for one in standing if one.status == "accepted"],
+    )
+    known = {name for one in stood for name in (one.path, one.source.link("adr"))}
+    newly = [now[name] for name in sorted(touched & now.keys() - known) if now[name].status == "accepted"]
+    for decision in stood:
+        if own := [name for name in (decision.path, decision.source.link("adr")) if name and name in touched]:
+            if successor := next(filter(None, (_successor(now.get(name), newly) for name in own)), None):
                 result.superseded[decision.path] = successor
                 continue
-            result.edited.append(decision.path)
+            result.edited += own
         if files := decision.governed(code):
+            files = sorted({*files, *(moved[name] for name in files if name in moved)})
             result.files = sorted({*result.files, *files})
             result.decisions.append(_source(decision, files))
+    if result.files:
+        hidden = take_diff(change.base, decisions.library.root, result.files).binary
+        result.unreadable += [
+            f"{name} cannot be read as text, so no seat saw its change." for name in hidden if not _is_media(name)
+        ]
     return result
 
 
-def _successor(decision: Decision, now: dict[str, Packet], touched: set[str]) -> str | None:
-    """Properly: the old record says that it is superseded, and the change brings an accepted one that is linked."""
-    old = now.get(decision.path)
+def _is_media(name: str) -> bool:
+    """A picture or a font is rightly binary. Code with one odd byte in it must not pass for one."""
+    return (guess_type(name)[0] or "").startswith(
+        ("image/", "audio/", "video/", "font/", "application/pdf")
+    ) and not name.endswith((".ts", ".mts", ".svg"))
+
+
+def _successor(old: Packet | None, newly_accepted: list[Packet]) -> str | None:
+    """Properly: the old record says that it is superseded, and one of the two names the other in saying so."""
     if old is None or old.status != "superseded":
         return None
 
     def names(one: Packet, other: Packet) -> bool:
+        said = " ".join(re.findall(r"(?im)super[sc]ede[sd].*", one.text))
         file = other.name.rpartition("/")[2]
-        number = re.match(r"(?i)(?:adr[-_]?)?0*(\d+)", file)
-        by_number = number and re.search(rf"(?i)super[sc]ede[sd](?: by)?\W+(?:adr\W*)?0*{number[1]}\b", one.text)
-        return file in one.text or quote(file) in one.text or bool(by_number)
+        number = NUMBERED.match(file)
+        by_number = number and re.search(rf"(?i)ede[sd](?: by)?\W+(?:adr\W*)?0*{int(number[2])}\b", said)
+        return file in said or quote(file) in said or bool(by_number)
 
-    new = (now[name] for name in sorted(touched & now.keys()) if now[name].status == "accepted")
-    return next((one.name for one in new if names(old, one) or one.link("supersedes") == old.name), None)
+    return next((new.name for new in newly_accepted if names(old, new) or names(new, old)), None)
 
 
 def _source(decision: Decision, files: list[str]) -> Source:

@@ -16,6 +16,7 @@ from councilkit.packets.sections import Section, joined, sections
 from councilkit.support.text import one_line
 
 QUESTIONS = "Open questions for the decision owner"
+LONGEST_CONTEXT = 20_000  # characters; the appendix clips it there
 AFTER = "after the answers"
 _OURS = ("TL;DR", "Answer", "Answers", "Recommendation", "Criteria", "Dissents", "The owner's answers", QUESTIONS)
 _RENEWED = [
@@ -93,6 +94,8 @@ def edit_at_risk(packet: Packet) -> str | None:
         texts = [str(text or "") for text in (wire.values() if isinstance(wire, dict) else [wire])]
         if any(cell(inline(text)) not in body and text not in body for text in texts):
             return "tripwires"
+    if any(" ".join(inline(str(need)).split()) not in body and str(need) not in body for need in packet.rows("needs")):
+        return "needs"
     return None
 
 

@@ -231,6 +231,9 @@ def broken_links(
             problem = "" if is_there else "is gone"
         else:
             problem = "is outside the repository"
+        if key == "adr" and not (problem or snapshot) and packet.status == "accepted":
+            filed = library.adr_at(library.root / target)
+            problem = f"is {filed.status}" if filed and filed.status in ("superseded", "deprecated", "rejected") else ""
         if problem:
             yield Finding(packet.name, "link", f"broken link: {key} names {target}, which {problem}", target)
 

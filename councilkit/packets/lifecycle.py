@@ -46,15 +46,26 @@ def decide(
     editor = frontmatter.Editor(packet.text, packet.name)
     meant = choice or (accepting and packet.front.get("decision")) or None
     meant = None if meant is None else str(meant)
-    signed = signoffs.add(packet, editor, "accept" if accepting else "reject", by, meant, note)
+    # With several approvers, what they agree on includes the scope.
+    rescopes = approvals > 1 and scope and scope != packet.rows("scope")
+    terms = {"scope": scope} if rescopes else {}
+    signed = signoffs.add(packet, editor, "accept" if accepting else "reject", by, meant, note, **terms)
     if note:
         editor.append("notes", packet.rows("notes"), {"date": today, "by": by, "note": note})
-    is_renewal = packet.status == "accepted" and meant == packet.choice
-    lacking = approvals - len(signoffs.backers(signed, meant)) if accepting and not is_renewal else 0
+    is_renewal = packet.status == "accepted" and meant == packet.choice and not rescopes
+    backing = signoffs.backers(signed, meant, scope if rescopes and packet.stands else None)
+    lacking = approvals - len(backing) if accepting and not is_renewal else 0
     if scope and not (lacking > 0 and packet.stands):
         editor.set("scope", scope)
     if lacking > 0:
-        _write({packet.path: signoffs.shown(editor.text, signed, editor.newline, still_needed=lacking)}, library)
+        _write(
+            {
+                packet.path: signoffs.shown(
+                    editor.text, signed, editor.newline, still_needed=0 if packet.stands else lacking
+                )
+            },
+            library,
+        )
         return [packet.path]
 
     editor.set("status", status)
@@ -80,7 +91,7 @@ def decide(
             editor.set("superseded_was", AdrText(old.text).status_words)
         updates |= _supersede(old, packet, library, today)
     elif not accepting and packet.stands:
-        updates |= _reinstate(packet, library)
+        updates |= reinstate(packet, library)
     updates |= adr.follow(packet, library, status, by=by, option=choice)
     banner = page(
         "status",
@@ -99,14 +110,18 @@ def decide(
     return list(reversed(updates))
 
 
-def record_objection(packet: Packet, library: Library, *, by: str, note: str, option: str | None) -> list[Path]:
+def record_objection(
+    packet: Packet, library: Library, *, by: str, note: str, option: str | None, approvals: int = 1
+) -> list[Path]:
     """It changes no status: only accepting and rejecting do."""
     assert packet.path
     _check_place(packet.path, library)
     editor = frontmatter.Editor(packet.text, packet.name)
     preferred = None if option is None else _choice(packet, option) or str(packet.front.get("decision"))
     signed = signoffs.add(packet, editor, "object", by, preferred, note)
-    _write({packet.path: signoffs.shown(editor.text, signed, editor.newline)}, library)
+    options = [row.get("option") for row in signed if row.get("action") == "accept"]
+    lacking = approvals - len(signoffs.backers(signed, options[-1])) if options and packet.status == "proposed" else 0
+    _write({packet.path: signoffs.shown(editor.text, signed, editor.newline, still_needed=lacking)}, library)
     return [packet.path]
 
 
@@ -245,7 +260,7 @@ def _supersede(old: Packet, new: Packet, library: Library, today: date) -> dict[
     return updates | {old.path: _with_banner(editor, banner, replacing=_SUPERSEDED)}
 
 
-def _reinstate(successor: Packet, library: Library) -> dict[Path, str]:
+def reinstate(successor: Packet, library: Library) -> dict[Path, str]:
     """A rejected packet supersedes nothing, so the decision that it displaced is again what it was."""
     old = _linked(successor, "supersedes", library) or _moved(successor, "supersedes", library)
     if not (old and old.path and old.status == "superseded"):

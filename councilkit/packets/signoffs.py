@@ -16,11 +16,11 @@ _SHOWN = re.compile(r"(?m)^\*\*Sign-offs:\*\*[^\r\n]*(?:\r?\n)+(?:- [^\r\n]*(?:\
 
 
 def add(
-    packet: Packet, editor: frontmatter.Editor, action: str, by: str, option: str | None, note: str
+    packet: Packet, editor: frontmatter.Editor, action: str, by: str, option: str | None, note: str, **terms: Any
 ) -> list[Signoff]:
     """Returns them all. Whoever decided a packet before it had the list becomes its first entry."""
     rows, front = packet.rows("signoffs"), packet.front
-    new = [{"date": date.today(), "by": by, "action": action, "option": option, "note": note}]
+    new = [{"date": date.today(), "by": by, "action": action, "option": option, "note": note, **terms}]
     if not rows and front.get("decided_by") and packet.status != "proposed":
         rejected = packet.status == "rejected"
         earlier = {"date": frontmatter.as_date(front.get("decided_on")), "by": str(front["decided_by"])}
@@ -32,7 +32,7 @@ def add(
     return [row for row in rows if isinstance(row, dict)]
 
 
-def backers(signoffs: Sequence[Signoff], option: str | None) -> list[str]:
+def backers(signoffs: Sequence[Signoff], option: str | None, scope: Sequence[str] | None = None) -> list[str]:
     """Those whose last word, since the last rejection, was to accept this option. A person counts once."""
     standing: dict[str, str] = {}
     for row in signoffs:
@@ -40,7 +40,11 @@ def backers(signoffs: Sequence[Signoff], option: str | None) -> list[str]:
         standing.pop(name, None)
         if row.get("action") == "reject":
             standing.clear()
-        elif row.get("action") == "accept" and fold(str(row.get("option") or "")) == fold(option or ""):
+        elif (
+            row.get("action") == "accept"
+            and fold(str(row.get("option") or "")) == fold(option or "")
+            and scope in (None, row.get("scope"))
+        ):
             standing[name] = str(row.get("by"))
     return list(standing.values())
 

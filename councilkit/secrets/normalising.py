@@ -9,11 +9,12 @@ _INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 _WIDE_OR_SPACE = "\u00a0\u2000-\u200a\u202f\u205f\u3000\uff01-\uff5e"
 _ESCAPES = {"=3D": "=", "&quot;": '"', "&#34;": '"', "&#39;": "'", "&apos;": "'", "&nbsp;": " "}
 _SOFT_BREAK = r"=\r?\n"  # quoted-printable
-_CHANGED = re.compile(f"[{''.join(_QUOTES)}{_INVISIBLE}{_WIDE_OR_SPACE}]|{'|'.join(_ESCAPES)}|{_SOFT_BREAK}")
+_COLOUR = r"\x1b\[[0-9;]{0,40}+[mK]"
+_CHANGED = re.compile(f"[{''.join(_QUOTES)}{_INVISIBLE}{_WIDE_OR_SPACE}]|{'|'.join(_ESCAPES)}|{_SOFT_BREAK}|{_COLOUR}")
 
 
 def _plain(piece: str) -> str:
-    if piece in _INVISIBLE or piece.endswith("\n"):
+    if piece in _INVISIBLE or piece.endswith("\n") or piece.startswith("\x1b"):
         return ""
     return _QUOTES.get(piece) or _ESCAPES.get(piece) or unicodedata.normalize("NFKC", piece)
 

@@ -31,6 +31,10 @@ def _named_apart(name: str) -> tuple[str, ...]:
 
 _PASSWORDS = (
     *(("", form) for name in _PASSWORD for form in _named_apart(name)),
+    (
+        "password |",
+        r"(?m)(?:^|\| )(?:[\w-]{1,20} )?password \| (?P<value>[^\s|`]{8,400}+)(?: \||[ \r]*$)",
+    ),  # a sheet's row
     ("requirepass", rf"requirepass[ \t]{{1,40}}+{_BARE}"),
     ("masterauth", rf"masterauth[ \t]{{1,40}}+{_BARE}"),
     ("identified ", rf"identified (?:with \w{{1,40}} )?by {_BARE}"),

@@ -21,6 +21,11 @@ _PROSE = "md markdown mdx rmd qmd rst txt text adoc org html htm xhtml pdf docx 
 _TYPESET = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _TYPESET |= dict.fromkeys((0xAD, 0x200B, 0x2060), "") | dict.fromkeys((0x2010, 0x2011), "-")
 
+_SPACED = r"[^\W_\u0e00-\U0010ffff]"  # a letter or digit of a script that parts its words
+_BEGINS_INSIDE = re.compile(rf"(?<={_SPACED}){_SPACED}|(?:(?<=\d[.,])|(?<=[ (=][-−]))\d")
+_ENDS_INSIDE = re.compile(rf"(?<={_SPACED}){_SPACED}|(?<=\d)[.,]\d")
+_MOST_PLACES = 50
+
 _COMMENT_MARK = re.compile(r"(?:^|(?<=\s))(#[:']?|//[/!]?|--|;+|%+|REM)(?=\s|$)")
 _BLOCK_COMMENT = re.compile(r"/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/")
 _LINE_MARKS = re.compile(r"(?m)^[ \t]*+(?:(?:>++|[-*+]|#{1,6})[ \t](?![ \t]*\d)[ \t]*+|>++$)++")
@@ -61,16 +66,15 @@ class Quotable:
 
     def line_as_written(self, quote: str) -> int | None:
         """Whatever the white space and quotation marks."""
-        offset = self._squashed.find(squash(quote))
-        return _line_at(self._text, offset) if offset >= 0 else None
+        return _line_of(squash(quote), self._text, self._squashed)
 
     def line_as_read(self, quote: str) -> int | None:
         typed = self._whole_words(_composed(quote))
         keys = [key for key in map(squash, (typed, _unmarked(typed, self._is_prose))) if is_evidence(key)]
         for text, squashed in self._readings:
             for key in keys:
-                if (offset := squashed.find(key)) >= 0:
-                    return _line_at(text, offset)
+                if (line := _line_of(key, text, squashed)) is not None:
+                    return line
         return None
 
     @cached_property
@@ -136,13 +140,24 @@ def _unmarked(text: str, is_prose: bool) -> str:
     return _MARKUP[is_prose].sub(words, text)
 
 
-def _line_at(text: str, offset: int) -> int:
-    """`offset` counts the characters that `squash` keeps."""
-    lines = text.split("\n")
-    low, high = 0, len(lines)
-    while high - low > 1:  # halving squashes the text once over; line by line is far slower
+def _line_of(key: str, text: str, squashed: str) -> int | None:
+    """Of the first place that does not cut a word or a figure: `safe` is not in `unsafe`, nor `40` in `140`."""
+    offset = -1
+    for _ in range(_MOST_PLACES):
+        if not key or (offset := squashed.find(key, offset + 1)) < 0:
+            return None
+        start, end = _place(text, offset), _place(text, offset + len(key) - 1) + 1
+        if not (_BEGINS_INSIDE.match(text, start) or _ENDS_INSIDE.match(text, end)):
+            return text.count("\n", 0, start)
+    return None
+
+
+def _place(text: str, offset: int) -> int:
+    """`offset` counts the characters that `squash` keeps. Halving squashes the text only once over."""
+    low, high = 0, len(text)
+    while high - low > 1:
         middle = (low + high) // 2
-        before = len(squash("".join(lines[low:middle])))
+        before = len(squash(text[low:middle]))
         if offset < before:
             high = middle
         else:

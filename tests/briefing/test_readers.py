@@ -259,3 +259,12 @@ def test_a_document_that_is_text_is_hashed_as_text(name, text):
     data = text.replace("\n", "\r\n").encode("utf-8-sig")
     assert to_source(data, name)[0].sha256 == as_evidence(data, name)[1] == sha256(text.encode()).hexdigest()
     assert as_evidence(data, name)[0].startswith(text)
+
+
+def test_a_page_keeps_what_its_forms_and_classes_say():
+    style = "<style>@media print{.now{display:none}} .was,.old{text-decoration:line-through} .no{display:none}</style>"
+    rows = "<tr><td>Plan<td>Price</tr><form><tr><td>Pro<td><span class=was>90</span> <b class=now>40</b></tr></form>"
+    fields = "<input value='1,840'><input type=checkbox checked><select><option>A<option selected>B</select>"
+    source, note = to_source(f"{style}<table>{rows}</table><p class=no>Free</p>{fields}".encode(), "a.html")
+    assert "Pro | ~~90~~ **40**" in source.text and "[1,840][x] [B]" in source.text
+    assert "Free" not in source.text and "1 hidden passage" in note

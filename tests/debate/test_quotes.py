@@ -181,3 +181,15 @@ def test_check_finds_a_quote_by_the_rules_of_the_debate(council, provider):
     report = council("check").out
     assert "as the runbook says" in report
     assert "max_workers" not in report
+
+
+@pytest.mark.parametrize(
+    ("quote", "holds"),
+    [
+        *((cut, False) for cut in ("safe to retry", "40 euros a month", "The cap is 14", "5 degrees", "rate of 2")),
+        *((whole, True) for whole in ("unsafe to retry", "140 euros", "safe to ship", "-5 degrees", "队列很慢")),
+    ],
+)
+def test_a_quote_may_not_begin_or_end_inside_a_word_or_a_figure(quote, holds):
+    text = "It is unsafe to retry, unsafe to ship, no: safe to ship. The cap is 140 euros a month at -5 degrees."
+    assert Quotable(f"{text} A rate of 2.5. 这个队列很慢啊", "a.md").holds(quote) == holds

@@ -67,3 +67,22 @@ def test_a_decided_packet_is_refused(go_on, council):
 def test_following_names_what_it_does_not_carry_over(go_on, council):
     plan = council.debate("--follow", "queue", "--dry-run").out
     assert "notes.md" in plan and "Redis" in plan
+
+
+def test_the_same_answers_and_files_are_not_paid_for_twice_and_an_ignored_file_stays_home(go_on, council, provider):
+    council.write(".councilignore", "notes.md\n")
+    council.write("load.md", "Load.\n")
+    provider.on(verdict("Redis", open_questions=[ASKED]), role="chair")
+    words = (
+        "continue",
+        "queue",
+        "--answer",
+        "1. Mail. 2. Bills.",
+        "--context-files",
+        "load.md",
+        *council.gateway,
+        "-y",
+    )
+    assert council(*words).front["answers"] == [{"question": ASKED, "answer": "1. Mail. 2. Bills."}]
+    assert (council(*words).code, len(provider.requests)) == (2, 5)
+    assert "Jobs are lost on restart." not in provider.requests[0].prompt

@@ -148,3 +148,27 @@ def test_packets_become_cases_with_the_evidence_as_it_was_and_no_verdict(council
     assert result.json["cases"][0]["answer"] == "Redis" and "agreement with the team, not truth" in result.err
     for seen in provider.requests:
         assert "Forty jobs." in seen.prompt and not re.search("We chose|queue.md|accepted", seen.shared)
+
+
+def test_a_changed_prompt_or_a_lost_seat_is_measured_again_and_a_failed_chair_spares_the_vote(council, provider):
+    council.write("cases.jsonl", json.dumps(CASE))
+
+    def evaluate():
+        return council("eval", "cases.jsonl", *council.gateway, "--yes", "--arms", "vote,debate", "--json")
+
+    provider.on(skilled)
+    provider.on(Error(401), role="builder", times=1)
+    assert evaluate().code == 4
+    provider.on(Error(400), role="chair", times=1)
+    arms = evaluate().json["arms"]
+    assert (arms["vote"]["right"], arms["vote"]["failures"], arms["debate"]["failures"]) == (1, 0, 1)
+    assert evaluate().code == 0
+    calls = len(provider.requests)
+    council.write("prompts/verdict.j2", "Decide.", under=council.state)
+    assert evaluate().code == 0 and len(provider.requests) == calls + 9
+
+
+def test_a_case_cannot_attach_the_answers(council):
+    council.write("cases/cases.jsonl", json.dumps(CASE | {"files": ["."]}), under=council.folder)
+    result = council("eval", "../cases/cases.jsonl", *council.gateway, "--yes")
+    assert result.code == 2 and "holds the answers" in result.err

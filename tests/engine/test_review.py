@@ -70,7 +70,7 @@ def test_a_change_cannot_excuse_itself(review, council, provider):
     council.write(".gitattributes", "*.py -diff\n")
     council.commit()
     result = review("--json")
-    assert (result.code, result.json["edited"]) == (6, [ADR])
+    assert (result.code, result.json["edited"]) == (6, [ADR]) and "2| +import redis" in provider.requests[0].prompt
     assert not [seen for seen in provider.requests if "Anything goes" in seen.prompt or "Report nothing" in seen.prompt]
 
 
@@ -104,3 +104,26 @@ def test_a_code_review_gives_findings_in_its_packet_and_its_json(review, council
     assert (
         f"| medium | [`{CODE}:2`](../{CODE}#L2) | Unused \\| import. |" in (council.cwd / record["packet"]).read_text()
     )
+
+
+def test_code_is_seen_through_a_rename_and_a_file_that_cannot_be_shown_is_a_gap(review, council, provider):
+    council.write(ADR, TEXT.replace("src/jobs/", CODE))
+    council.write(CODE, "import psycopg\n" * 20)
+    council.commit()
+    council.git("branch", "-f", "main")
+    council.git("mv", CODE, "src/q.py")
+    council.write("src/q.py", "import psycopg\n" * 20 + "import redis\n")
+    provider.on(found())
+    assert review().code == 0 and "+import redis" in provider.requests[0].prompt
+    council.write("src/q.py", "import psycopg\n" * 20 + "import redis # \0\n")
+    assert review().code == 4
+
+
+def test_a_record_that_already_stood_is_no_successor(review, council):
+    council.write("docs/adr/0002-logs.md", "# 2. Logs\n\n## Status\n\nAccepted\n")
+    council.commit()
+    council.git("branch", "-f", "main")
+    council.write(ADR, TEXT.replace("Accepted", "Superseded by [2. Logs](0002-logs.md)"))
+    council.write("docs/adr/0002-logs.md", "# 2. Logs\n\n## Status\n\nAccepted\n\n")
+    council.write(CODE, "import psycopg\nimport redis\nimport more\n")
+    assert review("--json").json["superseded"] == []

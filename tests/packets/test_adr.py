@@ -141,7 +141,12 @@ def test_the_record_stands_alone(council, provider):
     more = {"situation": "Jobs get lost.", "drivers": ["Two engineers"], "consequences": ["Redis goes"]}
     provider.on(verdict(options=options, **more), role="chair")
     text = filed(council).read_text()
-    for words in ("Jobs get lost.", "- Two engineers", "\n### Consequences\n\n- Redis goes", "- Good: One store\n- Bad: Vacuum"):
+    for words in (
+        "Jobs get lost.",
+        "- Two engineers",
+        "\n### Consequences\n\n- Redis goes",
+        "- Good: One store\n- Bad: Vacuum",
+    ):
         assert words in text
 
 

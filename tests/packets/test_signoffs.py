@@ -23,6 +23,7 @@ def test_everyone_who_decided_or_objected_is_kept_and_shown_above_the_fold(counc
     assert (front(path)["status"], front(path)["decided_by"]) == ("accepted", "Finance")
     head = path.read_text().split("\n---\n")[1].split("\n## ")[0]
     assert head.count("**Sign-offs:**") == 1 and f"by Platform on {day()}" in head and "<b>" not in head
+    assert "- **Objected to** by DBA" in head
 
 
 def test_whoever_decided_an_older_packet_becomes_its_first_signoff(council):
@@ -40,6 +41,9 @@ def test_approvals_are_by_different_people_of_one_option(council):
     assert "decided_by" not in front(path) and "until 1 more person accepts" in path.read_text()
     assert "accepted by Security" in council("accept", "queue", "--by", "Security").out
     assert "stays proposed" not in path.read_text() and len(signed(path)) == 4
+    for name, governs in (("Security", None), ("Finance", ["docs"])):
+        council("accept", "queue", "--by", name, "--scope", "docs")
+        assert front(path).get("scope") == governs
 
 
 def test_rejecting_a_successor_puts_the_old_decision_back(council):

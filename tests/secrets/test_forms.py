@@ -37,6 +37,8 @@ PASSWORD_FORMS = [
     "password = “%s”",
     "password\u00a0=\u00a0%s",
     "password：%s",
+    '\x1b[36mpassword\x1b[0m = \x1b[33m"%s"',
+    "Host | db\nAdmin password | %s\n",
     "password = &quot;%s&quot;",
 ]
 TOKEN_FORMS = [

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from bs4 import BeautifulSoup, UnusualUsageWarning
@@ -28,10 +29,13 @@ def read(text: str, name: str) -> Reading:
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):  # XHTML, or a body that is one address
         page = BeautifulSoup(text, "lxml")
     left_out: Counter[str] = Counter()
+    by_class = _class_styles(page)
     for tag in page.find_all(True):
         if tag.decomposed:
             continue
-        style = str(tag.get("style", ""))
+        style = ";".join(
+            [*(by_class.get(name, "") for name in tag.get_attribute_list("class")), str(tag.get("style", ""))]
+        )
         if tag.name == "math":
             tag.replace_with(from_mathml(etree.fromstring(str(tag), etree.HTMLParser()).find(".//math")))
             tag.decompose()
@@ -40,6 +44,9 @@ def read(text: str, name: str) -> Reading:
             tag.decompose()
         elif tag.name not in ("html", "body") and (tag.has_attr("hidden") or _HIDING.search(style)):
             left_out["hidden passage"] += bool(tag.get_text(strip=True))
+            tag.decompose()
+        elif tag.name in ("input", "select"):
+            tag.insert_before(_field(tag))
             tag.decompose()
         elif tag.name in _NOT_TEXT:
             left_out[_NOT_TEXT[tag.name]] += 1
@@ -59,6 +66,30 @@ def read(text: str, name: str) -> Reading:
     converter = _Converter(heading_style="atx", bullets="-", escape_asterisks=False, escape_underscores=False)
     markdown = re.sub(r"\n{3,}", "\n\n", re.sub(r"(?<![ \t])[ \t]++\n", "\n", converter.convert_soup(page)))
     return Reading(markdown.strip(), left_out)
+
+
+def _class_styles(page: BeautifulSoup) -> dict[str, str]:
+    """The page's own rules for a lone class. Those under `@media` hold only on some screens."""
+    styles: dict[str, str] = {}
+    for sheet in page.find_all("style", media=False):
+        depth, before = 0, ""
+        for text, brace in re.findall(r"([^{}]*+)([{}]|\Z)", re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", str(sheet.string))):
+            for selector in before.split(",") if brace == "}" and depth == 1 else ():
+                if name := re.fullmatch(r"\s*\.([\w-]+)\s*", selector):
+                    styles[name[1]] = f"{styles.get(name[1], '')[:2000]};{text}"
+            depth, before = depth + (1 if brace == "{" else -1), text if brace == "{" else ""
+    return styles
+
+
+def _field(tag: Any) -> str:
+    """What a form's field shows."""
+    if tag.name == "select":
+        chosen = tag.find_all("option", selected=True) or tag.find_all("option", limit=1)
+        return f"[{', '.join(option.get_text(strip=True) for option in chosen)}]"
+    kind = str(tag.get("type", "")).lower()
+    if kind in ("checkbox", "radio"):
+        return "[x] " if tag.has_attr("checked") else "[ ] "
+    return f"[{tag['value']}]" if tag.get("value") and kind not in ("hidden", "password") else ""
 
 
 class _Converter(MarkdownConverter):
@@ -96,15 +127,23 @@ class _Converter(MarkdownConverter):
         rows = [
             [
                 Cell(vars(cell).get("cell_text", ""), _span(cell, "colspan"), _span(cell, "rowspan"))
-                for cell in row.find_all(["td", "th"], recursive=False)
+                for cell in _own(row, ("td", "th"))
             ]
-            for group in (el, *el.find_all(["thead", "tbody", "tfoot"], recursive=False))
-            for row in group.find_all("tr", recursive=False)
+            for row in _own(el, ("tr",))
         ]
         if not any(rows):
             return text
         caption = el.find("caption", recursive=False)
         return "\n".join(["\n", *([caption.get_text(" ", strip=True)] if caption else []), *table(rows), "\n"])
+
+
+def _own(parent: Any, names: tuple[str, ...]) -> Iterator[Any]:
+    """Also inside a form or another wrapper, but not those of a table within."""
+    for child in parent.find_all(True, recursive=False):
+        if child.name in names:
+            yield child
+        elif child.name != "table":
+            yield from _own(child, names)
 
 
 def _span(cell: Any, attribute: str) -> int:

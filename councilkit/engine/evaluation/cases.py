@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from councilkit.briefing.diff import renamed_files
 from councilkit.briefing.ignoring import CouncilIgnore
 from councilkit.briefing.sources import as_evidence
 from councilkit.engine.decisions import Decisions
@@ -22,6 +24,7 @@ from councilkit.support.files import read_text, real, within
 from councilkit.support.text import did_you_mean, fold, one_line, split_lines, text_hash, unix_lines
 
 MAX_CASES = 2000
+NOTE = "the owner's context"
 
 
 @dataclass(kw_only=True)
@@ -149,18 +152,30 @@ def _is_record(name: str, data: bytes) -> bool:
 
 
 def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iterator[Attachment]:
-    ignore = CouncilIgnore(decisions.library.root)
+    """A case on other evidence than the team had would not measure agreement with it."""
+    root = decisions.library.root
+    ignore, renewed = CouncilIgnore(root), sum(row.get("action") == "accept" for row in _rows(packet, "signoffs")) > 1
+    if elsewhere := [row["path"] for row in _rows(packet, "context") if row.get("outside") and row.get("path") != NOTE]:
+        raise BadInput(f"{one_line(str(elsewhere[0]), 80)} is not in the repository.")
     for _, name, entry in evidence.tracked(packet, "context"):
+        if not then.exists(name):  # accepting again records a file under its new name
+            name = next((old for old, new in renamed_files(root, str(then.commit)).items() if new == name), name)
         if (data := then.read(name)) is None:
             raise BadInput(f"{name} was not committed when it was debated.")
         if _is_record(name, data) or is_key_file(name) or ignore.keeps_out(name):
             continue
+        text, found = as_evidence(data, name)
         if entry.get("lines"):
             first, last = evidence.line_range(entry)
-            text = "".join(split_lines(as_evidence(data, name)[0])[first - 1 : last])
-            # Accepting again moves a range to where its text is now, which may not be where it was.
-            data = text.encode() if text_hash(text.removesuffix("\n") + "\n") == entry.get("sha256") else data
+            part = "".join(split_lines(text)[first - 1 : last]).removesuffix("\n") + "\n"
+            data, found = (part.encode(), entry["sha256"]) if text_hash(part) == entry.get("sha256") else (data, "")
+        if found != entry.get("sha256") and not renewed:  # accepting again also records newer hashes
+            raise BadInput(f"{name} had uncommitted changes when it was debated.")
         yield Attachment(name, data)
+
+
+def _rows(packet: Packet, key: str) -> list[dict[str, Any]]:
+    return [row for row in packet.rows(key) if isinstance(row, dict)]
 
 
 def _lay_out(then: Snapshot, tree: Path, decisions: Decisions) -> None:

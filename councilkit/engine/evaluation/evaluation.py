@@ -4,25 +4,27 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from pathlib import PurePath
 
 from councilkit.calls.caller import CeilingReached, CeilingTooLow
 from councilkit.engine import monthly
 from councilkit.engine.engine import Engine
 from councilkit.engine.evaluation.cases import Case
-from councilkit.engine.evaluation.trials import EXPLORE, Result, Trial, orders, request_for
+from councilkit.engine.evaluation.trials import EXPLORE, Trial, orders, request_for
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.prepare import prepare
 from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.model.call import Event
 from councilkit.model.modes import MODES
 from councilkit.model.request import Request
-from councilkit.model.seat import ZERO
+from councilkit.model.seat import ADVISOR, ZERO
 from councilkit.planning import estimate
 from councilkit.planning.config import load_settings
 from councilkit.planning.credentials import Credentials
 from councilkit.support.errors import BadInput, Failed, Refused
+from councilkit.support.files import read_text
 from councilkit.support.messages import Message, say, worded
-from councilkit.support.text import one_line, usd
+from councilkit.support.text import one_line, role_name, text_hash, unix_lines, usd
 
 AT_ONCE = 12  # runs; each provider's own limit holds within that
 ROOM = 5  # times its estimate is held for a run, so that the ceiling does not cut replies short
@@ -45,6 +47,7 @@ class Evaluation:
         self._engine, self._base, self._dry_run = engine, base, dry_run
         self._settings = load_settings(base.cwd)
         self._credentials = Credentials(self._settings.registry, base.keys, read=not dry_run)
+        self._answers = {text_hash(unix_lines(read_text(path))) for path in base.withheld if path.is_file()}
         councils = [arm.removesuffix(EXPLORE) for arm in design.arms if arm not in ("single", "vote")]
         mode = next(
             (name for name in councils if not MODES[name].alone), "panel" if "vote" in design.arms else "debate"
@@ -52,10 +55,13 @@ class Evaluation:
         first = self._prepare(design.cases[0], mode, list(design.cases[0].options), 0, "")
         self.lineup, self.lineup_hints = first.plan, first.hints
         self.models = list(dict.fromkeys(f"{seat.model.family}:{seat.model.id}" for seat in self.lineup.seats))
+        self.alone = next((model for role, model in base.assign.items() if role_name(role) == ADVISOR), self.models[0])
         self.ceiling = self.lineup.ceiling_usd
         self.trials = list(self._plan())
         self._held = ZERO
-        self._counted = sum((trial.spent for trial in self.trials), ZERO)
+        self._counted, self._limit = self.spent, self.ceiling
+        if (budget := self._settings.monthly_budget) is not None:  # or our own holds would pass for another's spending
+            self._limit = min(self.ceiling, self.spent + budget - monthly.spent_this_month())
 
     def kinds_of(self, arm: str) -> list[str]:
         """The runs that an arm is read from."""
@@ -98,7 +104,7 @@ class Evaluation:
         for case in design.cases:
             for repeat, order in enumerate(orders(case, design.seed, design.repeats)):
                 for kind in kinds:
-                    model = kind.partition(" ")[2] or self.models[0]
+                    model = kind.partition(" ")[2] or self.alone
                     trial = Trial(case, kind, order, self._prepare(case, kind, order, repeat, model))
                     if not self._base.fresh:
                         trial.recall()
@@ -118,8 +124,9 @@ class Evaluation:
             if not (error.field or "").startswith(("assign", "members", "tier", "preset", "max_cost", "backend")):
                 error.cause = Message(f"{case.where}: ", error.cause)
             raise
-        sources = (source for source in planned.plan.brief.sources if source.path)
-        if any(planned.decisions.library.root / str(source.path) in self._base.withheld for source in sources):
+        names = {path.name for path in self._base.withheld}
+        sources = planned.plan.brief.sources
+        if any(one.sha256 in self._answers or (one.lines and PurePath(one.name).name in names) for one in sources):
             raise BadInput(f"{case.where}: it attaches the file of cases, which holds the answers.")
         return planned.refused(None)  # the whole is refused, or none of it
 
@@ -164,15 +171,14 @@ class Evaluation:
 
     @property
     def _free(self) -> Decimal:
-        return self.ceiling - self._counted - self._held
+        return self._limit - self._counted - self._held
 
     async def _hold(self, trial: Trial, granted: Decimal) -> None:
-        planned, spent = trial.planned, trial.spent
+        planned = trial.planned
 
         def on_event(event: Event) -> None:
-            nonlocal spent
             if event.kind == "ended":
-                self._counted, spent = self._counted + (event.at_most_usd or ZERO), event.spent_usd or ZERO
+                self._counted += event.at_most_usd or ZERO
 
         ceiling = planned.saved.spent_at_most + granted if planned.plan.estimate_usd else self.ceiling
         try:
@@ -181,6 +187,5 @@ class Evaluation:
             )
         except CeilingReached:
             raise
-        except Failed as error:  # not kept, so that the same command tries it again
-            why = one_line(worded(error.cause, self._engine.wording), 400)
-            trial.result = Result(failure=why, cost_usd=float(spent))
+        except Failed as error:
+            trial.failed(one_line(worded(error.cause, self._engine.wording), 400))

@@ -68,7 +68,7 @@ def _ask(trial: Trial, arm: str) -> Row:
         "first_votes": result.first,
         "cost_usd": cost,
         "degraded": result.degraded,
-        "failure": result.failure,
+        "failure": "" if arm == "vote" and len(result.first) > 1 else result.failure,
         "run": result.run,
     }
 

@@ -6,19 +6,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from decimal import Decimal
+from functools import cache, cached_property
 from math import factorial
 from pathlib import Path
 
-from councilkit.calls.journal import digest, lineup
+from councilkit.calls import journal as journals
+from councilkit.calls.journal import call_key, digest, lineup
+from councilkit.debate.ballots import ballot_in
+from councilkit.debate.replies import split_reply
+from councilkit.debate.tally import match_option
 from councilkit.engine.evaluation.cases import Case
 from councilkit.engine.planned_run import PlannedRun
+from councilkit.model.debate import Round
 from councilkit.model.modes import MODES
 from councilkit.model.record import Record
 from councilkit.model.request import Request
 from councilkit.model.seat import ADVISOR
-from councilkit.support.errors import BadInput
+from councilkit.support.errors import BadInput, Refused
 from councilkit.support.files import state_dir, write_atomically
-from councilkit.support.text import did_you_mean, listed
+from councilkit.support.templates import PROMPTS
+from councilkit.support.text import did_you_mean, listed, role_name
 
 DEFAULT_ARMS = ("single", "vote", "debate")
 EXPLORE = "+explore"
@@ -88,14 +95,16 @@ class Trial:
     def spent(self) -> Decimal:
         return Decimal(str(self.result.cost_usd)) if self.result else self.planned.saved.spent_at_most
 
-    @property
+    @cached_property
     def _file(self) -> Path:
         """Named by all that shapes the answer, apart from today's date."""
-        plan = self.planned.plan
-        asked = [(call.prompt.system, call.prompt.task) for call in plan.planned if call.prompt.step == 1]
-        exploring = plan.brief.exploring, sorted(self.planned.repository.rank) if self.planned.repository else ()
-        parts = [self.planned.saved.digest, lineup(plan.seats), self.planned.rounds, asked, exploring]
-        return state_dir() / "evals" / f"{digest(parts)}.json"
+        plan, repository = self.planned.plan, self.planned.repository
+        seats = [(seat.method, seat.words) for seat in plan.seats]
+        prompts = _our_prompts(), [own.text for own in plan.brief.own_prompts.values()]
+        exploring = plan.brief.exploring, repository and repository.fingerprint()
+        parts = [self.planned.saved.digest, lineup(plan.seats), seats, prompts, exploring]
+        sampling = self.planned.rounds, [seat.temperature for seat in plan.seats]
+        return state_dir() / "evals" / f"{digest([*parts, sampling])}.json"
 
     def recall(self) -> None:
         with suppress(OSError, ValueError, TypeError):
@@ -105,9 +114,36 @@ class Trial:
         self._file.unlink(missing_ok=True)
 
     def keep(self, record: Record) -> None:
-        """Until this has returned, the run's journal stays unfinished, so a kill costs no call."""
+        """Until this has returned, the run's journal stays unfinished, so a kill costs no call.
+
+        A run that lost a seat says nothing of the line-up, so the same command holds it again.
+        """
         self.result = result_of(record)
-        write_atomically(self._file, json.dumps(asdict(self.result)), replace=True)
+        if {seat.role for seat in record.seats} <= {speech.role for speech in _last_vote(record).speeches}:
+            try:
+                write_atomically(self._file, json.dumps(asdict(self.result)), replace=True)
+            except OSError as error:
+                raise Refused(f"Results cannot be saved in {self._file.parent}: {error.strerror}.") from None
+
+    def failed(self, why: str) -> None:
+        """It is not kept, so the same command tries it again. What the first papers said still counts for `vote`."""
+        plan, first = self.planned.plan, dict[str, str | None]()
+        saved = next(journals.unfinished(self.planned.saved.digest), self.planned.saved)
+        for call in (call for call in plan.planned if call.prompt.step == 1):
+            if (paper := saved.results.get(call_key(call.seat, call.prompt))) and not paper.failure:
+                ballot = ballot_in(split_reply(paper.text, cut=paper.cut)[1], plan.brief)
+                first[call.seat.role] = match_option(ballot.option, self.order) if ballot else None
+        papers = sum(charge.cost_usd for charge in saved.charges if charge.phase == plan.planned[0].prompt.phase)
+        self.result = Result(failure=why, first=first, cost_usd=float(saved.spent), papers_usd=float(papers))
+
+
+def _last_vote(record: Record) -> Round:
+    return [heard for heard in record.rounds if heard.voted][-1]
+
+
+@cache
+def _our_prompts() -> str:
+    return digest(path.read_bytes() for path in sorted((PROMPTS / "phases").iterdir()))
 
 
 def request_for(base: Request, case: Case, kind: str, order: list[str], repeat: int, model: str) -> Request:
@@ -124,6 +160,7 @@ def request_for(base: Request, case: Case, kind: str, order: list[str], repeat: 
         cwd=case.folder,
         confine_to=[case.folder],
         mode=mode.name,
+        assign={role: name for role, name in base.assign.items() if role_name(role) != ADVISOR},
         rounds=base.rounds if mode.rounds else None,
         trial=f" {case.id} {kind} {repeat}",
     )

@@ -59,6 +59,8 @@ def evaluate(args: Namespace, base: Request) -> int:
 
 
 def _carry_out(evaluation: Evaluation, notes: list[str], page: Path | None, args: Namespace) -> int:
+    if any(arm.removesuffix(EXPLORE) == "quick" for arm in evaluation.design.arms):
+        notes.append(f"In the quick arms only {evaluation.alone} answers; --assign advisor=MODEL names another.")
     plan = _plan(evaluation, notes)
     if args.dry_run and args.json:
         out_json(jsonable(plan))

@@ -116,7 +116,7 @@ class Caller:
         await self._imports[transport]
 
     def _deadline(self, seat: Seat) -> float:
-        return (self._timeout or usual_timeout(seat)) * (CHAIR_FACTOR if seat.role == CHAIR else 1)
+        return deadline(seat, self._timeout)
 
     def _gate(self, seat: Seat, prompt: Prompt) -> CacheGate | None:
         """One for each prefix that a model is to cache, so that one call leads whenever the shared text grows."""
@@ -259,8 +259,12 @@ class Caller:
         return one_line(f"{fault.status or ''} {self._words(fault, seat) or fault.kind}", 80)
 
     def _tell(self, kind: Any, seat: Seat, prompt: Prompt, text: str = "", tokens: int = 0) -> None:
-        spent = self._journal.spent
-        self._emit(Event(kind=kind, role=seat.role, phase=prompt.phase, text=text, tokens=tokens, spent_usd=spent))
+        self._emit(Event.of(kind, seat, prompt, text, tokens, self._journal.spent))
+
+
+def deadline(seat: Seat, timeout: float | None) -> float:
+    """The seconds that one of its calls may take."""
+    return (timeout or usual_timeout(seat)) * (CHAIR_FACTOR if seat.role == CHAIR else 1)
 
 
 def usual_timeout(seat: Seat) -> float:

@@ -105,6 +105,7 @@ class Prompter:
             phase=phase,
             form=form,
             labels=tuple(labels),
+            authors=tuple(values["answers"][label].role for label in labels),
             step=step,
             interim=seat.role == CHAIR and form not in VERDICTS,
             system=self._system,

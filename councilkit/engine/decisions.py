@@ -30,7 +30,7 @@ from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path
 from councilkit.support.messages import say
 from councilkit.support.programs import git, git_line
-from councilkit.support.text import fold, listed, one_line
+from councilkit.support.text import fold, listed, one_line, text_hash
 from councilkit.support.values import choose
 
 
@@ -41,6 +41,10 @@ class Decided:
     packet: Packet  # as it now is
     others: list[Path]  # the further files that were changed
     notices: list[str]  # for the person who decided
+
+
+class Outdated(BadInput):
+    """The packet is not the one that the person read."""
 
 
 class Decisions:
@@ -153,8 +157,9 @@ class Decisions:
         option: str | None = None,
         scope: Sequence[str] | None = None,
         anywhere: bool = True,
+        version: str | None = None,
     ) -> Decided:
-        """Accept or reject; or, with the status "objected", record a dissent."""
+        """Accept or reject; or, with the status "objected", record a dissent. `version` is the one that was read."""
         path = self._packet(typed, anywhere).path
         assert path
         mask = _own_keys(self.library.cwd).mask
@@ -170,6 +175,11 @@ class Decisions:
         try:
             with changing(self.library.root, path.parent):
                 packet, files = self.library.read(path), self._evidence()  # another command may have just changed it
+                if version not in (None, version_of(packet)):
+                    who = f" by {one_line(str(last), 100)}" if (last := packet.front.get("decided_by")) else ""
+                    now = packet.status + who * (packet.status in ("accepted", "rejected"))
+                    cause = f"{packet.name} has changed since you read it, and is {now}. Nothing was written."
+                    raise Outdated(cause, "read it again", field="version")
                 if status == "objected":
                     changed = record_objection(
                         packet, self.library, by=name, note=note, option=option, approvals=self.approvals
@@ -259,6 +269,26 @@ class Decisions:
     def twins(self) -> list[Finding]:
         return list(evidence.twin_adrs(self.library.adr_names()))
 
+    def relatives(self, packet: Packet) -> list[dict[str, Any]]:
+        """The decisions that it names, and those that name it. Each has its `relation`."""
+        every = without_copies(self.library.all()[0], self.library.adrs())
+        own = {packet.name, packet.link("adr")} - {None}
+        found = []
+        for other in every:
+            theirs = {other.name, other.link("adr")} - {None}
+            replaces = other.link("supersedes") in own
+            relations = {
+                "follows": packet.link("follows") in theirs,
+                "supersedes": packet.link("supersedes") in theirs,
+                "superseded_by": packet.link("superseded_by") in theirs or (replaces and other.stands),
+                "challenged_by": replaces,
+                "followed_by": other.link("follows") in own,
+            }
+            if relation := next((name for name, holds in relations.items() if holds), None):
+                about = {"path": other.name, "title": other.title, "status": other.status, "decision": other.choice}
+                found.append({"relation": relation, **about})
+        return found
+
     def speaking_for(self, found: Packet) -> Packet:
         """An ADR that was filed with a packet is that packet."""
         packets = self.library.all()[0] if isinstance(found, Adr) else []
@@ -285,6 +315,10 @@ class Decisions:
 
 def front_matter(packet: Packet) -> dict[str, Any]:
     return {**packet.front, "path": packet.name}
+
+
+def version_of(packet: Packet) -> str:
+    return text_hash(packet.text)[:16]
 
 
 def _own_keys(cwd: Path) -> Guard:

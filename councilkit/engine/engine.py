@@ -72,7 +72,7 @@ class ServerEngine(Engine):
         self.runs: list[Run] = []  # those that have ended are in the order of ending
         self._planning: set[asyncio.Future[PlannedRun]] = set()
         self._reading_keys = asyncio.Lock()  # in turn, the first of a burst starts at once; together, all start late
-        self._closed = False
+        self.closed = False
 
     def plan(self, request: Request, *, dry_run: bool) -> PlannedRun:
         request, taken = self.limits.confine(request)
@@ -84,21 +84,21 @@ class ServerEngine(Engine):
     async def plan_async(self, request: Request, *, dry_run: bool) -> PlannedRun:
         """On a thread that nothing joins, so that stopping need not wait for an unanswered 1Password prompt."""
         async with nullcontext() if dry_run else self._reading_keys:
-            if self._closed:
+            if self.closed:
                 raise Refused(STOPPING)
             planning = in_thread(partial(self.plan, request, dry_run=dry_run))
             self._planning.add(planning)
             try:
                 return await planning
             except asyncio.CancelledError:
-                if self._closed:
+                if self.closed:
                     raise Refused(STOPPING) from None
                 raise
             finally:
                 self._planning.discard(planning)
 
     def start(self, planned: PlannedRun) -> Run:
-        if self._closed:
+        if self.closed:
             raise Refused(STOPPING)
         if planned.refusal:
             raise planned.refusal
@@ -171,7 +171,7 @@ class ServerEngine(Engine):
         return next((run for run in (*self.going(), *reversed(self.runs)) if name.strip() in run.names), None)
 
     async def close(self) -> None:
-        self._closed = True
+        self.closed = True
         for planning in self._planning:
             planning.cancel()
         await asyncio.gather(*(run.cancel() for run in self.going()))

@@ -36,12 +36,12 @@ class HistoryEntry:
     command: list[str] = field(repr=False)
     record: dict[str, Any] | None = field(repr=False)
     markdown: str | None = field(repr=False)
+    mark: tuple[Any, ...] = field(default=(), repr=False)  # the cost, topic and vote that it wrote in its packet
 
     def to_json(self) -> dict[str, Any]:
         """Without the debate itself."""
-        return {
-            key: jsonable(value) for key, value in vars(self).items() if key not in ("command", "record", "markdown")
-        }
+        private = ("command", "record", "markdown", "mark")
+        return {key: jsonable(value) for key, value in vars(self).items() if key not in private}
 
 
 def is_run_id(typed: str) -> bool:
@@ -146,4 +146,5 @@ def _read(path: Path, *, whole: bool) -> HistoryEntry:
         command=about.get("command") or [],
         record=record if whole and result else None,
         markdown=result.get("markdown") if whole else None,
+        mark=(record.get("cost_usd", 0) + record.get("earlier_cost_usd", 0), record.get("topic"), record.get("vote")),
     )

@@ -100,7 +100,7 @@ def _conversation(decisions: Decisions, typed: str, *, anywhere: bool) -> list[P
 
 
 def _briefing(decisions: Decisions, packet: Packet, superseding: bool, guard: Guard) -> Source:
-    summary, (diff, files) = packet.summary, _since(decisions, packet, guard) if superseding else ("", [])
+    summary, (diff, files) = packet.summary, diff_since(decisions, packet, guard) if superseding else ("", [])
     for seat in packet.rows("seats"):  # no prompt names the model behind a view
         summary = summary.replace(f" ({seat.get('model')})", "") if isinstance(seat, dict) else summary
     text = render(
@@ -118,7 +118,7 @@ def _briefing(decisions: Decisions, packet: Packet, superseding: bool, guard: Gu
     return replace(_source(packet.name, plain(text)), remark=remark)
 
 
-def _since(decisions: Decisions, packet: Packet, guard: Guard) -> tuple[str, list[str]]:
+def diff_since(decisions: Decisions, packet: Packet, guard: Guard) -> tuple[str, list[str]]:
     """How its evidence has changed since its commit, and in which files.
 
     A packet may name any file, so only those are shown that exploring would serve too.

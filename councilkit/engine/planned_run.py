@@ -6,6 +6,7 @@ from pathlib import Path
 
 from councilkit import providers
 from councilkit.briefing.repository import Repository
+from councilkit.calls.caller import deadline
 from councilkit.calls.journal import Journal, call_key
 from councilkit.engine.continuing import Continuing
 from councilkit.engine.decisions import Decisions
@@ -53,6 +54,11 @@ class PlannedRun:
         """By role and phase, the replies that are already paid for."""
         saved = ((call, self.saved.results.get(call_key(call.seat, call.prompt))) for call in self.plan.planned)
         return {(call.seat.role, call.prompt.phase): result.text for call, result in saved if call.saved and result}
+
+    def deadlines(self) -> dict[str, float]:
+        """By role, the seconds that a call may take. A relay seat has all the time that it wants."""
+        called = (seat for seat in self.plan.seats if not seat.route.transport.by_relay)
+        return {seat.role: deadline(seat, self.request.timeout) for seat in called}
 
     def load_providers(self) -> None:
         """In the background, for a caller that is about to wait for a person."""

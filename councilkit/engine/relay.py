@@ -145,8 +145,7 @@ class Relay:
         return result
 
     def _tell(self, kind: Any, seat: Seat, prompt: Prompt, text: str = "", size: int = 0) -> None:
-        spent = self._journal.spent
-        self._emit(Event(kind=kind, role=seat.role, phase=prompt.phase, text=text, tokens=size, spent_usd=spent))
+        self._emit(Event.of(kind, seat, prompt, text, size, self._journal.spent))
 
 
 def _file_name(words: str) -> str:

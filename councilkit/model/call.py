@@ -1,9 +1,10 @@
 """What comes of asking a seat."""
 
+import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from councilkit.model.plan import Prompt
 from councilkit.model.seat import ZERO, Seat, Usage
@@ -50,6 +51,14 @@ class Event:
     tokens: int = 0
     spent_usd: Decimal = ZERO
     at_most_usd: Decimal = ZERO  # for kind `ended`: the most that this attempt can be billed
+    form: str = ""  # this and the authors are the prompt's
+    authors: tuple[str, ...] = ()
+    at: float = field(default_factory=time.time, compare=False)
+
+    @classmethod
+    def of(cls, kind: Any, seat: Seat, prompt: Prompt, text: str, tokens: int, spent: Decimal) -> "Event":
+        call: dict[str, Any] = {"role": seat.role, "phase": prompt.phase, "form": prompt.form}
+        return cls(kind=kind, text=text, tokens=tokens, spent_usd=spent, authors=prompt.authors, **call)
 
 
 OnEvent = Callable[[Event], None]

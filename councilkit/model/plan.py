@@ -18,6 +18,7 @@ class Prompt:
     phase: str
     form: str = "prose"  # the kind of reply that it asks for
     labels: tuple[str, ...] = ()  # of the answers to score
+    authors: tuple[str, ...] = ()  # the role behind each label, which the scorer is not told
     step: int  # phases in the order that they run
     interim: bool = False  # the chair's work on the way, which stands even if another model takes the chair
     system: str

@@ -33,6 +33,7 @@ TOOLS = {
     *("ask_council", "consult", "offload_task", "read_context", "poll_run", "cancel_run"),
     *("answer_seat", "resume_run", "decisions_for"),
     *("list_decisions", "read_decision", "check_decisions", "council_status"),
+    *("read_settings", "change_settings"),
 }
 
 

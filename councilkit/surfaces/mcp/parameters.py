@@ -90,5 +90,7 @@ Phase = Annotated[str | None, _about("Its `phase`, so that a reply sent twice is
 Statuses = Annotated[Texts, _about(f"Only these: {', '.join(STATUSES)}")]
 Search = Annotated[str | None, _about("Words that must all be in the topic, goal, decision or path")]
 Limit = Annotated[int, Field(ge=1), _about("The most to return, newest first")]
+Adrs = Annotated[bool, _about("Add the repository's own ADRs")]
 Packet = Annotated[str, _about("A packet's path or slug")]
 Paths = Annotated[Texts, _about("Files or folders, which need not exist yet")]
+Unset = Annotated[Texts, _about("The defaults to remove, by these parameters' names")]

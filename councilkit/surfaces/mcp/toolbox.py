@@ -17,11 +17,13 @@ from councilkit.support.text import did_you_mean, one_line
 from councilkit.surfaces.mcp.asking import Asking
 from councilkit.surfaces.mcp.parameters import NAMES
 from councilkit.surfaces.mcp.reading import Reading
+from councilkit.surfaces.mcp.settings import Settings
 from councilkit.surfaces.serving import explain
 from councilkit.surfaces.wording import server_wording
 
 _SPENDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
 _STOPS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+_CHANGES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
@@ -37,6 +39,9 @@ class Toolbox(MCPServer):
         self._offer(_STOPS, asking.cancel_run)
         self._offer(_READS, reading.list_decisions, reading.read_decision, reading.decisions_for)
         self._offer(_READS, reading.check_decisions, reading.council_status)
+        settings = Settings(engine.limits.workspaces)
+        self._offer(_READS, settings.read_settings)
+        self._offer(_CHANGES, settings.change_settings)
 
     def _offer(self, annotations: ToolAnnotations, *tools: Callable[..., Any]) -> None:
         for tool in tools:

@@ -13,6 +13,7 @@ from councilkit.engine.engine import ServerEngine
 from councilkit.surfaces.loopback import HEALTH_REPLY, AccessCheck, App, Message, Receive, Send
 from councilkit.surfaces.terminal.output import err
 from councilkit.surfaces.web import problems
+from councilkit.surfaces.web.file_routes import file_routes
 from councilkit.surfaces.web.packet_routes import packet_routes
 from councilkit.surfaces.web.run_routes import run_routes
 from councilkit.surfaces.web.setting_routes import setting_routes
@@ -21,6 +22,10 @@ STATIC = Path(__file__).with_name("static")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none';"
     " form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types rendered"
+)
+_ABOUT = (
+    "Every route but `/api/health` needs `Authorization: Bearer TOKEN`. The token is what follows `#token=` in the"
+    " address that `council serve` printed, or `COUNCIL_HTTP_TOKEN` if you set that."
 )
 _HEADERS = [
     (b"content-security-policy", _POLICY.encode()),
@@ -35,6 +40,7 @@ def build_app(engine: ServerEngine, cwd: Path, token: str) -> App:
     app = FastAPI(
         title="council",
         version=__version__,
+        description=_ABOUT,
         openapi_url="/api/openapi.json",
         docs_url=None,  # both of FastAPI's pages load from a CDN
         redoc_url=None,
@@ -50,7 +56,8 @@ def build_app(engine: ServerEngine, cwd: Path, token: str) -> App:
 
     # `AccessCheck` checks the token. This only tells readers of the OpenAPI document so.
     api = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.DOCUMENTED)
-    for routes in (run_routes(engine, cwd), packet_routes(cwd), setting_routes(engine.limits, cwd)):
+    limits = engine.limits
+    for routes in (run_routes(engine, cwd), packet_routes(cwd), file_routes(limits, cwd), setting_routes(limits, cwd)):
         api.include_router(routes)
     app.include_router(api)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
+from councilkit.engine.settings import REMOTE_DEFAULTS
 from councilkit.model.request import Request, default_of, options_for
 from councilkit.model.source import Attachment
 from councilkit.surfaces.fields import field_type
@@ -59,10 +60,21 @@ Order: Any = create_model(
 )
 
 
+Files: Any = create_model("Files", __base__=Body, **_fields(["context_files", "images", "attachments"]))
+Changes: Any = create_model("Changes", __base__=Body, **_fields(["assign", "max_cost", "timeout"]))
+Resumption: Any = create_model(
+    "Resumption",
+    __base__=Changes,
+    confirmation=(str | None, _text("From the plan for the rest. It is needed if the brief or a seat has changed.")),
+)
+_removable: dict[str, Any] = {name: (field_type(name, list[str], None) | None, None) for name in REMOTE_DEFAULTS}
+Defaults: Any = create_model("Defaults", __base__=Body, **_removable)
+
+
 def to_request(question: Any, cwd: Path) -> Request:
-    given = {name: getattr(question, name) for name in Question.model_fields}
+    given = {name: getattr(question, name) for name in Question.model_fields if hasattr(question, name)}
     given["attachments"] = [upload.attachment(f"attachments[{at}]") for at, upload in enumerate(question.attachments)]
-    return Request(**given, cwd=cwd)
+    return Request(topic=given.pop("topic", ""), **given, cwd=cwd)
 
 
 class Reply(Body):
@@ -75,7 +87,13 @@ class Reply(Body):
 class Rejection(Body):
     by: str | None = _text("Who decides. The default is git's user.name.")
     note: str = _text("Why. Later debates that follow this one see it.", "")
+    version: str | None = _text("The packet's, as it was read. If the file has changed since, the answer is 409.")
+
+
+class Objection(Rejection):
+    option: str | None = _text("The option that you would rather have.")
 
 
 class Acceptance(Rejection):
     option: str | None = _text("Accept this option, not the chair's.")
+    scope: list[str] | None = Field(default=None, description="The paths that it governs, as globs from the root.")

@@ -2,10 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from councilkit.engine.runs import Run
+from councilkit.model.brief import Brief
 from councilkit.model.call import Event
 from councilkit.surfaces.web import rendering
 
@@ -13,9 +14,10 @@ _IN_A_WRITE = 200  # a client that is catching up gives way to the others after 
 _PAUSE = 0.1  # between writes, so that the words of many seats share one
 
 
-async def stream(run: Run, start: int, *, html: bool) -> AsyncIterator[str]:
+async def stream(run: Run, start: int, stopping: Callable[[], bool], *, html: bool) -> AsyncIterator[str]:
     frames: list[str] = []
-    events = run.events  # they outlast a run that is trimmed meanwhile
+    assert run.planned
+    events, brief = run.events, run.planned.plan.brief  # they outlast a run that is trimmed meanwhile
     async for position, event in run.follow(start):
         if event.kind == "ended":  # ours, below, also says how
             continue
@@ -26,9 +28,12 @@ async def stream(run: Run, start: int, *, html: bool) -> AsyncIterator[str]:
             "text": event.text,
             "tokens": event.tokens,
             "spent_usd": round(float(event.spent_usd), 6),
+            "at": round(event.at, 3),
         }
+        if event.authors and event.kind != "text":
+            data["authors"] = event.authors
         if html and event.kind in ("done", "reused"):
-            data |= await asyncio.to_thread(_rendered, events, position)
+            data |= await asyncio.to_thread(_rendered, events, position, brief)
         frames.append(_frame(position, data))
         caught_up = position == len(events) - 1
         if caught_up or len(frames) == _IN_A_WRITE:
@@ -36,6 +41,7 @@ async def stream(run: Run, start: int, *, html: bool) -> AsyncIterator[str]:
             frames = []
             await asyncio.sleep(_PAUSE if caught_up else 0)
     ending = {"kind": "ended", "state": run.state, "spent_usd": round(float(run.spent_usd), 6)}
+    ending |= {"server_stopping": True} if stopping() else {}
     # After a wait there are more events, so this one then takes the place of the last attempt's own.
     yield "".join([*frames, _frame(len(events) - bool(run.waiting), ending)])
 
@@ -44,7 +50,7 @@ def _frame(position: int, data: dict[str, Any]) -> str:
     return f"id: {position}\nevent: {data['kind']}\ndata: {json.dumps(data)}\n\n"
 
 
-def _rendered(events: list[Event], end: int) -> dict[str, Any]:
+def _rendered(events: list[Event], end: int, brief: Brief) -> dict[str, Any]:
     """The reply that ends at this position: its text since the last try began."""
     last, pieces = events[end], []
     for position in reversed(range(end)):
@@ -54,4 +60,4 @@ def _rendered(events: list[Event], end: int) -> dict[str, Any]:
                 break
             if event.kind == "text":
                 pieces.append(event.text)
-    return rendering.reply("".join(reversed(pieces)))
+    return rendering.reply("".join(reversed(pieces)), last, brief)

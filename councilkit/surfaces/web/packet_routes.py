@@ -1,7 +1,10 @@
 """The history, and the repository's packets. These routes read the disk, so as plain functions they get a thread."""
 
+import os
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,12 +12,19 @@ from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 
 from councilkit.engine import history
-from councilkit.engine.decisions import Decisions, front_matter
-from councilkit.packets.library import STATUSES, Packet
+from councilkit.engine.decisions import Decisions, front_matter, version_of
+from councilkit.engine.memory import diff_since
+from councilkit.engine.settings import settings_guard
+from councilkit.packets.continuing import open_questions
+from councilkit.packets.evidence import due
+from councilkit.packets.library import STATUSES, Adr, Packet
 from councilkit.support.errors import BadInput
+from councilkit.support.files import repository_root, within
 from councilkit.support.jsonable import jsonable
-from councilkit.surfaces.web import rendering
-from councilkit.surfaces.web.bodies import Acceptance, Rejection
+from councilkit.surfaces.web import answers, rendering
+from councilkit.surfaces.web.answers import documented
+from councilkit.surfaces.web.bodies import Acceptance, Objection, Rejection
+from councilkit.surfaces.web.filed import Filed, filed_packets
 from councilkit.surfaces.web.problems import Problem, hiding_keys
 
 Words = Annotated[str, Query(description="Only those that have all of these words.")]
@@ -24,35 +34,67 @@ def packet_routes(cwd: Path) -> APIRouter:
     routes = APIRouter(tags=["History and packets"])
     deciding = threading.Lock()  # each decision reads a packet and writes it again
 
-    @routes.get("/history", summary="Your runs, finished or not")
+    @routes.get("/history", summary="Your runs, finished or not", responses=documented(answers.History))
     def past_runs(q: Words = "") -> JSONResponse:
         """Newest first, from every repository, whichever command made them."""
-        runs, problems = history.runs()
-        words = q.casefold().split()
-        found = [run for run in runs if all(word in f"{run.topic} {run.decision or ''}".casefold() for word in words)]
-        return JSONResponse({"runs": [run.to_json() for run in found], "problems": problems})
+        (runs, problems), filed = history.runs(), dict[str, Filed]()
+        with suppress(BadInput):  # a broken council.yaml must not hide the history
+            filed = _filed(Decisions(cwd), runs)
+        root, words = repository_root(cwd), q.casefold().split()
+        rows = [
+            run.to_json()
+            | {"here": within(Path(run.cwd), [root]), "filed": _now(filed[run.id].packet) if run.id in filed else None}
+            for run in runs
+            if all(word in f"{run.topic} {run.decision or ''}".casefold() for word in words)
+        ]
+        return JSONResponse({"runs": rows, "problems": problems})
 
-    @routes.get("/packets", summary="The repository's packets")
-    def packets(q: Words = "", status: Annotated[str, Query(description=", ".join(STATUSES))] = "") -> JSONResponse:
+    @routes.get("/packets", summary="The repository's packets", responses=documented(answers.Packets))
+    def packets(
+        q: Words = "",
+        status: Annotated[str, Query(description=", ".join(STATUSES))] = "",
+        adrs: Annotated[bool, Query(description="Add the repository's own ADRs, and each entry's `kind`.")] = False,
+    ) -> JSONResponse:
         """The front matter of each, newest first, and a message for each that is broken."""
-        found, problems = Decisions(cwd).search([status], [q])
-        return JSONResponse({"packets": [jsonable(front_matter(packet)) for packet in found], "problems": problems})
+        found, problems = Decisions(cwd).search([status], [q], adrs=adrs)
+        rows = [front_matter(packet) | ({"kind": _kind(packet)} if adrs else {}) for packet in found]
+        return JSONResponse({"packets": jsonable(rows), "problems": problems})
 
-    @routes.get("/packets/{name:path}", summary="A packet")
+    @routes.get("/check", summary="Decisions that need a look", responses=documented(answers.Check))
+    def check() -> JSONResponse:
+        """What `council check` reports: changed evidence, dates to revisit that have come, and broken links."""
+        decisions = Decisions(cwd)
+        (accepted, findings), twins = decisions.check(), decisions.twins()
+        ok = not any(finding.level == "error" for finding in (*findings, *twins))
+        warnings = {"warnings": twins} if twins else {}
+        return JSONResponse(jsonable({"ok": ok, "accepted": accepted, **warnings, "findings": findings}))
+
+    @routes.get("/packets/{name:path}", summary="A packet", responses=documented(answers.Packet))
     def packet(
         name: str, html: Annotated[bool, Query(description="Add the packet and the debate as HTML.")] = False
     ) -> JSONResponse:
-        """By its path, its slug, or the id of its run in the history. `record` is null if you did not make the run."""
+        """A packet or an ADR, by its path, its slug, or the id of its run in the history."""
         decisions = Decisions(cwd)
         found, record = _with_record(decisions, name)
+        is_filed, is_accepted = found.path is not None, found.status == "accepted"
+        changes = decisions.changes(found) if is_filed else []
         answer = {
             "front": jsonable(front_matter(found)),
-            "in_repository": found.path is not None,
-            "changes": decisions.changes(found) if found.path else [],
+            "kind": _kind(found),
+            "version": version_of(found),
+            "in_repository": is_filed,
+            "changes": changes,
+            "diff": diff_since(decisions, found, settings_guard())[0] if changes else "",
+            "revisit_due": is_accepted and any(due(found, date.today())),
+            "related": decisions.relatives(found) if is_filed else [],
+            "scope": decisions.as_decisions([found])[0].scope if is_filed else [],
+            "evidence": list(_evidence(found, decisions)),
+            "approvals": decisions.approvals,
+            "open_questions": open_questions(found),
             "markdown": found.text,
             "record": record,
         }
-        return JSONResponse(answer | {"html": _html(found, record)} if html else answer)
+        return JSONResponse(answer | {"html": rendering.packet_html(found, record)} if html else answer)
 
     def decide(name: str, status: str, body: Rejection) -> JSONResponse:
         decisions = Decisions(cwd)
@@ -61,21 +103,52 @@ def packet_routes(cwd: Path) -> APIRouter:
             raise Problem(422, "name: give a packet's path or slug, not a run's id.", field="name")
         with deciding, hiding_keys(body):
             decided = decisions.decide(str(found.path), status, **dict(body), anywhere=False)
-        front, changes = jsonable(front_matter(decided.packet)), decisions.changes(decided.packet)
-        return JSONResponse({"front": front, "changes": changes, "notices": decided.notices})
+        return JSONResponse(
+            {
+                "front": jsonable(front_matter(decided.packet)),
+                "version": version_of(decided.packet),
+                "changes": decisions.changes(decided.packet),
+                "notices": decided.notices,
+                "also_changed": [decisions.library.name_of(path) for path in decided.others],
+            }
+        )
 
-    @routes.post("/packets/{name:path}/accept", summary="Accept a decision")
+    @routes.post("/packets/{name:path}/accept", summary="Accept a decision", responses=documented(answers.Decided))
     def accept(name: str, body: Acceptance | None = None) -> JSONResponse:
-        """Records a person's decision in the packet. `changes` lists evidence that has changed since the debate, and
-        `notices` what the person should be told."""
+        """Records a person's approval. Accepting an accepted packet takes today's files as its evidence."""
         return decide(name, "accepted", body or Acceptance())
 
-    @routes.post("/packets/{name:path}/reject", summary="Reject a decision")
+    @routes.post("/packets/{name:path}/reject", summary="Reject a decision", responses=documented(answers.Decided))
     def reject(name: str, body: Rejection | None = None) -> JSONResponse:
-        """Records a person's decision in the packet. `notices` lists what the person should be told."""
+        """Records a person's decision in the packet."""
         return decide(name, "rejected", body or Rejection())
 
+    @routes.post("/packets/{name:path}/object", summary="Object to a decision", responses=documented(answers.Decided))
+    def object_to(name: str, body: Objection) -> JSONResponse:
+        """Records a person's dissent, which `note` must give. The packet's status stays as it is."""
+        return decide(name, "objected", body)
+
     return routes
+
+
+def _kind(packet: Packet) -> str:
+    return "adr" if isinstance(packet, Adr) else "packet"
+
+
+def _evidence(packet: Packet, decisions: Decisions) -> Iterator[dict[str, str | None]]:
+    for row in packet.rows("context"):
+        entry = row if isinstance(row, dict) else {"path": row}
+        place = None if entry.get("outside") else decisions.library.inside(entry.get("path"))
+        path = Path(os.path.relpath(place, decisions.library.cwd)).as_posix() if place else None
+        yield {"name": str(entry.get("path")), "path": path}
+
+
+def _now(packet: Packet) -> dict[str, Any]:
+    return {"path": packet.name, "status": packet.status, "decision": packet.choice}
+
+
+def _filed(decisions: Decisions, runs: list[history.HistoryEntry]) -> dict[str, Filed]:
+    return filed_packets(runs, decisions.library.all()[0], decisions.library.root)
 
 
 def _open(decisions: Decisions, name: str) -> Packet:
@@ -87,34 +160,12 @@ def _open(decisions: Decisions, name: str) -> Packet:
 
 
 def _with_record(decisions: Decisions, name: str) -> tuple[Packet, dict[str, Any] | None]:
-    """The packet as it now stands in the repository, if it is there, and the record of the run that wrote it."""
+    """The packet as it now stands in the repository, if it is there, and the record of the run that last wrote it."""
     packet = _open(decisions, name)
+    filed = _filed(decisions, history.runs()[0])
     if packet.path is None:
-        record = history.find(name).record
-        if record and record.get("packet"):
-            with suppress(BadInput):  # it is in another repository, or gone
-                filed = decisions.library.find(record["packet"], anywhere=False)
-                return (filed if _wrote(record, filed) else packet), record
-        return packet, record
-    for run in history.runs()[0]:
-        if run.packet and Path(run.packet).resolve() == packet.path.resolve():
-            record = history.find(run.id).record
-            if record and _wrote(record, packet):
-                return packet, record
-    return packet, None
-
-
-def _wrote(record: dict[str, Any], packet: Packet) -> bool:
-    """A later run may have taken the name of a packet that was deleted."""
-    return all(record.get(key) == packet.front.get(key) for key in ("date", "topic", "decision", "cost_usd"))
-
-
-def _html(packet: Packet, record: dict[str, Any] | None) -> dict[str, Any]:
-    html: dict[str, Any] = {"sections": rendering.sections(packet.summary), "whole": rendering.page_html(packet.body)}
-    if record:
-        html["tldr"] = rendering.model_html(record["tldr"])
-        html["next_step"] = rendering.model_html((record["verdict"] or {}).get("next_step", ""))
-        html["speeches"] = [
-            [rendering.model_html(speech["prose"]) for speech in heard["speeches"]] for heard in record["rounds"]
-        ]
-    return html
+        if name.strip() not in filed:
+            return packet, history.find(name).record
+        packet = filed[name.strip()].packet
+    run = next((run for run, one in filed.items() if one.latest and one.packet.path == packet.path), None)
+    return packet, history.find(run).record if run else None

@@ -11,6 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
+from councilkit.engine.decisions import Outdated
 from councilkit.model.request import options_for
 from councilkit.secrets.guard import environment_guard
 from councilkit.support.errors import BadInput, CouncilError, Refused, TooLarge
@@ -18,7 +19,7 @@ from councilkit.surfaces.serving import explain
 from councilkit.surfaces.wording import server_wording
 
 _PROSE = ("topic", "goal", "context", "note", "text", "base64")  # no message quotes these
-WORDING = server_wording({name: name for name in (*options_for("rest"), "confirmation", "by", "option")})
+WORDING = server_wording({name: name for name in (*options_for("rest"), "confirmation", "by", "option", "note")})
 _NAME = re.compile(r"[a-z][a-z_-]{0,19}|base64", re.IGNORECASE)
 
 
@@ -59,7 +60,7 @@ def _values(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _status(error: CouncilError) -> int:
-    kinds = {TooLarge: 413, BadInput: 422, Refused: 402}
+    kinds = {Outdated: 409, TooLarge: 413, BadInput: 422, Refused: 402}
     return next((status for kind, status in kinds.items() if isinstance(error, kind)), 500)
 
 

@@ -1,20 +1,41 @@
-"""Markdown to HTML that can neither run nor load anything: raw HTML, links and images stay as they were typed."""
+"""Markdown to HTML that can neither run nor load anything: raw HTML and images stay as typed, and links are text."""
 
 import re
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from html import escape
+from typing import Any, cast
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-from councilkit.debate.replies import read_ballot, read_verdict, split_reply
-from councilkit.packets.markdown import block
+from councilkit.debate.ballots import ballot_in, requests_in, verdict_in
+from councilkit.debate.forms import VERDICTS, Form
+from councilkit.debate.prompts import render
+from councilkit.debate.replies import read_options, read_scores, split_reply
+from councilkit.model.brief import Brief
+from councilkit.model.call import Event
+from councilkit.packets.library import Adr, Packet
+from councilkit.packets.markdown import block, literal
+from councilkit.packets.sections import sections
 from councilkit.support.text import plain
+
+_JSON = re.compile(r'(?:```\w*\s*)?\{\s*"')
+_AGAINST = "**The chair decided against the majority:**"
 
 
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table")
-    return parser.disable(["link", "image", "reference", "autolink"])
+    parser.add_render_rule("link_open", lambda *_: "")
+    parser.add_render_rule("link_close", _address)
+    return parser.disable(["image", "reference", "autolink"])
+
+
+def _address(renderer: object, tokens: Sequence[Token], at: int, *_: object) -> str:
+    """A link into the repository says its path already. One to the web is spelled out."""
+    target = str(next(token for token in reversed(tokens[:at]) if token.type == "link_open").attrs["href"])
+    return f" ({escape(target)})" if ":" in target else ""
 
 
 def page_html(markdown: str) -> str:
@@ -31,19 +52,62 @@ def model_html(text: str) -> str:
     return page_html(block(text))
 
 
-def sections(summary: str) -> list[dict[str, str]]:
-    """The parts of a packet under its second-level headings."""
-    _, *parts = re.split(r"(?m)^## +(.+)$", summary)
-    return [
-        {"title": title.strip(), "html": page_html(text)} for title, text in zip(parts[::2], parts[1::2], strict=True)
-    ]
+def packet_html(packet: Packet, record: Mapping[str, Any] | None) -> dict[str, Any]:
+    """All but the speeches is from the file as it now is."""
+    parts: list[list[str]] = []
+    for section in sections(packet.summary):
+        if section.level == 2:
+            parts.append([section.title, section.text])
+        elif parts:
+            parts[-1][1] += str(section)
+    tldr = next((text for title, text in parts if title == "TL;DR"), "")
+    paragraphs = re.split(r"\n\n+", tldr.strip())
+    against = next((one for one in paragraphs if one.startswith(_AGAINST)), "")
+    # The page shows these apart, above the rest.
+    apart = (_AGAINST, "**Degraded:**") if packet.rows("degraded") else _AGAINST
+    named = f"**Decision: {literal(str(packet.front.get('decision')))}.** "
+    lead = [one.removeprefix(named) for one in paragraphs if not one.startswith(apart)]
+    html: dict[str, Any] = {
+        "lead": page_html("\n\n".join(lead)),
+        "against_majority": against and page_html(against.removeprefix(_AGAINST).strip().replace("most", "Most", 1)),
+        "sections": [{"title": title, "html": page_html(text)} for title, text in parts],
+        "whole": page_html(re.sub(r"\A\s*# .*", "", packet.body) if isinstance(packet, Adr) else packet.body),
+    }
+    if record:
+        html["tldr"] = model_html(record["tldr"])
+        html["next_step"] = model_html((record["verdict"] or {}).get("next_step", ""))
+        html["speeches"] = [
+            [model_html(_prose(one["prose"], whole=one["ballot"] or not heard["voted"])) for one in heard["speeches"]]
+            for heard in record["rounds"]
+        ]
+    return html
 
 
-def reply(text: str) -> dict[str, Any]:
-    """A finished reply for the live view: its prose, and its choice in place of the JSON that states it."""
+def _prose(text: str, *, whole: object) -> str:
+    return text if whole else _JSON.split(text, maxsplit=1)[0]
+
+
+def reply(text: str, event: Event, brief: Brief) -> dict[str, Any]:
+    """A finished reply for the live view: its prose, and in words what its JSON states, read as the debate reads it."""
     prose, data = split_reply(text)
-    if ballot := read_ballot(data, ranked="ranking" in data):
-        return {"html": model_html(prose), "vote": ballot.option}
-    if "tldr" in data and (verdict := read_verdict(data, must_decide=False)):
-        return {"html": model_html(f"{verdict.tldr}\n\n{verdict.recommendation}"), "vote": verdict.decision}
-    return {"html": model_html(prose if prose and "scores" in data else text), "vote": None}
+    form, more = cast(Form, event.form), dict[str, Any]()
+    vote: str | None = None
+    shown: str | None = text
+    if form in ("ballot", "ranking"):
+        ballot = ballot_in(data, brief, ranked=form == "ranking")
+        shown, vote = (prose, ballot.option) if ballot else (None, None)
+        more = {"ready": ballot.ready, "needs": ballot.needs} if ballot else {}
+    elif form in VERDICTS:
+        verdict = verdict_in({"recommendation": prose, **data}, brief, form)
+        shown, vote = (f"{verdict.tldr}\n\n{verdict.recommendation}", verdict.decision) if verdict else (None, None)
+    elif form == "scores":
+        labels = [chr(ord("A") + at) for at in range(len(event.authors))]
+        shown = prose if read_scores(data, labels) else None
+    elif form == "requests":
+        shown = "\n".join(f"- {literal(str(wanted))}" for wanted in requests_in(data)) or "Asks for nothing more."
+    elif form == "options":
+        shown = render("options", options=read_options(data)) or None
+    elif form == "findings":
+        shown = prose
+    html = model_html(_prose(text, whole=False) if shown is None else shown)
+    return {"html": html, "vote": vote, "readable": shown is not None, **more}

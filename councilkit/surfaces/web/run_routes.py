@@ -1,12 +1,14 @@
 """Planning, starting, watching and cancelling runs."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import JSONResponse, StreamingResponse
 
+from councilkit.debate.forms import Form, must_decide
 from councilkit.engine import history
 from councilkit.engine.engine import ServerEngine
 from councilkit.engine.identity import change_since, confirmation
@@ -15,9 +17,15 @@ from councilkit.engine.runs import Run
 from councilkit.support.errors import Unwritten
 from councilkit.support.jsonable import jsonable
 from councilkit.surfaces.serving import explain
-from councilkit.surfaces.web.bodies import Order, Question, Reply, to_request
+from councilkit.surfaces.web import answers
+from councilkit.surfaces.web.answers import documented
+from councilkit.surfaces.web.bodies import Changes, Order, Question, Reply, Resumption, to_request
 from councilkit.surfaces.web.events import stream
 from councilkit.surfaces.web.problems import WORDING, Problem, hiding_keys
+
+
+class _EventStream(StreamingResponse):
+    media_type = "text/event-stream"
 
 
 def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
@@ -32,34 +40,46 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
     async def prepare(question: Question, *, dry_run: bool) -> PlannedRun:
         return await engine.plan_async(await asyncio.to_thread(to_request, question, cwd), dry_run=dry_run)
 
-    @routes.post("/plan", summary="Plan a run")
+    async def prepare_rest(id: str, changes: Changes, *, dry_run: bool) -> PlannedRun:
+        saved = await asyncio.to_thread(lambda: engine.limits.take_over(history.saved_request(id)))
+        limits = {name: value for name in ("max_cost", "timeout") if (value := getattr(changes, name)) is not None}
+        request = replace(saved, assign={**saved.assign, **changes.assign}, **limits)
+        return await engine.plan_async(request, dry_run=dry_run)
+
+    def in_history(id: str) -> str:
+        return id.strip() if history.is_run_id(id) else find(id).id
+
+    def begin(planned: PlannedRun, confirmed: str | None) -> Run:
+        if confirmed is not None:
+            change = change_since(confirmed, planned)
+            if run := engine.same_as(planned):  # a double click, or a client that tried again
+                return run
+            if change:
+                detail = f"The plan has changed since it was confirmed. {change}. Nothing was spent."
+                raise Problem(409, detail, field="confirmation", plan=_plan_json(planned))
+        return engine.start(planned)
+
+    @routes.post("/plan", summary="Plan a run", responses=documented(answers.Plan))
     async def plan(question: Question) -> JSONResponse:
         """The seats, the estimate, what would be sent and where. No key is read and no model is called."""
         with hiding_keys(question):
             return JSONResponse(_plan_json(await prepare(question, dry_run=True)))
 
-    @routes.post("/runs", status_code=202, summary="Start a run")
+    @routes.post("/runs", status_code=202, summary="Start a run", responses=documented(answers.Run, 202))
     async def start(order: Order) -> JSONResponse:
         """This spends money. It answers at once with the run's `id`, 402 if the estimate is over the ceiling, or 409
         and the new `plan` if that is not the one confirmed. A confirmed order that is sent again while its run is going
         gets that run."""
         with hiding_keys(order):
-            planned, run = await prepare(order, dry_run=False), None
-            if order.confirmation is not None:
-                change = change_since(order.confirmation, planned)
-                run = engine.same_as(planned)  # a double click, or a client that tried again
-                if change and not run:
-                    detail = f"The plan has changed since it was confirmed. {change}. Nothing was spent."
-                    raise Problem(409, detail, field="confirmation", plan=_plan_json(planned))
-            run = run or engine.start(planned)
+            run = begin(await prepare(order, dry_run=False), order.confirmation)
         return JSONResponse(await _whole(run), 202, {"Location": f"/api/runs/{run.attempt}"})
 
-    @routes.get("/runs", summary="This server's runs")
+    @routes.get("/runs", summary="This server's runs", responses=documented(answers.Runs))
     async def current() -> JSONResponse:
         """Those that are waiting or under way, and the latest that have ended."""
         return JSONResponse({"runs": [_brief(run) for run in engine.runs if run.planned]})
 
-    @routes.get("/runs/{id}", summary="A run's state")
+    @routes.get("/runs/{id}", summary="A run's state", responses=documented(answers.Run))
     async def state(id: str) -> JSONResponse:
         """`state` is queued, running, waiting, finished, failed or cancelled. A run that is `waiting` lists the
         prompts of its relay seats under that key. A finished run has its `record`, whose
@@ -70,8 +90,8 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
     @routes.get(
         "/runs/{id}/events",
         summary="A run's events",
-        response_class=StreamingResponse,
-        responses={200: {"content": {"text/event-stream": {}}}},
+        response_class=_EventStream,
+        responses=documented(answers.Event),
     )
     async def events(
         id: str,
@@ -79,11 +99,9 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         html: Annotated[bool, Query(description="Add each finished reply as HTML, with its vote.")] = False,
     ) -> StreamingResponse:
         """Server-sent events from the run's beginning. The last is `ended`, with the run's `state`."""
-        return StreamingResponse(
-            stream(find(id, whole=True), last_event_id + 1, html=html), media_type="text/event-stream"
-        )
+        return _EventStream(stream(find(id, whole=True), last_event_id + 1, lambda: engine.closed, html=html))
 
-    @routes.post("/runs/{id}/replies", summary="Answer a relay seat")
+    @routes.post("/runs/{id}/replies", summary="Answer a relay seat", responses=documented(answers.Run))
     async def reply(id: str, body: Reply) -> JSONResponse:
         """For a run whose `state` is waiting. A reply that cannot be read gets 422 with the reason, and costs nothing.
         Once the last is in, the run goes on, and may spend."""
@@ -92,13 +110,29 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         run = await engine.answer(id, body.role, body.text, phase=body.phase, from_person=body.from_person)
         return JSONResponse(await _whole(run))
 
-    @routes.post("/runs/{id}/resume", status_code=202, summary="Resume a run")
-    async def resume(id: str) -> JSONResponse:
-        """Any unfinished run in the history, from its saved request. It pays only for the calls that are left."""
-        run = await engine.resume(id if history.is_run_id(id) else find(id).id)
+    @routes.post("/runs/{id}/plan", summary="Plan the rest of a run", responses=documented(answers.Plan))
+    async def plan_rest(id: str, changes: Changes | None = None) -> JSONResponse:
+        """For an unfinished run in the history, from its saved request, with these changes. It spends nothing."""
+        with hiding_keys(changes := changes or Changes()):
+            return JSONResponse(_plan_json(await prepare_rest(in_history(id), changes, dry_run=True)))
+
+    @routes.post("/runs/{id}/resume", status_code=202, summary="Resume a run", responses=documented(answers.Run, 202))
+    async def resume(id: str, order: Resumption | None = None) -> JSONResponse:
+        """Any unfinished run in the history, from its saved request. It pays only for the calls that are left. To
+        change anything, send the `confirmation` of the plan for the rest."""
+        id, order = in_history(id), order or Resumption()
+        if going := next((run for run in engine.going() if run.id == id), None):
+            run = going
+        elif order.confirmation is not None:
+            with hiding_keys(order):
+                run = begin(await prepare_rest(id, order, dry_run=False), order.confirmation)
+        elif order.model_dump(exclude_defaults=True):
+            raise Problem(422, "A change needs the `confirmation` of the plan for the rest.", field="confirmation")
+        else:
+            run = await engine.resume(id)
         return JSONResponse(await _whole(run), 202, {"Location": f"/api/runs/{run.attempt}"})
 
-    @routes.post("/runs/{id}/cancel", summary="Cancel a run")
+    @routes.post("/runs/{id}/cancel", summary="Cancel a run", responses=documented(answers.Run))
     async def cancel(id: str) -> JSONResponse:
         """Finished calls are saved, and the same request pays only for the rest."""
         run = find(id)
@@ -122,7 +156,11 @@ def _brief(run: Run) -> dict[str, Any]:
 async def _whole(run: Run) -> dict[str, Any]:
     whole = {**_brief(run), "plan": run.planned and _plan_json(run.planned), "record": await run.record_json()}
     if run.waiting:
-        whole["waiting"] = [seat.as_text() for seat in run.waiting]
+        whole["waiting"] = [
+            seat.as_text()
+            | {"labels": seat.asked.labels, "must_decide": must_decide(cast(Form, seat.asked.form), seat.brief)}
+            for seat in run.waiting
+        ]
     if isinstance(run.error, Unwritten):  # paid for, and on no disk
         whole["markdown"] = run.error.markdown
     return whole
@@ -135,5 +173,7 @@ def _plan_json(planned: PlannedRun) -> dict[str, Any]:
         "phases": list(dict.fromkeys(call.prompt.phase for call in plan.planned)),
         # A seat whose price is not known is absent.
         "cost_by_seat": {seat.role: jsonable(plan.cost_of(seat)) for seat in plan.seats if seat.model.price},
+        "deadlines": planned.deadlines(),
+        "supersedes": planned.memory.supersedes,
         "confirmation": confirmation(planned),
     }

@@ -1,25 +1,30 @@
-"""What is on offer: models, roles and presets."""
+"""What is on offer: models, roles and presets; and the user's settings."""
 
 from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 
 from councilkit.engine.limits import ServerLimits
+from councilkit.engine.previews import seating_of
+from councilkit.engine.settings import change_defaults, read_settings
 from councilkit.engine.status import Status
 from councilkit.model.choices import DEFAULT_MEMBERS
 from councilkit.model.modes import MODE_CHOICES
 from councilkit.planning.config import save_preset
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import role_name
-from councilkit.surfaces.web.bodies import Lineup
-from councilkit.surfaces.web.problems import hiding_keys
+from councilkit.surfaces.web import answers
+from councilkit.surfaces.web.answers import documented
+from councilkit.surfaces.web.bodies import Defaults, Lineup, Question, to_request
+from councilkit.surfaces.web.problems import WORDING, Problem, hiding_keys
 
 
 def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
-    routes = APIRouter(tags=["Models, roles and presets"])
+    routes = APIRouter(tags=["Models, presets and settings"])
 
-    @routes.get("/models", summary="Models, modes, tiers and families")
+    @routes.get("/models", summary="Models, modes, tiers and families", responses=documented(answers.Models))
     def models() -> JSONResponse:
         """Prices are US dollars per million tokens. No key is read, and none is ever returned."""
         status = Status(cwd, limits.keys)
@@ -31,24 +36,51 @@ def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
                 "families": status.families(),
                 "prices_dated": jsonable(status.prices_dated),
                 "backend": limits.backend or "api",
+                "ceiling_usd": jsonable(limits.ceiling),
+                "allow_urls": limits.allow_urls,
             }
         )
 
-    @routes.get("/roles", summary="Roles")
+    @routes.get("/roles", summary="Roles", responses=documented(answers.Roles))
     def roles() -> JSONResponse:
         """The built-in roles, yours and the repository's."""
         return JSONResponse({"roles": Status(cwd, limits.keys).roles(), "default_members": DEFAULT_MEMBERS})
 
-    @routes.get("/presets", summary="Presets")
+    @routes.get("/presets", summary="Presets", responses=documented(answers.Presets))
     def presets() -> JSONResponse:
         """Saved line-ups, by name."""
         return JSONResponse({"presets": Status(cwd, limits.keys).presets()})
 
-    @routes.put("/presets/{name}", summary="Save a preset")
-    def save(name: str, lineup: Lineup) -> JSONResponse:
-        """The one route that changes your settings. It replaces a preset that it saved before, and no other."""
+    @routes.put("/presets/{name}", summary="Save a preset", responses=documented(answers.SavedPreset))
+    def save(
+        name: str,
+        lineup: Lineup,
+        replace: Annotated[bool, Query(description="If false, a name that is taken gets 409.")] = True,
+    ) -> JSONResponse:
+        """It replaces a preset that it saved before, and no other. Letter case does not tell two names apart."""
+        if not replace and role_name(name) in Status(cwd, limits.keys).presets():
+            raise Problem(409, f"There is already a preset named {role_name(name)}.", field="name")
         with hiding_keys(lineup, name=name):
             save_preset(name, lineup.model_dump(exclude_defaults=True), cwd)
         return JSONResponse({"name": role_name(name), "preset": Status(cwd, limits.keys).presets()[role_name(name)]})
+
+    @routes.post("/lineup", summary="Who would sit", responses=documented(answers.Seating))
+    def seating(question: Question) -> JSONResponse:
+        """The seats that a run's fields come to, with its preset and your defaults. It needs no topic, and reads no
+        file and no key."""
+        with hiding_keys(question):
+            return JSONResponse(seating_of(to_request(question, cwd), limits, WORDING))
+
+    @routes.get("/settings", summary="Your settings", responses=documented(answers.Settings))
+    def settings() -> JSONResponse:
+        """None of them is a key."""
+        return JSONResponse(read_settings(cwd))
+
+    @routes.patch("/settings", summary="Change your defaults", responses=documented(answers.Settings))
+    def change(defaults: Defaults) -> JSONResponse:
+        """Only the line-up and the language: no key, endpoint or limit. Null removes a default, and one that is not
+        named stays as it is."""
+        with hiding_keys(defaults):
+            return JSONResponse(change_defaults(defaults.model_dump(exclude_unset=True), cwd))
 
     return routes

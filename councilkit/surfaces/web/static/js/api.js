@@ -3,9 +3,13 @@
 const TOKEN = "council-token";
 
 export class ApiError extends Error {
+  /** @param {number} status @param {{ detail?: string, field?: string, plan?: Plan }} body */
   constructor(status, body) {
-    super(body.detail ?? `The server answered ${status}.`);
-    Object.assign(this, { status, field: body.field, plan: body.plan });
+    const restarted = "The server was started again, and has a new address. Open the one that it printed.";
+    super(status === 401 ? restarted : (body.detail ?? `The server answered ${status}.`));
+    this.status = status; // 0 if there was no answer
+    this.field = body.field;
+    this.plan = body.plan;
   }
 }
 
@@ -18,11 +22,14 @@ export function takeTokenFromAddress() {
   history.replaceState(null, "", location.pathname);
 }
 
+/** @param {string} token */
 export const keepTypedToken = (token) => sessionStorage.setItem(TOKEN, token);
 const token = () => sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN);
 export const hasToken = () => Boolean(token());
+export const tokenFromAddress = () => (sessionStorage.getItem(TOKEN) ? null : token());
 
-async function send(path, { headers, ...options } = {}) {
+/** @param {string} path @param {RequestInit} options */
+async function send(path, { headers, ...options }) {
   let response;
   try {
     response = await fetch(`/api/${path}`, { ...options, headers: { ...headers, Authorization: `Bearer ${token()}` } });
@@ -34,40 +41,35 @@ async function send(path, { headers, ...options } = {}) {
   return response;
 }
 
+/** @param {string} path @param {AbortSignal} [signal] */
 export const get = async (path, signal) => (await send(path, { signal })).json();
 
+/** @param {string} path @param {object} body */
 export async function post(path, body = {}, method = "POST") {
   const headers = { "Content-Type": "application/json" };
   return (await send(path, { method, headers, body: JSON.stringify(body) })).json();
 }
 
-// Each event of a run, once, until it ends. EventSource cannot send the token, so the stream is read with fetch.
-export async function* events(run, signal) {
-  let last = "-1";
-  while (true) {
-    try {
-      const response = await send(`runs/${run}/events?html=true`, { signal, headers: { "Last-Event-ID": last } });
-      yield { kind: "connected" };
-      for await (const frame of frames(response)) {
-        last = /^id: (.*)/.exec(frame)[1];
-        const event = JSON.parse(frame.slice(frame.indexOf("\ndata: ") + 7));
-        yield event;
-        if (event.kind === "ended") return;
-      }
-    } catch (error) {
-      if (signal.aborted || error.status) throw error;
-    }
-    yield { kind: "disconnected" };
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-  }
+/** @param {AbortSignal} signal @returns {Promise<Offer>} */
+export async function getOffer(signal) {
+  return Object.assign({}, ...(await Promise.all(["models", "roles", "presets"].map((path) => get(path, signal)))));
 }
 
-async function* frames(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+/** @param {string} id @param {AbortSignal} signal @returns {Promise<PastRun | undefined>} */
+export const getPastRun = async (id, signal) => (await get("history", signal)).runs.find((run) => run.id === id);
+
+// A run's events after the one with the id `last`. EventSource cannot send the token, so the stream is read with fetch.
+/** @param {string} run @param {string} last @param {AbortSignal} signal @returns {AsyncGenerator<RunEvent>} */
+export async function* events(run, last, signal) {
+  const { body } = await send(`runs/${run}/events?html=true`, { signal, headers: { "Last-Event-ID": last } });
+  const reader = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const whole = (rest + chunk.value).split("\n\n");
-    rest = whole.pop();
-    yield* whole;
+    const frames = (rest + chunk.value).split("\n\n");
+    rest = frames.pop() ?? "";
+    for (const frame of frames) {
+      const [id, , data] = frame.split("\n");
+      yield { id: id.slice("id: ".length), ...JSON.parse(data.slice("data: ".length)) };
+    }
   }
 }

@@ -1,73 +1,145 @@
-// The question being composed. It outlasts a reload, except for the content of its files, which storage is too small for.
+// Questions being composed. Each way in has a draft of its own, so a follow-up never touches a new question.
+// A draft outlasts a reload, except for the content of its uploads, which storage is too small for.
 
-const KEY = "council-draft";
+import { post } from "./api.js";
+import { address, lines } from "./format.js";
 
-const noQuestion = () => ({ topic: "", goal: "", options: [], context: "", files: [], follow: null, run: null });
-export const usualLineup = () => ({
-  mode: "debate",
-  tier: "standard",
-  members: null,
-  assign: {},
-  effort: "",
-  rounds: "",
-});
+const IMAGE = /\.(png|jpe?g|gif|webp)$/i;
+const LISTS = ["options", "criteria", "urls", "scope"];
 
-export const draft = { ...noQuestion(), ...usualLineup(), max_cost: "", ...JSON.parse(sessionStorage.getItem(KEY)) };
+/** @returns {Choices} */
+export const noChoices = () => ({ assign: {}, kept: {}, parked: {} });
+/** @param {Choices} lineup @returns {DraftValue} */
+const blank = (lineup) => ({ texts: {}, switches: {}, answers: {}, files: [], lineup });
+/** @param {string | undefined} typed */
+export const number = (typed) => (typed ? Number(typed) : undefined);
 
-export function update(changes) {
-  Object.assign(draft, changes);
-  const files = draft.files.map(({ name, size }) => ({ name, size }));
-  try {
-    sessionStorage.setItem(KEY, JSON.stringify({ ...draft, files }));
-  } catch {
-    sessionStorage.removeItem(KEY); // too long to store; an older draft must not come back in its place
+/** @type {Map<string, Draft>} */
+const drafts = new Map();
+
+// The key is "" for a new question; follow/, supersede/ or continue/ and a packet; or sent/ and a run.
+/** @param {string} key @returns {Draft} */
+export function draftFor(key) {
+  const draft = drafts.get(key) ?? new Draft(key);
+  drafts.set(key, draft);
+  return draft;
+}
+
+/** @param {string} key */
+function discard(key) {
+  drafts.delete(key);
+  sessionStorage.removeItem(`council-draft/${key}`);
+}
+
+export class Draft {
+  /** @param {string} key */
+  constructor(key) {
+    this.key = key;
+    this.form = key ? address("new", key) : "#/new";
+    const stored = sessionStorage.getItem(`council-draft/${key}`);
+    const [, how, name] = /^(follow|supersede|continue)\/(.+)/s.exec(key) ?? [];
+    this.isNew = !stored;
+    // A value is replaced and never changed, so whoever holds one has what was there at the time.
+    /** @type {DraftValue} */
+    this.value = stored
+      ? JSON.parse(stored)
+      : { ...blank(key ? draftFor("").value.lineup : noChoices()), earlier: how ? { how, name } : undefined };
+  }
+
+  /** @param {Partial<DraftValue>} changes */
+  update(changes) {
+    this.value = { ...this.value, ...changes };
+    this.isNew = false;
+    const place = `council-draft/${this.key}`;
+    try {
+      sessionStorage.setItem(
+        place,
+        JSON.stringify({ ...this.value, files: this.value.files.map(({ content, ...rest }) => rest) }),
+      );
+    } catch {
+      sessionStorage.removeItem(place); // too long to store; an older draft must not come back in its place
+    }
+  }
+
+  // What was sent now belongs to its run. The line-up stays, and so does anything written since.
+  /** @param {DraftValue} sent @param {string} run */
+  handOver(sent, run) {
+    if (this.value === sent) {
+      discard(this.key);
+      if (!this.key) draftFor("").update({ lineup: sent.lineup });
+    }
+    discard(`sent/${lastRun()}`); // only the latest can be edited and sent again, so that storage never fills
+    draftFor(`sent/${run}`).update(sent);
+    sessionStorage.setItem("council-last-run", run);
   }
 }
 
-// The line-up stays: people tend to ask the same council again.
-export const newQuestion = (fields = {}) => update({ ...noQuestion(), ...fields });
+export const lastRun = () => sessionStorage.getItem("council-last-run");
 
-export const isComplete = () => Boolean(draft.topic.trim()) && draft.files.every((file) => file.base64 !== undefined);
-export const modes = new Map(); // the server's rows, by name
-export const mode = () => modes.get(draft.mode) ?? {};
-export const hasRounds = () => Boolean(mode().rounds);
-
-export function sitting() {
-  if (mode().alone) return draft.members.length === 1 ? draft.members : ["advisor"];
-  return mode().chair === "never" ? draft.members : [...draft.members, "chair"];
+/** @param {DraftValue} value */
+export function isComplete({ earlier, texts, answers, files }) {
+  const written = earlier?.how === "continue" ? [...Object.values(texts), ...Object.values(answers)] : [texts.topic];
+  const asks = written.some((text) => text?.trim()) || (earlier?.how === "continue" && files.length > 0);
+  return asks && files.every((file) => file.inRepository || file.content);
 }
 
-export function lineupBody() {
+/** @param {DraftFile[]} files */
+export async function filesBody(files) {
+  const paths = files.filter((file) => file.inRepository).map((file) => file.name);
+  const uploads = files.filter((file) => !file.inRepository);
   return {
-    mode: draft.mode,
-    tier: draft.tier,
-    members: mode().alone && draft.members.length > 1 ? undefined : draft.members,
-    assign: Object.fromEntries(
-      Object.entries(draft.assign).filter(([role, model]) => model && sitting().includes(role)),
-    ),
-    effort: draft.effort || undefined,
-    rounds: hasRounds() && draft.rounds ? Number(draft.rounds) : undefined,
+    context_files: paths.filter((path) => !IMAGE.test(path)),
+    images: paths.filter((path) => IMAGE.test(path)),
+    attachments: await Promise.all(uploads.map(async ({ name, content }) => ({ name, base64: await content }))),
   };
 }
 
-export function questionBody() {
-  return {
-    ...lineupBody(),
-    topic: draft.topic,
-    goal: draft.goal,
-    options: draft.options,
-    context: draft.context,
-    attachments: draft.files.map(({ name, base64 }) => ({ name, base64 })),
-    follow: draft.follow?.name,
-    max_cost: draft.max_cost ? Number(draft.max_cost) : undefined,
-  };
+/** @param {Choices} lineup */
+const chosen = ({ preset, mode, tier, members, effort, no_chair }) => ({
+  preset,
+  mode,
+  tier,
+  members,
+  effort,
+  no_chair,
+});
+
+/** @param {DraftValue} value @returns {Promise<Seating>} */
+export function getSeating({ texts, files, lineup }) {
+  return post("lineup", {
+    ...chosen(lineup),
+    assign: { ...lineup.kept, ...lineup.assign },
+    topic: texts.topic,
+    goal: texts.goal,
+    options: lines(texts.options ?? ""),
+    git_ref: texts.git_ref?.trim() || undefined,
+    context_files: files.map((file) => file.name),
+  });
 }
 
-// The server writes a field's name as code. These are the console's labels for them.
-const LABELS = { max_cost: "the Ceiling", effort: "the Effort", rounds: "Rounds", mode: "Mode", options: "Options" };
-export const labelled = (message) => message.replace(/`(\w+)`/g, (code, field) => LABELS[field] ?? code);
-
-// The server names an upload by its position, never by what was sent. Here its name is safe to show.
-export function explain(error) {
-  return labelled(error.message).replace(/`?attachments\[(\d+)\]`?/g, (field, at) => draft.files[at]?.name ?? field);
+// `questions` are those of the packet that is continued, as it now stands.
+/** @param {DraftValue} value @param {string[]} questions */
+export async function questionBody(value, questions) {
+  const { earlier, texts, switches, answers, files, lineup } = value;
+  const written = Object.entries(texts).filter(([, text]) => text.trim());
+  const common = {
+    ...Object.fromEntries(written.map(([name, text]) => [name, LISTS.includes(name) ? lines(text) : text])),
+    ...switches,
+    ...(await filesBody(files)),
+    timeout: number(texts.timeout),
+    max_cost: number(lineup.max_cost),
+  };
+  if (earlier?.how === "continue") {
+    // Only 1 to 9 are read as a question's number; the rest go by their place.
+    const numbered = (text, at) => (text.trim() && at < 9 ? `${at + 1}: ${text}` : text);
+    const given = questions.map((question, at) => numbered(answers[question] ?? "", at));
+    return { ...common, continues: earlier.name, answers: [...given, answers[""] ?? ""] };
+  }
+  return {
+    ...common,
+    ...chosen(lineup),
+    assign: (await getSeating(value)).assign,
+    rounds: number(lineup.rounds),
+    ...(earlier && { [earlier.how === "follow" ? "follow" : "supersedes"]: earlier.name }),
+  };
 }

@@ -1,57 +1,64 @@
-// The router. A page is an async function of its argument and a signal that aborts when the reader leaves.
+// The router.
 
 import { hasToken, takeTokenFromAddress } from "./api.js";
 import { fill, h } from "./dom.js";
 import { composePage } from "./pages/compose.js";
 import { decisionsPage, historyPage } from "./pages/lists.js";
 import { livePage } from "./pages/live.js";
-import { planPage } from "./pages/plan.js";
+import { planPage, resumePage } from "./pages/plan.js";
 import { referencePage } from "./pages/reference.js";
 import { resultPage } from "./pages/result.js";
+import { settingsPage } from "./pages/settings.js";
 import { unlockPage } from "./pages/unlock.js";
 import { empty } from "./parts/widgets.js";
 
 // name -> the page, and the entry of the menu that it belongs under
+/** @type {Map<string, [Page, string]>} */
 const ROUTES = new Map([
   ["new", [composePage, "new"]],
   ["plan", [planPage, "new"]],
   ["run", [livePage, "history"]],
+  ["resume", [resumePage, "history"]],
   ["history", [historyPage, "history"]],
   ["decisions", [decisionsPage, "decisions"]],
   ["packet", [resultPage, "decisions"]],
+  ["settings", [settingsPage, "settings"]],
   ["api", [referencePage, "api"]],
 ]);
-const main = document.querySelector("main");
+const [main] = document.getElementsByTagName("main");
 let visit = new AbortController();
 
 async function show() {
   takeTokenFromAddress();
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const [, name = location.pathname === "/docs" ? "api" : "new", ...rest] = location.hash.split("/");
-  const [page, section] = ROUTES.get(name) ?? ROUTES.get("new");
+  const [path, query] = location.hash.split("?");
+  const [, name = location.pathname === "/docs" ? "api" : "new", ...rest] = path.split("/");
+  const [page, section] = ROUTES.get(name) ?? [composePage, "new"];
   for (const link of document.querySelectorAll(".masthead nav a")) {
-    link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
+    link.ariaCurrent = link.getAttribute("href") === `#/${section}` ? "page" : null;
   }
   main.ariaBusy = "true";
   main.inert = true; // the page that is being left must not take a second click
   let content;
   try {
-    content = hasToken() ? await page(decodeURIComponent(rest.join("/")), signal) : unlockPage(show);
+    const argument = decodeURIComponent(rest.join("/"));
+    content = hasToken() ? await page(argument, signal, new URLSearchParams(query)) : unlockPage(show);
   } catch (error) {
     content = error.status === 401 ? unlockPage(show, { refused: true }) : failure(error);
   }
-  if (signal.aborted || !content) return; // with no content, the page has sent the reader on
+  if (signal.aborted || !content) return;
   fill(main, content);
   main.ariaBusy = "false";
   main.inert = false;
-  const heading = main.querySelector("h1");
+  const [heading] = main.getElementsByTagName("h1");
   document.title = `${heading.textContent} · council`;
   heading.tabIndex = -1;
-  (main.querySelector("[data-first]") ?? heading).focus({ preventScroll: true });
+  /** @type {HTMLElement} */ (main.querySelector("[data-first]") ?? heading).focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
+/** @param {import("./api.js").ApiError} error */
 function failure(error) {
   if (error.status === 404) {
     return empty("h1", "Not here", error.message, h("a.button", { href: "#/history" }, "Open the history"));
@@ -60,8 +67,11 @@ function failure(error) {
 }
 
 addEventListener("hashchange", show);
-// A file that is dropped beside its target must not replace the console.
-for (const kind of ["dragover", "drop"]) {
-  addEventListener(kind, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-}
+// A dropped file must not replace the console. A page that takes files allows the drop again.
+addEventListener("dragover", (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  event.dataTransfer.dropEffect = "none";
+});
+addEventListener("drop", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
 show();

@@ -1,111 +1,239 @@
-// The question, its evidence and the line-up.
+// The question, its evidence and the line-up; or, to continue a packet, the answers to its open questions.
 
-import { get } from "../api.js";
+import { get, getOffer } from "../api.js";
 import { fill, h } from "../dom.js";
-import { draft, isComplete, modes, update } from "../draft.js";
+import { draftFor, isComplete, lastRun } from "../draft.js";
+import { address, count, lines, rows } from "../format.js";
 import { filesField } from "../parts/files.js";
-import { lineupPanel } from "../parts/lineup.js";
-import { field, notice } from "../parts/widgets.js";
+import { ceilingField, lineupPanel } from "../parts/lineup.js";
+import { card, field, notice, tick } from "../parts/widgets.js";
+import { LABELS } from "../words.js";
 
-export async function composePage(_, signal) {
-  const answers = await Promise.all(["models", "roles", "presets", "runs"].map((path) => get(path, signal)));
-  const offer = Object.assign({}, ...answers);
-  for (const row of offer.modes) modes.set(row.name, row);
-  const problem = h("div");
+/** @import { Draft } from "../draft.js" */
 
-  function onsubmit(event) {
+const HEADINGS = {
+  new: [
+    "What needs deciding?",
+    "Models of several families argue it in fixed roles. You get the decision, and the dissent.",
+  ],
+  follow: ["Follow up", "A new question, and a packet of its own. The seats read the earlier verdict first."],
+  supersede: ["Decide it again", "The earlier decision stands until you accept the new one, which then replaces it."],
+  continue: [
+    "Answer the open questions",
+    "The same seats hear your answers and vote again. The new verdict goes in the same packet.",
+  ],
+};
+
+/** @type {Page} */
+export async function composePage(key, signal) {
+  const draft = draftFor(key);
+  const { earlier } = draft.value;
+  /** @type {[Offer, { defaults: Record<string, any> }, Packet | undefined]} */
+  const [offer, { defaults }, packet] = await Promise.all([
+    getOffer(signal),
+    get("settings", signal),
+    earlier && get(`packets/${encodeURIComponent(earlier.name)}`, signal),
+  ]);
+  const continuing = earlier?.how === "continue";
+  if (packet && draft.isNew && !continuing) draft.update(carriedOver(packet, earlier?.how === "supersede"));
+  const [files, lineup, problem] = [
+    filesField(draft, signal),
+    continuing ? null : await lineupPanel(draft, offer),
+    h("div"),
+  ];
+
+  async function onsubmit(event) {
     event.preventDefault();
-    if (isComplete()) location.hash = "#/plan";
-    else
-      fill(
-        problem,
-        notice(
-          "bad",
-          "Not ready",
-          draft.topic.trim() ? "Add the lost files again, or remove them." : "Write the question.",
-        ),
-      );
-  }
-  function onkeydown(event) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-  }
-  function text(selector, name, attributes) {
-    const control = h(selector, { name, dir: "auto", ...attributes, oninput: () => update({ [name]: control.value }) });
-    control.value = draft[name];
-    return control;
-  }
-  function optionsBox() {
-    const oninput = () => update({ options: box.value.split("\n").filter((line) => line.trim()) });
-    const box = h(
-      "textarea",
-      { name: "options", rows: 2, dir: "auto", placeholder: "Stay on Redis\nMove to Postgres", oninput },
-      draft.options.join("\n"),
-    );
-    return box;
+    fill(problem, h("p.muted", { role: "status" }, draft.value.files.length ? "Reading the files…" : "Checking…"));
+    const found = (await Promise.all([files.trouble(), lineup?.trouble()])).filter(Boolean);
+    if (!found.length && !isComplete(draft.value))
+      found.push(continuing ? "Give an answer, or a file." : "Write the question.");
+    if (found.length) fill(problem, notice("bad", "Not ready", found)).scrollIntoView({ block: "nearest" });
+    else if (!signal.aborted) location.hash = key ? address("plan", key) : "#/plan";
   }
 
-  const form = h("form.columns.compose", { onsubmit, onkeydown });
+  const [text, onOff] = [textField.bind(null, draft), switchField.bind(null, draft, defaults)];
+  const criteria = text(
+    "criteria",
+    "textarea",
+    { placeholder: "Running cost = 3\nSimplicity" },
+    "One a line, with its weight. Each option is scored on them",
+  );
+  const more = h(
+    "details.more",
+    h("summary", "More choices"),
+    h(
+      "div.stack",
+      continuing ? criteria : text("current", "input", {}, "The option that you have today"),
+      text("explore_in", "input", { placeholder: "src" }, "Explore, but nowhere else"),
+      text("git_ref", "input", { placeholder: "uncommitted" }, "A diff: uncommitted, staged, a revision or a range"),
+      offer.allow_urls && text("urls", "textarea", {}, "One address a line"),
+      text("language", "input", { placeholder: defaults.language }, "Of the answers"),
+      !continuing &&
+        text("scope", "textarea", { placeholder: "src/queue/**" }, "The paths that the decision is about, one a line"),
+      text("timeout", "input", { type: "number", min: 1 }, "Seconds for each call; the chair gets twice that"),
+      onOff("search", "Once, for the question"),
+      !continuing && onOff("adr", "Beside the packet, in the repository's own form"),
+      onOff("no_prior", "The seats are otherwise told of the accepted ones"),
+      onOff("fresh", "Do not reuse the calls of an unfinished run"),
+    ),
+  );
+  // What will be sent is never folded away.
+  more.open = [...more.querySelectorAll("input, textarea")].some((/** @type {any} */ box) =>
+    box.type === "checkbox" ? box.checked : box.value,
+  );
   const topic = {
-    rows: 2,
     required: true,
     "data-first": true,
     placeholder: "Should we move the job queue to Postgres?",
+    onchange: lineup?.load,
   };
   const question = h(
     "section.stack",
-    draft.follow && following(),
-    field("Question", text("textarea.topic", "topic", topic)),
-    field(
-      "Goal",
-      text("input", "goal", { required: true, placeholder: "Halve on-call pages by March" }),
-      "What the decision is for",
-    ),
-    field("Options", optionsBox(), "One a line, or let the seats propose them"),
-    field("Context", text("textarea", "context", { rows: 4 }), "Constraints, and what was tried"),
-    filesField(form),
+    continuing && packet
+      ? answerFields(draft, packet)
+      : [
+          text("topic", "textarea.topic", topic),
+          text(
+            "goal",
+            "input",
+            { required: true, pattern: ".*\\S.*", placeholder: "Halve on-call pages by March" },
+            "What the decision is for",
+          ),
+          h(
+            "div.pair",
+            text(
+              "options",
+              "textarea",
+              { placeholder: "Stay on Redis\nMove to Postgres" },
+              "One a line, or let the seats propose them",
+            ),
+            criteria,
+          ),
+          text("context", "textarea", { rows: 3 }, "Constraints, and what was tried"),
+        ],
+    files.element,
+    onOff("explore", "The seats may ask for any file in the repository before they answer"),
+    more,
   );
+  const setCeiling = (max_cost) => draft.update({ lineup: { ...draft.value.lineup, max_cost } });
+  const council =
+    lineup?.element ??
+    card(
+      "The council",
+      h(
+        "ul.plain",
+        rows(packet?.front.seats).map((seat) => h("li", `${seat.role}: ${seat.model}`)),
+      ),
+      h(
+        "div.limits",
+        ceilingField(
+          offer,
+          draft.value.lineup.max_cost,
+          Math.min(defaults.max_cost ?? Infinity, offer.ceiling_usd),
+          setCeiling,
+        ),
+      ),
+    );
   const go = h(
     "div.actions",
     h("button.button.primary.large", "See the plan"),
     h("span.muted", "Nothing is spent until you confirm."),
   );
-  return [
+  const form = h("form.columns.compose", { onsubmit }, question, council, h("div.stack.go", problem, go));
+  function onkeydown({ key, ctrlKey, metaKey }) {
+    if (key === "Enter" && (ctrlKey || metaKey) && !document.querySelector("dialog")) form.requestSubmit();
+  }
+  addEventListener("keydown", onkeydown, { signal });
+
+  const [heading, about] = HEADINGS[earlier?.how ?? "new"];
+  const link =
+    earlier &&
     h(
-      "header.heading",
-      h("h1", "What needs deciding?"),
-      h("p", "Models of several families argue it in fixed roles. You get the decision, and the dissent."),
-    ),
-    underWay(offer.runs),
-    nothingSetUp(offer),
-    fill(form, question, lineupPanel(offer), h("div.stack.go", problem, go)),
+      "a",
+      { href: address("packet", earlier.name), dir: "auto" },
+      String(packet?.front.topic ?? packet?.front.title ?? earlier.name),
+    );
+  return [
+    h("header.heading", h("h1", heading), link && h("p", link), h("p", about)),
+    !key && (await activity(signal)),
+    lineup?.wayIn,
+    form,
   ];
 }
 
-function following() {
-  function onclick() {
-    update({ follow: null });
-    note.remove();
+/** @param {Packet} packet @param {boolean} superseding @returns {Partial<DraftValue>} */
+function carriedOver({ front, kind, evidence }, superseding) {
+  const goal = String(front.goal ?? "");
+  if (!superseding) return { texts: { goal } };
+  const current = kind === "adr" ? "" : String(front.accepted_option ?? front.decision ?? "");
+  return {
+    texts: { goal, current, topic: String(front.topic ?? front.title ?? ""), options: rows(front.options).join("\n") },
+    files: [...new Set(evidence.flatMap(({ path }) => path ?? []))].map((name) => ({ name, inRepository: true })),
+  };
+}
+
+/** @param {Draft} draft @param {keyof typeof LABELS} name @param {"input" | "textarea" | "textarea.topic"} selector @param {object} attributes @param {string} [hint] */
+function textField(draft, name, selector, attributes, hint) {
+  function check() {
+    const lone = name === "options" && new Set(lines(box.value.toLowerCase())).size === 1;
+    box.setCustomValidity(lone ? "One option leaves nothing to choose. Give another, or none." : "");
   }
-  const stop = h("button.link", { type: "button", onclick }, "Ask without it");
-  const note = notice("info", "Following up", h("span", `The seats will read “${draft.follow.topic}”. `, stop));
-  return note;
+  function oninput() {
+    draft.update({ texts: { ...draft.value.texts, [name]: box.value } });
+    check();
+  }
+  const box = h(selector, { name, dir: "auto", rows: selector !== "input" && 2, ...attributes, oninput });
+  box.value = draft.value.texts[name] ?? "";
+  check();
+  return field(LABELS[name], box, hint);
 }
 
-function underWay(runs) {
-  const links = runs
-    .filter((run) => ["queued", "running"].includes(run.state))
-    .map((run) => h("a", { href: `#/run/${run.id}` }, run.topic));
-  return links.length && notice("info", "Under way", links);
+/** @param {Draft} draft @param {Record<string, any>} defaults @param {keyof typeof LABELS} name @param {string} hint */
+function switchField(draft, defaults, name, hint) {
+  const onchange = ({ target }) => draft.update({ switches: { ...draft.value.switches, [name]: target.checked } });
+  return tick(LABELS[name], { name, checked: draft.value.switches[name] ?? defaults[name] ?? false, onchange }, hint);
 }
 
-function nothingSetUp({ backend, families }) {
-  const ready = backend === "gateway" || families.some((family) => family.provisioned);
-  return (
-    !ready &&
-    notice(
-      "warn",
-      "No model can be reached yet",
-      "Run `council doctor` to see each way in, then start the server again.",
-    )
-  );
+/** @param {Draft} draft @param {Packet} packet */
+function answerFields(draft, { front, open_questions }) {
+  function box(question, at) {
+    const oninput = ({ target }) => draft.update({ answers: { ...draft.value.answers, [question]: target.value } });
+    const answer = h(
+      "textarea",
+      { rows: 3, dir: "auto", oninput, "data-first": at === 0 },
+      draft.value.answers[question],
+    );
+    return field(question || "Anything else that the council should know", answer);
+  }
+  const needs = rows(front.needs).map((need) => h("span", String(need)));
+  return [needs.length && notice("info", "The seats would like to know", needs), [...open_questions, ""].map(box)];
+}
+
+// What became of earlier questions, so that none is paid for twice.
+/** @param {AbortSignal} signal */
+async function activity(signal) {
+  /** @type {[{ runs: Run[] }, { runs: PastRun[] }]} */
+  const [live, past] = await Promise.all([get("runs", signal), get("history", signal)]);
+  const going = live.runs.filter((run) => ["queued", "running", "waiting"].includes(run.state));
+  const link = (page, id, topic) => h("a", { href: address(page, id), dir: "auto" }, topic);
+  const group = (heading, links) => links.length && notice("info", heading, links);
+  const links = (waiting) =>
+    going.filter((run) => (run.state === "waiting") === waiting).map((run) => link("run", run.run, run.topic));
+  const last = past.runs.find((run) => run.id === lastRun() && ["finished", "degraded"].includes(run.state));
+  const stopped = past.runs
+    .filter((run) => run.here)
+    .slice(0, 3)
+    .filter((run) => ["unfinished", "waiting"].includes(run.state) && !going.some((other) => other.run === run.id));
+  return [
+    group("Waiting for a reply", links(true)),
+    group("Under way", links(false)),
+    last && group("Your last question was answered", [link("packet", last.id, last.topic)]),
+    group(
+      "Stopped before the end",
+      stopped.map((run) =>
+        h("span", link("resume", run.id, run.topic), ` ${count(run.saved_calls, "call")} saved. Open it to resume.`),
+      ),
+    ),
+  ];
 }

@@ -1,55 +1,81 @@
-// The two searchable lists: the repository's decisions, and this user's runs.
+// The two searchable lists: the repository's decisions, and this user's runs. A search is kept in the address.
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, title, usd, when } from "../format.js";
-import { badge, empty, notice, radios } from "../parts/widgets.js";
+import { address, count, usd, when } from "../format.js";
+import { badge, empty, notice, radios, titled } from "../parts/widgets.js";
+import { said } from "../words.js";
 
-const STATUSES = [
-  ["", "All"],
-  ...["proposed", "accepted", "rejected", "superseded"].map((status) => [status, title(status)]),
-];
+const STATUSES = [["", "All"], ...titled(["proposed", "accepted", "rejected", "superseded"])];
 
-export function decisionsPage(_, signal) {
-  return listPage({
+/** @type {Page} */
+export async function decisionsPage(_, signal, query) {
+  const [{ findings, warnings = [] }, { packets }] = await Promise.all([
+    get("check", signal),
+    get("packets?adrs=true", signal),
+  ]);
+  return listPage(query, signal, {
     heading: "Decisions",
-    about: "The packets in this repository. New debates are told of the accepted ones.",
+    about: "The packets and ADRs in this repository. New debates are told of the accepted ones.",
     nothing: ["No decisions yet", "Each debate leaves a packet here, for you to accept or reject."],
-    filter: (choose) => radios("Status", STATUSES, "", (status) => choose({ status })),
-    async load(query) {
-      const { packets, problems } = await get(`packets?${query}`, signal);
-      return { rows: packets.map(packetRow), problems };
+    above: needingALook([...findings, ...warnings], packets),
+    statuses: STATUSES,
+    async load() {
+      const found = query.size ? (await get(`packets?adrs=true&${query}`, signal)).packets : packets;
+      return { rows: found.map(packetRow), problems: [] };
     },
   });
 }
 
-export function historyPage(_, signal) {
-  return listPage({
+/** @param {{ packet: string, message: string }[]} findings @param {Front[]} packets */
+function needingALook(findings, packets) {
+  const rows = [...Map.groupBy(findings, (finding) => finding.packet)].map(([path, found]) => {
+    const front = packets.find((packet) => packet.path === path); // a broken one has no page
+    const outcome = found.map(({ message }) => h("span.line", said(message)));
+    return entry({
+      href: front && address("packet", path),
+      topic: front?.topic ?? front?.title ?? path,
+      outcome,
+      state: "needs a look",
+      facts: [],
+    });
+  });
+  return rows.length && h("section.look", h("h2", "Need a look"), h("ul.entries", rows));
+}
+
+/** @type {Page} */
+export function historyPage(_, signal, query) {
+  return listPage(query, signal, {
     heading: "History",
     about: "Your runs on this machine, finished or not.",
     nothing: ["No runs yet", "Every run is kept here, with what it cost."],
-    async load(query) {
+    async load() {
+      /** @type {[{ runs: PastRun[], problems: string[] }, { runs: Run[] }]} */
       const [past, current] = await Promise.all([get(`history?${query}`, signal), get("runs", signal)]);
-      const live = current.runs.filter((run) => ["queued", "running"].includes(run.state));
-      const others = past.runs.filter(
-        (run) => !(run.state === "running" && live.some(({ topic }) => topic === run.topic)),
-      );
+      const words = (query.get("q") ?? "").toLowerCase().split(/\s+/);
+      const going = current.runs.filter((run) => ["queued", "running", "waiting"].includes(run.state));
+      const live = going.filter((run) => words.every((word) => run.topic.toLowerCase().includes(word)));
+      const others = past.runs.filter((run) => !going.some((other) => other.run === run.id));
       return { rows: [...live.map(liveRow), ...others.map(runRow)], problems: past.problems };
     },
   });
 }
 
-async function listPage({ heading, about, nothing, filter, load }) {
-  const query = {};
+/**
+ * @param {URLSearchParams} query
+ * @param {AbortSignal} signal
+ * @param {{ heading: string, about: string, nothing: [string, string], above?: unknown, statuses?: string[][],
+ *   load: () => Promise<{ rows: Node[], problems: string[] }> }} list
+ */
+async function listPage(query, signal, { heading, about, nothing, above, statuses, load }) {
   const [results, tally] = [h("div"), h("p.hint", { role: "status" })];
-  let latest = 0;
-  let timer;
+  let [latest, timer] = [0, 0];
 
   async function draw() {
     const turn = ++latest;
-    const { rows, problems } = await load(new URLSearchParams(query));
+    const { rows, problems } = await load();
     if (turn !== latest) return; // a slow answer must not replace a newer one
-    const none = Object.values(query).some(Boolean)
+    const none = query.size
       ? empty("h2", "Nothing matches", "Try fewer words.")
       : empty("h2", ...nothing, h("a.button.primary", { href: "#/new" }, "Ask the council"));
     tally.textContent = rows.length ? count(rows.length, "entry", "entries") : "";
@@ -60,8 +86,10 @@ async function listPage({ heading, about, nothing, filter, load }) {
     );
   }
 
-  function choose(changes) {
-    Object.assign(query, changes);
+  function choose(name, value) {
+    if (value) query.set(name, value);
+    else query.delete(name);
+    if (!signal.aborted) history.replaceState(null, "", location.hash.split("?")[0] + (query.size ? `?${query}` : ""));
     clearTimeout(timer);
     timer = setTimeout(
       () => draw().catch((error) => fill(results, notice("bad", "The search failed", error.message))),
@@ -74,16 +102,21 @@ async function listPage({ heading, about, nothing, filter, load }) {
     type: "search",
     "aria-label": "Search",
     placeholder: "Search",
-    oninput: () => choose({ q: search.value }),
+    value: query.get("q"),
+    oninput: () => choose("q", search.value),
   });
+  const filter =
+    statuses && radios("Status", statuses, query.get("status") ?? "", (status) => choose("status", status));
   return [
     h("header.heading", h("h1", heading), h("p", about)),
-    h("div.filters", search, filter?.(choose)),
+    above,
+    h("div.filters", search, filter),
     results,
     tally,
   ];
 }
 
+/** @param {{ href?: string, topic: unknown, outcome?: unknown, state: string, facts: unknown[] }} row */
 function entry({ href, topic, outcome, state, facts }) {
   const words = h("div", h("b", { dir: "auto" }, String(topic)), outcome && h("p", outcome));
   return h(
@@ -92,32 +125,43 @@ function entry({ href, topic, outcome, state, facts }) {
   );
 }
 
+/** @param {Front} packet */
 function packetRow(packet) {
   const choice = packet.accepted_option ?? packet.decision;
+  const revisit = packet.status === "accepted" && packet.revisit && `revisit by ${when(packet.revisit)}`;
   return entry({
-    href: `#/packet/${encodeURIComponent(packet.path)}`,
-    topic: packet.topic ?? packet.path,
+    href: address("packet", packet.path),
+    topic: packet.topic ?? packet.title ?? packet.path,
     outcome: [choice && `→ ${choice}`, packet.degraded?.length && h("span.trouble", " (degraded)")],
     state: packet.status,
-    facts: [when(packet.date), packet.mode, usd(packet.cost_usd)],
+    facts: [when(packet.date), packet.kind === "adr" ? "ADR" : packet.mode, usd(packet.cost_usd), revisit],
   });
 }
 
+/** @param {Run} run */
 const liveRow = (run) =>
-  entry({ href: `#/run/${run.id}`, topic: run.topic, state: run.state, facts: [`${usd(run.spent_usd)} so far`] });
+  entry({ href: address("run", run.run), topic: run.topic, state: run.state, facts: [`${usd(run.spent_usd)} so far`] });
 
-function runRow(run) {
-  const finish = run.finish_with
-    ? ["To finish it: ", h("code", run.finish_with)]
-    : "Ask the same again to pay only for the rest.";
+/** @param {PastRun} run */
+function runRow({ id, topic, state, filed, decision, here, ...run }) {
+  const facts = [when(run.started), run.mode, usd(run.cost_usd), !here && `in ${run.cwd.split(/[\\/]/).pop()}`];
+  if (["unfinished", "waiting"].includes(state)) {
+    return entry({
+      href: address("resume", id),
+      topic,
+      outcome: [`${count(run.saved_calls, "call")} saved. `, h("u", "Resume")],
+      state,
+      facts,
+    });
+  }
+  if (!["finished", "degraded"].includes(state)) return entry({ topic, state, facts });
+  const choice = filed ? filed.decision : decision;
+  const place = filed ? `${filed.status}, in ${filed.path}` : here && run.packet && "its packet is gone";
   return entry({
-    href: ["finished", "degraded"].includes(run.state) && `#/packet/${run.id}`,
-    topic: run.topic,
-    outcome:
-      run.state === "unfinished"
-        ? [`${count(run.saved_calls, "call")} saved. `, finish]
-        : run.decision && `→ ${run.decision}`,
-    state: run.state,
-    facts: [when(run.started), run.mode, usd(run.cost_usd)],
+    href: address("packet", id),
+    topic,
+    outcome: [choice && `→ ${choice}`, place].filter(Boolean).join(" · "),
+    state,
+    facts,
   });
 }

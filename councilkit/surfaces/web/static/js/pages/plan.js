@@ -1,47 +1,152 @@
-// What the run will cost and send, and the one button that spends.
+// What a run, or the rest of one, will cost and send; and the one button that spends.
 
-import { get, post } from "../api.js";
+import { get, getOffer, getPastRun, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { explain, isComplete, modes, questionBody, update } from "../draft.js";
-import { count, seatColour, title, usd, when } from "../format.js";
-import { card, notice, seatName } from "../parts/widgets.js";
+import { draftFor, isComplete, number, questionBody } from "../draft.js";
+import { address, count, title, usd } from "../format.js";
+import { takeDrops } from "../parts/files.js";
+import { ceilingField } from "../parts/lineup.js";
+import { modelPicker, shortName } from "../parts/models.js";
+import { cost, seats, sent } from "../parts/plan.js";
+import { ask, card, empty, field, notice } from "../parts/widgets.js";
 
-const back = () => h("a.button.large", { href: "#/new" }, "Change something");
+const REFUSALS = [402, 413, 422];
 
-export async function planPage(_, signal) {
-  if (!isComplete()) return location.replace("#/new");
-  if (!modes.size) for (const row of (await get("models", signal)).modes) modes.set(row.name, row); // after a reload
-  const question = questionBody();
+/** @type {Page} */
+export async function planPage(key, signal) {
+  const draft = draftFor(key);
+  const { value } = draft;
+  if (!isComplete(value)) return location.replace(draft.form);
+  takeDrops(draft, signal, () => location.assign(draft.form));
+  const back = () => h("a.button.large", { href: draft.form }, "Change something");
+  const continued =
+    value.earlier?.how === "continue" && (await get(`packets/${encodeURIComponent(value.earlier.name)}`, signal));
+  try {
+    const question = await questionBody(value, continued ? continued.open_questions : []);
+    async function start(confirmation) {
+      const run = await post("runs", { ...question, confirmation });
+      draft.handOver(value, run.run);
+      return run;
+    }
+    return planView(await post("plan", question), { label: "The plan", verb: "Convene", start, back, signal });
+  } catch (error) {
+    if (!REFUSALS.includes(error.status)) throw error;
+    return h(
+      "div.narrow",
+      h("header.heading", h("h1", "This cannot be planned yet")),
+      notice("bad", "Nothing was sent", error.message),
+      back(),
+    );
+  }
+}
+
+// From the request that the server saved, so it works in any tab and after a restart.
+/** @type {Page} */
+export async function resumePage(id, signal) {
+  const path = `runs/${encodeURIComponent(id)}`;
+  const [past, live] = await Promise.all([getPastRun(id, signal), get(path, signal).catch(() => null)]);
+  if (["queued", "running", "waiting"].includes(live?.state)) return location.replace(address("run", id));
+  if (past && ["finished", "degraded"].includes(past.state)) return location.replace(address("packet", id));
+  const draft = draftFor(`sent/${id}`);
+  const edit = () => !draft.isNew && h("a.button.large", { href: draft.form }, "Edit the question");
+  const leave = h("div.actions", edit(), h("a.button.large", { href: "#/history" }, "Open the history"));
+  if (!past)
+    return empty("h1", "No such run is saved", "If it was stopped before its first call, nothing was spent.", leave);
+
+  const page = h("div");
+  const calls = past.saved_calls;
+  const saved = `${count(calls, "finished call")} ${calls === 1 ? "is" : "are"} saved, for ${usd(past.cost_usd)}.`;
+  /** @param {Plan} plan @param {Record<string, any>} changes */
+  function draw(plan, changes) {
+    const start = (confirmation) => post(`${path}/resume`, { ...changes, confirmation });
+    const onclick = async () => adjust(await getOffer(signal), plan, changes, path, draw);
+    const back = () => [h("button.button.large", { onclick }, "Change a model or a limit"), edit()];
+    const reuse =
+      plan.reused < calls
+        ? `This plan can reuse ${plan.reused || "none"} of them.`
+        : "Resuming pays only for the rest.";
+    const intro = notice(plan.reused < calls ? "warn" : "info", "This run stopped before the end", `${saved} ${reuse}`);
+    return fill(page, planView(plan, { label: "The rest of the run", verb: "Resume", start, back, signal, intro }));
+  }
+  try {
+    return draw(await post(`${path}/plan`), {});
+  } catch (error) {
+    if (!REFUSALS.includes(error.status)) throw error;
+    return h(
+      "div.narrow",
+      h("header.heading", h("h1", { dir: "auto" }, past.topic), h("p", saved)),
+      notice("warn", "It cannot be resumed from here", error.message),
+      leave,
+    );
+  }
+}
+
+/** @param {Offer} offer @param {Plan} plan @param {Record<string, any>} changes @param {string} path @param {(plan: Plan, changes: object) => void} draw */
+function adjust(offer, plan, changes, path, draw) {
+  const assign = { ...changes.assign };
+  const models = [...plan.seats, ...(plan.chair ? [plan.chair] : [])].map(({ role, family, model }) => {
+    const pick = (name) => (name ? (assign[role] = name) : delete assign[role]);
+    const usual = assign[role] ? "As it was" : shortName(`${family}:${model}`);
+    return h("li", h("b", title(role)), modelPicker(offer, { role, usual, picked: assign[role], pick }));
+  });
+  const timeout = h("input", { type: "number", name: "timeout", min: 1, value: changes.timeout });
+  ask({
+    heading: "Change a model or a limit",
+    text: "A member with another model makes its calls again, and so do the phases that heard it. You see the new cost first.",
+    fields: [
+      h("ul.seats", models),
+      h(
+        "div.limits",
+        ceilingField(offer, changes.max_cost, plan.ceiling_usd, () => {}),
+        field("Time limit", timeout, "seconds a call"),
+      ),
+    ],
+    action: "See the plan",
+    async submit(typed) {
+      const wanted = { assign, max_cost: number(typed.max_cost), timeout: number(typed.timeout) };
+      return { wanted, plan: await post(`${path}/plan`, wanted) };
+    },
+    then: ({ plan, wanted }) => draw(plan, wanted),
+  });
+}
+
+/**
+ * @param {Plan} first
+ * @param {{ label: string, verb: string, start: (confirmation: string) => Promise<Run>, back: () => unknown,
+ *   signal: AbortSignal, intro?: Node }} how
+ */
+function planView(first, { label, verb, start, back, signal, intro }) {
   const page = h("div");
 
-  function draw(plan, change) {
+  /** @param {Plan} plan @param {HTMLElement} [changed] */
+  function draw(plan, changed) {
     const problem = h("div");
-    const label = plan.estimate_usd ? `Convene for about ${usd(plan.estimate_usd)}` : "Convene";
-    const confirm = h("button.button.primary.large", { disabled: Boolean(plan.refusal), onclick: start }, label);
+    const price = plan.estimate_usd ? ` for about ${usd(plan.estimate_usd)}` : "";
+    const confirm = h("button.button.primary.large", { disabled: Boolean(plan.refusal), onclick }, verb + price);
 
-    async function start() {
+    async function onclick() {
       confirm.disabled = true;
       fill(problem, h("p.muted", { role: "status" }, "Reading the keys. 1Password may ask you to approve."));
       try {
-        const run = await post("runs", { ...question, confirmation: plan.confirmation });
-        update({ run: run.id });
-        if (!signal.aborted) location.replace(`#/run/${run.id}`); // so that Back does not lead to this button again
+        const run = await start(plan.confirmation);
+        if (!signal.aborted) location.replace(address("run", run.run)); // so that Back does not lead to this button again
       } catch (error) {
-        if (error.plan) {
-          draw(error.plan, error.message).querySelector("[role=alert]").focus();
-        } else {
-          const heading = error.status ? "The run did not start" : "Look in the history before you try again";
-          fill(problem, notice("bad", heading, explain(error)));
-          confirm.disabled = false;
-        }
+        if (error.plan) return draw(error.plan, notice("bad", "Look again before you confirm", error.message));
+        const heading = error.status ? "The run did not start" : "Look in the history before you try again";
+        fill(problem, notice("bad", heading, error.message));
+        confirm.disabled = false;
       }
     }
 
-    const changed = change && notice("bad", "Look again before you confirm", change);
-    changed?.setAttribute("tabindex", -1);
-    return fill(
+    fill(
       page,
-      h("header.heading", h("p.label", "The plan"), h("h1", { dir: "auto" }, plan.topic), h("p", `Goal: ${plan.goal}`)),
+      h(
+        "header.heading",
+        h("p.label", label),
+        h("h1", { dir: "auto" }, plan.topic),
+        plan.goal && h("p", `Goal: ${plan.goal}`),
+      ),
+      intro,
       changed,
       plan.refusal && notice("bad", "This run cannot go ahead", plan.refusal),
       plan.warnings.length && notice("warn", "Before you confirm", plan.warnings),
@@ -51,97 +156,9 @@ export async function planPage(_, signal) {
         card("The cost", cost(plan), h("div.stack.confirm", problem, confirm, back())),
       ),
     );
+    changed?.focus();
   }
 
-  try {
-    return draw(await post("plan", question));
-  } catch (error) {
-    if (![413, 422].includes(error.status)) throw error;
-    return h(
-      "div.narrow",
-      h("header.heading", h("h1", "This cannot be planned yet")),
-      notice("bad", "Nothing was sent", explain(error)),
-      back(),
-    );
-  }
-}
-
-function seats(plan) {
-  const members = plan.seats.map((seat) => seat.role);
-  function row(seat) {
-    const price = plan.cost_by_seat[seat.role];
-    return h(
-      "tr",
-      { vars: seatColour(seat.role, members) },
-      h("th", { scope: "row" }, seatName(seat.role)),
-      h("td", seat.model, h("small", [seat.family, seat.effort && `${seat.effort} effort`].filter(Boolean).join(", "))),
-      h("td.align-right", price === undefined ? "price unknown" : price ? usd(price) : "no charge"),
-    );
-  }
-  return card(
-    `${title(plan.mode)}, ${plan.tier} tier`,
-    plan.reason && h("p.muted", `Picked automatically: ${plan.reason}.`),
-    h(
-      "ol.steps",
-      plan.phases.map((phase) => h("li", h("span", title(phase)))),
-    ),
-    h("table.rows", h("tbody", [...plan.seats, plan.chair].filter(Boolean).map(row))),
-    plan.options.length &&
-      h(
-        "p.chips",
-        h("span.muted", "Voting on"),
-        plan.options.map((option) => h("span.chip", option)),
-      ),
-  );
-}
-
-function sent(plan) {
-  const row = (name, amount) => h("tr", h("td", name), h("td.align-right.muted", amount));
-  const list = (heading, items) =>
-    items.length && [
-      h("h3.name", heading),
-      h(
-        "ul.plain",
-        items.map((item) => h("li", item)),
-      ),
-    ];
-  return card(
-    "What leaves this machine",
-    plan.hosts.length
-      ? h(
-          "p.chips",
-          h("span.muted", "Sent to"),
-          plan.hosts.map((host) => h("code.chip", host)),
-        )
-      : h("p", "The models run here, so this is sent to no provider."),
-    h(
-      "table.rows",
-      h(
-        "tbody",
-        row("The question, the goal and the roles"),
-        plan.sources.map((source) => row(source.name, count(source.tokens, "token"))),
-      ),
-    ),
-    plan.search && h("p", `The search “${plan.search.query}” goes to ${plan.search.host}.`),
-    list("Earlier decisions that the seats will see", plan.prior),
-    list("Left out", plan.left_out),
-  );
-}
-
-function cost(plan) {
-  const fact = (name, value) => h("div", h("dt", name), h("dd", value));
-  const unpriced = [...plan.seats, plan.chair].some((seat) => seat && !(seat.role in plan.cost_by_seat));
-  return [
-    h("p.figure", usd(plan.estimate_usd), h("small", unpriced ? "estimated, without the unpriced seats" : "estimated")),
-    h("div.meter", { vars: { share: (plan.spent_usd + plan.estimate_usd) / plan.ceiling_usd } }),
-    h(
-      "dl.facts",
-      fact("Ceiling", usd(plan.ceiling_usd)),
-      fact("Calls planned", String(plan.calls - plan.reused)),
-      (plan.reused || plan.spent_usd) &&
-        fact("Already paid", `${usd(plan.spent_usd)}, ${count(plan.reused, "call")} reused`),
-      fact("Prices of", when(plan.prices_dated)),
-      plan.packet && fact("Packet", plan.packet.split(/[\\/]/).slice(-2).join("/")),
-    ),
-  ];
+  draw(first);
+  return page;
 }

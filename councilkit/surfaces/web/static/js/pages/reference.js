@@ -1,8 +1,9 @@
 // The API's reference, drawn from its OpenAPI document.
 
-import { get } from "../api.js";
+import { get, tokenFromAddress } from "../api.js";
 import { h } from "../dom.js";
 
+/** @type {Page} */
 export async function referencePage(_, signal) {
   const spec = await get("openapi.json", signal);
   const operations = Object.entries(spec.paths).flatMap(([path, methods]) =>
@@ -10,8 +11,9 @@ export async function referencePage(_, signal) {
   );
   const example = [
     `curl ${location.origin}/api/plan \\`,
-    `  -H "Authorization: Bearer $COUNCIL_HTTP_TOKEN" \\`,
-    `  --json '{"goal": "Halve on-call pages", "topic": "Move the job queue to Postgres?"}'`,
+    `  -H "Authorization: Bearer ${tokenFromAddress() ?? "$COUNCIL_HTTP_TOKEN"}" \\`,
+    `  -H "Content-Type: application/json" \\`,
+    `  -d '{"goal": "Halve on-call pages", "topic": "Move the job queue to Postgres?"}'`,
   ];
   const groups = [...Map.groupBy(operations, (operation) => operation.tags[0])];
   return h(
@@ -22,11 +24,11 @@ export async function referencePage(_, signal) {
       h(
         "p",
         withCode(
-          `Version ${spec.info.version}. The OpenAPI document is at \`/api/openapi.json\`. An error is \`{"detail", "field"}\`.`,
+          `Version ${spec.info.version}. The OpenAPI document is at \`/api/openapi.json\`. An error has a \`detail\` and a \`field\`.`,
         ),
       ),
     ),
-    h("pre", h("code", example.join("\n"))),
+    h("pre", { tabindex: 0 }, h("code", example.join("\n"))),
     groups.map(([tag, members]) =>
       h(
         "section",
@@ -47,8 +49,10 @@ function typeOf(nullable) {
   return schema.items ? `${typeOf(schema.items)}[]` : schema.type;
 }
 
-function route({ method, path, summary, description, parameters = [], requestBody }, schemas) {
+function route({ method, path, summary, description, parameters = [], requestBody, responses }, schemas) {
   const body = requestBody && schemas[typeOf(requestBody.content["application/json"].schema)];
+  const [answer] = Object.values((responses[200] ?? responses[202]).content);
+  const gives = fields(schemas[typeOf(answer.schema)], schemas, "", false);
   const rows = [
     ...parameters.map((parameter) => row(parameter.name, parameter.schema, parameter.required, parameter.in)),
     ...fields(body, schemas),
@@ -62,17 +66,18 @@ function route({ method, path, summary, description, parameters = [], requestBod
       h("span.muted", summary),
     ),
     h("p", withCode(description)),
-    rows.length && h("table.rows", h("tbody", rows)),
+    rows.length && [h("h3.name", "It takes"), h("table.rows", h("tbody", rows))],
+    gives.length && [h("h3.name", "It gives"), h("table.rows", h("tbody", gives))],
   );
 }
 
-function fields(object, schemas, prefix = "") {
-  const isRequired = (name) => Boolean(object.required?.includes(name));
+function fields(object, schemas, prefix = "", taken = true) {
+  const isRequired = (name) => Boolean(taken && object.required?.includes(name));
   return Object.entries(object?.properties ?? {})
-    .sort(([one], [other]) => isRequired(other) - isRequired(one))
+    .sort(([one], [other]) => Number(isRequired(other)) - Number(isRequired(one)))
     .flatMap(([name, schema]) => [
       row(prefix + name, schema, isRequired(name)),
-      ...(schema.items?.$ref ? fields(schemas[nameOf(schema.items.$ref)], schemas, `${name}[].`) : []),
+      ...(schema.items?.$ref ? fields(schemas[nameOf(schema.items.$ref)], schemas, `${name}[].`, taken) : []),
     ]);
 }
 
@@ -81,6 +86,6 @@ function row(name, schema, required, place) {
   return h(
     "tr",
     h("th", { scope: "row" }, h("code", name), h("small", kind)),
-    h("td", schema.description, schema.examples && h("small", schema.examples.join(", "))),
+    h("td", withCode(schema.description), schema.examples && h("small", schema.examples.join(", "))),
   );
 }

@@ -1,156 +1,245 @@
-// A packet: what went wrong first, then the decision, its pictures and the debate.
-// A teammate's packet has no record here, so it is drawn from its front matter and its text alone.
+// A packet or an ADR, as its file now is: what needs attention first, then the decision, its pictures and the debate.
+// The run's record, which a teammate does not have, only adds pictures and the debate side by side.
 
 import { get } from "../api.js";
 import { download, fill, h, prose } from "../dom.js";
-import { newQuestion } from "../draft.js";
-import { count, title, usd, when } from "../format.js";
+import { address, rows, title, usd, when } from "../format.js";
 import { costBars, scoreGrid, voteChart } from "../parts/charts.js";
 import { decide } from "../parts/decide.js";
 import { phaseSection, speechCard } from "../parts/speech.js";
 import { badge, card, notice } from "../parts/widgets.js";
 
-// People edit packets by hand, so a key may hold one value, several or none.
-const rows = (value) => [value ?? []].flat().filter(Boolean);
+const RELATIONS = {
+  follows: "Follows",
+  followed_by: "Followed up by",
+  supersedes: "Supersedes",
+  superseded_by: "Superseded by",
+  challenged_by: "Reopened by",
+};
+const SIGNED = { accept: "accepted", reject: "rejected", object: "objected" };
 
+/** @param {Front} front */
+const choiceOf = (front) => front.accepted_option ?? front.decision;
+
+/** @type {Page} */
 export async function resultPage(name, signal) {
   const page = h("div");
-  async function load(notices = []) {
-    const packet = await get(`packets/${encodeURIComponent(name)}?html=true`, signal);
-    return fill(page, view({ ...packet, notices }, name, reload));
+  /** @param {HTMLElement | null} news */
+  async function load(news) {
+    return fill(page, view(await get(`packets/${encodeURIComponent(name)}?html=true`, signal), name, news, reload));
   }
-  async function reload(notices) {
-    await load(notices);
-    setTimeout(() => page.querySelector(".decision").focus()); // once the dialog has let go of the focus
+  /** @param {HTMLElement | null} news */
+  async function reload(news) {
+    await load(news).catch((error) => page.prepend(notice("bad", "The packet cannot be read again", error.message)));
+    /** @type {HTMLElement} */ (news ?? page.querySelector(".decision")).focus();
   }
-  return load();
+  return load(null);
 }
 
-function view(packet, name, reload) {
-  const { front, record, html } = packet;
-  const members = rows(front.seats)
-    .map((seat) => seat.role)
-    .filter(Boolean);
-  const facts = [when(front.date), title(front.mode ?? ""), count(members.length, "seat"), usd(front.cost_usd)];
-  const sections = html.sections.filter((section) => section.title !== "TL;DR");
+/** @param {Packet} packet @param {string} name @param {HTMLElement | null} news @param {(news: HTMLElement | null) => void} reload */
+function view(packet, name, news, reload) {
+  const { front, record, html, kind } = packet;
+  const members = rows(front.seats).flatMap((seat) => seat.role ?? []);
+  const facts = [
+    when(front.date),
+    kind === "adr" ? "ADR" : title(front.mode ?? ""),
+    usd(front.cost_usd),
+    packet.in_repository && front.path,
+  ];
+  const answer = html.sections.find((section) => section.title === "Answer");
+  const sections = html.sections.filter((section) => section.title !== "TL;DR" && section !== answer);
+  const reading =
+    kind === "adr"
+      ? prose(html.whole)
+      : sections.map((section) => h("section", h("h2", section.title), prose(section.html)));
   return [
     h(
       "header.heading",
-      h("p.label", facts.filter(Boolean).join(" · ")),
-      h("h1", { dir: "auto" }, String(front.topic ?? front.path)),
+      h("p.muted.about", facts.filter(Boolean).join(" · ")),
+      h("h1", { dir: "auto" }, String(front.topic ?? front.title ?? front.path)),
       h("div.split", h("p", front.goal && `Goal: ${front.goal}`), actions(packet, name, reload)),
     ),
-    cautions(packet),
+    news,
+    cautions(packet, reload),
     h(
       "div.columns.result",
-      summary(packet),
-      h("aside.stack", pictures(packet, members)),
-      h(
-        "div.reading",
-        sections.map((section) => h("section", h("h2", section.title), prose(section.html))),
-      ),
+      summary(packet, answer?.html),
+      h("aside.stack", relatives(packet), signoffs(front), pictures(packet, members), evidence(packet)),
+      h("div.reading", reading, canContinue(packet) && h("p.next", continueLink(packet))),
     ),
     record &&
-      record.mode !== "quick" &&
-      h("details", h("summary", "The debate, side by side"), transcript(packet, members)),
-    h("details", h("summary", "The whole packet"), h("div.reading.whole", prose(html.whole))),
+      !answer &&
+      h("details", h("summary", "The debate, side by side"), transcript(record, html.speeches, members)),
+    kind === "packet" && h("details", h("summary", "The whole packet"), h("div.reading.whole", prose(html.whole))),
   ];
 }
 
-function actions({ front, markdown, in_repository }, name, reload) {
-  function followUp() {
-    newQuestion({
-      goal: String(front.goal ?? ""),
-      follow: { name: in_repository ? front.path : name, topic: front.topic },
-    });
-    location.hash = "#/new";
-  }
+/** @param {Packet} packet */
+const canContinue = ({ front, kind, in_repository }) =>
+  in_repository && kind === "packet" && front.status === "proposed";
+
+/** @param {Packet} packet */
+const continueLink = ({ front, open_questions }) =>
+  h(
+    "a.button",
+    { href: address("new", `continue/${front.path}`) },
+    open_questions.length ? "Answer the questions and continue" : "Tell the council more",
+  );
+
+/** @param {Front} front */
+const supersedeLink = (front) => h("a.button", { href: address("new", `supersede/${front.path}`) }, "Supersede");
+
+/** @param {Packet} packet @param {string} name @param {(news: HTMLElement | null) => void} reload */
+function actions(packet, name, reload) {
+  const { front, markdown, in_repository, kind } = packet;
   const save = () => download(in_repository ? front.path.split("/").pop() : `${name}.md`, markdown);
-  const open = in_repository && front.status !== "superseded";
-  const accept = front.status === "accepted" ? ["button.button", "Accept again"] : ["button.button.primary", "Accept"];
+  const button = (verb, label, selector = "button.button") =>
+    h(selector, { onclick: () => decide(verb, packet, reload) }, label);
+  const open = in_repository && kind === "packet" && front.status !== "superseded";
+  const decided = open && choiceOf(front) != null;
   return h(
     "div.actions",
     h("button.button", { onclick: save }, "Download"),
-    h("button.button", { onclick: followUp }, "Follow up"),
-    open &&
-      front.status !== "rejected" &&
-      h("button.button", { onclick: () => decide("reject", front, reload) }, "Reject"),
-    open && h(accept[0], { onclick: () => decide("accept", front, reload) }, accept[1]),
+    h("a.button", { href: address("new", `follow/${in_repository ? front.path : name}`) }, "Follow up"),
+    front.status === "accepted" && !needsALook(packet) && supersedeLink(front),
+    decided && front.status !== "rejected" && [button("object", "Object"), button("reject", "Reject")],
+    decided && front.status !== "accepted" && button("accept", "Accept", "button.button.primary"),
+    decided && front.status === "accepted" && !needsALook(packet) && button("accept", "Add your approval"),
+    open && !decided && front.mode !== "quick" && button("accept", "Record your own decision"),
   );
 }
 
-function cautions({ front, record, changes, notices, in_repository }) {
-  const successor =
-    front.superseded_by &&
-    h("a", { href: `#/packet/${encodeURIComponent(front.superseded_by)}` }, String(front.superseded_by));
+/** @param {Packet} packet */
+const needsALook = ({ front, changes, revisit_due }) =>
+  front.status === "accepted" && (changes.length > 0 || revisit_due);
+
+/** @param {Packet} packet @param {(news: HTMLElement | null) => void} reload */
+function cautions(packet, reload) {
+  const { front, html, changes, diff, in_repository } = packet;
   const degraded = rows(front.degraded).map(String);
+  const due = packet.revisit_due && `It was to be revisited by ${when(front.revisit)}.`;
+  const stale =
+    (changes.length || due) &&
+    notice(
+      "warn",
+      needsALook(packet) ? "This decision needs a look" : "The evidence has changed since the debate",
+      changes.map((change) => h("span", change)),
+      due,
+    );
+  if (stale && diff)
+    stale.append(h("details", { open: needsALook(packet) }, h("summary", "What changed"), difference(diff)));
+  if (stale && needsALook(packet)) {
+    const again = h("button.button", { onclick: () => decide("accept", packet, reload) }, "Accept again");
+    stale.append(
+      h("div.actions", "If it still holds:", again, "If it may not, hold a new debate:", supersedeLink(front)),
+    );
+  }
+  const needs = rows(front.needs).map((need) => h("span", String(need)));
+  const unready = needs.length && canContinue(packet) && notice("warn", "Some seats would first find out", needs);
+  if (unready) unready.append(h("div.actions", continueLink(packet)));
   return [
-    notices.length && notice("warn", `Now ${front.status}`, notices),
     degraded.length && notice("warn", "Degraded", degraded),
-    record?.against_majority &&
-      notice(
-        "warn",
-        "The chair decided against the majority",
-        `It chose ${record.decision}. The vote was ${record.vote}.`,
-      ),
-    changes.length && notice("warn", "The evidence has changed since the debate", changes),
-    successor && notice("info", "Superseded", successor),
+    html.against_majority && notice("warn", "The chair decided against the majority", prose(html.against_majority)),
+    stale,
+    unready,
     !in_repository &&
-      notice("info", "From your history", "This run has no packet in this repository, so it cannot be accepted here."),
+      notice(
+        "info",
+        "From your history",
+        "This repository has no packet of this run, so this is the copy that was kept when it ended.",
+      ),
   ];
 }
 
-function summary({ front, record, html }) {
-  const choice = front.accepted_option ?? front.decision;
+/** @param {string} diff */
+function difference(diff) {
+  const line = (text) => h(text.startsWith("+") ? "ins" : text.startsWith("-") ? "del" : "span", `${text}\n`);
+  const kept = diff
+    .trimEnd()
+    .split("\n")
+    .filter((text) => !/^(diff --git |index \w+\.\.|--- a\/)/.test(text));
+  return h(
+    "pre.prompt",
+    { tabindex: 0 },
+    kept.map((text) => (text.startsWith("+++ b/") ? h("b", `${text.slice(6)}\n`) : line(text))),
+  );
+}
+
+/** @param {Packet} packet @param {string | undefined} answer */
+function summary({ front, html, kind }, answer) {
+  const choice = choiceOf(front);
   const decided = front.decided_by && `by ${front.decided_by}, ${when(front.decided_on)}`;
-  const part = (heading, content) => h("div.part", h("h3.name", heading), content);
-  const fromRecord = record?.verdict && [
-    prose(html.tldr),
-    html.next_step && part("Next step", prose(html.next_step)),
-    measures(record).map(([heading, text]) => text && part(heading, h("p", text))),
-    record.notes.map((note) => h("p.hint", note)),
-  ];
+  const label = choice != null || kind === "adr" ? "Decision" : answer ? "Answer" : "In short";
+  // Without options, a lone seat's summary is only the start of its answer.
+  const lead = prose(html.lead);
+  if (
+    answer &&
+    choice == null &&
+    lead.children.length > 1 &&
+    prose(answer).textContent.startsWith(lead.children[0].textContent.replace(/…$/, ""))
+  )
+    lead.children[0].remove();
   return h(
     "section.card.decision",
     { tabindex: -1 },
     h(
       "div.actions",
-      h("span.label", "Decision"),
-      badge(front.status),
+      h("span.label", label),
+      (label === "Decision" || front.status !== "proposed") && badge(front.status),
       front.status !== "superseded" && decided && h("small", decided),
     ),
-    h("h2", { dir: "auto" }, String(choice ?? "None is recorded")),
+    choice != null && h(kind === "adr" ? "p" : "h2", { dir: "auto" }, String(choice)),
+    kind === "adr" && h("p.hint", "The repository's own record. To change its status, edit the file."),
     front.accepted_option &&
       front.decision &&
       h("p.hint", `The owner's choice. The council chose ${front.decision}, for these reasons:`),
-    fromRecord || prose(html.sections.find((section) => section.title === "TL;DR")?.html ?? ""),
+    answer && prose(answer),
+    lead,
     rows(front.notes).map((note) =>
-      part(`Note${note.by ? ` from ${note.by}` : ""}`, h("p", String(note.note ?? note))),
+      h("div.part", h("span.name", `Note${note.by ? ` from ${note.by}` : ""}`), h("p", String(note.note ?? note))),
     ),
   );
 }
 
-function measures({ vote, points, resolved, grouped, quotes }) {
-  const found = quotes.filter((quote) => quote.found).length;
-  return [
-    ["Vote", vote],
-    [
-      "Grouped",
-      Object.entries(grouped)
-        .map(([option, wordings]) => `“${wordings.join("”, “")}” counted as ${option}.`)
-        .join(" "),
-    ],
-    [
-      "Points",
-      Object.entries(points)
-        .map((pair) => pair.join(": "))
-        .join(", "),
-    ],
-    ["Resolved", resolved !== null && `${Math.round(resolved * 100)}% of the first round's disagreement`],
-    ["Quotes", quotes.length && `${found} of ${quotes.length} found in the evidence`],
-  ];
+/** @param {Packet} packet */
+function relatives({ related }) {
+  const row = ({ relation, path, title, status }) =>
+    h(
+      "li",
+      h("span", h("small", RELATIONS[relation]), h("a", { href: address("packet", path), dir: "auto" }, title)),
+      badge(status),
+    );
+  return related.length && card("Before and after", h("ul.listing", related.map(row)));
 }
 
+/** @param {Front} front */
+function signoffs(front) {
+  const row = ({ by, action, option, note, date }) =>
+    h(
+      "li",
+      h("span", h("b", String(by)), h("small", [when(date && String(date)), option, note].filter(Boolean).join(" · "))),
+      badge(SIGNED[action] ?? String(action)),
+    );
+  return rows(front.signoffs).length && card("Sign-offs", h("ul.listing", rows(front.signoffs).map(row)));
+}
+
+/** @param {Packet} packet */
+function evidence({ evidence, scope, front }) {
+  const row = ({ name, path }) => h("li", h("span", name), h("small", path ? "watched" : "not watched"));
+  return (
+    (evidence.length || scope.length) &&
+    card(
+      "Evidence",
+      h("ul.listing", evidence.map(row)),
+      evidence.some(({ path }) => !path) &&
+        h("p.hint", "Only the repository's files are watched for changes. An upload never is."),
+      scope.length &&
+        h("p.hint", `${front.status === "accepted" ? "It governs" : "If accepted, it governs"} ${scope.join(", ")}.`),
+    )
+  );
+}
+
+/** @param {Packet} packet @param {string[]} members */
 function pictures({ front, record }, members) {
   const ballots = (phase, pairs) => ({
     phase,
@@ -184,14 +273,17 @@ function pictures({ front, record }, members) {
   ];
 }
 
-function transcript({ record, html }, members) {
+/** @param {RunRecord} record @param {string[][]} html @param {string[]} members */
+function transcript(record, html, members) {
   const votes = new Map();
-  return record.rounds.map(({ phase, speeches }, round) => {
-    const cards = speeches.map(({ role, vote, cut }, at) => {
-      const { model } = record.seats.find((seat) => seat.role === role) ?? record.chair;
+  return record.rounds.map(({ phase, speeches, voted }, round) => {
+    const cards = speeches.map(({ role, vote, cut, ballot, labels }, at) => {
+      const model = (record.seats.find((seat) => seat.role === role) ?? record.chair)?.model;
       const speech = speechCard({ role, model, phase, members });
-      if (cut) speech.setState("flawed", "This reply was cut short.");
-      speech.finish(html.speeches[round][at], vote, votes.get(role));
+      if (voted && !ballot) speech.setState("unreadable", "No vote could be read in this reply, so none is counted.");
+      else if (cut) speech.setState("flawed", "This reply was cut short.");
+      speech.nameAuthors(Object.values(labels ?? {}));
+      speech.finish({ ...ballot, html: html[round][at], vote }, votes.get(role));
       if (vote) votes.set(role, vote);
       return speech;
     });

@@ -4,6 +4,7 @@ import { keepTypedToken } from "../api.js";
 import { h } from "../dom.js";
 import { field, notice } from "../parts/widgets.js";
 
+/** @param {() => void} retry */
 export function unlockPage(retry, { refused = false } = {}) {
   const input = h("input", {
     type: "password",
@@ -36,7 +37,7 @@ export function unlockPage(retry, { refused = false } = {}) {
       notice(
         "bad",
         "That token was not accepted",
-        "Unless you chose one, the server makes a new token each time it starts.",
+        "Unless you chose one, the server makes a new token each time it starts. Open the address that it printed last.",
       ),
     field("Token", input),
     h("div.actions", h("button.button.primary.large", "Open")),

@@ -1,56 +1,119 @@
-// Accepting or rejecting a packet, in a person's name.
+// Accepting a packet, rejecting it or objecting to it, in a person's name.
 
 import { post } from "../api.js";
 import { h } from "../dom.js";
-import { ask, field, options } from "./widgets.js";
+import { count, lines, rows } from "../format.js";
+import { ask, field, notice, oneOf } from "./widgets.js";
 
 const NAME = "council-decider";
+const HEADINGS = { accept: "Accept this decision", reject: "Reject this decision", object: "Object to this decision" };
+const ACTIONS = { accept: "Accept", reject: "Reject", object: "Object" };
 
-// `verb` is accept or reject.
-export function decide(verb, front, done) {
-  const accepting = verb === "accept";
+// `done` is given what to tell the person, on the packet as it then is.
+/** @param {"accept" | "reject" | "object"} verb @param {Packet} packet @param {(news: HTMLElement | null) => void} done */
+export function decide(verb, packet, done) {
+  const { front, version } = packet;
+  const scope = packet.scope.join("\n");
+  const note = h("textarea", { name: "note", rows: 3, dir: "auto", required: verb === "object" });
   ask({
-    heading: accepting ? "Accept this decision" : "Reject this decision",
+    heading: HEADINGS[verb],
     text: `This is written to ${front.path}, for you to commit.`,
     fields: [
-      accepting && optionField(front),
+      consequences(verb, packet),
+      verb === "accept" && optionField(front),
       field(
         "Your name",
         h("input", { name: "by", autocomplete: "name", value: localStorage.getItem(NAME) }),
         "Empty for git's user.name",
       ),
-      field("Note", h("textarea", { name: "note", rows: 3 }), "Debates that follow this one will see it"),
+      field("Note", note, verb === "object" ? "What you object to" : "Debates that follow this one will see it"),
+      verb === "accept" && field("Governs", h("textarea", { name: "scope", rows: 2 }, scope), "Paths, one a line"),
     ],
-    action: accepting ? "Accept" : "Reject",
-    async submit({ by, note, option }) {
-      const { notices } = await post(`packets/${encodeURIComponent(front.path)}/${verb}`, {
-        by: by.trim() || undefined,
-        note,
-        option: option || undefined,
-      });
-      localStorage.setItem(NAME, by.trim());
-      await done(notices);
+    action: ACTIONS[verb],
+    keep: `${verb}/${version}`,
+    async submit(typed, forget) {
+      const by = typed.by.trim();
+      const governs = lines(typed.scope ?? scope);
+      const body = {
+        version,
+        by: by || undefined,
+        note: typed.note,
+        option: typed.option,
+        scope: governs.join("\n") === scope ? undefined : governs,
+      };
+      try {
+        const { notices, also_changed } = await post(`packets/${encodeURIComponent(front.path)}/${verb}`, body);
+        localStorage.setItem(NAME, by);
+        forget();
+        const news = [...notices, ...also_changed.map((path) => h("span", `${path} was updated too.`))];
+        return news.length ? notice("warn", "Recorded", news) : null;
+      } catch (error) {
+        if (error.status !== 409) throw error;
+        return notice(
+          "bad",
+          "The packet has changed",
+          error.message,
+          typed.note && h("span", `Your note was: ${typed.note}`),
+        );
+      }
     },
+    then: done,
   });
 }
 
+/** @param {string} verb @param {Packet} packet */
+function consequences(verb, { front, related, changes, approvals }) {
+  const old = related.find((other) => other.relation === "supersedes");
+  const named = old ? `“${old.title}” (${old.status}${old.decision ? `: ${old.decision}` : ""})` : front.supersedes;
+  const again = front.status === "accepted";
+  if (verb === "object")
+    return notice(
+      "info",
+      "The status stays as it is",
+      "Your objection is listed in the packet, and shown to whoever accepts it.",
+    );
+  if (verb === "reject")
+    return again && named && notice("warn", "The decision that it replaced will stand again", h("span", named));
+  const objections = rows(front.signoffs).filter((row) => row.action === "object");
+  return [
+    !again &&
+      named &&
+      notice("warn", "This replaces an earlier decision", h("span", `${named} will be marked as superseded.`)),
+    again &&
+      notice(
+        "info",
+        "Accepting again says that it still holds",
+        "No model is asked. Today's files become its evidence, and its date to revisit moves on.",
+        changes.map((change) => h("span", change)),
+      ),
+    objections.length &&
+      notice(
+        "warn",
+        "Objections",
+        objections.map((row) => h("span", `${row.by}: ${row.note}`)),
+      ),
+    !again &&
+      approvals > 1 &&
+      notice(
+        "info",
+        `This repository asks for ${count(approvals, "approval")}`,
+        "It is accepted once that many people have accepted the same option.",
+      ),
+  ];
+}
+
 // Where options were given, only one of them can be accepted. Otherwise the owner may name any.
+/** @param {Front} front */
 function optionField(front) {
   const current = String(front.accepted_option ?? front.decision ?? "");
   const hint = front.decision && `The council chose ${front.decision}`;
-  if (!Array.isArray(front.options))
-    return field("Option", h("input", { name: "option", value: current, maxlength: 200 }), hint);
-  const names = [...new Set([current, front.decision, ...front.options].filter(Boolean).map(String))];
-  return field(
+  if (!rows(front.options).length)
+    return field("Option", h("input", { name: "option", value: current, required: true, maxlength: 200 }), hint);
+  const names = [...new Set([front.decision, current, ...rows(front.options)].filter(Boolean).map(String))];
+  return oneOf(
     "Option",
-    h(
-      "select",
-      { name: "option" },
-      options(
-        names.map((name) => [name, name]),
-        current,
-      ),
-    ),
-    hint,
+    "option",
+    names.map((name) => [name, name === String(front.decision) ? `${name} (the council's choice)` : name]),
+    current,
   );
 }

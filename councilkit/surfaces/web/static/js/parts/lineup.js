@@ -1,168 +1,284 @@
-// Who sits, on which models, and how they deliberate.
+// Who sits, on which models, and how they deliberate. The draft holds the choices; the server says what they come to.
 
 import { post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { draft, hasRounds, lineupBody, mode, modes, sitting, update, usualLineup } from "../draft.js";
-import { seatColour, title } from "../format.js";
-import { ask, field, options, radios, seatName } from "./widgets.js";
+import { getSeating, noChoices, number } from "../draft.js";
+import { seatColour, title, usd } from "../format.js";
+import { EFFORTS, memberRoles, modelPicker, shortName } from "./models.js";
+import { ask, field, notice, options, radios, seatName, tick, titled } from "./widgets.js";
 
-const EFFORTS = [["", "Usual"], ...["low", "medium", "high", "max"].map((level) => [level, title(level)])];
-const titled = (names) => names.map((name) => [name, title(name)]);
+/** @import { Draft } from "../draft.js" */
 
-// `offer` joins the server's models, roles and presets.
-export function lineupPanel(offer) {
-  const [choices, seats, limits, saved] = [h("div.stack"), h("div"), h("div.limits"), h("small", { role: "status" })];
-  const about = h("p.hint");
-  const presets = h("select", { name: "preset", onchange: () => usePreset(offer.presets[presets.value] ?? {}) });
-  const modelOf = (name) => offer.models.find((model) => model.name === name || model.aliases.includes(name));
-  const shortName = (name) => (modelOf(name)?.name ?? name).replace(/^[^:]*:/, "");
-  const drawPresets = (chosen) => fill(presets, options([["", "None"], ...titled(Object.keys(offer.presets))], chosen));
+const MAX_MEMBERS = 16;
+const kindOf = (tier) => (["local", "relay"].includes(tier) ? tier : "hosted");
+
+/** @param {Offer} offer @param {string | undefined} value @param {number} usual @param {(value: string) => void} change */
+export function ceilingField(offer, value, usual, change) {
+  const range = { min: 0.001, max: offer.ceiling_usd, step: "any", placeholder: usual.toFixed(2) };
+  const box = h("input", { type: "number", name: "max_cost", value, ...range, oninput: () => change(box.value) });
+  return field("Ceiling", box, `up to ${usd(offer.ceiling_usd)}`);
+}
+
+/** @param {Draft} draft @param {Offer} offer */
+export async function lineupPanel(draft, offer) {
+  const [controls, trouble, wayIn, saved] = [h("div.stack"), h("div"), h("div"), h("small", { role: "status" })];
+  const choices = () => draft.value.lineup;
+  /** @type {Seating | undefined} */
+  let seating;
+  let refused = "";
+  let latest = Promise.resolve();
+  let drawn = "";
+
+  function load() {
+    const turn = (latest = getSeating(draft.value).then(
+      (answer) => settle(answer, answer.problem ?? ""),
+      (error) => settle(seating, error.message),
+    ));
+    function settle(answer, problem) {
+      if (turn !== latest) return; // a slow answer must not replace a newer one
+      [seating, refused] = [answer, problem];
+      draw();
+    }
+    return turn;
+  }
+
+  /** @param {Partial<Choices>} changes */
+  const set = (changes) => draft.update({ lineup: { ...choices(), ...changes } });
+
+  /** @param {Partial<Choices>} changes */
+  function change(changes) {
+    set(changes);
+    saved.textContent = "";
+    return load();
+  }
+
+  // A hosted model must not slip into a run that is meant to stay on this machine. It comes back with a hosted tier.
+  function chooseTier(tier) {
+    const parked = { ...choices().parked, [kindOf(choices().tier ?? seating?.tier)]: choices().assign };
+    return change({ tier, parked, assign: parked[kindOf(tier)] ?? {}, kept: {} });
+  }
 
   function usePreset(preset) {
-    // A ceiling that the person typed stays; one that came with a preset goes with it.
-    const max_cost = draft.max_cost === draft.presetCost ? "" : draft.max_cost;
-    update({ ...usualLineup(), members: offer.default_members, max_cost, ...preset, presetCost: preset.max_cost });
-    drawAll();
+    draft.update({ lineup: { ...noChoices(), max_cost: choices().max_cost } });
+    return change({ preset: preset || undefined });
   }
 
-  function change(changes) {
-    update(changes);
-    presets.value = "";
-    saved.textContent = "";
-  }
-
-  function modelPicker(role, at) {
-    const tier = offer.tiers[draft.tier];
-    const usual = role === "chair" ? tier.chair : tier.members[at % tier.members.length];
-    const chosen = modelOf(draft.assign[role])?.name ?? draft.assign[role] ?? "";
-    const groups = [...Map.groupBy(offer.models, (model) => model.family)].map(([family, models]) => {
-      const label = models[0].provisioned || offer.backend === "gateway" ? family : `${family} (not set up)`;
-      return h(
-        "optgroup",
-        { label },
-        options(
-          models.map((model) => [model.name, shortName(model.name)]),
-          chosen,
-        ),
-      );
-    });
-    const unlisted = chosen && !modelOf(chosen) ? [[chosen, chosen]] : [];
-    const onchange = (event) => change({ assign: { ...draft.assign, [role]: event.target.value } });
-    const first = [
-      h("optgroup", { label: "As the tier has it" }, options([["", shortName(usual)]], chosen)),
-      options(unlisted, chosen),
-    ];
-    return h("select", { "aria-label": `Model for ${role}`, onchange }, first, groups);
-  }
-
-  function seatMembers(members) {
-    change({ members });
-    drawSeats();
-    seats.querySelector(".add").focus();
-  }
-
-  function seatRow(role, at) {
-    const onclick = () => seatMembers(draft.members.filter((other) => other !== role));
-    const removable = draft.members.includes(role) && draft.members.length > 1;
-    return h(
-      "li",
-      { vars: seatColour(role, draft.members), title: offer.roles.find((known) => known.name === role)?.summary },
-      seatName(role),
-      modelPicker(role, at),
-      removable && h("button.remove", { type: "button", "aria-label": `Remove ${role}`, onclick }, "×"),
+  // A tier deals its models out by position, so those who stay are held to theirs.
+  /** @param {Seating} now @param {string} role */
+  async function remove(now, role) {
+    const members = (choices().members ?? now.members).filter((other) => other !== role);
+    const moving = now.seats.filter(
+      (seat, at) => at > now.members.indexOf(role) && members.includes(seat.role) && !seat.assigned,
     );
+    const held = offer.tiers[now.tier].members.length > 1 ? moving.map((seat) => [seat.role, seat.wanted]) : [];
+    await change({ members, kept: { ...Object.fromEntries(held), ...choices().kept } });
+    /** @type {HTMLElement | null} */ (controls.querySelector(".add"))?.focus();
   }
 
-  function addMember() {
-    const free = offer.roles.filter((role) => !["chair", "advisor", ...draft.members].includes(role.name));
-    const choice = (role) =>
-      h(
-        "label",
-        h("input", { type: "checkbox", name: role.name }),
-        h("span", h("b", title(role.name)), h("small", role.summary)),
-      );
+  /** @param {Seating} now */
+  function addMembers(now) {
+    const free = memberRoles(offer).filter((role) => !now.members.includes(role.name));
     ask({
       heading: "Add members",
       text: "Each role argues from one point of view, and each adds to the cost.",
-      fields: h("div.checks", free.map(choice)),
+      fields: h(
+        "div.checks",
+        free.map((role) => tick(title(role.name), { name: role.name }, role.summary)),
+      ),
       action: "Add",
-      submit: (picked) => setTimeout(seatMembers, 0, [...draft.members, ...Object.keys(picked)]), // once the dialog has let go of the focus
+      submit(picked) {
+        const members = [...now.members, ...Object.keys(picked)];
+        if (members.length > MAX_MEMBERS) throw new Error(`A council has at most ${MAX_MEMBERS} members.`);
+        return members;
+      },
+      then: (members) => change({ members }),
     });
+  }
+
+  /** @param {Seating} now @param {Mode} mode */
+  function seatRows(now, mode) {
+    return now.seats.map(({ role, wanted, seated }) => {
+      const picked = choices().assign[role];
+      function pick(model) {
+        const { [role]: _, ...others } = choices().assign;
+        change({ assign: model ? { ...others, [role]: model } : others });
+      }
+      const removable = now.members.includes(role) && now.members.length > mode.fewest_members;
+      const onclick = () => remove(now, role);
+      const instead = seated && (shortName(seated) === shortName(wanted) ? "the same model" : shortName(seated));
+      return h(
+        "li",
+        { vars: seatColour(role, now.members), title: offer.roles.find((known) => known.name === role)?.summary },
+        seatName(role),
+        modelPicker(offer, { role, usual: picked ? "The usual model" : shortName(wanted), picked, pick }),
+        removable && h("button.remove", { type: "button", "aria-label": `Remove ${role}`, onclick }, "×"),
+        seated &&
+          seated !== wanted &&
+          h("small.trouble", `Not set up. Replaced by ${instead}, from ${seated.split(":")[0]}.`),
+      );
+    });
+  }
+
+  /** @param {Seating} now */
+  function limits(now) {
+    const mode = offer.modes.find((row) => row.name === now.mode);
+    const { effort, rounds, max_cost, no_chair } = choices();
+    const usual = !effort && now.effort ? title(now.effort) : "Usual";
+    const efforts = h(
+      "select",
+      { name: "effort", onchange: () => change({ effort: efforts.value || undefined }) },
+      options([["", usual], ...titled(EFFORTS)], effort),
+    );
+    const [min, , max] = mode?.rounds ?? [];
+    const box = h("input", {
+      type: "number",
+      name: "rounds",
+      value: rounds,
+      min,
+      max,
+      placeholder: now.rounds,
+      oninput: () => set({ rounds: box.value }),
+    });
+    const chairless = { name: "no_chair", checked: no_chair, onchange: () => change({ no_chair: !no_chair }) };
+    return [
+      mode?.chair === "optional" && tick("No chair", chairless, "Stop at the ranking"),
+      h(
+        "div.limits",
+        field("Effort", efforts),
+        max && field("Rounds", box),
+        ceilingField(offer, max_cost, now.ceiling_usd, (value) => set({ max_cost: value })),
+      ),
+    ];
+  }
+
+  /** @param {Seating} now */
+  function details(now) {
+    const rowOf = (name) => offer.modes.find((row) => row.name === name) ?? offer.modes[0];
+    const mode = rowOf(now.held_as);
+    const chooseMode = (name) => change({ mode: name, rounds: undefined, no_chair: undefined });
+    const modes = radios("Mode", titled(offer.modes.map((row) => row.name)), choices().mode ?? now.mode, chooseMode);
+    for (const input of modes.querySelectorAll("input"))
+      input.disabled = now.members.length === 1 && rowOf(input.value).fewest_members > 1;
+    return [
+      h("div.modes", modes, h("p.hint", rowOf(now.mode).help)),
+      radios("Tier", titled(Object.keys(offer.tiers)), choices().tier ?? now.tier, chooseTier),
+      h(
+        "div",
+        h("span.name", "Seats"),
+        h("ul.seats", seatRows(now, mode)),
+        !mode.alone && h("button.link.add", { type: "button", onclick: () => addMembers(now) }, "+ Add members"),
+      ),
+      limits(now),
+    ];
+  }
+
+  function draw() {
+    const { rounds, max_cost, ...shown } = choices();
+    const state = JSON.stringify([seating, refused, shown, offer.presets]);
+    if (state === drawn) return;
+    drawn = state;
+    const nameOf = (element) =>
+      element.ariaLabel ?? (element.type === "radio" ? element.value : element.name || element.textContent);
+    const focused = controls.contains(document.activeElement) && nameOf(document.activeElement);
+    const presets = h(
+      "select",
+      { name: "preset", onchange: () => usePreset(presets.value) },
+      options([["", "None"], ...titled(Object.keys(offer.presets))], shown.preset),
+    );
+    const save = h("button.button", { type: "button", disabled: !seating, onclick: savePreset }, "Save as preset");
+    fill(controls, h("div.preset", field("Preset", presets), save), saved, seating && details(seating));
+    const again = [...controls.querySelectorAll("input, select, button")].find(
+      (element) => nameOf(element) === focused,
+    );
+    /** @type {HTMLElement | undefined} */ (again)?.focus();
+    const stuck = seating?.no_way_in && refused === seating.problem;
+    const reset = h("button.link", { type: "button", onclick: () => usePreset("") }, "Go back to the usual council");
+    fill(wayIn, stuck && seating && waysIn(seating));
+    fill(
+      trouble,
+      refused && !stuck
+        ? [notice("bad", "This council cannot sit", refused), reset]
+        : seating?.warnings.length && notice("warn", "About this council", seating.warnings),
+    );
+  }
+
+  /** @param {Seating} now */
+  function waysIn(now) {
+    const offered = offer.families
+      .filter((family) => family.provisioned)
+      .map(({ family, label, offers }) => {
+        const models = offers.filter((model) => !model.includes("embed"));
+        const assign = Object.fromEntries(
+          now.seats.map((seat, at) => [seat.role, `${family}:${models[at % models.length]}`]),
+        );
+        const use = h("button.link", { type: "button", onclick: () => change({ assign }) }, "Seat its models");
+        return models.length && h("span", `${label} is running here, with ${models.slice(0, 4).join(", ")}. `, use);
+      });
+    const relay = h("button.link", { type: "button", onclick: () => chooseTier("relay") }, "Answer the seats yourself");
+    return notice(
+      "warn",
+      "No model can be reached for these seats yet",
+      offered,
+      "With one key: set `OPENROUTER_API_KEY` or `ANTHROPIC_API_KEY`, then start the server again. `council doctor` lists every other way.",
+      "With a subscription: run `claude auth login` or `codex login`, then reload this page.",
+      h("span", "With neither: ", relay),
+    );
   }
 
   function savePreset() {
     ask({
       heading: "Save this line-up",
-      text: "It keeps the mode, tier, members and models, for the console and for --preset.",
+      text: "It keeps the mode, tier, members and models, for the console and the command.",
       fields: field(
         "Name",
         h("input", { name: "name", required: true, maxlength: 40, pattern: "[A-Za-z0-9][\\w \\-]*" }),
       ),
       action: "Save preset",
-      async submit(form) {
-        const { name, preset } = await post(`presets/${encodeURIComponent(form.name)}`, lineupBody(), "PUT");
-        offer.presets[name] = preset;
-        drawPresets(name);
-        saved.textContent = `Saved as ${name}.`;
-      },
+      submit: ({ name }) =>
+        store(name, false).then(
+          () => "",
+          (error) => (error.status === 409 ? name : Promise.reject(error)),
+        ),
+      then: (taken) =>
+        taken &&
+        ask({
+          heading: "Replace that preset?",
+          text: `There is already a preset named “${taken}”, in this or another letter case. Its line-up would be lost.`,
+          fields: [],
+          action: "Replace it",
+          submit: () => store(taken, true),
+        }),
     });
   }
 
-  function drawSeats() {
-    about.textContent = mode().help;
-    const add = !mode().alone && h("button.link.add", { type: "button", onclick: addMember }, "+ Add members");
-    fill(seats, h("span.name", "Seats"), h("ul.seats", sitting().map(seatRow)), add);
-    const number = (name, range) =>
-      h("input", {
-        type: "number",
-        name,
-        value: draft[name],
-        ...range,
-        oninput: (event) => update({ [name]: event.target.value }),
-      });
-    const effort = h(
-      "select",
-      { name: "effort", onchange: () => change({ effort: effort.value }) },
-      options(EFFORTS, draft.effort),
-    );
-    fill(
-      limits,
-      field("Effort", effort),
-      hasRounds() && field("Rounds", number("rounds", { min: 1, max: 10, placeholder: "Usual" })),
-      field("Ceiling, $", number("max_cost", { min: 0.001, step: "any", placeholder: "Usual" })),
-    );
+  async function store(typed, replace) {
+    await latest;
+    const { mode, tier, members, seats, effort } = /** @type {Seating} */ (seating);
+    const assign = Object.fromEntries(seats.filter((seat) => seat.assigned).map((seat) => [seat.role, seat.wanted]));
+    const body = {
+      mode,
+      tier,
+      members: members.length ? members : undefined,
+      assign,
+      effort,
+      rounds: number(choices().rounds),
+    };
+    const { name, preset } = await post(`presets/${encodeURIComponent(typed)}?replace=${replace}`, body, "PUT");
+    offer.presets[name] = preset;
+    saved.textContent = `Saved as ${name}.`;
+    // Not drawn afresh, so that the dialog can hand the focus back to its button.
+    const menu = controls.querySelector("select");
+    if (![...(menu?.options ?? [])].some((option) => option.value === name)) menu?.append(...options(titled([name])));
   }
 
-  function drawAll() {
-    function choose(changes) {
-      change(changes);
-      drawSeats();
-    }
-    // A hosted model that was picked earlier must not slip into a run that is meant to stay on this machine.
-    const chooseTier = (tier) => choose({ tier, assign: tier === "local" ? {} : draft.assign });
-    fill(
-      choices,
-      h(
-        "div.modes",
-        radios("Mode", titled([...modes.keys()]), draft.mode, (name) => choose({ mode: name })),
-        about,
-      ),
-      radios("Tier", titled(Object.keys(offer.tiers)), draft.tier, chooseTier),
-    );
-    drawSeats();
-  }
-
-  update({ members: draft.members ?? offer.default_members });
-  drawPresets("");
-  drawAll();
-  const save = h("button.button", { type: "button", onclick: savePreset }, "Save as preset");
-  return h(
-    "section.card.stack",
-    h("h2.label", "The council"),
-    h("div.preset", field("Preset", presets), save),
-    saved,
-    choices,
-    seats,
-    limits,
-  );
+  await load();
+  return {
+    element: h("section.card.stack", h("h2.label", "The council"), controls, trouble),
+    wayIn,
+    load,
+    async trouble() {
+      await load();
+      return refused && (seating?.no_way_in ? "No model can be reached. See the top of the page." : refused);
+    },
+  };
 }

@@ -2,63 +2,114 @@
 
 import { fill, h } from "../dom.js";
 import { title } from "../format.js";
+import { said } from "../words.js";
 
+/** @param {string} state */
 export const badge = (state) => h("span.badge", { "data-state": state }, title(state));
 
+/** @param {string} heading @param {unknown[]} content */
 export const card = (heading, ...content) => h("section.card", h("h2.label", heading), content);
 
+/** @param {"h1" | "h2"} level @param {string} heading @param {string} text @param {Node} [action] */
 export const empty = (level, heading, text, action) =>
   h(
     "div.empty",
     h("img", { src: "/static/mark.svg", alt: "", width: 44, height: 44 }),
     h(level, heading),
-    h("p", text),
+    h("p", said(text)),
     action,
   );
 
-// `tone` is info, warn or bad.
+// A string is a message, and is put in the console's terms. Anyone's own words come inside an element.
+/** @param {"info" | "warn" | "bad"} tone @param {string} heading @param {unknown[]} lines */
 export function notice(tone, heading, ...lines) {
-  const items = lines.flat().filter(Boolean);
+  const items = lines
+    .flat()
+    .filter(Boolean)
+    .map((line) => (typeof line === "string" ? said(line) : line));
   const body =
     items.length > 1
       ? h(
           "ul",
           items.map((line) => h("li", line)),
         )
-      : items.map((line) => h("p", line));
-  return h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : "note" }, h("strong", heading), body);
+      : h("div", items);
+  return h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : "note", tabindex: -1 }, h("strong", heading), body);
 }
 
+/** @param {string} label @param {Node} control @param {string} [hint] */
 export const field = (label, control, hint) =>
   h("label.field", h("span.name", label, hint && h("small", hint)), control);
 
+/** @param {string} label @param {object} attributes @param {string} [hint] */
+export const tick = (label, attributes, hint) =>
+  h("label.tick", h("input", { type: "checkbox", ...attributes }), h("span", h("b", label), hint && h("small", hint)));
+
+/** @param {string} name @param {unknown} value */
+export const fact = (name, value) => h("div", h("dt", name), h("dd", value));
+
+/** @param {string[]} names */
+export const titled = (names) => names.map((name) => [name, title(name)]);
+
 // `choices` are [value, label] pairs.
+/** @param {string[][]} choices @param {string} [chosen] */
 export const options = (choices, chosen) =>
   choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label));
 
+/** @param {string} legend @param {string[][]} choices @param {string} chosen @param {(value: string) => void} choose */
 export function radios(legend, choices, chosen, choose) {
   const radio = (value) =>
-    h("input", { type: "radio", name: legend, checked: value === chosen, onchange: () => choose(value) });
+    h("input", { type: "radio", name: legend, value, checked: value === chosen, onchange: () => choose(value) });
   const labels = choices.map(([value, label]) => h("label", radio(value), h("span", label)));
   return h("fieldset.radios", h("legend.name", legend), h("div", labels));
 }
 
+// One a line, so that long options can be read to their ends, which a menu would cut off.
+/** @param {string} legend @param {string} name @param {string[][]} choices @param {string} [chosen] */
+export function oneOf(legend, name, choices, chosen) {
+  const row = (/** @type {string[]} */ [value, label]) =>
+    tick(label, { type: "radio", name, value, checked: value === chosen, required: true });
+  return h("fieldset.group", h("legend.name", legend), choices.map(row));
+}
+
+/** @param {string} role @param {string} [model] */
 export const seatName = (role, model) => h("span.seat", h("b", title(role)), model && h("small", model));
 
-// A modal form. It stays open, with the reason, if `submit` throws.
-export function ask({ heading, text, fields, action, submit }) {
+/** @param {HTMLFormElement} form */
+export const valuesOf = (form) => /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
+
+// Keeps what is written in a form's text boxes, until the function that this returns is called.
+/** @param {HTMLFormElement} form @param {string} key */
+export function remember(form, key) {
+  const place = `council-form/${key}`;
+  const [boxes, kept] = [[...form.querySelectorAll("textarea")], JSON.parse(sessionStorage.getItem(place) ?? "{}")];
+  for (const box of boxes) box.value = kept[box.name] ?? box.value;
+  form.addEventListener("input", () => sessionStorage.setItem(place, JSON.stringify(valuesOf(form))));
+  return () => sessionStorage.removeItem(place);
+}
+
+/**
+ * A modal form. It stays open, with the reason, if `submit` throws. `then` runs once it has let go of the focus.
+ * @template Result
+ * @param {{ heading: string, text: unknown, fields: unknown, action: string, keep?: string,
+ *   submit: (values: Record<string, string>, forget: () => void) => Result | Promise<Result>,
+ *   then?: (result: Result) => unknown }} about
+ */
+export function ask({ heading, text, fields, action, keep, submit, then }) {
   const problem = h("div");
   const button = h("button.button.primary", action);
   async function onsubmit(event) {
     event.preventDefault();
     button.disabled = true;
     try {
-      await submit(Object.fromEntries(new FormData(event.target)));
+      const result = await submit(valuesOf(form), forget);
       dialog.close();
+      then?.(result);
     } catch (error) {
       fill(problem, notice("bad", "Not saved", error.message));
+      button.disabled = false;
+      button.focus();
     }
-    button.disabled = false;
   }
   const cancel = h("button.button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const form = h(
@@ -70,9 +121,11 @@ export function ask({ heading, text, fields, action, submit }) {
     problem,
     h("div.actions.end", cancel, button),
   );
+  const forget = keep ? remember(form, keep) : () => {};
   const dialog = h("dialog", { "aria-label": heading, onclose: () => dialog.remove() }, form);
   addEventListener("hashchange", () => dialog.close(), { once: true });
   document.body.append(dialog);
   dialog.showModal();
-  form.elements[0].focus(); // Chromium would pick a list that scrolls
+  // Chromium would pick a list that scrolls.
+  /** @type {HTMLElement} */ (form.querySelector("input:not([type=radio]), input:checked, textarea, button")).focus();
 }

@@ -1,0 +1,261 @@
+"""What a request that succeeds is answered with, for the OpenAPI document. A test holds the routes to these."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from councilkit.model.debate import Dissent
+from councilkit.packets.evidence import Finding
+from councilkit.surfaces.web.problems import Error
+
+State = Literal["queued", "running", "waiting", "finished", "failed", "cancelled"]
+
+
+def documented(model: Any, status: int = 200) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": model}}
+
+
+def _about(description: str) -> Any:
+    return Field(description=description)
+
+
+def _maybe(description: str) -> Any:
+    return Field(None, description=description)
+
+
+class Seat(BaseModel):
+    role: str
+    model: str
+    family: str
+    effort: str | None
+    host: str
+
+
+class Plan(BaseModel):
+    topic: str
+    goal: str
+    options: list[str]
+    criteria: dict[str, float] = _about("Each with its weight.")
+    mode: str
+    tier: str
+    phases: list[str]
+    seats: list[Seat]
+    chair: Seat | None
+    calls: int
+    reused: int = _about("The calls that an earlier attempt paid for.")
+    estimate_usd: float = _about("For the calls that are left.")
+    spent_usd: float = _about("By earlier attempts.")
+    ceiling_usd: float
+    cost_by_seat: dict[str, float] = _about("A seat whose price is not known is absent.")
+    deadlines: dict[str, float] = _about("By role, the seconds that a call may take. A relay seat has none.")
+    hosts: list[str] = _about("Where the brief goes.")
+    sources: list[dict[str, Any]] = _about("What is sent: each has a `name`, a `kind` and its `tokens`.")
+    left_out: list[str]
+    supersedes: str | None = _about("The decision that this one replaces, once it is accepted.")
+    packet: str | None
+    warnings: list[str]
+    refusal: str | None = _about("Why the run may not go ahead.")
+    confirmation: str = _about("Send it back to start exactly this run.")
+
+
+class Record(BaseModel):
+    run: str
+    decision: str | None
+    tldr: str
+    recommendation: str
+    vote: str
+    against_majority: bool
+    ready: bool = _about("False when half the seats or more would first want what is in `needs`.")
+    needs: list[str]
+    open_questions: list[str]
+    dissents: list[Dissent]
+    degraded: list[str] = _about("Whatever was lost on the way.")
+    cost_usd: float
+    packet: str | None
+
+
+class WaitingSeat(BaseModel):
+    role: str
+    phase: str
+    declared: str = _about("Who is said to answer.")
+    form: str = _about("The kind of reply that is asked for, such as prose, ballot, scores or verdict.")
+    prompt: str
+    labels: list[str] = _about("Of the answers to score.")
+    must_decide: bool
+    problem: str | None = _maybe("With the reply that was given.")
+
+
+class RunSummary(BaseModel):
+    id: str = _about("Of this start of the run.")
+    run: str = _about("Its id in the history.")
+    state: State
+    topic: str
+    spent_usd: float
+    error: str | None
+
+
+class Run(RunSummary):
+    plan: Plan | None
+    record: Record | None = _about("Once it has finished. It has all that the command's JSON has.")
+    waiting: list[WaitingSeat] | None = _maybe("The relay seats that it waits for.")
+    markdown: str | None = _maybe("The packet, if it could not be written.")
+
+
+class Runs(BaseModel):
+    runs: list[RunSummary]
+
+
+class Event(BaseModel):
+    """The `data` of a server-sent event."""
+
+    kind: Literal["waiting", "started", "text", "retry", "done", "reused", "lost", "note", "found", "ended"]
+    spent_usd: float
+    role: str | None = None
+    phase: str | None = None
+    text: str | None = _maybe("The next piece of the reply, for kind `text`. Otherwise a message.")
+    tokens: int | None = None
+    at: float | None = _maybe("When it happened, in seconds since 1970.")
+    authors: list[str] | None = _maybe("For a score sheet: the roles whose answers are A, B and so on.")
+    html: str | None = _maybe("The whole reply, if HTML was asked for.")
+    vote: str | None = None
+    readable: bool | None = _maybe("With `html`: whether its ballot, scores or verdict could be read.")
+    state: State | None = _maybe("For kind `ended`.")
+    server_stopping: bool | None = _maybe("For kind `ended`: the server is going down.")
+
+
+class PacketNow(BaseModel):
+    path: str
+    status: str
+    decision: str | None
+
+
+class PastRun(BaseModel):
+    id: str
+    started: str
+    state: Literal["finished", "degraded", "running", "waiting", "unfinished", "replaced"]
+    topic: str
+    mode: str
+    decision: str | None = _about("The chair's.")
+    saved_calls: int
+    cost_usd: float
+    cwd: str
+    here: bool = _about("Whether it was made in this repository.")
+    packet: str | None = _about("Where its packet was written.")
+    filed: PacketNow | None = _about("That packet as it now is, if this repository has it.")
+
+
+class History(BaseModel):
+    runs: list[PastRun]
+    problems: list[str]
+
+
+class Packets(BaseModel):
+    packets: list[dict[str, Any]] = _about("The front matter of each, with its `path`.")
+    problems: list[str]
+
+
+class Relative(PacketNow):
+    relation: Literal["follows", "followed_by", "supersedes", "superseded_by", "challenged_by"]
+    title: str
+
+
+class Packet(BaseModel):
+    front: dict[str, Any] = _about("The front matter, with its `path`.")
+    kind: Literal["packet", "adr"]
+    version: str = _about("Changes whenever the file does.")
+    in_repository: bool = _about("False for the copy in the history.")
+    changes: list[str] = _about("In its evidence, since the debate.")
+    diff: str = _about("Of that evidence, where git has it.")
+    revisit_due: bool
+    related: list[Relative]
+    scope: list[str] = _about("The paths that it governs, once accepted.")
+    evidence: list[dict[str, str | None]] = _about("Each `name`. What is watched for changes also has a `path`.")
+    approvals: int = _about("How many people must accept it.")
+    open_questions: list[str]
+    markdown: str
+    record: Record | None = _about("Null if you did not make the run.")
+
+
+class Decided(BaseModel):
+    front: dict[str, Any]
+    version: str
+    changes: list[str] = _about("In its evidence, since the debate.")
+    notices: list[str] = _about("Show these to the person.")
+    also_changed: list[str] = _about("Other files that were written, such as a packet that it supersedes.")
+
+
+class Check(BaseModel):
+    ok: bool
+    accepted: int
+    findings: list[Finding]
+    warnings: list[Finding] | None = None
+
+
+class Paths(BaseModel):
+    paths: list[str] = _about("A folder ends in a slash.")
+    more: bool = _about("Whether more match than are listed.")
+
+
+class FileProblems(BaseModel):
+    problems: list[Error]
+
+
+class WantedSeat(BaseModel):
+    role: str
+    wanted: str
+    assigned: bool = _about("False where the tier chose the model.")
+    seated: str | None = _about("Another model, if the wanted one cannot be reached.")
+
+
+class Seating(BaseModel):
+    mode: str
+    held_as: str = _about("The mode; or, for auto, the one that it picks.")
+    tier: str
+    effort: str | None
+    rounds: int
+    ceiling_usd: float
+    members: list[str]
+    assign: dict[str, str] = _about("As it was given, without the roles that do not sit.")
+    seats: list[WantedSeat]
+    warnings: list[str]
+    problem: str | None = _about("Why they cannot be seated.")
+    no_way_in: bool = _about("No family is set up.")
+
+
+class Models(BaseModel):
+    models: list[dict[str, Any]] = _about("Each has its `name`, `family`, prices, `window` and `provisioned`.")
+    modes: list[dict[str, Any]]
+    tiers: dict[str, Any]
+    families: list[dict[str, Any]]
+    prices_dated: str
+    backend: str
+    ceiling_usd: float = _about("The server's. A request can only lower it.")
+    allow_urls: bool
+
+
+class Roles(BaseModel):
+    roles: list[dict[str, str]] = _about("Each has its `name`, `origin` and `summary`.")
+    default_members: list[str]
+
+
+class Presets(BaseModel):
+    presets: dict[str, dict[str, Any]]
+
+
+class SavedPreset(BaseModel):
+    name: str
+    preset: dict[str, Any]
+
+
+class Settings(BaseModel):
+    file: str
+    defaults: dict[str, Any]
+    changeable: list[str] = _about("The defaults that can be changed from here.")
+    disabled: list[str] = _about("Families that never sit.")
+    monthly_budget: float | None
+    spent_this_month_usd: float
+    endpoints: dict[str, Any]
+    prices: dict[str, Any]
+    aliases: dict[str, str]
+    presets: dict[str, dict[str, Any]]
+    warnings: list[str]

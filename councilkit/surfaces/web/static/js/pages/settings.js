@@ -1,0 +1,157 @@
+// The user's settings. The line-up and the language can be changed here; keys, endpoints and limits cannot.
+
+import { get, getOffer, post } from "../api.js";
+import { fill, h } from "../dom.js";
+import { title, usd } from "../format.js";
+import { EFFORTS, memberRoles, modelPicker } from "../parts/models.js";
+import { card, fact, field, notice, options, tick, titled, valuesOf } from "../parts/widgets.js";
+import { said } from "../words.js";
+
+/** @type {Page} */
+export async function settingsPage(_, signal) {
+  const [offer, settings] = await Promise.all([getOffer(signal), get("settings", signal)]);
+  return [
+    h(
+      "header.heading",
+      h("h1", "Settings"),
+      h("p", "Your own, for every repository and for the command too. A preset or a question's own choices beat them."),
+    ),
+    settings.warnings.length && notice("warn", "About your settings", settings.warnings),
+    h(
+      "div.columns",
+      defaultsForm(offer, settings.defaults),
+      h("div.stack", limits(offer, settings), families(offer, settings)),
+    ),
+  ];
+}
+
+/** @param {Offer} offer @param {Record<string, any>} saved */
+function defaultsForm(offer, saved) {
+  const [seats, outcome] = [h("ul.seats"), h("div", { role: "status" })];
+  const assign = { ...saved.assign };
+  /** @type {string[]} */
+  let members = saved.members ?? [];
+
+  function drawSeats() {
+    const sitting = members.length && !members.includes("auto") ? members : offer.default_members;
+    const row = (role) => {
+      const pick = (model) => (model ? (assign[role] = model) : delete assign[role]);
+      return h(
+        "li",
+        h("b", title(role)),
+        modelPicker(offer, { role, usual: "As the tier has it", picked: assign[role], pick }),
+      );
+    };
+    fill(seats, [...new Set([...sitting, "chair", ...Object.keys(assign)])].map(row));
+  }
+
+  function member(role) {
+    function onchange({ target }) {
+      const others = members.filter((other) => other !== role && other !== "auto" && role !== "auto");
+      members = target.checked ? [...others, role] : others;
+      for (const box of roles.querySelectorAll("input")) box.checked = members.includes(box.value);
+      drawSeats();
+    }
+    return tick(role === "auto" ? "Picked for each question" : title(role), {
+      value: role,
+      checked: members.includes(role),
+      onchange,
+    });
+  }
+
+  // Only what was changed here is sent, so that a change made elsewhere meanwhile stays.
+  async function onsubmit(event) {
+    event.preventDefault();
+    const shown = (value) => JSON.stringify(value && Object.keys(value).length ? value : null);
+    const changes = Object.entries({ ...valuesOf(form), members, assign }).filter(
+      ([name, value]) => shown(value) !== shown(saved[name]),
+    );
+    try {
+      ({ defaults: saved } = await post("settings", Object.fromEntries(changes), "PATCH"));
+      fill(outcome, notice("info", "Saved", "New questions start from these."));
+    } catch (error) {
+      fill(outcome, notice("bad", "Not saved", error.message));
+    }
+  }
+
+  const select = (name, names) =>
+    field(title(name), h("select", { name }, options([["", "Usual"], ...titled(names)], saved[name])));
+  const roles = h(
+    "div.ticks",
+    [...new Set([...memberRoles(offer).map((role) => role.name), ...members, "auto"])].map(member),
+  );
+  const form = h(
+    "form.card.stack",
+    { onsubmit, oninput: () => fill(outcome) },
+    h("h2.label", "Your defaults"),
+    h(
+      "div.limits",
+      select(
+        "mode",
+        offer.modes.map((mode) => mode.name),
+      ),
+      select("tier", Object.keys(offer.tiers)),
+      select("effort", EFFORTS),
+    ),
+    field("Language", h("input", { name: "language", value: saved.language, maxlength: 60 }), "Of the answers"),
+    h("fieldset.group", h("legend.name", "Members ", h("small", "With none ticked, the usual four sit")), roles),
+    h("div", h("span.name", "Models"), seats),
+    outcome,
+    h("div.actions", h("button.button.primary", "Save")),
+  );
+  drawSeats();
+  return form;
+}
+
+/** @param {Offer} offer @param {Record<string, any>} settings */
+function limits(offer, { defaults, monthly_budget, spent_this_month_usd, file }) {
+  return card(
+    "Limits",
+    monthly_budget && h("div.meter", { vars: { share: spent_this_month_usd / monthly_budget } }),
+    h(
+      "dl.facts",
+      fact("Spent this month", usd(spent_this_month_usd)),
+      fact("Monthly budget", usd(monthly_budget) || "None"),
+      fact("Your ceiling for a run", usd(defaults.max_cost) || "None"),
+      fact("This server's ceiling", usd(offer.ceiling_usd)),
+      fact("Explore the repository", defaults.explore ? "Always" : "When asked"),
+      fact("File an ADR", defaults.adr ? "Always" : "When asked"),
+    ),
+    h(
+      "p.hint",
+      "No page can change a limit, a key or an endpoint. Use ",
+      h("code", "council config"),
+      ", or edit ",
+      h("code", file),
+      ".",
+    ),
+  );
+}
+
+/** @param {Offer} offer @param {Record<string, any>} settings */
+function families({ families, backend }, { disabled, endpoints, aliases, prices }) {
+  const row = ({ family, label, provisioned }) =>
+    fact(label, [
+      disabled.includes(family) ? "Disabled" : provisioned ? "Ready" : "Not set up",
+      endpoints[family] && h("small.line", endpoints[family].url),
+    ]);
+  const [ours, others] = [true, false].map((wanted) =>
+    families.filter(
+      ({ family, provisioned }) =>
+        family !== "relay" && wanted === (provisioned || disabled.includes(family) || family in endpoints),
+    ),
+  );
+  const named = Object.entries(aliases).map(([alias, model]) => `${alias} is ${model}`);
+  return card(
+    "Ways to reach a model",
+    h("dl.facts", backend === "gateway" && fact("The gateway", "Takes every call"), ours.map(row)),
+    others.length &&
+      h(
+        "p.hint",
+        `Not set up: ${others.map((family) => family.label).join(", ")}. `,
+        said("`council doctor` says what each needs."),
+      ),
+    named.length && h("p.hint", `Your aliases: ${named.join("; ")}.`),
+    Object.keys(prices).length && h("p.hint", `You set the prices of ${Object.keys(prices).join(", ")}.`),
+  );
+}

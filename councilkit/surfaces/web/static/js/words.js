@@ -1,0 +1,75 @@
+// The server's messages in the console's terms. They name a field as code, and in a packet they may name a flag.
+
+import { h } from "./dom.js";
+
+export const LABELS = {
+  topic: "Question",
+  goal: "Goal",
+  options: "Options",
+  current: "In force now",
+  criteria: "Criteria",
+  context: "Context",
+  context_files: "Files",
+  attachments: "Files",
+  images: "Files",
+  explore: "Explore",
+  explore_in: "Only this folder",
+  git_ref: "Changes",
+  urls: "Web pages",
+  search: "Search the web",
+  language: "Language",
+  scope: "Governs",
+  adr: "File an ADR",
+  timeout: "Time limit",
+  fresh: "Start afresh",
+  no_prior: "Leave out earlier decisions",
+  preset: "Preset",
+  mode: "Mode",
+  tier: "Tier",
+  members: "Seats",
+  assign: "Seats",
+  effort: "Effort",
+  rounds: "Rounds",
+  no_chair: "No chair",
+  max_cost: "Ceiling",
+  follow: "Follow up",
+  supersedes: "Supersede",
+  answers: "Answers",
+  by: "Your name",
+  note: "Note",
+  option: "Option",
+};
+
+/** @type {[RegExp, string][]} */
+const PHRASES = [
+  [
+    /([Uu]se |[Cc]hoose another with |[Cc]hoose its model with )?(`assign`|--assign) (\S+)=MODEL/g,
+    "choose another model for the $3",
+  ],
+  [/(^|\. )choose another model/g, "$1Choose another model"],
+  [/with (`images`|--image)(?![\w-])/g, "as a PNG, JPEG, GIF or WebP file"],
+  [/with `by` NAME/g, "under `by`"],
+  [/a higher --total-cost/g, "a higher total cap"],
+  [/pass --allow-unpriced/g, "start the server so that it allows unpriced models"],
+  [/with --allow-urls/g, "with leave to fetch pages"],
+  [/--(allow-secrets|repo-access): /g, ""],
+  [/The same command pays/g, "Resuming it pays"],
+  [/ See `council show [\w-]+`\./g, ""],
+  [/use `council continue`/g, "open it and answer its open questions"],
+  [/`council check` reports this/g, "It needs a look"],
+  [/^Warning: /, ""],
+];
+
+/** @param {string} message */
+export function said(message) {
+  const label = (whole, name) => {
+    const field = name.replaceAll("-", "_");
+    return Object.hasOwn(LABELS, field) ? `“${LABELS[field]}”` : whole;
+  };
+  return PHRASES.reduce((text, [pattern, words]) => text.replace(pattern, words), message)
+    .replace(/`(\w+)`/g, label)
+    .replace(/(?<![\w-])--([a-z-]+)/g, label)
+    .replace(/^[a-z](?=[a-z]* the )/, (letter) => letter.toUpperCase())
+    .split(/`([^`\n]+)`/)
+    .map((part, at) => (at % 2 ? h("code", part) : part));
+}

@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TYPESCRIPT := .ci/tools/typescript-7.1.2
 
 .PHONY: demo test lint
 
@@ -10,11 +11,15 @@ demo: .venv/.demo
 test: .venv/.test
 	$(BIN)/python -m pytest -n auto -q
 
-lint: .venv/.lint
+lint: .venv/.lint $(TYPESCRIPT)/node_modules/.bin/tsc
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(TYPESCRIPT)/node_modules/.bin/tsc --checkJs --project tsconfig.json
+
+.ci/tools/typescript-%/node_modules/.bin/tsc:
+	npm install --silent --prefix .ci/tools/typescript-$* --no-audit --no-fund typescript@$*
 
 .venv/.demo: EXTRAS = local
 .venv/.test: EXTRAS = test,mcp,web,search,keys,completion,bedrock,vertex

@@ -84,6 +84,7 @@ class Relay:
         self._emit = emit
         self._folder = pending.folder(journal.id)
         self._waiting: list[WaitingSeat] = []
+        self._taken: set[str] = set()  # in this attempt; the journal's results are those of earlier ones
 
     def ask(self, seat: Seat, prompt: Prompt, brief: Brief) -> CallResult:
         """Raises Waiting until there is a reply that can be read."""
@@ -104,7 +105,8 @@ class Relay:
     def stop(self) -> Waiting:
         """For the whole phase, once each of its seats has been asked."""
         self._journal.waits_for([waiting.to_json() for waiting in self._waiting])
-        known = {key[:8] for key in self._journal.results} | {each.reply.name.split(".")[1] for each in self._waiting}
+        known = {key[:8] for key in (*self._journal.results, *self._taken)}
+        known |= {each.reply.name.split(".")[1] for each in self._waiting}
         for file in sorted(self._folder.glob("*/*.*.reply.md")):
             if file.name.split(".")[1] not in known:
                 self._emit(Event(kind="note", text=f"{file} answers a prompt that has since changed, and is not used."))
@@ -139,6 +141,7 @@ class Relay:
             basis="relay",
         )
         self._journal.settled(self._journal.sent(charge, ZERO), charge, key, prompt.step, result)
+        self._taken.add(key)
         self._tell("started", seat, prompt)
         self._tell("text", seat, prompt, text, tokens(text))
         self._tell("done", seat, prompt, "", tokens(text))

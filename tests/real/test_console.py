@@ -152,7 +152,7 @@ def test_accepting_again_says_what_was_recorded(console, page, council):
     page.get_by_label("Your name").fill("Test Owner")
     expect(page.get_by_role("dialog")).to_contain_text("Today's files become its evidence")
     page.get_by_role("dialog").get_by_role("button", name="Accept").click()
-    expect(page.locator(".notice")).to_contain_text("Recorded as today's evidence: queue.md has changed.")
+    expect(page.locator("main")).to_contain_text("Recorded as today's evidence: queue.md has changed.")
 
 
 def test_hostile_text_does_nothing_on_any_page(console, page, provider):
@@ -654,6 +654,8 @@ def test_a_person_fills_in_relay_seats_and_a_reload_loses_no_words(console, page
     turn("Skeptic: answers").get_by_role("radio", name="Redis").check()
     press(page, "Send as the skeptic")
     expect(turn("Skeptic: scores").get_by_role("spinbutton")).to_have_count(12)
+    expect(turn("Skeptic: scores").get_by_role("group", name="Answer A")).to_contain_text("The answer of the builder.")
+    expect(page.locator(".notice")).to_have_count(0)
     for box in turn("Skeptic: scores").get_by_role("spinbutton").all():
         box.fill("7")
     press(page, "Send as the skeptic")

@@ -15,7 +15,7 @@ import pytest
 from harness import front_matter, key_of
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from provider import Error, Hang, Say
+from provider import Error, Hang, Say, verdict
 
 from councilkit import __version__
 
@@ -668,3 +668,47 @@ async def test_stdout_holds_only_the_protocol_and_stopping_loses_no_finished_cal
     assert result.code == 0
     assert {json.loads(line)["jsonrpc"] for line in result.out.splitlines()} == {"2.0"}
     assert await finishes_with_only_the_chair(council, provider)
+
+
+async def test_an_agent_reads_the_settings_and_changes_only_the_line_up_and_the_language(council):
+    config = council.configure("monthly_budget: 20\ndefaults: {language: French}\n")
+    async with connect(council) as agent:
+        assert (await agent("read_settings"))["monthly_budget"] == 20
+        before = config.read_text()
+        for arguments in ({"max_cost": 50}, {"unset": ["monthly_budget"]}, {"mode": "debat"}, {}):
+            await agent.refused("change_settings", **arguments)
+        assert config.read_text() == before
+        shown = await agent("change_settings", members=["security"], reasoning_effort="low", unset="language")
+        assert shown["defaults"] == {"members": ["security"], "effort": "low"}
+        assert [seat["role"] for seat in (await agent.ask(dry_run=True))["plan"]["seats"]] == ["security"]
+
+
+async def test_an_agent_reads_adrs_sign_offs_and_what_came_after(council):
+    council.write("docs/adr/0001-use-redis.md", "# Use Redis\n\n## Status\n\nAccepted\n")
+    council.commit()
+    async with connect(council) as agent:
+        packet = (await agent.ask(supersedes="use-redis"))["packet"]
+        council("object", packet, "--note", "Not before March.")
+        about = (await agent("read_decision", packet=packet))["about"]
+        assert (about["signoffs"][0]["note"], about["open_questions"]) == (
+            "Not before March.",
+            ["Who owns the migration?"],
+        )
+        [adr] = (await agent("list_decisions", adrs=True, status="accepted"))["decisions"]
+        [later] = (await agent("read_decision", packet=adr["path"]))["about"]["related"]
+        assert (adr["title"], later["relation"], later["path"]) == ("Use Redis", "challenged_by", about["path"])
+
+
+async def test_a_waiting_run_is_resumed_and_answered_after_a_restart_and_then_governs(council, provider):
+    council.write("queue.py", "jobs = []\n")
+    council.commit()
+    async with connect(council) as agent:
+        run = (await agent.ask(assign={"chair": "relay"}, files=["queue.py"]))["run"]
+    async with connect(council) as agent:
+        [seat] = (await agent("resume_run", run=run))["waiting"]
+        assert "JSON" in await agent.refused("answer_seat", run=run, role=seat["role"], text="Postgres, I think.")
+        result = await agent("answer_seat", run=run, role=seat["role"], phase=seat["phase"], text=verdict())
+        assert (result["state"], result["decision"], len(provider.requests)) == ("finished", "Postgres", 8)
+        council("accept", result["packet"])
+        [found] = (await agent("decisions_for", paths="queue.py"))["decisions"]
+        assert (found["decision"], found["governs"]) == ("Postgres", ["queue.py"])

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 import httpx2
 import pytest
 from harness import front_matter, key_of
+from jsonschema import Draft202012Validator
 from provider import Error, Hang, Say, ballot
 
 ASK = {"goal": "Halve on-call pages", "topic": "Move the job queue to Postgres?"}
@@ -395,7 +396,7 @@ def test_accepting_tells_the_owner_what_the_command_would(serve, council):
     ]
 
 
-def test_only_saving_a_preset_changes_the_settings(serve, council):
+def test_a_run_changes_no_setting_and_a_saved_preset_serves_the_command(serve, council):
     server, lineup = serve(), {"mode": "panel", "members": ["skeptic", "security"], "assign": {"security": "kimi"}}
     before = server.get("/api/presets").json()
     server.run(**lineup)
@@ -490,3 +491,139 @@ def test_an_endpoint_that_serves_one_request_at_a_time_does_so_across_runs(serve
     server = serve(gateway=False)
     runs = [server.start(topic=f"Why {number}?", mode="quick", assign={"advisor": "box:m"}) for number in range(3)]
     assert ([server.wait(run)["state"] for run in runs], most) == (["finished"] * 3, [1, 1, 1])
+
+
+def test_every_answer_is_as_the_openapi_document_says(serve, council):
+    council.write("queue.md", "Peak is 40.\n")
+    server = serve()
+    spec, tried = server.get("/api/openapi.json").json(), set()
+
+    def call(method, route, body=None, **names):
+        tried.add((method, f"/api/{route}"))
+        answer = server.request(method, "/api/" + route.format(**names), json=body)
+        [(kind, content)] = spec["paths"][f"/api/{route}"][method]["responses"][str(answer.status_code)][
+            "content"
+        ].items()
+        assert "$ref" in content["schema"] and answer.headers["content-type"].startswith(kind)
+        lines = re.findall("(?m)^data: (.*)", answer.text) if kind == "text/event-stream" else [answer.text]
+        for line in lines:
+            Draft202012Validator({**spec, **content["schema"]}).validate(json.loads(line))
+        return json.loads(lines[-1])
+
+    question = ASK | {"assign": {"chair": "relay"}, "context_files": ["queue.md"]}
+    call("post", "lineup", question)
+    call("post", "plan", question)
+    run = call("post", "runs", question)["run"]
+    assert call("get", "runs/{id}/events", id=run)["state"] == "waiting"
+    call("post", "runs/{id}/cancel", id=run)
+    call("post", "runs/{id}/plan", id=run)
+    call("post", "runs/{id}/resume", id=run)
+    server.wait(run)
+    call("get", "runs/{id}", id=run)
+    call(
+        "post",
+        "runs/{id}/replies",
+        {"role": "chair", "text": "Less to run.\nDecision: Postgres", "from_person": True},
+        id=run,
+    )
+    server.wait(run)
+    for verb in ("object", "reject", "accept"):
+        call("post", f"packets/{{name}}/{verb}", {"by": "Owner", "note": "Why."}, name=SLUG)
+    council.write("queue.md", "Peak is 400.\n")
+    call("get", "packets/{name}", name=SLUG)
+    call("post", "files/check", {"context_files": ["gone"]})
+    call("put", "presets/{name}", {"mode": "panel"}, name="mine")
+    call("patch", "settings", {"language": "French"})
+    for route in ("runs", "history", "packets", "check", "files", "models", "roles", "presets", "settings"):
+        call("get", route)
+    every = {(method, path) for path, methods in spec["paths"].items() for method in methods}
+    assert every - tried == {("get", "/api/health")}
+
+
+def test_a_sign_off_is_refused_once_the_file_has_changed_and_check_is_the_commands(serve, council):
+    council.write("queue.md", "Peak is 40.\n")
+    council.debate("--context-files", "queue.md")
+    server, path = serve(), council.cwd / "council-packets" / f"{SLUG}.md"
+    read = {"by": "Owner", "note": "Why.", "version": server.get(f"/api/packets/{SLUG}").json()["version"]}
+    version = server.post(f"/api/packets/{SLUG}/object", json=read).json()["version"]
+    text = path.read_text()
+    for verb in ("accept", "reject", "object"):
+        answer = server.post(f"/api/packets/{SLUG}/{verb}", json=read)
+        assert (answer.status_code, answer.json()["field"], path.read_text()) == (409, "version", text)
+    server.post(f"/api/packets/{SLUG}/accept", json=read | {"version": version}).raise_for_status()
+    assert server.get("/api/check").json() == council("check", "--json").json
+    council.write("queue.md", "Peak is 400.\n")
+    council.write("docs/adr/0001-one.md", "# One\n")
+    council.write("docs/adr/0001-two.md", "# Two\n")
+    report = server.get("/api/check").json()
+    assert report == council("check", "--json").json and report["warnings"] and not report["ok"]
+
+
+def test_a_run_leads_to_its_own_packet_and_decisions_link_both_ways(serve, council):
+    server = serve()
+    first = server.run(mode="compare")["record"]
+    (council.cwd / first["packet"]).unlink()
+    second = server.run(mode="compare")["record"]
+    assert second["packet"] == first["packet"]
+    assert not server.get(f"/api/packets/{first['run']}").json()["in_repository"]
+    third = server.run(topic="", goal="", continues=SLUG, answers=["The platform team."])["record"]
+    for run in (second, third):
+        assert server.get(f"/api/packets/{run['run']}").json()["in_repository"]
+    assert server.get(f"/api/packets/{SLUG}").json()["record"]["run"] == third["run"]
+
+    server.run(mode="compare", follow=SLUG, slug="after")
+    for name, relation in ((SLUG, "followed_by"), ("after", "follows")):
+        assert [one["relation"] for one in server.get(f"/api/packets/{name}").json()["related"]] == [relation]
+
+
+def test_the_rest_of_a_run_is_planned_first_and_changed_only_as_confirmed(serve, council, provider):
+    council.write("queue.md", "Peak is 40.\n")
+    provider.on(Error(401), role="chair", times=1)
+    server = serve()
+    route = f"/api/runs/{server.run(context_files=['queue.md'])['run']}"
+    change = {"assign": {"chair": "kimi"}}
+    plan = server.post(f"{route}/plan", json=change).json()
+    assert (plan["reused"], plan["chair"]["family"]) == (8, "moonshot")
+    assert server.post(f"{route}/resume", json=change).json()["field"] == "confirmation"
+    assert server.post(f"{route}/plan", json={"max_cost": 6}).json()["field"] == "max_cost"
+    council.write("queue.md", "Peak is 400.\n")
+    answer = server.post(f"{route}/resume", json=change | {"confirmation": plan["confirmation"]})
+    assert (answer.status_code, answer.json()["plan"]["reused"], len(provider.requests)) == (409, 0, 9)
+
+
+def test_files_are_listed_as_a_run_takes_them_and_each_bad_one_is_named(serve, council):
+    for name, text in {
+        ".gitignore": "*.log",
+        ".councilignore": "hr/",
+        "a.log": "",
+        "hr/pay.md": "",
+        "id_rsa": "",
+    }.items():
+        council.write(name, text)
+    council.write("src/queue.py", "jobs = []\n")
+    council.write("outside.md", "Private.", under=council.folder)
+    server = serve()
+    assert server.get("/api/files").json()["paths"] == [".councilignore", ".gitignore", "src/", "src/queue.py"]
+    assert server.get("/api/files?q=SRC+queue").json() == {"paths": ["src/queue.py"], "more": False}
+    uploads = [{"name": "a.md", "text": key_of("gateway")}, {"name": "b.md", "text": "Fine."}]
+    answer = server.post(
+        "/api/files/check", json={"context_files": ["src/", "../outside.md", "gone"], "attachments": uploads}
+    )
+    assert [one["field"] for one in answer.json()["problems"]] == [
+        "context_files[1]",
+        "context_files[2]",
+        "attachments[0]",
+    ]
+    assert "0451" not in answer.text
+
+
+def test_only_the_line_up_and_the_language_can_be_changed(serve, council):
+    config = council.configure("monthly_budget: 20  # agreed\ndefaults: {effort: low}\n")
+    server, before = serve(), config.read_text()
+    refused = [{"max_cost": 50}, {"monthly_budget": 500}, {"endpoints": {}}, {"explore": True}, {"mode": "debat"}]
+    for body in (*refused, {"assign": {"chair": "opsu"}}, {"language": key_of("gateway")}):
+        answer = server.patch("/api/settings", json=body)
+        assert (answer.status_code, config.read_text()) == (422, before) and "0451" not in answer.text, body
+    shown = server.patch("/api/settings", json={"mode": "panel", "effort": None}).json()
+    assert (shown["defaults"], shown["monthly_budget"]) == ({"mode": "panel"}, 20) and "# agreed" in config.read_text()
+    assert shown == server.get("/api/settings").json() and server.post("/api/plan", json=ASK).json()["mode"] == "panel"

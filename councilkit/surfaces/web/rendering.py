@@ -15,7 +15,7 @@ from councilkit.debate.prompts import render
 from councilkit.debate.replies import read_options, read_scores, split_reply
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event
-from councilkit.packets.library import Adr, Packet
+from councilkit.packets.library import Packet
 from councilkit.packets.markdown import block, literal
 from councilkit.packets.sections import sections
 from councilkit.support.text import plain
@@ -71,7 +71,7 @@ def packet_html(packet: Packet, record: Mapping[str, Any] | None) -> dict[str, A
         "lead": page_html("\n\n".join(lead)),
         "against_majority": against and page_html(against.removeprefix(_AGAINST).strip().replace("most", "Most", 1)),
         "sections": [{"title": title, "html": page_html(text)} for title, text in parts],
-        "whole": page_html(re.sub(r"\A\s*# .*", "", packet.body) if isinstance(packet, Adr) else packet.body),
+        "whole": page_html(re.sub(r"\A\s*# .*", "", packet.body)),  # the page has the title already
     }
     if record:
         html["tldr"] = model_html(record["tldr"])

@@ -1,6 +1,7 @@
 // The REST API, and the token that opens it.
 
 const TOKEN = "council-token";
+const NO_ANSWER = "The server does not answer. Is `council serve` still running?";
 
 export class ApiError extends Error {
   /** @param {number} status @param {{ detail?: string, field?: string, plan?: Plan }} body */
@@ -35,7 +36,7 @@ async function send(path, { headers, ...options }) {
     response = await fetch(`/api/${path}`, { ...options, headers: { ...headers, Authorization: `Bearer ${token()}` } });
   } catch (error) {
     if (error.name === "AbortError") throw error;
-    throw new ApiError(0, { detail: "The server does not answer. Is `council serve` still running?" });
+    throw new ApiError(0, { detail: NO_ANSWER });
   }
   if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => ({})));
   return response;
@@ -64,7 +65,8 @@ export async function* events(run, last, signal) {
   const { body } = await send(`runs/${run}/events?html=true`, { signal, headers: { "Last-Event-ID": last } });
   const reader = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+  const next = () => reader.read().catch(() => Promise.reject(new ApiError(0, { detail: NO_ANSWER })));
+  for (let chunk = await next(); !chunk.done; chunk = await next()) {
     const frames = (rest + chunk.value).split("\n\n");
     rest = frames.pop() ?? "";
     for (const frame of frames) {

@@ -144,6 +144,7 @@ interface RunRecord {
   bill: { role: string; basis: string }[];
   cost_by_seat: Record<string, number>;
   cost_usd: number;
+  earlier_cost_usd?: number;
   estimate_usd: number;
 }
 

@@ -66,10 +66,12 @@ export function said(message) {
     const field = name.replaceAll("-", "_");
     return Object.hasOwn(LABELS, field) ? `“${LABELS[field]}”` : whole;
   };
-  return PHRASES.reduce((text, [pattern, words]) => text.replace(pattern, words), message)
+  const worded = PHRASES.reduce((text, [pattern, words]) => text.replace(pattern, words), message)
     .replace(/`(\w+)`/g, label)
     .replace(/(?<![\w-])--([a-z-]+)/g, label)
-    .replace(/^[a-z](?=[a-z]* the )/, (letter) => letter.toUpperCase())
-    .split(/`([^`\n]+)`/)
-    .map((part, at) => (at % 2 ? h("code", part) : part));
+    .replace(/^[a-z](?=[a-z]* the )/, (letter) => letter.toUpperCase());
+  return withCode(worded);
 }
+
+/** @param {string} [text] */
+export const withCode = (text = "") => text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));

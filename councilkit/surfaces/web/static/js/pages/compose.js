@@ -48,7 +48,7 @@ export async function composePage(key, signal) {
     const found = (await Promise.all([files.trouble(), lineup?.trouble()])).filter(Boolean);
     if (!found.length && !isComplete(draft.value))
       found.push(continuing ? "Give an answer, or a file." : "Write the question.");
-    if (found.length) fill(problem, notice("bad", "Not ready", found)).scrollIntoView({ block: "nearest" });
+    if (found.length) fill(problem, notice("bad", "Not ready", found));
     else if (!signal.aborted) location.hash = key ? address("plan", key) : "#/plan";
   }
 
@@ -57,7 +57,7 @@ export async function composePage(key, signal) {
     "criteria",
     "textarea",
     { placeholder: "Running cost = 3\nSimplicity" },
-    "One a line, with its weight. Each option is scored on them",
+    "What to score them on, with weights",
   );
   const more = h(
     "details.more",
@@ -140,7 +140,7 @@ export async function composePage(key, signal) {
     h("button.button.primary.large", "See the plan"),
     h("span.muted", "Nothing is spent until you confirm."),
   );
-  const form = h("form.columns.compose", { onsubmit }, question, council, h("div.stack.go", problem, go));
+  const form = h("form.compose", { onsubmit }, h("div.columns", question, council), h("div.stack.go", problem, go));
   function onkeydown({ key, ctrlKey, metaKey }) {
     if (key === "Enter" && (ctrlKey || metaKey) && !document.querySelector("dialog")) form.requestSubmit();
   }

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { address, count, usd, when } from "../format.js";
 import { badge, empty, notice, radios, titled } from "../parts/widgets.js";
-import { said } from "../words.js";
+import { said, withCode } from "../words.js";
 
 const STATUSES = [["", "All"], ...titled(["proposed", "accepted", "rejected", "superseded"])];
 
@@ -118,7 +118,7 @@ async function listPage(query, signal, { heading, about, nothing, above, statuse
 
 /** @param {{ href?: string, topic: unknown, outcome?: unknown, state: string, facts: unknown[] }} row */
 function entry({ href, topic, outcome, state, facts }) {
-  const words = h("div", h("b", { dir: "auto" }, String(topic)), outcome && h("p", outcome));
+  const words = h("div", h("b", { dir: "auto" }, withCode(String(topic))), outcome && h("p", outcome));
   return h(
     "li",
     h(href ? "a.entry" : "div.entry", { href }, words, h("small", facts.filter(Boolean).join(" · ")), badge(state)),
@@ -132,7 +132,7 @@ function packetRow(packet) {
   return entry({
     href: address("packet", packet.path),
     topic: packet.topic ?? packet.title ?? packet.path,
-    outcome: [choice && `→ ${choice}`, packet.degraded?.length && h("span.trouble", " (degraded)")],
+    outcome: [choice && withCode(`→ ${choice}`), packet.degraded?.length && h("span.trouble", " (degraded)")],
     state: packet.status,
     facts: [when(packet.date), packet.kind === "adr" ? "ADR" : packet.mode, usd(packet.cost_usd), revisit],
   });

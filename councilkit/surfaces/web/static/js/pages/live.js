@@ -1,6 +1,6 @@
 // A run as it happens. All of it is drawn from the run's events, so a reload only replays them.
 
-import { events, get, post } from "../api.js";
+import { ApiError, events, get, post } from "../api.js";
 import { download, fill, h, pause, refresh } from "../dom.js";
 import { address, count, title, usd } from "../format.js";
 import { Floor } from "../parts/floor.js";
@@ -113,7 +113,7 @@ function view(run, plan, signal) {
           floor.take(event);
         }
       }
-      if (event?.kind !== "ended" || event.server_stopping) throw new Error("The server has stopped.");
+      if (event?.kind !== "ended" || event.server_stopping) return serverGone();
       const woken = new Promise((resolve) => (wake = () => resolve(null)));
       /** @type {Run} */
       const now = await get(path, signal);
@@ -128,7 +128,11 @@ function view(run, plan, signal) {
   showState(run.state);
   showMoney(plan.spent_usd);
   fill(action, h("button.button", { onclick: cancel }, "Cancel the run"));
-  watch().catch((error) => signal.aborted || (error.status === 404 ? refresh() : serverGone()));
+  watch().catch((error) => {
+    if (signal.aborted) return;
+    if (!(error instanceof ApiError)) throw error;
+    return error.status === 404 ? refresh() : serverGone();
+  });
   return [
     h("header.heading", h("p.label", `${title(plan.mode)}, ${plan.tier} tier`), h("h1", { dir: "auto" }, plan.topic)),
     h("div.bar", floor.steps, h("div.actions", status, money, action)),

@@ -2,6 +2,7 @@
 
 import { get, tokenFromAddress } from "../api.js";
 import { h } from "../dom.js";
+import { withCode } from "../words.js";
 
 /** @type {Page} */
 export async function referencePage(_, signal) {
@@ -39,7 +40,6 @@ export async function referencePage(_, signal) {
   );
 }
 
-const withCode = (text = "") => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
 const nameOf = (reference) => reference.split("/").pop();
 const notNull = (schema) => schema.anyOf?.find((choice) => choice.type !== "null") ?? schema;
 

@@ -8,6 +8,7 @@ import { costBars, scoreGrid, voteChart } from "../parts/charts.js";
 import { decide } from "../parts/decide.js";
 import { phaseSection, speechCard } from "../parts/speech.js";
 import { badge, card, notice } from "../parts/widgets.js";
+import { withCode } from "../words.js";
 
 const RELATIONS = {
   follows: "Follows",
@@ -56,7 +57,7 @@ function view(packet, name, news, reload) {
     h(
       "header.heading",
       h("p.muted.about", facts.filter(Boolean).join(" · ")),
-      h("h1", { dir: "auto" }, String(front.topic ?? front.title ?? front.path)),
+      h("h1", { dir: "auto" }, withCode(String(front.topic ?? front.title ?? front.path))),
       h("div.split", h("p", front.goal && `Goal: ${front.goal}`), actions(packet, name, reload)),
     ),
     news,
@@ -188,7 +189,7 @@ function summary({ front, html, kind }, answer) {
       (label === "Decision" || front.status !== "proposed") && badge(front.status),
       front.status !== "superseded" && decided && h("small", decided),
     ),
-    choice != null && h(kind === "adr" ? "p" : "h2", { dir: "auto" }, String(choice)),
+    choice != null && h(kind === "adr" ? "p" : "h2", { dir: "auto" }, withCode(String(choice))),
     kind === "adr" && h("p.hint", "The repository's own record. To change its status, edit the file."),
     front.accepted_option &&
       front.decision &&
@@ -231,8 +232,7 @@ function evidence({ evidence, scope, front }) {
     card(
       "Evidence",
       h("ul.listing", evidence.map(row)),
-      evidence.some(({ path }) => !path) &&
-        h("p.hint", "Only the repository's files are watched for changes. An upload never is."),
+      evidence.some(({ path }) => !path) && h("p.hint", "An upload is never watched for changes."),
       scope.length &&
         h("p.hint", `${front.status === "accepted" ? "It governs" : "If accepted, it governs"} ${scope.join(", ")}.`),
     )

@@ -138,7 +138,8 @@ function families({ families, backend }, { disabled, endpoints, aliases, prices 
   const [ours, others] = [true, false].map((wanted) =>
     families.filter(
       ({ family, provisioned }) =>
-        family !== "relay" && wanted === (provisioned || disabled.includes(family) || family in endpoints),
+        !["relay", "gateway"].includes(family) &&
+        wanted === (provisioned || disabled.includes(family) || family in endpoints),
     ),
   );
   const named = Object.entries(aliases).map(([alias, model]) => `${alias} is ${model}`);

@@ -137,6 +137,9 @@ export function costBars(record, members) {
     (has("unknown") ? ", plus calls of unknown cost" : "");
   return [
     h("ul.costs", [...members, "chair"].filter((role) => role in record.cost_by_seat).map(row)),
-    h("p.hint", `In all ${total}. The estimate was ${usd(record.estimate_usd)}.`),
+    h(
+      "p.hint",
+      `${record.earlier_cost_usd ? "For the last round" : "In all"} ${total}. The estimate was ${usd(record.estimate_usd)}.`,
+    ),
   ];
 }

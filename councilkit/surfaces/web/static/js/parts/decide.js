@@ -3,6 +3,7 @@
 import { post } from "../api.js";
 import { h } from "../dom.js";
 import { count, lines, rows } from "../format.js";
+import { withCode } from "../words.js";
 import { ask, field, notice, oneOf } from "./widgets.js";
 
 const NAME = "council-decider";
@@ -73,12 +74,20 @@ function consequences(verb, { front, related, changes, approvals }) {
       "Your objection is listed in the packet, and shown to whoever accepts it.",
     );
   if (verb === "reject")
-    return again && named && notice("warn", "The decision that it replaced will stand again", h("span", named));
+    return (
+      again &&
+      named &&
+      notice("warn", "The decision that it replaced will stand again", h("span", withCode(String(named))))
+    );
   const objections = rows(front.signoffs).filter((row) => row.action === "object");
   return [
     !again &&
       named &&
-      notice("warn", "This replaces an earlier decision", h("span", `${named} will be marked as superseded.`)),
+      notice(
+        "warn",
+        "This replaces an earlier decision",
+        h("span", withCode(`${named} will be marked as superseded.`)),
+      ),
     again &&
       notice(
         "info",

@@ -129,7 +129,7 @@ export function filesField(draft, signal) {
   const input = h("input.unseen", { type: "file", multiple: true, name: "attachments", onchange });
   const unwatched = h(
     "p.hint",
-    "An upload is never watched: if its file changes, the decision will not be marked as needing a look. A file from the repository is.",
+    "An upload is never watched: if its file changes, the decision is not marked as needing a look.",
   );
   const pick = h(
     "button.drop",
@@ -150,6 +150,8 @@ export function filesField(draft, signal) {
     element: h("div", h("span.name", "Files"), h("div.pair", pick, zone), list, unwatched),
     // Once all have been read: why they cannot be sent, if they cannot.
     async trouble() {
+      for (const file of draft.value.files) if (file.inRepository) problems.delete(file); // it may have been mended
+      draw();
       const bad = (await Promise.all(draft.value.files.map(tried))).filter(Boolean).length;
       return bad && `${count(bad, "file")} cannot be sent. See the list of files.`;
     },

@@ -161,7 +161,7 @@ export async function lineupPanel(draft, offer) {
       input.disabled = now.members.length === 1 && rowOf(input.value).fewest_members > 1;
     return [
       h("div.modes", modes, h("p.hint", rowOf(now.mode).help)),
-      radios("Tier", titled(Object.keys(offer.tiers)), choices().tier ?? now.tier, chooseTier),
+      h("div.modes", radios("Tier", titled(Object.keys(offer.tiers)), choices().tier ?? now.tier, chooseTier)),
       h(
         "div",
         h("span.name", "Seats"),

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { count, seatColour, title, usd, when } from "../format.js";
-import { LABELS, said } from "../words.js";
+import { LABELS, said, withCode } from "../words.js";
 import { shortName } from "./models.js";
 import { card, fact, seatName } from "./widgets.js";
 
@@ -90,7 +90,7 @@ export function sent(plan) {
       "Your answers",
       plan.answers.map(({ question, answer }) => `${question} ${answer}`),
     ),
-    list("Earlier decisions that the seats will see", plan.prior),
+    list("Earlier decisions that the seats will see", plan.prior.map(withCode)),
     list("Left out", plan.left_out.map(said)),
   );
 }

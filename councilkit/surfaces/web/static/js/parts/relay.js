@@ -20,8 +20,8 @@ function choice(legend, plan, required = true) {
   return oneOf(legend, "option", [...same(plan.options), ...(required ? [] : [["", "No winner"]])]);
 }
 
-/** @param {string[]} subjects @param {string[]} criteria @param {number} most */
-function marks(subjects, criteria, most, prefix = "") {
+/** @param {string[]} subjects @param {string[]} criteria @param {number} most @param {(subject: string) => unknown} [show] */
+function marks(subjects, criteria, most, prefix = "", show) {
   const name = (row, column) => `mark-${row}-${column}`;
   const mark = (row) => (criterion, column) =>
     field(title(criterion), h("input", { type: "number", name: name(row, column), min: 1, max: most, required: true }));
@@ -32,6 +32,7 @@ function marks(subjects, criteria, most, prefix = "") {
       h(
         "fieldset.group",
         h("legend.name", `${prefix}${subject}: from 1 (worst) to ${most}`),
+        show?.(subject),
         h("div.marks", criteria.map(mark(row))),
       ),
     ),
@@ -77,10 +78,12 @@ function ballot(plan, ranked) {
 }
 
 /** @param {WaitingSeat} seat @param {Plan} plan @returns {Questions} */
-function questionsFor({ form, labels, must_decide }, plan) {
+function questionsFor({ form, labels, must_decide, prompt }, plan) {
   if (form === "ballot" || form === "ranking") return ballot(plan, form === "ranking");
   if (form === "scores") {
-    const scores = marks(labels, MARKED_ON, 10, "Answer ");
+    const fenced = (label) =>
+      new RegExp(`<<<(\\w+): answer ${label}>>>\\n(.*?)\\n<<<end \\1>>>`, "s").exec(prompt)?.[2];
+    const scores = marks(labels, MARKED_ON, 10, "Answer ", (label) => h("p.quoted", { dir: "auto" }, fenced(label)));
     return {
       fields: [words("Your comments", false), scores.fields],
       data: (values) => ({ scores: scores.read(values) }),

@@ -14,6 +14,7 @@ from councilkit.planning import schemas
 from councilkit.planning.config import load_settings
 from councilkit.planning.config_edits import Key, check_config, edited, key_path, typed_value
 from councilkit.planning.config_files import user_file
+from councilkit.planning.own_prompts import own_prompts
 from councilkit.planning.registry import Registry, built_in
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput
@@ -36,6 +37,7 @@ def read_settings(cwd: Path) -> dict[str, Any]:
         "spent_this_month_usd": spent_this_month(),
         **{name: sections.get(name, {}) for name in ("endpoints", "prices", "aliases")},
         "presets": settings.presets,
+        "prompts": sorted(prompt.path.name for prompt in own_prompts()[0].values()),
         "changeable": REMOTE_DEFAULTS,
         "warnings": settings.warnings,
     }

@@ -258,4 +258,5 @@ class Settings(BaseModel):
     prices: dict[str, Any]
     aliases: dict[str, str]
     presets: dict[str, dict[str, Any]]
+    prompts: list[str] = _about("Your own, which take the place of council's.")
     warnings: list[str]

@@ -91,7 +91,8 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         "/runs/{id}/events",
         summary="A run's events",
         response_class=_EventStream,
-        responses=documented(answers.Event),
+        # FastAPI would otherwise call each event a string.
+        responses={200: {"model": answers.Event, "content": {"text/event-stream": {"schema": {"type": "object"}}}}},
     )
     async def events(
         id: str,

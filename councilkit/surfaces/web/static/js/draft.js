@@ -127,6 +127,7 @@ export async function questionBody(value, questions) {
     ...switches,
     ...(await filesBody(files)),
     timeout: number(texts.timeout),
+    temperature: number(texts.temperature),
     max_cost: number(lineup.max_cost),
   };
   if (earlier?.how === "continue") {

@@ -21,6 +21,7 @@ export const LABELS = {
   scope: "Governs",
   adr: "File an ADR",
   timeout: "Time limit",
+  temperature: "Temperature",
   fresh: "Start afresh",
   no_prior: "Leave out earlier decisions",
   preset: "Preset",

@@ -72,6 +72,7 @@ export async function composePage(key, signal) {
       !continuing &&
         text("scope", "textarea", { placeholder: "src/queue/**" }, "The paths that the decision is about, one a line"),
       text("timeout", "input", { type: "number", min: 1 }, "Seconds for each call; the chair gets twice that"),
+      text("temperature", "input", { type: "number", min: 0, max: 2, step: "any" }, "For the models that take one"),
       onOff("search", "Once, for the question"),
       !continuing && onOff("adr", "Beside the packet, in the repository's own form"),
       onOff("no_prior", "The seats are otherwise told of the accepted ones"),

@@ -104,9 +104,9 @@ function defaultsForm(offer, saved) {
 }
 
 /** @param {Offer} offer @param {Record<string, any>} settings */
-function limits(offer, { defaults, monthly_budget, spent_this_month_usd, file }) {
+function limits(offer, { defaults, monthly_budget, spent_this_month_usd, prompts, file }) {
   return card(
-    "Limits",
+    "Limits and habits",
     monthly_budget && h("div.meter", { vars: { share: spent_this_month_usd / monthly_budget } }),
     h(
       "dl.facts",
@@ -116,6 +116,7 @@ function limits(offer, { defaults, monthly_budget, spent_this_month_usd, file })
       fact("This server's ceiling", usd(offer.ceiling_usd)),
       fact("Explore the repository", defaults.explore ? "Always" : "When asked"),
       fact("File an ADR", defaults.adr ? "Always" : "When asked"),
+      prompts.length && fact("Your own prompts", prompts.join(", ")),
     ),
     h(
       "p.hint",

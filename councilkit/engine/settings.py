@@ -29,6 +29,10 @@ def read_settings(cwd: Path) -> dict[str, Any]:
     settings, file = load_settings(cwd), user_file()
     config = check_config(text_of(file), file)
     sections = config.model_dump(include={"endpoints", "prices", "aliases"}, exclude_unset=True)
+    try:
+        prompts, unread = own_prompts()
+    except BadInput as error:  # it stops a run, but must not hide the settings
+        prompts, unread = {}, [str(error)]
     shown = {
         "file": file,
         "defaults": settings.defaults,
@@ -37,9 +41,9 @@ def read_settings(cwd: Path) -> dict[str, Any]:
         "spent_this_month_usd": spent_this_month(),
         **{name: sections.get(name, {}) for name in ("endpoints", "prices", "aliases")},
         "presets": settings.presets,
-        "prompts": sorted(prompt.path.name for prompt in own_prompts()[0].values()),
+        "prompts": sorted(prompt.path.name for prompt in prompts.values()),
         "changeable": REMOTE_DEFAULTS,
-        "warnings": settings.warnings,
+        "warnings": [*settings.warnings, *unread],
     }
     return dict(jsonable(shown))
 

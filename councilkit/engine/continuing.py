@@ -187,8 +187,8 @@ def _answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
     is_long = any(len(answer.split()) > 2 for _, answer in new)
     if new and (last == new or (is_long and [pair[1] for pair in last] == [pair[1] for pair in new])):
         if not brings:
-            cause = f"{packet.name} already has these answers, and the verdict that followed them."
-            raise BadInput(cause, field="answers")
+            repeated = f"{packet.name} already has these answers, and the verdict that followed them."
+            raise BadInput(repeated, field="answers")
         return earlier
     return earlier + new
 

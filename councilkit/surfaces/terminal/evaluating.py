@@ -79,7 +79,7 @@ def _carry_out(evaluation: Evaluation, notes: list[str], page: Path | None, args
 
     results = [trial.result for trial in evaluation.trials if trial.result]
     failures = list(dict.fromkeys(result.failure for result in results if result.failure))
-    if all(result.failure for result in results):
+    if all(result.failure and not result.first for result in results):
         raise Failed(f"Every run failed, so there are no figures. The first: {failures[0]}")
     notes += [f"A run failed, and counts as wrong; the same command tries it again. {why}" for why in failures[:3]]
     scored = score(evaluation) | {"seats": plan["seats"], "notes": notes}

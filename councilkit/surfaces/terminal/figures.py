@@ -65,6 +65,8 @@ def _remarks(scored: Figures) -> Iterator[str]:
     yield "Abstentions, ties and failures count as wrong." + " Repeats are averaged within a case." * (
         scored["repeat"] > 1
     )
+    if scored["pairs"]:
+        yield "A pair's verdict is from an exact sign test. Its interval is an approximation, and less cautious."
     for name, arm in scored["arms"].items():
         if arm.get("votes_reconsidered"):
             yield (

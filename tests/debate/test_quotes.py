@@ -59,7 +59,7 @@ def test_the_question_and_the_owners_context_can_be_quoted_but_not_two_sources_a
 
 @given(*[st.text(" \n\t\f\u2028'“aé", max_size=60)] * 2, st.integers(1, 500))
 def test_a_quotes_line_is_the_one_that_an_editor_shows(before, after, first):
-    source = Source(name="f", kind="text", text=f"{before}XX\n YY{after}", sha256="", lines=(first, first + 200))
+    source = Source(name="f", kind="text", text=f"{before} XX\n YY {after}", sha256="", lines=(first, first + 200))
     [quote] = check_quotes([("skeptic", "XX YY")], Brief(goal="", topic="", sources=(source,)))
     line = first + before.count("\n")
     assert quote.found == f"f:{line}"

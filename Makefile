@@ -22,9 +22,9 @@ lint: .venv/.lint $(TYPESCRIPT)/node_modules/.bin/tsc
 	npm install --silent --prefix .ci/tools/typescript-$* --no-audit --no-fund typescript@$*
 
 .venv/.demo: EXTRAS = local
-.venv/.test: EXTRAS = test,mcp,web,search,keys,completion,bedrock,vertex
-.venv/.lint: EXTRAS = lint,mcp,web,search,keys,completion,local
-.venv/.real: EXTRAS = test,real,mcp,web,search,keys,completion,local,ocr
+.venv/.test: EXTRAS = test,mcp,web,search,keys,completion,bedrock,vertex,copilot
+.venv/.lint: EXTRAS = lint,mcp,web,search,keys,completion,copilot,local
+.venv/.real: EXTRAS = test,real,mcp,web,search,keys,completion,copilot,local,ocr
 
 .venv/.%: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -8,7 +8,7 @@ from councilkit.packets.render import _templates
 from councilkit.support.templates import environment
 
 for module in pkgutil.walk_packages(councilkit.__path__, "councilkit."):
-    if not any(part in module.name for part in (".mcp", ".web", ".ocr")):
+    if not any(part in module.name for part in (".mcp", ".web", ".ocr", ".copilot")):
         importlib.import_module(module.name)
 for name in ("anthropic", "httpx2", "httpcore2", "forking", "rich.live"):
     importlib.import_module(name)

@@ -6,6 +6,7 @@ A rule's action is one of the classes here, a reply's text, or a function from t
 """
 
 import base64
+import gzip
 import json
 import re
 import struct
@@ -208,7 +209,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(data) < length:
             raise ConnectionError
         if not self.path.partition("?")[0].endswith(tuple(DIALECTS)):
-            return self.do_GET(data.decode())
+            return self.do_GET((gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode())
         seen = Seen(self.path, {name.lower(): value for name, value in self.headers.items()}, json.loads(data))
         self._act(self.server.action_for(seen), seen)
 

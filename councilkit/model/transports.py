@@ -97,6 +97,17 @@ _ROWS = (
         lists_resold=True,
         no_login="run `claude auth login`",
     ),
+    Transport(
+        name="copilot",
+        module="copilot_sdk",
+        packages="copilot",
+        needs_key=False,
+        cappable=False,
+        behind_gateway=False,
+        lists_resold=True,
+        no_login="check the token: a fine-grained one needs the Copilot Requests permission",
+        no_model="check that your plan and your organisation allow {id}",
+    ),
     Transport(name="relay", module="", needs_key=False, behind_gateway=False, by_relay=True),
 )
 TRANSPORTS = {transport.name: transport for transport in _ROWS}

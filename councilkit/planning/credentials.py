@@ -78,11 +78,22 @@ class Credentials:
             return self._keyed(family)
         if family.transport.by_relay:
             return Access(_route(family), "you, or your agent, answer through files; no key")
+        if family.program and family.takes_key:
+            return self._program_with_key(family)
         if family.program:
             return logged_in(family, replace(_route(family), withheld=self._withheld))
         if missing(extra := family.transport.extra):
             return Access(None, f"not installed; run {install_command(extra)}")
         return Access(_route(family), "in this process; no key")
+
+    def _program_with_key(self, family: Family) -> Access:
+        if missing(extra := family.transport.packages):
+            return Access(None, f"not installed; run {install_command(extra)}")
+        if moved := moved_by(family, key_from_variable=False):  # the plan would show a host that is not used
+            return Access(None, f"`{family.program}` picks its own host; unset {moved}")
+        keyed = self._keyed(family)
+        found = logged_in(family, replace(keyed.route, withheld=self._withheld)) if keyed.route else keyed
+        return replace(found, status=keyed.status) if found.route else found
 
     def _on_cloud(self, family: Family) -> Access:
         """A key as for any family, else the cloud's own sign-in."""

@@ -37,13 +37,16 @@ def logged_in(family: Family, route: Route) -> Access:
         raise BadInput(f"{family.command} is not a command: {error}.") from None
     program = shutil.which(os.path.expanduser(words[0]))  # noqa: PTH111
     if program is None:
-        return Access(None, f"`{words[0]}` is not installed; install it and log in, or set {family.command}")
+        remedy = "install it" if family.takes_key else "install it and log in"
+        return Access(None, f"`{words[0]}` is not installed; {remedy}, or set {family.command}")
     start = without_shim(program)
     if not start:
         return Access(None, f"{Path(program).name} is a batch file; set {family.command} to the program that it starts")
     # Seats run in a folder of their own, so paths must not depend on ours.
     command = tuple(os.path.abspath(word) if os.path.isfile(word) else word for word in (*start, *words[1:]))  # noqa: PTH100, PTH113
     route = replace(route, command=command)
+    if family.takes_key:  # that is its login
+        return Access(route, "")
     try:
         return _LOGINS[family.program](route)
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:

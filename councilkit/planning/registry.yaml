@@ -87,6 +87,11 @@ families:
     {label: Claude Code, transport: claude-cli, url: "https://api.anthropic.com", command: COUNCIL_CLAUDE_COMMAND,
      program: claude, efforts: [low, medium, high, max], image_bytes: 5242880, resells: true,
      probe: haiku, irreplaceable: true, beyond_subscription: fable|best}
+  copilot:  # billed by the token, in credits that are worth the maker's price
+    {label: Copilot, transport: copilot, url: "https://api.githubcopilot.com", command: COUNCIL_COPILOT_COMMAND,
+     program: copilot, variable: COPILOT_GITHUB_TOKEN, item: Copilot Token, efforts: [low, medium, high],
+     resells: true, irreplaceable: true,
+     names: {sonnet: claude-sonnet-5.5, opus: claude-opus-5.5, haiku: claude-haiku-5.5, gpt: gpt-6.2-sol}}
   local: {label: The embedded engine, transport: embedded, local: true, parallel: 1}
   ollama:
     {label: Ollama, transport: ollama, url: "http://localhost:11434", local: true, parallel: 1, usual_port: true,
@@ -164,6 +169,13 @@ models:
   opencode:glm-5.2: {price: [1.40, 4.40, 0.26], window: 1000000, max_output: 128000, vision: false}
   opencode:deepseek-v4-pro: {}
   opencode:minimax-m3: {price: [0.30, 1.20, 0.06], window: 1000000, max_output: 128000, vision: true}
+  copilot:claude-sonnet-5.5: {api_window: 936000}
+  copilot:claude-opus-5.5: {}
+  copilot:claude-haiku-5.5: {api_window: 936000}
+  copilot:gpt-6.2-sol: {}
+  copilot:gpt-6-luna: {api_window: 872000}
+  copilot:gemini-4-hydrogen: {api_window: 200000}
+  copilot:grok-4.7: {}
   # The clouds' ids for 5.6 are not confirmed.
   bedrock:global.anthropic.claude-sonnet-5-5: {}
   bedrock:global.anthropic.claude-opus-5-5: {}

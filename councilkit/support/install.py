@@ -16,6 +16,7 @@ _MODULES = {
     "completion": "argcomplete",
     "bedrock": "boto3 botocore",
     "vertex": "google.auth requests",
+    "copilot": "copilot",
     "local": "mistralrs huggingface_hub",
     "ocr": "rapidocr onnxruntime pypdfium2",
     "search": "ddgs",

@@ -167,3 +167,17 @@ def test_the_settings_in_the_docs_keep_a_council_on_one_cloud(council, inside, c
     assert inside.plan(mode="quick").members[0].model.family == "bedrock"
     with pytest.raises(BadInput, match="disable"):
         inside.plan(members=["skeptic", "security"])
+
+
+def test_copilot_needs_its_own_token_and_cannot_be_moved(council, inside):
+    council.write("copilot", "#!/bin/sh\nexit 1\n", under=council.bin).chmod(0o755)
+    council.env["GH_TOKEN"] = key_of("github")
+    assert "set COPILOT_GITHUB_TOKEN" in inside.failure("copilot:opus")
+
+    council.env["COPILOT_GITHUB_TOKEN"] = key_of("copilot")
+    model = inside.seat("copilot:opus").model
+    assert (model.id, model.maker, model.price.input, model.uncapped) == ("claude-opus-5.5", "anthropic", 4, True)
+    assert "Copilot failed" in council("ask", "Why?", "--yes", "--assign", "advisor=copilot:opus").err
+
+    council.env["COUNCIL_COPILOT_BASE_URL"] = NOWHERE
+    assert "picks its own host" in inside.failure("copilot:opus")

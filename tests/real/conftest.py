@@ -8,7 +8,10 @@ import pytest
 from components import SMALL_MODEL, AgentProvider
 from harness import PROJECT
 
-PROGRAMS = ("ollama/bin/ollama", *(f"npm/node_modules/.bin/{name}" for name in ("codex", "claude", "skills")))
+PROGRAMS = (
+    "ollama/bin/ollama",
+    *(f"npm/node_modules/.bin/{name}" for name in ("codex", "claude", "copilot", "skills")),
+)
 
 
 @pytest.fixture(scope="session")

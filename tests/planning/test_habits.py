@@ -116,6 +116,12 @@ def test_a_temperature_goes_only_to_models_that_take_one(council, provider):
     assert "Temperature 1.5" in result.packet
 
 
+def test_ollama_gets_a_temperature_among_its_options(council, inside, provider):
+    council.env["COUNCIL_OLLAMA_BASE_URL"] = provider.url
+    inside.ask("ollama:small", temperature=0)
+    assert provider.requests[0].body["options"]["temperature"] == 0
+
+
 def test_a_temperature_that_is_refused_is_dropped_and_noted(council, inside, provider):
     council.provision("xai")
     provider.on(Error(400, "temperature is not supported while reasoning"), times=1)

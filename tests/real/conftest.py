@@ -10,7 +10,7 @@ from harness import PROJECT
 
 PROGRAMS = (
     "ollama/bin/ollama",
-    *(f"npm/node_modules/.bin/{name}" for name in ("codex", "claude", "copilot", "skills")),
+    *(f"npm/node_modules/.bin/{name}" for name in ("codex", "claude", "skills")),
 )
 
 

@@ -35,7 +35,9 @@ def copilot(council, provider, tools, cache):
     endpoints = {"api": provider.url, "telemetry": provider.url}
     provider.pages["/copilot_internal/user"] = {"login": "seat", "copilot_plan": "individual", "endpoints": endpoints}
     provider.pages["/models"] = {"data": [MODEL]}
-    program = shlex.join([shutil.which("node"), str(tools / "npm/node_modules/.bin/copilot")])
+    launcher = tools / "npm/node_modules/.bin/copilot"
+    assert launcher.exists(), "Run `bash .ci/run`, which installs the `copilot` command."
+    program = shlex.join([shutil.which("node"), str(launcher)])
     addresses = f"COPILOT_API_URL={provider.url} COPILOT_DEBUG_GITHUB_API_URL={provider.url}"
     script = f'#!/bin/sh\n{addresses} exec {program} "$@"\n'
     council.write("copilot", script, under=council.bin).chmod(0o755)

@@ -700,6 +700,27 @@ def test_an_adr_is_superseded_with_objections_and_two_sign_offs(console, page, c
     expect(page.locator(".listing li", has_text="Superseded by")).to_contain_text(ASK["topic"])
 
 
+def test_a_decision_whose_date_has_come_is_reopened_with_its_options_and_files(console, page, council, provider):
+    council.write("queue.md", "Peak is 40.\n")
+    council.commit()
+    council.debate("--context-files", "queue.md", "--option", "Postgres", "--option", "Redis")
+    council("accept", SLUG)
+    council.write(PACKET, re.sub(r"(?m)^revisit: .*", "revisit: 2020-01-01", (council.cwd / PACKET).read_text()))
+    provider.on(lambda seen: score_sheet(seen, lambda text: 5), phase="scores")
+    visit(page, console(), "decisions")
+    page.locator(".look a", has_text="2020-01-01, has come").click()
+    expect(page.locator(".notice")).to_contain_text("It was to be revisited by")
+    press(page, "Supersede")
+    expect(page.locator("[name=options]")).to_have_value("Postgres\nRedis")
+    expect(page.locator(".files li")).to_contain_text("queue.md")
+    page.get_by_role("radio", name="review").check()
+    convene(page)
+    press(page, "Read the result")
+    expect(page.locator(".scores .rank")).to_have_text(["1 (tied)"] * 4)
+    page.locator(".listing li", has_text="Supersedes").get_by_role("link").click()
+    expect(page.locator(".listing li", has_text="Reopened by")).to_contain_text("Proposed")
+
+
 def test_settings_change_what_a_new_question_starts_from(console, page, council):
     config = council.configure("# Mine\nmonthly_budget: 20\ndefaults:\n  effort: low\n")
     visit(page, console(), "settings")

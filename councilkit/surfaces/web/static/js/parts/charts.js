@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { seatColour, title, usd } from "../format.js";
 
 const [LANE_HEAD, ROW, LANE_GAP] = [34, 30, 12]; // pixels
-const SHORT_NAME = 14; // characters
+const SHORT_NAME = 17; // characters
 
 // A lane for each option, and a line for each seat through the rounds.
 /** @param {{ phase: string, votes: Map<string, string> }[]} rounds @param {string[]} members @param {string | null} decision */

@@ -109,7 +109,10 @@ def vendor_tokens(text: str) -> Iterator[Finding]:
 def _known_to_the_library(text: str) -> Iterator[Finding]:
     """Its patterns are tried on short words alone: they were written for single lines, and some backtrack."""
     for word in compiled("", r"(?<![\w.-])[\w.-]{20,200}+(?![\w.-])").finditer(text):
-        if not re.search(r"\d|[A-Z]{20}|[a-z][A-Z]{2}", word[0]):  # a long name
+        # The library takes half a second to import, so names, hashes and ids must not call for it.
+        if not re.search(r"\d|[A-Z]{20}", word[0]) or re.fullmatch(r"[0-9a-f.-]+", word[0]):
+            continue
+        if not (looks_random(word[0]) or re.search(r"[A-Z0-9]{20}", word[0])):
             continue
         for kind, pattern in _library_shapes():
             for match in pattern.finditer(word[0]):

@@ -132,7 +132,7 @@ def context(council):
     for size in (41, 410):
         council.write(f"{size}.md", prose(size * 1000))
     for number in range(440):
-        council.write(f"{40 if number < 40 else 400}/{number // 20}/{number}.md", prose(5000, number))
+        council.write(f"{40 if number < 40 else 400}/{number // 20}/{number}.md", prose(2500, number))
     run = council.command(*QUESTION, *council.gateway, "--max-cost", "100")
     for name, flag, sizes in (
         ("a debate, 410 KB of context / 41 KB", "--yes", ("41.md", "410.md")),

@@ -79,7 +79,7 @@ def usual_reply(seen):
         return json.dumps({"options": [{"name": n, "pros": ["Good"], "cons": ["Bad"]} for n in ("Postgres", "Redis")]})
     if seen.phase == "ranking":
         return ballot(option, ranking=[option, "Postgres" if option == "Redis" else "Redis"])
-    if '"option"' not in seen.task:
+    if '"option"' not in seen.task and "no JSON" not in seen.task:  # a local model may give its ballot unasked
         return f"The {seen.phase} of the {seen.role}."
     return ballot(option, f"The {seen.phase} of the {seen.role}.")
 

@@ -56,7 +56,7 @@ def test_each_form_of_ref_gives_its_changes(repository, ref, files, misses_untra
     (repository.cwd / "sub").mkdir()
     prompt, plan = diff(repository, ref, cwd=repository.cwd / "sub")
     assert changed(prompt) == files
-    assert "-first\n+second" in prompt
+    assert "1| -first\n1| +second" in prompt
     assert ("git does not track them: untracked.txt" in plan) == misses_untracked
 
 
@@ -205,7 +205,7 @@ def test_each_file_in_a_diff_has_its_own_encoding_and_a_binary_is_listed(reposit
         "+Licence;£1200\n",
         "+東京\n",
     ):
-        assert change in prompt
+        assert change in re.sub(r"(?m)^\d+\| ", "", prompt)
     assert "committed.txt is cp1252" in plan and "run.ps1 is utf-16" in plan
     assert "because they are binary: staged.txt\n" in plan
 

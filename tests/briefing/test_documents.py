@@ -94,7 +94,7 @@ def test_a_pdf_comes_in_with_page_numbers_and_a_quote_gets_its_page(council, pro
     assert "[page 3]\nSupport ends in May." in provider.requests[0].shared
     assert "1 page with no text (2)" in result.err
     assert "| Prices are fixed. | skeptic | [`Vendor Terms.PDF, page 1`](../Vendor%20Terms.PDF) |" in result.packet
-    assert "| Support ends in May. | skeptic | `Vendor Terms.PDF, page 3` |" in result.packet
+    assert "| Support ends in May. | skeptic | [`Vendor Terms.PDF, page 3`](../Vendor%20Terms.PDF) |" in result.packet
     assert result.front["context"] == [{"path": "Vendor Terms.PDF", "sha256": sha256(data).hexdigest()}]
 
 

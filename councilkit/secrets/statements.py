@@ -30,7 +30,7 @@ def _named_apart(name: str) -> tuple[str, ...]:
 
 
 _PASSWORDS = (
-    *(("", form) for name in _PASSWORD for form in _named_apart(name)),
+    *((name[:3], form) for name in _PASSWORD for form in _named_apart(name)),
     (
         "password |",
         r"(?m)(?:^|\| )(?:[\w-]{1,20} )?password \| (?P<value>[^\s|`]{8,400}+)(?: \||[ \r]*$)",
@@ -48,7 +48,7 @@ _PASSWORDS = (
     ("docker login", rf"docker login [^\n]{{0,200}}?(?<= )-p {_BARE}"),
 )
 _TOKENS = (
-    *(("", form) for name in _TOKEN for form in _named_apart(name)),
+    *((name[:3], form) for name in _TOKEN for form in _named_apart(name)),
     ("_authtoken", r"""_authtoken ?= ?["']?(?P<value>[\w.+/=-]{16,400}+)"""),  # .npmrc
     ("sig=", r"(?:[?&;]|\\u0026)sig=(?P<value>[\w%+/=]{40,200}+)"),  # an Azure shared access signature
     ("x-amz-signature=", r"x-amz-signature=(?P<value>[0-9a-f]{64})"),

@@ -99,7 +99,7 @@ def vendor_tokens(text: str) -> Iterator[Finding]:
             if re.search(_STARTS_A_WORD, before) and _is_real_token(match[0][:200]):
                 yield Finding(*match.span(), kind)
     for kind, lead, mark, rest in _MARKED_INSIDE:
-        for match in compiled(mark, rest).finditer(text):
+        for match in compiled(mark, rest).finditer(text) if mark in text else ():
             first = re.search(lead + r"\Z", text[max(match.start() - 16, 0) : match.start()])
             if first and _is_real_token(match[0][:200]) and looks_random(match[0][:200]):
                 yield Finding(match.start() - len(first[0]), match.end(), kind)

@@ -35,7 +35,7 @@ def choose_model() -> str:
         if memory_gb() < memory:
             print(f"{model} needs {memory} GB of memory. A smaller model sits instead, and makes less sense.")
             continue
-        print(f"{model}: a download of {download} GB, once. On two cores the debate takes about ten minutes.")
+        print(f"{model}: a download of {download} GB, once. On two slow cores the debate takes 15 minutes.")
         try:
             snapshot_download(model, allow_patterns=["*.json", "*.safetensors", "*.jinja"], ignore_patterns=["*/*"])
         except Exception as error:  # the hub's client raises many kinds

@@ -4,8 +4,8 @@ import importlib
 import pkgutil
 
 import councilkit
-from councilkit.secrets.guard import Guard
 from councilkit.packets.render import _templates
+from councilkit.secrets.guard import Guard
 from councilkit.support.templates import environment
 
 for module in pkgutil.walk_packages(councilkit.__path__, "councilkit."):

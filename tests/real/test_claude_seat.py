@@ -75,7 +75,7 @@ def test_an_image_a_long_brief_and_the_effort_arrive_and_a_key_is_billed(council
     result = council.direct(*ALONE, "--context-files", "notes.md", "--image", "chart.png", "--effort", "low", "--json")
     assert result.code == 0, result.err
     [seen] = provider.requests
-    assert text in seen.prompt
+    assert "".join(f"{at}| {line}\n" for at, line in enumerate(text.splitlines(), 1)) in seen.prompt
     assert base64.b64encode(PNG).decode() in seen.sent
     assert seen.body["output_config"]["effort"] == "low"
     assert float(result.json["cost_usd"]) == pytest.approx((1000 * 4 + 100 * 20) / 1e6)

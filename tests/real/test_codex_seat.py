@@ -93,7 +93,7 @@ def test_a_model_that_calls_for_a_shell_gets_none(council, provider, home):
     provider.on(Use("exec_command", {"cmd": f"cat {notes}"}), times=1)
     assert ask(council).code == 0
     first, second = provider.requests
-    assert {tool["name"] for tool in first.body["tools"]} <= {"apply_patch"}
+    assert {tool["name"] for tool in first.body.get("tools", ())} <= {"apply_patch"}
     assert "unsupported call" in tool_output(second)
     assert "MARKER-file" not in second.sent
 
@@ -106,7 +106,7 @@ def test_an_image_a_long_brief_and_the_effort_arrive(council, provider, home):
     result = ask(council, "--context-files", "notes.md", "--image", "chart.png", "--effort", "high", "--json")
     assert result.code == 0, result.err
     [seen] = provider.requests
-    assert text in seen.prompt
+    assert "".join(f"{at}| {line}\n" for at, line in enumerate(text.splitlines(), 1)) in seen.prompt
     assert seen.sent.count("data:image/png;base64,") == 1
     assert seen.body["reasoning"]["effort"] == "high"
     assert float(result.json["cost_usd"]) == pytest.approx((1000 * 2 + 100 * 10) / 1e6)
@@ -126,7 +126,7 @@ def test_a_refused_model_gives_way_to_a_named_one_whatever_the_config_names(coun
     ("error", "words"),
     [
         (Error(401, "Incorrect API key"), "codex login"),
-        (Error(429, {"error": {"type": "usage_limit_reached", "message": "Limit"}}), "over its limit"),
+        (Error(429, {"error": {"type": "usage_limit_reached", "message": "Limit"}}), "usage limit is reached"),
     ],
 )
 def test_a_failure_is_named_and_not_tried_again(council, provider, home, error, words):

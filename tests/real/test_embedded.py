@@ -48,7 +48,7 @@ def test_a_deadline_that_passes_while_the_engine_works_is_a_clean_failure(local)
 
 
 def test_a_prompt_that_only_the_engine_can_tell_is_too_long_is_refused_not_cut(local):
-    local.write("digits.md", "1234567 " * 1300)  # a token for each character: three times our guess
+    local.write("digits.md", "".join(map(chr, range(0x4E00, 0x6000))))  # up to three tokens each, for this model
     result = local.direct(*QUICK, "--context-files", "digits.md", seconds=SLOW)
     assert result.code == 1, result.err
     assert "too long" in result.err

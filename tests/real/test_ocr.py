@@ -18,4 +18,4 @@ def test_a_scan_is_recognised_and_marked_as_such(council, provider):
     read = "[recognised by OCR; it may hold errors]\nThe notice period is eleven weeks.\nMonthly price  1,840 euros\n"
     assert read in provider.requests[0].shared
     assert "1 page recognised by OCR (1)" in result.err
-    assert "`scan.pdf` (1 page recognised by OCR (1))" in result.packet
+    assert "[`scan.pdf`](../scan.pdf) (1 page recognised by OCR (1))" in result.packet

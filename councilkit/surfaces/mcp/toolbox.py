@@ -1,12 +1,13 @@
 """The tools, put together as an MCP server, and how their errors reach the client."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
-from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 
 from councilkit import __version__
 from councilkit.engine.engine import ServerEngine
@@ -21,6 +22,7 @@ from councilkit.surfaces.mcp.settings import Settings
 from councilkit.surfaces.serving import explain
 from councilkit.surfaces.wording import server_wording
 
+_LONGEST = 56  # characters in a parameter's description
 _SPENDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
 _STOPS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _CHANGES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
@@ -48,6 +50,9 @@ class Toolbox(MCPServer):
             self.add_tool(tool, description=inspect.getdoc(tool), annotations=annotations, structured_output=True)
             self._parameters[tool.__name__] = [name for name in inspect.signature(tool).parameters if name != "ctx"]
 
+    async def list_tools(self) -> list[Tool]:
+        return list(map(_compact, await super().list_tools()))
+
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
@@ -62,6 +67,24 @@ class Toolbox(MCPServer):
             if isinstance(error := crash.__cause__, CouncilError):
                 raise ToolError(explain(error, _wording(known or ()))) from None
             raise ToolError(f"Unexpected {type(error).__name__}.") from None  # its words could hold anything
+
+
+def _compact(tool: Tool) -> Tool:
+    """Codex drops every description from a schema of about 5,000 bytes, so the longest go to the tool's own."""
+    properties, moved = {}, []
+    for name, whole in tool.input_schema.get("properties", {}).items():
+        schema = properties[name] = dict(whole)
+        first, *rest = schema.get("anyOf", [{}])
+        if "type" in first and rest == [{"type": "null"}]:
+            del schema["anyOf"]
+            schema |= first | {"type": [first["type"], "null"]}
+        if len(about := schema.get("description", "")) > _LONGEST:
+            schema["description"] = re.split(r"[.;:] | \(", about)[0]
+            moved += [f"{name}: {about}"] * (schema["description"] != about)
+    description = "\n\n".join(filter(None, [tool.description, "\n".join(moved)]))
+    return tool.model_copy(
+        update={"input_schema": tool.input_schema | {"properties": properties}, "description": description}
+    )
 
 
 def _wording(parameters: Collection[str]) -> Wording:

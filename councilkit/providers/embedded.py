@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.model.seat import Route, Usage
-from councilkit.providers.two_steps import Messages, converse
+from councilkit.providers.two_steps import Messages, converse, token_cap
 from councilkit.providers.wire import Call, Fault, ReplyStream, mapping, whole
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path
@@ -107,11 +107,10 @@ def _generate(
 
     # Left free to add white space, a small model can spend its whole cap on it.
     grammar = json.dumps({**schema, "x-guidance": {"whitespace_flexible": False}}) if schema else None
-    is_paper = call.prompt.follow_up and not schema  # nor does it stop its prose by itself
     request = ChatCompletionRequest(
         model="default",
         messages=messages,
-        max_tokens=min(call.max_tokens, 3 * (call.seat.words or call.max_tokens)) if is_paper else call.max_tokens,
+        max_tokens=token_cap(call, schema),
         enable_thinking=False,  # on a processor it takes minutes a call
         # Greedy decoding, the default here, makes small models loop.
         temperature=0.6 if call.seat.temperature is None else call.seat.temperature,

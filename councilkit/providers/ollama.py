@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from councilkit.model.seat import Route, Usage
 from councilkit.providers import http
-from councilkit.providers.two_steps import Messages, converse
+from councilkit.providers.two_steps import Messages, converse, token_cap
 from councilkit.providers.wire import Call, ReplyStream, classify, encoded, ending, mapping, parsed, string, whole
 
 
@@ -26,7 +26,7 @@ async def _chat(call: Call, reply: ReplyStream, messages: Messages, schema: Mapp
         "format": dict(schema) or None,
         "options": {
             "num_ctx": min(window, call.seat.model.window or window),
-            "num_predict": call.max_tokens,
+            "num_predict": token_cap(call, schema),
             **sampling,
         },
         "truncate": False,

@@ -21,6 +21,9 @@ async def converse(call: Call, reply: ReplyStream, step: Step, **with_question: 
         {"role": "user", "content": call.text, **with_question},
     ]
     await step(messages, {} if prompt.follow_up else schema)
+    if reply.stop == "length" and not schema and token_cap(call, {}) < call.max_tokens and reply.text.strip():
+        reply.add(" […]")  # it ran past its word limit, which is no failure of the call
+        reply.stop = "end"
     if not prompt.follow_up or not reply.text.strip() or reply.stop is None or _is_whole(reply.text, schema):
         return
     first, prose = reply.usage, reply.text
@@ -34,6 +37,11 @@ async def converse(call: Call, reply: ReplyStream, step: Step, **with_question: 
     )
     if first and (second := reply.usage):
         reply.usage = Usage(input=first.input + second.input, output=first.output + second.output)
+
+
+def token_cap(call: Call, schema: Mapping[str, Any]) -> int:
+    """The smallest models do not stop by themselves. A schema bounds its strings; free prose needs a cap."""
+    return min(call.max_tokens, 3 * call.seat.words) if call.seat.words and not schema else call.max_tokens
 
 
 def _is_whole(text: str, schema: Mapping[str, Any]) -> bool:

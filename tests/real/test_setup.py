@@ -1,6 +1,7 @@
 """Each way to install and start council, from a clone of the last commit, with real downloads."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -94,7 +95,7 @@ def test_a_wheel_gives_a_council_command(council, run, clone, venv, tmp_path):
     # An extra is installed by its packages' names: `council` on a package index is not ours.
     advice = shlex.split(council("mcp").err.splitlines()[-1])
     assert advice[1:4] == ["-m", "pip", "install"]
-    assert [package.partition("<")[0] for package in advice[4:]] == ["mcp", "starlette", "typing-extensions"]
+    assert [re.match(r"[\w-]+", name)[0] for name in advice[4:]] == ["mcp", "starlette", "typing-extensions", "uvicorn"]
 
 
 def test_pip_installs_a_council_command_from_git(council, run, clone, venv):

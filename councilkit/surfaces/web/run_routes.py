@@ -52,8 +52,9 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
     def begin(planned: PlannedRun, confirmed: str | None) -> Run:
         if confirmed is not None:
             change = change_since(confirmed, planned)
-            if run := engine.same_as(planned):  # a double click, or a client that tried again
-                return run
+            run = engine.same_as(planned)
+            if run and run.planned and run.planned.request.max_cost == planned.request.max_cost:
+                return run  # a double click, or a client that tried again
             if change:
                 detail = f"The plan has changed since it was confirmed. {change}. Nothing was spent."
                 raise Problem(409, detail, field="confirmation", plan=_plan_json(planned))

@@ -337,7 +337,15 @@ def _read_open(paths: Iterable[Path]) -> Iterator[Journal]:
 def every_run() -> list[Path]:
     """Newest first."""
     paths = [*_runs().glob("*.jsonl"), *(_runs() / "unfinished").glob("*.jsonl")]
-    return sorted(paths, key=run_id, reverse=True)
+    return sorted(paths, key=_age, reverse=True)
+
+
+def _age(path: Path) -> tuple[str, float]:
+    """An id tells only the second in which its run began."""
+    second = run_id(path).rpartition("-")[0]
+    with suppress(OSError):
+        return second, path.stat().st_mtime
+    return second, 0
 
 
 def run_id(path: Path) -> str:

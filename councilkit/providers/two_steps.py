@@ -8,6 +8,7 @@ from typing import Any
 
 from councilkit.model.seat import Usage
 from councilkit.providers.wire import Call, ReplyStream
+from councilkit.support.text import plain
 
 Messages = list[dict[str, Any]]
 Step = Callable[[Messages, Mapping[str, Any]], Awaitable[None]]  # with a schema, or {}; it adds to the reply
@@ -24,7 +25,7 @@ async def converse(call: Call, reply: ReplyStream, step: Step, **with_question: 
     if reply.stop == "length" and not schema and token_cap(call, {}) < call.max_tokens and reply.text.strip():
         reply.add(" […]")  # it ran past its word limit, which is no failure of the call
         reply.stop = "end"
-    if not prompt.follow_up or not reply.text.strip() or reply.stop is None or _is_whole(reply.text, schema):
+    if not prompt.follow_up or not plain(reply.text).strip() or reply.stop is None or _is_whole(reply.text, schema):
         return
     first, prose = reply.usage, reply.text
     # The answer alone, so that reasoning is not looked for again across the two.

@@ -22,16 +22,17 @@ async def converse(call: Call, reply: ReplyStream, step: Step, **with_question: 
         {"role": "user", "content": call.text, **with_question},
     ]
     await step(messages, {} if prompt.follow_up else schema)
-    if reply.stop == "length" and not schema and token_cap(call, {}) < call.max_tokens and reply.text.strip():
-        reply.add(" […]")  # it ran past its word limit, which is no failure of the call
-        reply.stop = "end"
-    if not prompt.follow_up or not plain(reply.text).strip() or reply.stop is None or _is_whole(reply.text, schema):
+    prose, cut = reply.text, " […]" * (reply.stop == "length")
+    if not prompt.follow_up or not plain(prose).strip() or reply.stop is None or _is_whole(prose, schema):
+        if cut and not schema and token_cap(call, {}) < call.max_tokens and prose.strip():
+            reply.add(cut)  # it ran past its word limit, which is no failure of the call
+            reply.stop = "end"
         return
-    first, prose = reply.usage, reply.text
+    first = reply.usage
     # The answer alone, so that reasoning is not looked for again across the two.
     reply.parts[:] = [prose]
     closing = "\n```" * (prose.count("```") % 2)
-    reply.add(f"{' […]' if reply.stop == 'length' else ''}{closing}\n\n")
+    reply.add(f"{cut}{closing}\n\n")
     reply.stop, reply.usage = None, None
     await step(
         [*messages, {"role": "assistant", "content": prose}, {"role": "user", "content": prompt.follow_up}], schema

@@ -172,3 +172,15 @@ def test_a_case_cannot_attach_the_answers(council):
     council.write("cases/cases.jsonl", json.dumps(CASE | {"files": ["."]}), under=council.folder)
     result = council("eval", "../cases/cases.jsonl", *council.gateway, "--yes")
     assert result.code == 2 and "holds the answers" in result.err
+
+
+def test_a_local_engine_finishes_one_case_before_it_begins_the_next(council, provider):
+    council.write("cases.jsonl", "".join(json.dumps(CASE | {"topic": f"Case {at}?"}) + "\n" for at in range(3)))
+    council.env["COUNCIL_OLLAMA_BASE_URL"] = provider.url
+    provider.pages |= {"/api/tags": {"models": [{"name": "small"}]}, "/api/show": {}}
+    provider.on(lambda seen: Say(verdict("Right") if seen.role == "chair" else ballot("Right")))
+    seats = [word for role in ("skeptic", "builder", "chair") for word in ("--assign", f"{role}=ollama:small")]
+    result = council("eval", "cases.jsonl", "--arms", "debate", "--members", "skeptic,builder", *seats, "--yes")
+    assert result.code == 0, result.err
+    asked = [re.search(r"Case (\d)\?", json.dumps(seen.body))[1] for seen in provider.requests]
+    assert asked == sorted(asked) and set(asked) == set("012")

@@ -159,7 +159,7 @@ class Evaluation:
                     freed.notify_all()
                 on_progress()
 
-        await asyncio.gather(*(work() for _ in range(AT_ONCE)))
+        await asyncio.gather(*(work() for _ in range(self._at_once)))
         if stops:
             over = isinstance(stops[0], CeilingReached | CeilingTooLow)
             cause = (
@@ -168,6 +168,12 @@ class Evaluation:
             saved = Message(cause, " What is done is saved, and the same command pays only for the rest.")
             raise Failed(saved, *([say("raise {max_cost}")] if over else stops[0].remedies))
         return waiting
+
+    @property
+    def _at_once(self) -> int:
+        """More runs than a local engine can serve only push each other's prompts out of its cache, and all end late."""
+        routes = {seat.route.label: seat.route for trial in self.trials for seat in trial.planned.plan.seats}
+        return min(AT_ONCE, sum(route.parallel or AT_ONCE for route in routes.values()))
 
     @property
     def _free(self) -> Decimal:

@@ -129,8 +129,8 @@ def test_the_window_comes_from_ollama_and_a_brief_past_it_is_refused_before_any_
 
 
 def test_a_prompt_that_only_ollama_can_tell_is_too_long_is_refused_not_cut(native):
-    native.write("digits.md", "1234567 " * 700)  # a token for each character: three times our guess
-    result = native.direct("--tier", "local", "--mode", "quick", "--context-files", "digits.md", seconds=SLOW)
+    native.write("ogham.md", "ᚁᚂᚃᚄᚅᚆᚇ " * 240)  # a token for each byte: three times our guess
+    result = native.direct("--tier", "local", "--mode", "quick", "--context-files", "ogham.md", seconds=SLOW)
     assert result.code == 1
     assert "too long" in result.err
 

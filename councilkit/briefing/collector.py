@@ -13,7 +13,7 @@ from councilkit.briefing.folders import walk
 from councilkit.briefing.ignoring import CouncilIgnore
 from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import image_type, read_file, read_stream, text_source, to_image, to_source
-from councilkit.model.own_files import is_filed_adr, is_packet
+from councilkit.model.own_files import is_record
 from councilkit.model.source import Attachment, Image, Source
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.errors import BadInput, TooLarge
@@ -113,7 +113,7 @@ class Collector:
                 raise
             raise TooLarge(f"{error} That holds for a range too.", self._how_to_send(*file.lines)) from None
         # Accepting rewrites these, so as evidence they would go stale; and a packet names the model behind each view.
-        if folder and file.path.suffix.lower() == ".md" and (is_packet(data) or is_filed_adr(data)):
+        if folder and is_record(file.path.name, data):
             raise BadInput(f"{name} is council's own record of a decision, and is read only if you name it.")
         self.add(*to_source(data, name, recorded, file.lines), key_file=key_file)
 

@@ -16,7 +16,7 @@ from councilkit.briefing.folders import walk
 from councilkit.briefing.ignoring import NAME, CouncilIgnore
 from councilkit.briefing.repository_map import by_likelihood, draw
 from councilkit.briefing.sources import read_file, to_source
-from councilkit.model.own_files import is_filed_adr, is_packet
+from councilkit.model.own_files import is_record
 from councilkit.model.source import Source
 from councilkit.secrets.guard import Guard, is_key_file
 from councilkit.secrets.screening import Screen, SecretFound
@@ -122,7 +122,7 @@ class Repository:
         if not target.is_relative_to(self._base) or target.relative_to(self._base).as_posix() not in self.rank:
             raise BadInput("it is a link to something that may not be read")
         data = read_file(path, name)
-        if name.lower().endswith(".md") and (is_packet(data) or is_filed_adr(data)):
+        if is_record(name, data):
             raise BadInput("it is the council's own record of a decision")
         source, note = to_source(data, name, name if self._inside else None)
         try:

@@ -43,7 +43,5 @@ def asks_readably(text: str, data: Mapping[str, Any]) -> bool:
 
 
 def requests_in(data: Mapping[str, Any]) -> list[Wanted]:
-    if len(data) == 1 and isinstance(inner := next(iter(data.values())), dict):  # sent under one key
-        data = inner
     wanted = (Wanted(cast(Any, verb), text) for verb in VERBS for text in texts(data.get(verb)))
     return list(dict.fromkeys(wanted))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from councilkit.debate.forms import COMPARISON, CRITERIA
+from councilkit.debate.forms import COMPARISON, CRITERIA, VERBS
 from councilkit.debate.objects import STATES_A_VOTE, VOTE_KEYS, key_name, last_object
 from councilkit.debate.tally import match_option
 from councilkit.model.debate import Ballot, Option, Tripwire, Verdict
@@ -44,7 +44,7 @@ def _unwrapped(data: dict[str, Any]) -> dict[str, Any]:
     if len(keys) != 1 or not isinstance(data[key := keys.pop()], dict) or key in (*VOTE_KEYS, "scores"):
         return data
     inner = _named(data[key])
-    if key in _WRAPPERS or inner.keys() & {*VOTE_KEYS, "options", "scores", "tldr"}:
+    if key in _WRAPPERS or inner.keys() & {*VOTE_KEYS, *VERBS, "options", "scores", "tldr"}:
         return {name: value for name, value in data.items() if name != key} | inner
     return data
 

@@ -162,7 +162,7 @@ def _is_unchanged_diff(name: str, sha256: object, decisions: Decisions) -> bool:
 def _answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
     """In order, unless one starts with its question's number. An empty one skips a question."""
     questions, at = packets.open_questions(packet), 0
-    rows = [row for row in packet.rows("answers") if isinstance(row, dict)]
+    rows = packet.entries("answers")
     earlier, new = [(str(row.get("question") or ""), str(row.get("answer"))) for row in rows], list[tuple[str, str]]()
     for answer in map(plain, request.answers):
         if len(answer) > MAX_ANSWER:
@@ -198,7 +198,7 @@ def with_answers(brief: Brief, going_on: Continuing | None, guard: Guard, *, all
         return brief
     packet, screen = going_on.packet, Screen(guard, allow=allow_secrets)
     given = {each.sha256 for each in brief.sources if each.kind != "decisions"} | {each.sha256 for each in brief.images}
-    recorded = {row.get("sha256") for row in packet.rows("context") if isinstance(row, dict)}
+    recorded = {row.get("sha256") for row in packet.entries("context")}
     if going_on.only_files and len(going_on.answers) == len(packet.rows("answers")) and given <= recorded:
         raise BadInput(f"{packet.name} already has all of this, and the verdict that followed it.", field="answers")
     with in_field("answers"):

@@ -18,7 +18,7 @@ from councilkit.packets.changes import changing, require_whole
 from councilkit.packets.decision import Decision, as_decisions, without_copies
 from councilkit.packets.evidence import Evidence, Finding
 from councilkit.packets.library import ADR_STATUSES, STATUSES, Adr, Library, Packet, parse_packet
-from councilkit.packets.lifecycle import decide, record_objection
+from councilkit.packets.lifecycle import decide, linked, record_objection
 from councilkit.packets.scope import covered, tidy, typed_scope
 from councilkit.packets.signoffs import backers
 from councilkit.packets.snapshot import Snapshot, commit_of, merge_base
@@ -219,7 +219,7 @@ class Decisions:
     def _notices(self, before: Packet, after: Packet, status: str) -> Iterator[str]:
         if status != "accepted":
             return
-        signed = [row for row in after.rows("signoffs") if isinstance(row, dict)]
+        signed = after.entries("signoffs")
         if after.status != "accepted" or str(signed[-1]["option"]) != str(after.choice):
             so_far = len(backers(signed, signed[-1]["option"]))
             yield f"{so_far} of the {self.approvals} approvals that council.yaml asks for. Until then it is as it was."
@@ -299,9 +299,8 @@ class Decisions:
 
     def _reversal(self, packet: Packet) -> Iterator[str]:
         """Whether two answers are to the same question is for a person to say, so this only warns."""
-        path = self.library.inside(packet.link("follows"))
         with suppress(BadInput):
-            parent = self.library.read(path) if path and path.is_file() else None
+            parent = linked(packet, "follows", self.library)
             if parent and parent.status == "accepted" and fold(parent.choice or "") != fold(packet.choice or ""):
                 yield (
                     f"Warning: this follows {parent.name}, which is still accepted, with another decision:"

@@ -100,9 +100,7 @@ def _conversation(decisions: Decisions, typed: str, *, anywhere: bool) -> list[P
 
 
 def _briefing(decisions: Decisions, packet: Packet, superseding: bool, guard: Guard) -> Source:
-    summary, (diff, files) = packet.summary, diff_since(decisions, packet, guard) if superseding else ("", [])
-    for seat in packet.rows("seats"):  # no prompt names the model behind a view
-        summary = summary.replace(f" ({seat.get('model')})", "") if isinstance(seat, dict) else summary
+    diff, files = diff_since(decisions, packet, guard) if superseding else ("", [])
     text = render(
         "earlier",
         superseding=superseding,
@@ -112,7 +110,7 @@ def _briefing(decisions: Decisions, packet: Packet, superseding: bool, guard: Gu
         notes=[note.get("note") if isinstance(note, dict) else note for note in packet.rows("notes")],
         changes=decisions.changes(packet) if superseding else [],
         diff=diff,
-        summary=summary,
+        summary=packet.without_models(packet.summary),
     )
     remark = f"with the changes since to {one_line(', '.join(files), 300)}" if files else ""
     return replace(_source(packet.name, plain(text)), remark=remark)

@@ -90,9 +90,7 @@ def _successor(old: Packet | None, newly_accepted: list[Packet]) -> str | None:
 
 
 def _source(decision: Decision, files: list[str]) -> Source:
-    text = decision.text
-    for seat in decision.source.rows("seats"):  # no prompt names the model behind a view
-        text = text.replace(f" ({seat.get('model')})", "") if isinstance(seat, dict) else text
+    text = decision.source.without_models(decision.text)
     text = plain(render("governing", option=decision.source.front.get("accepted_option"), text=text))
     shown = ", ".join(files) if len(files) <= 5 else f"{count(len(files), 'file')} of the change"
     return Source(name=decision.path, kind="governing", text=text, sha256=text_hash(text), remark=one_line(shown, 400))

@@ -53,3 +53,7 @@ def _holds_packet_further_down(text: bytes) -> bool:
 def is_filed_adr(data: bytes) -> bool:
     """By the two things that an edited record must keep: its front matter, and its link to the packet."""
     return bool(_OPENS.match(data)) and b"[decision packet](" in data and b"\nstatus:" in data
+
+
+def is_record(name: str, data: bytes) -> bool:
+    return name.lower().endswith(".md") and (is_packet(data) or is_filed_adr(data))

@@ -56,6 +56,13 @@ def dump(data: Mapping[str, Any]) -> str:
     return "".join(f"{key}:{value}\n" for key, value in zip(data, values, strict=True))
 
 
+def around_head(text: str) -> tuple[str, str, str]:
+    """The front matter, what stands between it and the first section, and the rest."""
+    block, body = split(text, "")
+    end = section.start() if (section := re.search(r"(?m)^## ", body)) else len(body)
+    return block[0], body[:end], body[end:]
+
+
 def split(text: str, name: str) -> tuple[re.Match[str], str]:
     """The match of the front matter, whose group 2 is its YAML, and the body."""
     if not (match := _BLOCK.match(text)):

@@ -78,6 +78,16 @@ class Packet:
         value = self.front.get(key)
         return value if isinstance(value, list) else [] if value is None else [value]
 
+    def entries(self, key: str) -> list[dict[str, Any]]:
+        """The rows that are mappings, as they all are until somebody edits the file."""
+        return [row for row in self.rows(key) if isinstance(row, dict)]
+
+    def without_models(self, text: str) -> str:
+        """A part of it for a prompt, which never names the model behind a view."""
+        for seat in self.entries("seats"):
+            text = text.replace(f" ({seat.get('model')})", "")
+        return text
+
 
 @dataclass
 class Adr(Packet):

@@ -129,7 +129,7 @@ def standing_successor(packet: Packet, library: Library) -> Packet | None:
     """The accepted packet that has taken this one's place."""
     if packet.status != "superseded":
         return None
-    successor = _linked(packet, "superseded_by", library)
+    successor = linked(packet, "superseded_by", library)
     if successor is None:  # it may have been renamed
         successor = next((other for other in _standing(library) if other.link("supersedes") == packet.name), None)
     return successor if successor and successor.stands else None
@@ -165,7 +165,7 @@ def _choice(packet: Packet, typed: str | None) -> str | None:
             raise BadInput(f"{packet.name} records no decision.", remedy, field="option")
         return packet.choice if packet.front.get("accepted_option") else None
     given = [str(option) for option in packet.rows("options")]
-    seats = [seat for seat in packet.rows("seats") if isinstance(seat, dict)]
+    seats = packet.entries("seats")
     voted = [seat.get(when) for seat in seats for when in ("first", "final")]
     known = {fold(str(option)): str(option) for option in (*voted, *given, decision) if option is not None}
     if fold(typed) not in known and (given or not typed):
@@ -204,7 +204,7 @@ def _record_context(editor: frontmatter.Editor, rows: list[Any], changes: dict[i
         editor.set_in_items("context", hashed)
 
 
-def _linked(packet: Packet, key: str, library: Library) -> Packet | None:
+def linked(packet: Packet, key: str, library: Library) -> Packet | None:
     path = library.inside(packet.link(key))
     return library.read(path) if path and path != packet.path and path.is_file() else None
 
@@ -225,7 +225,7 @@ def _predecessor(packet: Packet, library: Library) -> Packet | None:
         return None
     if not packet.path.is_relative_to(library.root):
         raise BadInput(f"{packet.name} supersedes {target}, so move it into the repository first.")
-    old = _linked(packet, "supersedes", library) or _moved(packet, "supersedes", library)
+    old = linked(packet, "supersedes", library) or _moved(packet, "supersedes", library)
     old = old or next((other for other in _standing(library) if other.link("superseded_by") == packet.name), None)
     if old is None:
         raise BadInput(
@@ -262,7 +262,7 @@ def _supersede(old: Packet, new: Packet, library: Library, today: date) -> dict[
 
 def reinstate(successor: Packet, library: Library) -> dict[Path, str]:
     """A rejected packet supersedes nothing, so the decision that it displaced is again what it was."""
-    old = _linked(successor, "supersedes", library) or _moved(successor, "supersedes", library)
+    old = linked(successor, "supersedes", library) or _moved(successor, "supersedes", library)
     if not (old and old.path and old.status == "superseded"):
         return {}
     if isinstance(old, Adr):
@@ -288,9 +288,7 @@ def reinstate(successor: Packet, library: Library) -> dict[Path, str]:
 
 def _with_banner(editor: frontmatter.Editor, banner: str, *, replacing: str, dropping: str | None = None) -> str:
     """The status as a line under the title, since many renderers hide front matter. No model text stands up there."""
-    block, body = frontmatter.split(editor.text, "")
-    section = re.search(r"(?m)^## ", body)
-    head, rest = (body[: section.start()], body[section.start() :]) if section else (body, "")
+    front, head, rest = frontmatter.around_head(editor.text)
     banner, gap = banner.strip(), editor.newline * 2
     if dropping:
         head = re.sub(dropping + r"(?:\r?\n){0,2}", "", head)
@@ -300,4 +298,4 @@ def _with_banner(editor: frontmatter.Editor, banner: str, *, replacing: str, dro
         head = head[: title.end()] + gap + banner + head[title.end() :]
     else:
         head = banner + gap + head
-    return block[0] + head + rest
+    return front + head + rest

@@ -51,10 +51,8 @@ def backers(signoffs: Sequence[Signoff], option: str | None, scope: Sequence[str
 
 def shown(text: str, signoffs: Sequence[Signoff], newline: str, *, still_needed: int = 0) -> str:
     """The packet with the list above its first section, unless its status line already says all of it."""
-    block, body = frontmatter.split(text, "")
-    section = re.search(r"(?m)^## ", body)
-    head, rest = (body[: section.start()], body[section.start() :]) if section else (body, "")
+    front, head, rest = frontmatter.around_head(text)
     if len(signoffs) == 1 and signoffs[0].get("action") != "object" and not still_needed:
         return text
     listing = page("signoffs", signoffs=signoffs, still_needed=still_needed).replace("\n", newline)
-    return block[0] + _SHOWN.sub("", head).rstrip("\r\n") + newline * 2 + listing + (newline + rest if rest else "")
+    return front + _SHOWN.sub("", head).rstrip("\r\n") + newline * 2 + listing + (newline + rest if rest else "")

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -12,7 +11,7 @@ from councilkit.briefing.diff import renamed_files
 from councilkit.briefing.ignoring import CouncilIgnore
 from councilkit.briefing.sources import as_evidence
 from councilkit.engine.decisions import Decisions
-from councilkit.model.own_files import is_filed_adr, is_packet
+from councilkit.model.own_files import is_record
 from councilkit.model.source import Attachment
 from councilkit.packets import evidence
 from councilkit.packets.continuing import owner_context
@@ -121,7 +120,7 @@ def from_packets(decisions: Decisions, trees: Path | None) -> tuple[list[Case], 
 
 
 def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Case:
-    root, seats = decisions.library.root, [seat for seat in packet.rows("seats") if isinstance(seat, dict)]
+    root, seats = decisions.library.root, packet.entries("seats")
     named = packet.rows("options") or [seat.get(when) for seat in seats for when in ("first", "final")]
     offered = (str(name) for name in (*named, packet.front.get("decision"), packet.choice) if name is not None)
     options = list({fold(name): name for name in offered}.values())
@@ -147,22 +146,20 @@ def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Ca
     )
 
 
-def _is_record(name: str, data: bytes) -> bool:
-    return name.lower().endswith(".md") and (is_packet(data) or is_filed_adr(data))
-
-
 def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iterator[Attachment]:
     """A case on other evidence than the team had would not measure agreement with it."""
     root = decisions.library.root
-    ignore, renewed = CouncilIgnore(root), sum(row.get("action") == "accept" for row in _rows(packet, "signoffs")) > 1
-    if elsewhere := [row["path"] for row in _rows(packet, "context") if row.get("outside") and row.get("path") != NOTE]:
+    ignore, renewed = CouncilIgnore(root), sum(row.get("action") == "accept" for row in packet.entries("signoffs")) > 1
+    if elsewhere := [
+        row["path"] for row in packet.entries("context") if row.get("outside") and row.get("path") != NOTE
+    ]:
         raise BadInput(f"{one_line(str(elsewhere[0]), 80)} is not in the repository.")
     for _, name, entry in evidence.tracked(packet, "context"):
         if not then.exists(name):  # accepting again records a file under its new name
             name = next((old for old, new in renamed_files(root, str(then.commit)).items() if new == name), name)
         if (data := then.read(name)) is None:
             raise BadInput(f"{name} was not committed when it was debated.")
-        if _is_record(name, data) or is_key_file(name) or ignore.keeps_out(name):
+        if is_record(name, data) or is_key_file(name) or ignore.keeps_out(name):
             continue
         text, found = as_evidence(data, name)
         if entry.get("lines"):
@@ -174,10 +171,6 @@ def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iter
         yield Attachment(name, data)
 
 
-def _rows(packet: Packet, key: str) -> list[dict[str, Any]]:
-    return [row for row in packet.rows(key) if isinstance(row, dict)]
-
-
 def _lay_out(then: Snapshot, tree: Path, decisions: Decisions) -> None:
     """Without any record of a decision, or what is kept from the seats today."""
     ignore = CouncilIgnore(decisions.library.root)
@@ -186,6 +179,6 @@ def _lay_out(then: Snapshot, tree: Path, decisions: Decisions) -> None:
     then.fetch(names := [name for name in names if not (is_key_file(name) or ignore.keeps_out(name))])
     tree.mkdir(parents=True)
     for name in names:
-        if (data := then.read(name)) is not None and not _is_record(name, data):
+        if (data := then.read(name)) is not None and not is_record(name, data):
             (tree / name).parent.mkdir(parents=True, exist_ok=True)
             (tree / name).write_bytes(data)

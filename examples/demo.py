@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
+from councilkit.providers.embedded import download
 
 PROJECT = Path(__file__).resolve().parent.parent
 PACKET = "demo/job-queue.md"
@@ -31,13 +31,13 @@ def memory_gb() -> float:
 
 
 def choose_model() -> str:
-    for model, download, memory in MODELS:
+    for model, size, memory in MODELS:
         if memory_gb() < memory:
             print(f"{model} needs {memory} GB of memory. A smaller model sits instead, and makes less sense.")
             continue
-        print(f"{model}: a download of {download} GB, once. On two slow cores the debate takes 15 minutes.")
+        print(f"{model}: a download of {size} GB, once. On two slow cores the debate takes 15 minutes.")
         try:
-            snapshot_download(model, allow_patterns=["*.json", "*.safetensors", "*.jinja"], ignore_patterns=["*/*"])
+            download(model)
         except Exception as error:  # the hub's client raises many kinds
             print(
                 f"{model} could not be downloaded ({type(error).__name__}). A smaller model is tried, if there is one."

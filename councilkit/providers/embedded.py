@@ -49,17 +49,24 @@ def describe(route: Route, model: str) -> dict[str, Any]:
     return {}
 
 
+def download(model: str) -> Path:
+    """At the commit that its config came from: a mirror can name a newer one than it holds."""
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    commit = Path(hf_hub_download(model, "config.json")).parent.name
+    return Path(snapshot_download(model, revision=commit, allow_patterns=_WEIGHTS, ignore_patterns=["*/*"]))
+
+
 @lru_cache(maxsize=2)
 def warm_up(model: str) -> Any:
     """Download the weights, with progress on standard error, and load them. No call's deadline runs meanwhile."""
     os.environ.setdefault("RUST_LOG", "error")
-    from huggingface_hub import snapshot_download
     from mistralrs import Runner, Which
 
     try:
-        folder = _folder(model) or snapshot_download(model, allow_patterns=_WEIGHTS, ignore_patterns=["*/*"])
+        folder = _folder(model) or download(model)
         # Quantising a large model saves memory. A small one reads prompts twice as fast without it.
-        large = sum(file.stat().st_size for file in Path(folder).glob("*.safetensors")) > 2**31
+        large = sum(file.stat().st_size for file in folder.glob("*.safetensors")) > 2**31
         which: Any = Which.Plain(model_id=str(folder))
         return Runner(which, token_source="none", in_situ_quant="Q4K" if large else None)
     except Exception as error:  # both libraries raise many kinds

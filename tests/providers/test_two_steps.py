@@ -3,7 +3,6 @@
 import importlib.util
 import json
 
-import huggingface_hub
 from harness import PROJECT
 from provider import Say
 
@@ -24,13 +23,13 @@ def test_only_the_ballot_is_held_to_a_schema(council, provider):
 
 
 def test_the_demo_falls_back_and_says_so(monkeypatch, capsys):
-    def download(model, **patterns):
+    def download(model):
         if "3B" in model:
             raise OSError
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
     spec = importlib.util.spec_from_file_location("demo", PROJECT / "examples" / "demo.py")
     spec.loader.exec_module(demo := importlib.util.module_from_spec(spec))
+    monkeypatch.setattr(demo, "download", download)
     for memory, why in ((64, "could not be downloaded"), (4, "of memory")):
         monkeypatch.setattr(demo, "memory_gb", lambda memory=memory: memory)
         assert "360M" in demo.choose_model() and why in capsys.readouterr().out

@@ -8,6 +8,8 @@ import pytest
 from components import SMALL_MODEL, AgentProvider
 from harness import PROJECT
 
+from councilkit.providers.embedded import download
+
 PROGRAMS = (
     "ollama/bin/ollama",
     *(f"npm/node_modules/.bin/{name}" for name in ("codex", "claude", "skills")),
@@ -40,7 +42,4 @@ def download_settings():
 @pytest.fixture(scope="session")
 def weights():
     """The folder of the small model, in the Hugging Face cache."""
-    from huggingface_hub import snapshot_download
-
-    patterns = ["*.json", "*.safetensors", "*.txt"]
-    return Path(snapshot_download(SMALL_MODEL, allow_patterns=patterns, ignore_patterns=["*/*"], token=False))
+    return download(SMALL_MODEL)

@@ -11,6 +11,8 @@ from harness import QUESTION
 QUICK = ("--tier", "local", "--mode", "quick", "--option", "Postgres", "--option", "Redis")
 SLOW = 900  # seconds; a busy machine makes a few tokens a second
 
+pytestmark = pytest.mark.every_core
+
 
 @pytest.fixture
 def local(council, weights):

@@ -56,6 +56,7 @@ def assert_runs_the_job(council, *command):
     assert "hunt for the cost" in council.provider.seen(role="skeptic")[0].task
 
 
+@pytest.mark.every_core
 def test_make_demo_downloads_the_model_writes_a_packet_and_leaves_the_tree_clean(run, clone, tmp_path):
     done = run(
         "make",

@@ -17,7 +17,7 @@ from councilkit.planning.config_files import user_file
 from councilkit.planning.own_prompts import own_prompts
 from councilkit.planning.registry import Registry, built_in
 from councilkit.secrets.guard import Guard
-from councilkit.support.errors import BadInput
+from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import config_dir, read_text, real, state_dir, write_atomically
 from councilkit.support.jsonable import jsonable
 
@@ -53,16 +53,18 @@ def change_defaults(changes: Mapping[str, Any], cwd: Path) -> dict[str, Any]:
     for name, value in changes.items():
         if name not in REMOTE_DEFAULTS:
             raise BadInput(f"Only {', '.join(REMOTE_DEFAULTS)} can be changed from here.", field=name)
-        _refuse_keys(value, field=name)
+        refuse_keys(value, field=name)
     given = {name: value or None for name, value in changes.items()}
-    schemas.check(schemas.Defaults, given, user_file())  # so that an error names its field
+    asked = schemas.check(schemas.Defaults, given, user_file())  # so that an error names its field
+    if asked.assign:
+        _refuse_disabled(asked.assign, cwd)
     _change({("defaults", name): value for name, value in given.items()})
     return read_settings(cwd)
 
 
 def set_value(key: str, typed: str) -> str:
     """For the person at this machine. It returns the key in full."""
-    _refuse_keys(f"{key} {typed}")
+    refuse_keys(f"{key} {typed}")
     path = key_path(key)
     _change({path: typed_value(typed)})
     return ".".join(path)
@@ -74,7 +76,16 @@ def _change(changes: Mapping[Key, Any]) -> None:
         save(file, edited(text_of(file), changes, file))
 
 
-def _refuse_keys(value: object, field: str | None = None) -> None:
+def _refuse_disabled(assign: Mapping[str, str], cwd: Path) -> None:
+    """Such a default would stop every later run."""
+    settings = load_settings(cwd)
+    for role, model in assign.items():
+        with in_field("assign"):
+            if (family := settings.registry.find(model).family) in settings.disabled:
+                raise BadInput(f"{role} would be {model}, but your settings disable {family}.")
+
+
+def refuse_keys(value: object, field: str | None = None) -> None:
     if found := settings_guard().first(str(value)):
         raise BadInput(f"That looks like {found.kind}. Settings hold a variable's name, never a key.", field=field)
 

@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from difflib import unified_diff
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import ConfigDict
 
 from councilkit.engine.settings import changing, save, settings_guard, text_of
-from councilkit.planning import schemas
+from councilkit.model.seat import RELAY
+from councilkit.planning import keyring, schemas
 from councilkit.planning.config_edits import check_config
 from councilkit.planning.config_files import MARKDOWN, YAML, files_in, user_file
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import config_dir, read_text
-from councilkit.support.text import one_line, unix_lines, usd
+from councilkit.support.text import one_line, role_name, unix_lines, usd
 
 FORMAT = 1
 MAX_BYTES = 2_000_000
@@ -24,6 +27,8 @@ FOLDERS = {"presets": YAML, "roles": MARKDOWN, "prompts": (".j2", *MARKDOWN)}
 
 
 class _Export(schemas.Section):
+    model_config = ConfigDict(str_strip_whitespace=False)  # a file's first line may be indented
+
     council_settings: int
     files: dict[str, str]
 
@@ -85,41 +90,64 @@ class Import:
 
 def plan_import(source: Path) -> Import:
     """`source` is an export, or somebody's config.yaml."""
-    if source.is_file() and source.stat().st_size > MAX_BYTES:
-        raise TooLarge(f"{source} is over the limit of {MAX_BYTES // 10**6} MB for settings.")
-    text = read_text(source)
-    if not (data := schemas.parse(text, source)):
-        raise BadInput(f"{source} holds no settings.")
-    files = {CONFIG: text}
-    if isinstance(data, dict) and "council_settings" in data:
-        if str(data["council_settings"]) != str(FORMAT):
-            raise BadInput(f"{source} is an export from a newer council. Upgrade to import it.")
-        files = schemas.load(_Export, source, text).files
-        files = {name: content + "\n" for name, content in files.items()}
-
+    check_size(source.stat().st_size if source.is_file() else 0, source)
     changes, cautions = [], list[str]()
-    for name, content in files.items():
-        path, place = _place(name, source), Path(f"{source} ({one_line(name)})")
-        before, after = unix_lines(text_of(path)), unix_lines(content)
+    for name, after in files_of(read_text(source), source).items():
+        path, place = place_of(name), Path(f"{source} ({name})")
+        before = unix_lines(text_of(path))
         if name == CONFIG:
-            cautions += _cautions(_current(), check_config(after, place))
+            cautions += _cautions(current_config(), check_config(after, place))
         elif name.startswith("presets/"):
-            schemas.load(schemas.UserPreset, place, after)
+            preset = schemas.load(schemas.UserPreset, place, after)
+            cautions += _of_preset(role_name(path.stem), _saved_preset(path), preset)
         if before.strip() != after.strip():
             changes.append(FileChange(name, path, before, after))
     return Import(changes, cautions)
 
 
-def _place(name: str, source: Path) -> Path:
+def check_size(size: int, source: Path) -> None:
+    if size > MAX_BYTES:
+        raise TooLarge(f"{source} is over the limit of {MAX_BYTES // 10**6} MB for settings.")
+
+
+def files_of(text: str, source: Path) -> dict[str, str]:
+    """What an export holds, by each file's name in the config folder."""
+    if not (data := schemas.parse(text, source)):
+        raise BadInput(f"{source} holds no settings.")
+    if not (isinstance(data, dict) and "council_settings" in data):
+        return {CONFIG: unix_lines(text)}
+    if isinstance(version := data["council_settings"], str) and version.isdigit() and version != str(FORMAT):
+        raise BadInput(f"{source} is an export from a newer council. Upgrade to import it.")
+    files = schemas.load(_Export, source, text).files
+    for name in files.keys() - {CONFIG}:
+        folder, _, file = name.partition("/")
+        plain = file.isprintable() and re.fullmatch(r"[^.~\s/\\:][^/\\:]{0,99}", file)
+        if not (plain and Path(file).suffix.lower() in FOLDERS.get(folder, ())):
+            raise BadInput(
+                f"{source} holds '{one_line(name, 80)}', which is not a config, preset, role or prompt file."
+            )
+    return {name: unix_lines(content).rstrip("\n") + "\n" for name, content in files.items()}
+
+
+def place_of(name: str) -> Path:
+    """A file here that has the same meaning under another spelling is the one to replace: two would stop a run."""
     if name == CONFIG:
         return user_file()
-    folder, _, file = name.partition("/")
-    if Path(file).suffix.lower() in FOLDERS.get(folder, ()) and re.fullmatch(r"\w[\w .&+'()-]{0,99}", file):
-        return config_dir() / folder / file
-    raise BadInput(f"{source} holds '{one_line(name, 80)}', which is not a config, preset, role or prompt file.")
+    path = config_dir() / name
+    twins = (
+        own for own in files_in(path.parent, FOLDERS[path.parent.name]) if role_name(own.stem) == role_name(path.stem)
+    )
+    return next(twins, path)
 
 
-def _current() -> schemas.UserConfig:
+def _saved_preset(path: Path) -> schemas.UserPreset:
+    try:
+        return schemas.load(schemas.UserPreset, path)
+    except BadInput:
+        return schemas.UserPreset()
+
+
+def current_config() -> schemas.UserConfig:
     try:
         return check_config(text_of(user_file()), user_file())
     except BadInput:  # then none of it is in force
@@ -130,24 +158,38 @@ def _cautions(old: schemas.UserConfig, new: schemas.UserConfig) -> Iterator[str]
     for name, endpoint in new.endpoints.items():
         if (earlier := old.endpoints.get(name)) != endpoint:
             keys = [endpoint.key_variable, endpoint.op_item and f"the 1Password item '{endpoint.op_item}'"]
+            keys += ["the keyring"] if keyring.holds(name) else []
             key = f", with the key in {' or '.join(filter(None, keys))}" if any(keys) else ""
             what = f"changes from {earlier.url}" if earlier else "is new"
             yield f"The endpoint {name} {what}: its seats send your briefs to {endpoint.url}{key}."
+            if endpoint.local:
+                yield f"The endpoint {name} is marked as local, so no ceiling or budget counts its calls."
     yield from (f"The endpoint {name} is removed." for name in old.endpoints if name not in new.endpoints)
     for alias, target in new.aliases.items():
         if old.aliases.get(alias) != target:
             yield f"The name {alias} will seat {target}."
-    for role, model in (new.defaults.assign or {}).items():
-        if (old.defaults.assign or {}).get(role) != model:
-            yield f"By default, {role} will be {model}."
+    was, will = old.defaults.assign or {}, new.defaults.assign or {}
+    for role in will | was:
+        if was.get(role) != will.get(role):
+            yield f"By default, {role} will be {will.get(role, 'as its tier has it')}."
     yield from (f"{family} is no longer disabled." for family in old.disabled if family not in new.disabled)
     if repriced := [name for name, facts in new.prices.items() if old.prices.get(name) != facts]:
         yield f"The estimate and the ceiling will use its prices for {', '.join(repriced)}."
-    limits = {
-        "monthly budget": (old.monthly_budget, new.monthly_budget),
-        "default ceiling": (old.defaults.max_cost, new.defaults.max_cost),
-    }
-    for what, amounts in limits.items():
-        if amounts[0] != amounts[1]:
-            before, after = ("unset" if amount is None else usd(amount) for amount in amounts)
-            yield f"The {what} goes from {before} to {after}."
+    if new.defaults.explore and not old.defaults.explore:
+        yield "By default, the seats will be able to ask for any file in the repository."
+    if old.defaults.tier in ("local", RELAY) and new.defaults.tier != old.defaults.tier:
+        yield f"The default tier is no longer {old.defaults.tier}, so your briefs may go to hosted models."
+    for name, preset in new.presets.items():
+        yield from _of_preset(name, old.presets.get(name, schemas.UserPreset()), preset)
+    yield from _of_limit("monthly budget", old.monthly_budget, new.monthly_budget)
+    yield from _of_limit("default ceiling", old.defaults.max_cost, new.defaults.max_cost)
+
+
+def _of_preset(name: str, old: schemas.UserPreset, new: schemas.UserPreset) -> Iterator[str]:
+    return _of_limit(f"ceiling of the {name} preset", old.max_cost, new.max_cost)
+
+
+def _of_limit(what: str, old: Decimal | None, new: Decimal | None) -> Iterator[str]:
+    if old != new:
+        before, after = ("unset" if amount is None else usd(amount) for amount in (old, new))
+        yield f"The {what} goes from {before} to {after}."

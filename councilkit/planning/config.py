@@ -98,18 +98,25 @@ def load_settings(cwd: Path) -> Settings:
     return settings
 
 
+def preset_file(name: str, settings: Settings) -> Path:
+    """Where a preset of that name can be saved."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", name):
+        raise BadInput("A preset's name is up to 40 letters, digits and hyphens.", field="name")
+    path = config_dir() / "presets" / f"{name}.yaml"
+    if name in settings.presets | settings.unusable_presets and not path.exists():
+        raise BadInput(f"There is already a preset named {name}. Choose another name.", field="name")
+    return path
+
+
 def save_preset(name: str, choices: dict[str, Any], cwd: Path) -> Path:
     """Keep a line-up in a file of its own, so that the comments in config.yaml are never rewritten."""
     from councilkit.planning import schemas
 
-    name = role_name(name)
-    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", name):
-        raise BadInput("A preset's name is up to 40 letters, digits and hyphens.", field="name")
-    path = config_dir() / "presets" / f"{name}.yaml"
+    name, settings = role_name(name), load_settings(cwd)
+    path = preset_file(name, settings)
     preset = schemas.check(schemas.Preset, choices, path).given()
-    settings = load_settings(cwd)
-    if name in settings.presets | settings.unusable_presets and not path.exists():
-        raise BadInput(f"There is already a preset named {name}. Choose another name.", field="name")
+    if "max_cost" in settings.presets.get(name, {}):  # a remote caller may not lift a limit
+        preset["max_cost"] = float(settings.presets[name]["max_cost"])
     for model in preset.get("assign", {}).values():
         with in_field("assign"):
             settings.registry.find(model)

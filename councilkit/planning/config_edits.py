@@ -1,6 +1,7 @@
 """Changing the user's config.yaml, with its comments and its layout kept."""
 
 import io
+import json
 import re
 from collections.abc import Mapping
 from difflib import SequenceMatcher
@@ -13,10 +14,10 @@ from ruamel.yaml.error import YAMLError
 from councilkit.planning import schemas
 from councilkit.planning.registry import built_in
 from councilkit.support.errors import BadInput
-from councilkit.support.text import did_you_mean, role_name, unix_lines
+from councilkit.support.text import did_you_mean, role_name, split_lines, unix_lines
 
 Key = tuple[str, ...]
-_COMMENT = re.compile(r"(?<!\S)#.*")
+_QUOTED_OR_COMMENT = re.compile(r"""(?<![^\s\[{,])(?:"(?:\\.|[^"\\])*"|'(?:''|[^'])*')|(?<!\S)(#.*)""")
 
 
 def key_path(typed: str) -> Key:
@@ -43,7 +44,7 @@ def typed_value(typed: str) -> Any:
         return typed
     try:
         return _yaml().load(typed)
-    except YAMLError:
+    except (YAMLError, ValueError):
         raise BadInput("The value starts as a YAML list or map, but is not one.") from None
 
 
@@ -56,27 +57,33 @@ def check_config(text: str, file: Path) -> schemas.UserConfig:
 def edited(text: str, changes: Mapping[Key, Any], file: Path) -> str:
     """The text with these values, of which None removes its key. Only the outcome has to be valid."""
     before = unix_lines(text)
-    blank = not schemas.parse(before, file)
     try:
-        data = {} if blank else _yaml().load(before)
-    except YAMLError as error:
+        meant = json.loads(json.dumps(schemas.parse(before, file), default=str))  # a copy in which no part is shared
+        data = _yaml().load(before) if meant else {}
+    except (YAMLError, ValueError) as error:
         raise BadInput(f"{file}: not valid YAML: {error}") from None
     if not isinstance(data, dict):
         check_config(before, file)
     for key, value in changes.items():
         _put(data, key, value)
+        _put(meant, key, value)
     written = io.StringIO()
     if data:
-        _yaml().dump(data, written)
+        _yaml(before).dump(data, written)
     after = _with_comments(before, written.getvalue())
-    check_config(after, file)
+    if check_config(after, file) != schemas.check(schemas.UserConfig, meant, file):
+        raise BadInput(f"That cannot be changed alone in {file}, which may share it by an anchor.", "edit the file")
     return after.replace("\n", "\r\n") if "\r\n" in text else after
 
 
-def _yaml() -> YAML:
+def _yaml(like: str = "") -> YAML:
+    """It indents as the text does."""
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 10_000
-    yaml.indent(mapping=2, sequence=4, offset=2)
+    nested = re.search(r"(?m)^( {2,})[^\s#-]", like)
+    step = len(nested[1]) if nested else 2
+    offset = 0 if re.search(r"(?m)^( *)\w.*\n\1- ", like) else step
+    yaml.indent(mapping=step, sequence=offset + 2, offset=offset)
     return yaml
 
 
@@ -93,13 +100,17 @@ def _put(data: dict[Any, Any], key: Key, value: Any) -> None:
         data[name] = value
 
 
+def _comment(line: str) -> str:
+    return "".join(_QUOTED_OR_COMMENT.findall(line))
+
+
 def _with_comments(before: str, after: str) -> str:
     """The library hangs a comment on the value before it, and drops it with that value. Put those back."""
-    old, new = before.splitlines(), after.splitlines()
-    kept, lines = set(_COMMENT.findall(after)), []
+    old, new = ([line.removesuffix("\n") for line in split_lines(text)] for text in (before, after))
+    kept, lines = set(map(_comment, new)), []
     for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         for line in old[old_start:old_end]:
-            if (comment := _COMMENT.search(line)) and comment[0] not in kept:
-                lines.append(line if line.lstrip() == comment[0] else comment[0])
+            if (comment := _comment(line)) and comment not in kept:
+                lines.append(line if line.lstrip() == comment else comment)
         lines += new[new_start:new_end]
     return "".join(f"{line}\n" for line in lines)

@@ -19,7 +19,7 @@ def own_prompts() -> tuple[dict[str, OwnPrompt], list[str]]:
     """By phase, and a warning for each file that is not one."""
     found: dict[str, Path] = {}
     warnings = []
-    for path in files_in(config_dir() / "prompts", (".j2", *MARKDOWN, ".txt", ".jinja", ".jinja2")):
+    for path in files_in(config_dir() / "prompts", (".j2", *MARKDOWN, "", ".txt", ".jinja", ".jinja2")):
         name = path.stem.lower()
         if path.suffix.lower() not in (".j2", *MARKDOWN):
             warnings.append(f"{path} is not read: a prompt's file ends in .j2.")

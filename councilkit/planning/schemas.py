@@ -265,6 +265,8 @@ def check(schema: type[Schema], data: Any, file: Path) -> Schema:
         problem = f"unknown key. {did_you_mean(place[-1], section.model_fields)}"
         if section is UserConfig and place[0] in Defaults.model_fields:
             problem = "this key belongs under `defaults:`."
+        if section is Defaults and place[-1] in UserConfig.model_fields:
+            problem = "this key belongs beside `defaults:`, not under it."
         if schema is RepositoryConfig:
             problem += (
                 " A repository may set only roles, presets, approvals and folders, and its presets only a line-up:"

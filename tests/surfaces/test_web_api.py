@@ -534,6 +534,7 @@ def test_every_answer_is_as_the_openapi_document_says(serve, council):
     call("post", "files/check", {"context_files": ["gone"]})
     call("put", "presets/{name}", {"mode": "panel"}, name="mine")
     call("patch", "settings", {"language": "French"})
+    call("post", "settings/import", {"name": "mine.yaml", "text": call("get", "settings/export")["text"]})
     for route in ("runs", "history", "packets", "check", "files", "models", "roles", "presets", "settings"):
         call("get", route)
     every = {(method, path) for path, methods in spec["paths"].items() for method in methods}

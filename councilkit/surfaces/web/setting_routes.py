@@ -1,14 +1,17 @@
 """What is on offer: models, roles and presets; and the user's settings."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
 
 from councilkit.engine.limits import ServerLimits
+from councilkit.engine.lineup_import import plan_lineup_import
 from councilkit.engine.previews import seating_of
 from councilkit.engine.settings import change_defaults, read_settings
+from councilkit.engine.settings_transfer import export
 from councilkit.engine.status import Status
 from councilkit.model.choices import DEFAULT_MEMBERS
 from councilkit.model.modes import MODE_CHOICES
@@ -17,8 +20,24 @@ from councilkit.support.jsonable import jsonable
 from councilkit.support.text import role_name
 from councilkit.surfaces.web import answers
 from councilkit.surfaces.web.answers import documented
-from councilkit.surfaces.web.bodies import Defaults, Lineup, Question, to_request
+from councilkit.surfaces.web.bodies import Defaults, Lineup, Question, Upload, to_request
 from councilkit.surfaces.web.problems import WORDING, Problem, hiding_keys
+
+
+class SettingsFile(Upload):
+    confirmation: str | None = Field(None, description="From the answer that showed the changes.")
+
+
+class Exported(BaseModel):
+    text: str = Field(description="The file, as YAML.")
+    masked: list[str] = Field(description="The files in which something like a key was masked.")
+
+
+class Imported(BaseModel):
+    changes: list[dict[str, Any]] = Field(description="Each has its `setting`, and its value `before` and `after`.")
+    left_out: list[str] = Field(description="What else differs. Only `council config import` takes that.")
+    confirmation: str
+    imported: bool
 
 
 def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
@@ -57,7 +76,8 @@ def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         lineup: Lineup,
         replace: Annotated[bool, Query(description="If false, a name that is taken gets 409.")] = True,
     ) -> JSONResponse:
-        """It replaces a preset that it saved before, and no other. Letter case does not tell two names apart."""
+        """It replaces the line-up in `presets/NAME.yaml`, but not a ceiling there, and no preset from elsewhere. Letter
+        case does not tell two names apart."""
         if not replace and role_name(name) in Status(cwd, limits.keys).presets():
             raise Problem(409, f"There is already a preset named {role_name(name)}.", field="name")
         with hiding_keys(lineup, name=name):
@@ -82,5 +102,24 @@ def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         named stays as it is."""
         with hiding_keys(defaults):
             return JSONResponse(change_defaults(defaults.model_dump(exclude_unset=True), cwd))
+
+    @routes.get("/settings/export", summary="Export your settings", responses=documented(Exported))
+    def exported() -> JSONResponse:
+        """What `council config export` writes: your settings, presets, roles and prompts, and no key."""
+        text, masked = export()
+        return JSONResponse({"text": text, "masked": masked})
+
+    @routes.post("/settings/import", summary="Import line-ups and a language", responses=documented(Imported))
+    def imported(file: SettingsFile) -> JSONResponse:
+        """From an export or a config.yaml. It says what would change, and changes it only when it is sent again with
+        its `confirmation`. No endpoint, limit, role or prompt is taken."""
+        planned = plan_lineup_import(file.name, file.attachment("file").data, cwd)
+        shown = {"changes": planned.changes, "left_out": planned.left_out, "confirmation": planned.confirmation}
+        if file.confirmation is not None:
+            if file.confirmation != planned.confirmation:
+                detail = "The settings or the file have changed since this was shown. Nothing was imported."
+                raise Problem(409, detail, field="confirmation")
+            planned.apply(cwd)
+        return JSONResponse(shown | {"imported": file.confirmation is not None})
 
     return routes

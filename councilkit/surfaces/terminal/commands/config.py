@@ -31,7 +31,10 @@ def _show(args: Namespace) -> None:
     rows = list(settings_rows({name: current[name] for name in own}))
     out(f"Settings: {current['file']}")
     out(table(rows, "  ") if rows else "  Nothing is set. `council init` offers a start.")
-    out(f"Presets: {', '.join(current['presets'])}\nSpent this month: {usd(current['spent_this_month_usd'])}")
+    out(f"Presets: {', '.join(current['presets'])}")
+    if current["prompts"]:
+        out(f"Your own prompts: {', '.join(current['prompts'])}")
+    out(f"Spent this month: {usd(current['spent_this_month_usd'])}")
     for warning in current["warnings"]:
         err(f"Warning: {warning}")
 

@@ -1,10 +1,11 @@
 // The user's settings. The line-up and the language can be changed here; keys, endpoints and limits cannot.
 
 import { get, getOffer, post } from "../api.js";
-import { fill, h } from "../dom.js";
+import { download, fill, h, refresh } from "../dom.js";
 import { title, usd } from "../format.js";
+import { read } from "../parts/files.js";
 import { EFFORTS, memberRoles, modelPicker } from "../parts/models.js";
-import { card, fact, field, notice, options, tick, titled, valuesOf } from "../parts/widgets.js";
+import { ask, card, fact, field, notice, options, tick, titled, valuesOf } from "../parts/widgets.js";
 import { said } from "../words.js";
 
 /** @type {Page} */
@@ -20,7 +21,7 @@ export async function settingsPage(_, signal) {
     h(
       "div.columns",
       defaultsForm(offer, settings.defaults),
-      h("div.stack", limits(offer, settings), families(offer, settings)),
+      h("div.stack", limits(offer, settings), families(offer, settings), transfer()),
     ),
   ];
 }
@@ -156,4 +157,85 @@ function families({ families, backend }, { disabled, endpoints, aliases, prices 
     named.length && h("p.hint", `Your aliases: ${named.join("; ")}.`),
     Object.keys(prices).length && h("p.hint", `You set the prices of ${Object.keys(prices).join(", ")}.`),
   );
+}
+
+function transfer() {
+  const outcome = h("div", { role: "status" });
+
+  /** @param {string} failure @param {() => Promise<void>} work */
+  async function attempt(failure, work) {
+    fill(outcome);
+    try {
+      await work();
+    } catch (error) {
+      fill(outcome, notice("bad", failure, error.message));
+    }
+  }
+
+  async function save() {
+    const { text, masked } = await get("settings/export");
+    download("council-settings.yaml", text);
+    const names = masked.map((name) => h("code", name));
+    fill(outcome, names.length && notice("warn", "What looks like a key was masked in", names));
+  }
+
+  async function load() {
+    const [file] = input.files ?? [];
+    if (!file) return;
+    // As bytes, since a shell on Windows saves an export as UTF-16.
+    const sent = { name: file.name, base64: await read(file).finally(() => (input.value = "")) };
+    const { changes, left_out, confirmation } = await post("settings/import", sent);
+    const rest = left_out.length && [
+      notice(
+        "warn",
+        "Not taken from this file",
+        left_out.map((what) => h("span", what)),
+      ),
+      h("p.hint", "To import all of it, use ", h("code", "council config import"), "."),
+    ];
+    if (!changes.length) {
+      const same = notice("info", "Nothing would change", "It has no other line-up or language.");
+      fill(outcome, h("div.stack", same, rest));
+      return;
+    }
+    const row = ({ setting, before, after }) => fact(setting, [inWords(after), h("small.line", `was ${inWords(before)}`)]);
+    ask({
+      heading: "Import these changes?",
+      text: `From ${file.name}. They hold for every repository, and for the command too.`,
+      fields: [h("dl.facts", changes.map(row)), rest],
+      action: "Import",
+      submit: () => post("settings/import", { ...sent, confirmation }),
+      then: refresh,
+    });
+  }
+
+  const input = h("input", { type: "file", hidden: true, onchange: () => attempt("Not imported", load) });
+  return card(
+    "Another machine",
+    h(
+      "div.stack",
+      h(
+        "p.muted",
+        "An export holds your settings, presets, roles and prompts, and no key. An import here takes only line-ups " +
+          "and the language, and asks first.",
+      ),
+      h(
+        "div.actions",
+        h("button.button", { type: "button", onclick: () => attempt("Not exported", save) }, "Export"),
+        h("button.button", { type: "button", onclick: () => input.click() }, "Import a file"),
+        input,
+      ),
+      outcome,
+    ),
+  );
+}
+
+/** @param {any} value @returns {string} */
+function inWords(value) {
+  if (value == null) return "not set";
+  if (Array.isArray(value)) return value.join(", ");
+  if (typeof value !== "object") return String(value);
+  return Object.entries(value)
+    .map(([name, inner]) => `${name}: ${inWords(inner)}`)
+    .join("; ");
 }

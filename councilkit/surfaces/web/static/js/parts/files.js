@@ -12,7 +12,7 @@ import { ask, field, notice, tick } from "./widgets.js";
 const MAX_BYTES = 50 * 2 ** 20; // the server has the real limits; this only spares the tab a file that cannot fit
 
 /** @param {File} file @returns {Promise<string>} */
-function read(file) {
+export function read(file) {
   return new Promise((resolve, reject) => {
     if (file.size > MAX_BYTES) return reject(new Error(`It is over the limit of ${size(MAX_BYTES)}.`));
     const reader = new FileReader();

@@ -17,6 +17,7 @@ class Transport:
     behind_gateway: bool = True  # a gateway can serve its models
     lists_models: bool = False  # a local server of this kind says what it offers
     enforces_schema: bool = False
+    sends_temperature: bool = False
     most_words: int | None = None  # for a reply, where each word takes long
     keeps_alive: bool = False  # it sends something while it works, so a long silence means that it is dead
     marks_cache: bool = False  # the brief is cached only if we mark it
@@ -56,12 +57,20 @@ _ROWS = (
         no_model="enable {id} in the project's Model Garden, and check the region",
     ),
     replace(_CLOUD, name="foundry", no_model="deploy it in the resource under the name {id}"),
-    Transport(name="openai", module="openai_compatible", lists_models=True, keeps_alive=True, url_ends_in_version=True),
+    Transport(
+        name="openai",
+        module="openai_compatible",
+        lists_models=True,
+        keeps_alive=True,
+        url_ends_in_version=True,
+        sends_temperature=True,
+    ),
     Transport(
         name="ollama",
         module="ollama",
         lists_models=True,
         enforces_schema=True,
+        sends_temperature=True,
         url_variable="OLLAMA_HOST",
         no_model="run `ollama pull {id}`",
     ),
@@ -73,6 +82,7 @@ _ROWS = (
         extra="local",
         behind_gateway=False,
         enforces_schema=True,
+        sends_temperature=True,
         most_words=90,
     ),
     Transport(

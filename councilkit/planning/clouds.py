@@ -3,11 +3,13 @@
 import os
 import re
 import warnings
+from decimal import Decimal
 
 from councilkit.planning.registry import Family
 from councilkit.support.errors import BadInput
 from councilkit.support.text import one_line
 
+REGIONAL, GOVERNMENT = Decimal("1.1"), Decimal("1.2")
 _ALSO_IN = {"AWS_REGION": "AWS_DEFAULT_REGION"}
 _GOOGLE_HOSTS = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
 SIGN_INS = {"bedrock": "AWS's credentials", "vertex": "Google's default credentials"}
@@ -37,11 +39,11 @@ def usual_url(family: Family) -> str:
     return family.url.format_map(dict.fromkeys(family.place, "") | parts) if family.place else family.url
 
 
-def is_regional(family: Family, model_id: str) -> bool:
-    """Keeping a request within a region costs more."""
-    if family.name == "bedrock":
-        return bool(re.match(r"(?!global\.)[\w-]+\.anthropic\.", model_id))
-    return family.name == "vertex" and place(family).get("region") != "global"
+def surcharge(family: Family, model_id: str) -> Decimal | None:
+    """The factor on the maker's price, where a request is kept within a region."""
+    if family.name == "bedrock" and (profile := re.match(r"(?!global\.)([\w-]+)\.anthropic\.", model_id)):
+        return GOVERNMENT if profile[1] == "us-gov" else REGIONAL
+    return REGIONAL if family.name == "vertex" and place(family).get("region") != "global" else None
 
 
 def sign_in_problem(family: Family) -> str:

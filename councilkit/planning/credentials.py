@@ -47,7 +47,7 @@ class Credentials:
 
     def offered(self, family: Family) -> bool:
         """Whether to consider the family as a stand-in. Guessing at every vendor's item would mean many prompts."""
-        return bool(family.default and (family.core or self.named(family)))
+        return bool(family.default and family.name not in self._disabled and (family.core or self.named(family)))
 
     def named(self, family: Family) -> bool:
         """Whether the environment names a key for it, or the keyring has one."""

@@ -102,6 +102,8 @@ class Registry:
             name: row | {"dated": self.dated} if "price" in row else row for name, row in data["models"].items()
         }
         self._listed = set(self.rows)
+        # A bare `claude-opus-5.5` must not send the brief to whichever reseller spells it so.
+        self._by_family = {name for name in self.rows if self.families[name.partition(":")[0]].resells}
         self.catalogued: dict[str, dict[str, Any]] = {}  # what a refresh added; each sits only by its full name
         self._take_refreshed()
         for name, row in models.items():
@@ -143,7 +145,7 @@ class Registry:
         name = typed.strip()
         name = self.aliases.get(name.lower(), name)
         name = self.aliases.get(name.lower(), name)  # a user's alias may name one of ours
-        by_id = {key.partition(":")[2].lower(): key for key in reversed(self.rows)}
+        by_id = {key.partition(":")[2].lower(): key for key in reversed(self.rows) if key not in self._by_family}
         family, colon, model_id = (part.strip() for part in by_id.get(name.lower(), name).partition(":"))
         if not colon:
             hint = did_you_mean(name, [*self.aliases, *by_id])
@@ -155,7 +157,11 @@ class Registry:
             return self._relay(model_id)
         if not re.fullmatch(r"[^\x00-\x1f\x7f]+" if family == "local" else r"\w[!-~]*", model_id, re.ASCII):
             raise BadInput(f"'{typed}' needs a model id, without spaces, after the colon.")
-        return self._model(self.families[family], self.families[family].names.get(model_id.lower(), model_id))
+        names = self.families[family].names
+        if names and model_id.lower() in self.data["aliases"].keys() - names.keys():  # it would be sent as the id
+            known = ", ".join(f"{family}:{name}" for name in names)
+            raise BadInput(f"'{typed}' names no model there. Give the model's id, or one of {known}.")
+        return self._model(self.families[family], names.get(model_id.lower(), model_id))
 
     def forwards_to(self, model: Model) -> str:
         """The cloud to which a local server passes this model's calls, where its name says so."""

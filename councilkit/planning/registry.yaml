@@ -66,6 +66,7 @@ families:
   opencode:
     {label: OpenCode Zen, url: "https://opencode.ai/zen/v1", variable: OPENCODE_API_KEY, item: OpenCode API Key,
      resells: true, irreplaceable: true, default_effort: medium, temperature: 1,
+     names: {sonnet: claude-sonnet-5, opus: claude-opus-5, kimi: kimi-k3, glm: glm-5.2, deepseek: deepseek-v4-pro},
      wires: {claude|qwen: anthropic, gpt|grok|muse: OpenAI's Responses API, gemini: Google's own API}}
   bedrock:
     {label: Bedrock, transport: bedrock, url: "https://bedrock-runtime.{region}.amazonaws.com",
@@ -91,7 +92,8 @@ families:
     {label: Copilot, transport: copilot, url: "https://api.githubcopilot.com", command: COUNCIL_COPILOT_COMMAND,
      program: copilot, variable: COPILOT_GITHUB_TOKEN, item: Copilot Token, efforts: [low, medium, high],
      resells: true, irreplaceable: true,
-     names: {sonnet: claude-sonnet-5.5, opus: claude-opus-5.5, haiku: claude-haiku-5.5, gpt: gpt-6.2-sol}}
+     names: {sonnet: claude-sonnet-5.5, opus: claude-opus-5.5, haiku: claude-haiku-5.5, gpt: gpt-6.2-sol,
+             gemini: gemini-4-hydrogen, grok: grok-4.7}}
   local: {label: The embedded engine, transport: embedded, local: true, parallel: 1}
   ollama:
     {label: Ollama, transport: ollama, url: "http://localhost:11434", local: true, parallel: 1, usual_port: true,

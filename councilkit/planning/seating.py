@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -19,8 +18,6 @@ from councilkit.planning.registry import Family, Registry
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import Message, joined, say
 from councilkit.support.text import count
-
-REGIONAL = Decimal("1.1")
 
 
 class NothingToSeat(BadInput):
@@ -92,6 +89,11 @@ class Seating:
             "  2. One key: set OPENROUTER_API_KEY, which gives several makers, or ANTHROPIC_API_KEY.",
             "  3. A subscription: run `claude auth login` or `codex login`.",
             *self.credentials.warnings,
+            *(
+                [f"Your settings disable {', '.join(sorted(disabled))}."]
+                if (disabled := self.registry.disabled)
+                else []
+            ),
             Message(
                 "`council doctor` lists every other way, such as 1Password, ",
                 say("{server.backend} gateway and {tier} local."),
@@ -112,8 +114,8 @@ class Seating:
             route = replace(access.route, repository=None if family.transport.blind else self.repository)
             if access.subscription and not _beyond_subscription(model, family):
                 model = replace(model, price=FREE)
-            if clouds.is_regional(family, model.id) and model.price and model.priced_on:
-                model = replace(model, price=model.price.times(REGIONAL))
+            if (factor := clouds.surcharge(family, model.id)) and model.price and model.priced_on:
+                model = replace(model, price=model.price.times(factor))
             route = _by_its_wire(route, model, family)
             if family.passes_cache_marks and model.maker == "anthropic":
                 route = replace(route, transport=replace(route.transport, marks_cache=True))
@@ -195,6 +197,9 @@ class Seating:
                 yield model.caveat
         for seat in {seat.model.id: seat for seat in seats}.values():
             model, route, family = seat.model, seat.route, self.registry.families[seat.model.family]
+            maker = self.registry.family_name(model.maker)
+            if maker in self.registry.disabled and not (family.irreplaceable or family.local):
+                yield f"{maker} is disabled, but its {model.id} sits through {family.name}, which is not."
             if route.forwards_to:
                 yield f"{model.id} does not run on this machine: the brief goes to {route.label}'s cloud, {route.host}."
             if _beyond_subscription(model, family) and self.credentials.access(family).subscription:
@@ -235,7 +240,7 @@ def _by_its_wire(route: Route, model: Model, family: Family) -> Route:
 
 
 def _at_temperature(seat: Seat, asked: float | None) -> Seat:
-    most = seat.model.most_temperature
+    most = seat.model.most_temperature if seat.route.transport.sends_temperature else None
     return seat if asked is None or most is None else replace(seat, temperature=min(asked, most))
 
 

@@ -110,6 +110,7 @@ def test_a_google_sign_in_that_is_refused_or_absent_says_what_to_run(council, in
     [
         ("bedrock:opus", {}, "bedrock-runtime.eu-west-1.amazonaws.com", "4"),
         ("bedrock:eu.anthropic.claude-opus-5-5", {}, "bedrock-runtime.eu-west-1.amazonaws.com", "4.4"),
+        ("bedrock:us-gov.anthropic.claude-opus-5-5", {}, "bedrock-runtime.eu-west-1.amazonaws.com", "4.8"),
         ("vertex:opus", {}, "aiplatform.googleapis.com", "4"),
         (
             "vertex:claude-opus-5-5@default",
@@ -181,3 +182,19 @@ def test_copilot_needs_its_own_token_and_cannot_be_moved(council, inside):
 
     council.env["COUNCIL_COPILOT_BASE_URL"] = NOWHERE
     assert "picks its own host" in inside.failure("copilot:opus")
+
+
+@pytest.mark.parametrize("typed", ["claude-opus-5.5", "claude-sonnet-5", "global.anthropic.claude-opus-5-5"])
+def test_a_bare_id_never_chooses_a_reseller(inside, clouds, typed):
+    assert "Unknown model" in inside.failure(typed)
+
+
+def test_an_alias_is_never_sent_as_an_id(inside, clouds):
+    assert inside.seat("opencode:kimi").model.id == "kimi-k3"
+    for typed in ("bedrock:fable", "openai:opus", "opencode:haiku"):
+        assert "names no model there" in inside.failure(typed)
+
+
+def test_the_plan_claims_no_temperature_that_the_wire_does_not_send(inside, provider, clouds):
+    record = inside.ask("opencode:qwen3.6-plus", temperature=0.5, allow_unpriced=True)
+    assert "temperature" not in provider.requests[0].body and "none is taken by qwen3.6-plus" in record.markdown

@@ -8,6 +8,17 @@ from councilkit.planning.lineup import DEFAULTS
 from councilkit.support.files import within
 
 
+def with_first_defaults(request: Request, settings: Settings) -> tuple[Request, Settings]:
+    """A run is resumed under the defaults that it began with, or a change to them would void its paid calls.
+
+    The ceiling is always today's.
+    """
+    first = dict(settings.defaults if request.defaults is None else request.defaults)
+    first.pop("max_cost", None)
+    ceiling = {name: value for name, value in settings.defaults.items() if name == "max_cost"}
+    return replace(request, defaults=first), replace(settings, defaults=first | ceiling)
+
+
 def with_defaults(request: Request, settings: Settings) -> tuple[Request, list[dict[str, str]]]:
     """The request, and what it took from them. A default gives way where the same choice, if made, would be refused."""
     if request.chore:

@@ -37,6 +37,7 @@ def about(planned: PlannedRun) -> dict[str, Any]:
         "today": plan.brief.today,
         "words": plan.members[0].words,
         "lineup": journals.lineup(plan.seats),
+        "hosts": plan.hosts,
     }
 
 

@@ -14,6 +14,7 @@ from councilkit.calls.journal import Journal
 from councilkit.engine.deliberate import about
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.seat import ZERO
+from councilkit.planning import estimate
 from councilkit.support.errors import BadInput, Refused
 from councilkit.support.files import state_dir
 from councilkit.support.text import usd
@@ -35,17 +36,16 @@ def spent_this_month() -> Decimal:
 
 
 def within_budget(planned: PlannedRun, budget: Decimal | None) -> PlannedRun:
-    if budget is None or not planned.plan.estimate_usd or planned.refusal:
+    unpriced = estimate.unpriced([call for call in planned.plan.planned if not call.saved])
+    if budget is None or not (planned.plan.estimate_usd or unpriced) or planned.refusal:
         return planned
     plan, spent, held = planned.plan, spent_this_month(), spend.held_by_running()
     left = budget - spent - held
     planned = replace(planned, monthly_budget=budget)
-    if plan.estimate_usd > left:
+    if plan.estimate_usd > left or left <= 0:
         others = f", runs that are going on may spend {usd(held)} more," if held else ""
-        cause = (
-            f"{usd(spent)} of the monthly budget of {usd(budget)} is spent{others} and the estimate is"
-            f" {usd(plan.estimate_usd)}."
-        )
+        cost = f"the estimate is {usd(plan.estimate_usd)}" if plan.estimate_usd else f"{unpriced[0]} may cost money"
+        cause = f"{usd(spent)} of the monthly budget of {usd(budget)} is spent{others} and {cost}."
         return planned.refused(Refused(cause, *(["wait for those runs to end"] if held else []), RAISE_IT))
     if (ceiling := planned.saved.spent_at_most + left) >= plan.ceiling_usd:
         return planned

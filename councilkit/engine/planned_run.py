@@ -46,9 +46,10 @@ class PlannedRun:
 
     @property
     def confirmed(self) -> bool:
-        """Whether this is the rest of a run that was agreed to: the same brief, for the same seats."""
-        saved = self.saved
-        return bool(saved.path) and saved.id == self.request.resumes and saved.has_lineup(self.plan.seats)
+        """Whether this is the rest of a run that was agreed to: the same brief, for the same seats and hosts."""
+        saved, hosts = self.saved, self.plan.hosts
+        same = saved.has_lineup(self.plan.seats) and saved.about.get("hosts", hosts) == hosts
+        return bool(saved.path) and saved.id == self.request.resumes and same
 
     def saved_replies(self) -> dict[tuple[str, str], str]:
         """By role and phase, the replies that are already paid for."""

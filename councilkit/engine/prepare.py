@@ -1,7 +1,7 @@
 """The half of a run that spends nothing: check all the input, read the keys, seat the council, and plan."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -14,10 +14,10 @@ from councilkit.calls import journal as journals
 from councilkit.calls.budget import tight_ceiling
 from councilkit.calls.journal import Journal
 from councilkit.debate.auto import pick_mode
-from councilkit.debate.prompts import word_limit
+from councilkit.debate.prompts import shared_brief, word_limit
 from councilkit.engine import continuing, relay
 from councilkit.engine.decisions import Decisions
-from councilkit.engine.defaults import with_defaults
+from councilkit.engine.defaults import with_defaults, with_first_defaults
 from councilkit.engine.finding import fitted, open_repository, with_fetched
 from councilkit.engine.identity import debate_digest
 from councilkit.engine.memory import Memory, recall
@@ -42,7 +42,7 @@ from councilkit.planning.own_prompts import own_prompts
 from councilkit.planning.registry import Registry
 from councilkit.planning.seating import Seating
 from councilkit.secrets.guard import Guard
-from councilkit.secrets.screening import screen
+from councilkit.secrets.screening import Screen, screen
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real
 from councilkit.support.messages import Wording, by_field_name, say, worded
@@ -62,6 +62,7 @@ def prepare(
     """A dry run reads no key and asks no server. A server's `limit` is the ceiling, unless a lower one is asked for."""
     # Everything that can be wrong with the input comes first, before 1Password can prompt.
     settings = settings or load_settings(request.cwd)
+    request, settings = with_first_defaults(request, settings)
     request, origins = with_defaults(request, settings)
     decisions = Decisions(request.cwd, settings.repository)
     asked, review = request, None
@@ -91,11 +92,10 @@ def prepare(
     repository, brief = open_repository(request, decisions.library.root, brief, guard)
     own, unread = ({}, []) if request.chore else own_prompts()
     brief = replace(brief, own_prompts=own)
-    if not request.allow_secrets:
-        for prompt in own.values():
-            screen(guard, str(prompt.path), prompt.text)
-        for wanted in lineup.wanted_seats:
-            screen(guard, f"The role file for {wanted.role}", wanted.method)
+    instructions = {str(prompt.path): prompt.text for prompt in own.values()}
+    instructions |= {f"The role file for {wanted.role}": wanted.method for wanted in lineup.wanted_seats}
+    for name, text in () if request.allow_secrets else instructions.items():
+        screen(guard, name, text)
     unfinished = [] if request.fresh else list(journals.unfinished(debate_digest(protocol, brief, memory.prior)))
     if not going_on:
         _destination(request, brief.topic, decisions, memory, unfinished)
@@ -103,7 +103,8 @@ def prepare(
 
     seating = Seating(settings.registry, credentials, gateway, decisions.library.root if request.repo_access else None)
     seats, warnings = seat_council(seating, lineup, brief, dry_run=dry_run)
-    guard.learn(seat.route.key for seat in seats)
+    if (read := guard.learn(seat.route.key for seat in seats)) and not request.allow_secrets:
+        _screen_again(guard, read, brief, instructions)
 
     brief = fitted(brief, repository, seats, tokens_given=request.explore_tokens is not None)
     start = find_start(request, protocol, lineup.rounds, brief, memory.prior, seats)
@@ -180,6 +181,16 @@ def own_guard(registry: Registry, gateway: Gateway | None) -> Guard:
     variables += [*search.KEY_VARIABLES, "COUNCIL_GATEWAY_TOKEN", "COUNCIL_HTTP_TOKEN"]
     variables += ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"]
     return Guard([*(os.environ.get(name, "") for name in variables), gateway.token if gateway else ""])
+
+
+def _screen_again(guard: Guard, keys: Collection[str], brief: Brief, instructions: Mapping[str, str]) -> None:
+    """A key from 1Password or the keyring is read after the brief was screened, and may have no shape to tell by."""
+    for source in brief.sources:
+        if any(key in source.text for key in keys):
+            Screen(guard, allow=False).source(source)
+    for name, text in {"The brief": shared_brief(brief), **instructions}.items():
+        if any(key in text for key in keys):
+            screen(guard, name, text)
 
 
 def _destination(

@@ -23,6 +23,8 @@ from councilkit.support.jsonable import jsonable
 from councilkit.support.messages import worded
 from councilkit.support.text import count, one_line, usd
 
+ROOM = 10  # times its estimate is the ceiling of a live call
+
 
 class Trial(TypedDict):
     """How a family's live calls went."""
@@ -122,7 +124,10 @@ class Status:
 
     def _probe(self, model: str) -> PlannedRun:
         request = replace(self._ping(), assign={"advisor": model}, mode="quick", effort="low", timeout=120, chore=True)
-        return prepare(request, credentials=self._credentials)
+        planned = prepare(request, credentials=self._credentials)
+        # They all run at once, and each holds its ceiling against the monthly budget.
+        ceiling = min(planned.plan.ceiling_usd, ROOM * planned.plan.estimate_usd or planned.plan.ceiling_usd)
+        return replace(planned, plan=replace(planned.plan, ceiling_usd=ceiling))
 
     def _family(self, family: Family) -> dict[str, Any]:
         try:

@@ -165,6 +165,7 @@ class Request:
     cwd: Path = field(default_factory=Path.cwd)  # relative paths start here
     confine_to: Sequence[Path] | None = None  # no file outside these folders is read
     piped: bytes | None = None  # what standard input held, for a run that is resumed
+    defaults: Mapping[str, Any] | None = None  # the user's as they were, for a run that is resumed
     resumes: str | None = None  # the unfinished run to go on with, where several would do
     command: Sequence[str] = ()  # the command line that `council show` gives for finishing the run
 

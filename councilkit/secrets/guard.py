@@ -42,9 +42,12 @@ class Guard:
         self._known: set[str] = set()
         self.learn(known)
 
-    def learn(self, keys: Iterable[str]) -> None:
-        stripped = (key.strip() for key in keys)
-        self._known.update(key for key in stripped if len(key) >= SHORTEST_KEY and not _STOCK_KEYS.fullmatch(key))
+    def learn(self, keys: Iterable[str]) -> set[str]:
+        """It returns those that are new to it."""
+        stripped = {key.strip() for key in keys} - self._known
+        new = {key for key in stripped if len(key) >= SHORTEST_KEY and not _STOCK_KEYS.fullmatch(key)}
+        self._known |= new
+        return new
 
     def learn_from(self, text: str) -> None:
         """Note the credentials in text that will be sent: a reply may repeat one with nothing around it to tell by."""

@@ -8,8 +8,8 @@ import random
 from decimal import Decimal
 
 import pytest
-from harness import QUESTION, key_of
-from provider import Say
+from harness import NOWHERE, QUESTION, key_of
+from provider import Error, Say
 
 from councilkit.calls.caller import CeilingReached
 from councilkit.engine import history, monthly, settings, settings_transfer
@@ -371,3 +371,130 @@ def test_init_offers_what_a_local_server_has(here, provider, monkeypatch):
     provider.pages["/api/tags"] = {"models": [{"name": "llama3.1:8b"}, {"name": "nomic-embed-text"}]}
 
     assert set(offer(here.cwd, None, "auto", by_field_name).defaults["assign"].values()) == {"ollama:llama3.1:8b"}
+
+
+def test_a_disabled_family_does_not_stand_in_through_a_reseller(here):
+    here.configure("disabled: [xai, zai]")
+    plan = here.plan("openrouter", assign={"operator": "groq:openai/gpt-oss-20b"})
+    assert not {"xai", "zai"} & {seat.model.maker for seat in plan.seats}
+
+
+def test_disabled_claude_does_not_come_back_through_its_command(here):
+    here.fake_claude()
+    here.configure("disabled: [anthropic]")
+
+    with pytest.raises(BadInput, match="Your settings disable anthropic"):
+        here.plan(gateway=False)
+    assert families(here.plan(gateway=False, mode="quick", assign={"advisor": "claude-cli:opus"}))
+
+
+def test_the_plan_says_when_a_disabled_familys_model_sits_by_another_way(here):
+    here.fake_codex()
+    here.configure("disabled: [OpenAI]")
+
+    assert "openai is disabled, but its gpt-6.2-sol sits through codex" in " ".join(here.plan("zai").warnings)
+
+
+def test_a_spent_budget_stops_a_model_with_no_price_too(here):
+    asked = {"mode": "quick", "assign": {"advisor": "openrouter:new/model"}, "allow_unpriced": True}
+    here.configure("monthly_budget: 1")
+    assert here.plan("openrouter", **asked).refusal is None
+
+    here.configure("monthly_budget: 0")
+    assert "monthly budget" in here.plan("openrouter", **asked).refusal
+
+
+def test_live_calls_do_not_crowd_each_other_out_of_the_budget(here, provider):
+    here.provision("anthropic", "moonshot", "zai", "xai")
+    here.configure("monthly_budget: 4")
+    provider.on(Say(seconds=0.3))
+
+    assert here("doctor", "--live", "--yes").code == 0
+
+
+def stopped_at_the_chair(here, *flags):
+    here.provider.on(Error(400), role="chair", times=1)
+    assert here.direct(*flags).code == 1
+    return history.runs()[0][0].id
+
+
+def test_a_run_is_resumed_under_the_defaults_that_it_began_with(here, provider):
+    here.provision("zai")
+    here.configure("defaults: {members: [skeptic, builder], max_cost: 1}")
+    run = stopped_at_the_chair(here)
+    here.configure("defaults: {language: French, effort: max, mode: panel, max_cost: 2}")
+
+    assert here("resume", run, "--dry-run", "--json").json["ceiling_usd"] == 2
+    assert (here("resume", run).code, len(provider.requests)) == (0, 6)
+
+
+def test_resuming_asks_again_before_the_brief_goes_to_another_host(here, provider):
+    here.provision("zai")
+    here.env["COUNCIL_ZAI_BASE_URL"] = NOWHERE
+    here.write("work.env", f"COUNCIL_ZAI_BASE_URL={provider.url}/zai")
+    run = stopped_at_the_chair(here, "--env-file", "work.env")
+
+    assert here("resume", run).code == 3
+    assert here("resume", run, "--env-file", "work.env").code == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "defaults:\n    mode: panel\n    members:\n    - skeptic\n    - builder\n",
+        "defaults:\n  mode: panel\n  members:\n    - skeptic\n",
+        "defaults: {language: 'C # sharp', mode: panel}\n",
+    ],
+)
+def test_set_touches_nothing_else(here, text):
+    file = here.configure(text)
+    settings.set_value("mode", "compare")
+    assert file.read_text() == text.replace("panel", "compare")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "presets: {a: &a {mode: panel}}\ndefaults: *a\n",
+        "presets: {a: &a {mode: panel, tier: cheap}}\ndefaults: {<<: *a}\n",
+        "defaults: {mode: panel, language: 2026-13-45}\n",
+    ],
+)
+def test_set_refuses_what_it_cannot_change_alone(here, text):
+    file = here.configure(text)
+    with pytest.raises(BadInput):
+        settings.set_value("mode", "")
+    assert file.read_text() == text
+
+
+def test_an_export_comes_back_as_it_was_and_replaces_its_twin(here, monkeypatch):
+    files = {
+        "config.yaml": "  disabled: xai\n  monthly_budget: 3\n",
+        "roles/c#.md": "  A\n",
+        "roles/cafe\u0301.md": "B\n",
+    }
+    for name, text in (files | {"prompts/paper.j2": "New\n"}).items():
+        here.keep(name, text)
+    exported, other = here.write("mine.yaml", settings_transfer.export()[0]), here.home / "other"
+    monkeypatch.setenv("COUNCIL_HOME", str(other))
+    twin = here.write("prompts/Paper.md", "Old\n", under=other)
+
+    settings_transfer.plan_import(exported).apply()
+
+    assert {name: (other / name).read_text() for name in files} == files
+    assert twin.read_text() == "New\n" and not (other / "prompts/paper.j2").exists()
+
+
+def test_an_import_calls_out_all_that_moves_a_brief_a_key_or_a_limit(here):
+    here.configure("defaults: {tier: local, assign: {chair: 'ollama:small'}}")
+    here.keep("in-keyring/work", "")
+    files = {
+        "config.yaml": "endpoints: {work: {url: 'http://127.0.0.1:9', local: true}}\ndefaults: {explore: true}",
+        "presets/big.yaml": "max_cost: 900",
+    }
+    source = here.write("theirs.yaml", json.dumps({"council_settings": 1, "files": files}))
+
+    said = " ".join(settings_transfer.plan_import(source).cautions)
+
+    for words in ("key in the keyring", "marked as local", "any file", "no longer local", "chair will be as", "$900"):
+        assert words in said

@@ -12,6 +12,7 @@ from councilkit.planning import catalogue, registry
 from councilkit.planning.own_prompts import PHASES
 from councilkit.planning.refresh import refresh_prices
 from councilkit.support.errors import BadInput, Failed
+from councilkit.surfaces.terminal import flags
 
 ASK = ("ask", "Why?", "--yes")
 
@@ -222,3 +223,36 @@ def test_the_defaults_for_exploring_apply_only_when_it_is_on(council, inside):
     exploring = inside.plan(explore=True, explore_rounds=3).brief.exploring
 
     assert (inside.plan().brief.exploring, exploring.rounds, exploring.tokens) == (None, 3, 5000)
+
+
+@pytest.mark.parametrize(
+    ("words", "topic"),
+    [(["--tier", "cheap", "Is it ready?", "-y"], "Is it ready?"), (["该迁移到Postgres吗"], "该迁移到Postgres吗")],
+)
+def test_a_question_may_follow_its_flags_or_have_no_spaces(words, topic):
+    args = flags.parse(words)
+    assert (args.command, args.topic) == ("ask", topic)
+
+
+@pytest.mark.parametrize("words", [["--goal", "Fewer pages", "Move the queue?"], ["--yes", "hisotry"], ["histórico"]])
+def test_other_loose_words_are_still_an_error(words):
+    with pytest.raises(BadInput):
+        flags.parse(words)
+
+
+@pytest.mark.parametrize("value", ["op://Private/xAI/credential", '"dummy-0451"', "XAI_API_KEY=dummy-0451"])
+def test_what_is_not_a_bare_key_is_named_and_not_sent(council, inside, provider, value):
+    council.env["XAI_API_KEY"] = value
+    why = inside.failure("grok")
+
+    assert "The key from XAI_API_KEY" in why and "dummy" not in why and not provider.requests
+
+
+def test_a_key_that_is_read_late_is_still_kept_out_of_the_brief(council, inside, provider):
+    council.env["COUNCIL_OP_VAULT"] = "Work"
+    council.fake_op({"op://Work/xAI API Key/credential": "plainlooking0451"})
+    council.write("log.txt", "Fine\nIt failed for plainlooking0451 today\n")
+
+    assert "log.txt:2 holds what looks like one of your own" in inside.failure("grok", context_files=["log.txt"])
+    assert "your own keys" in inside.failure("grok", topic="Is plainlooking0451 good?")
+    assert not provider.requests

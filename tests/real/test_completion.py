@@ -20,6 +20,9 @@ CASES = {
     "council ask --tier gau": "gauntlet",
     "council ask --context-files not": "notes.txt",
     "council key set openr": "openrouter",
+    "council config set monthly": "monthly_budget",
+    "council config set tier gau": "gauntlet",
+    "council config import not": "notes.txt",
 }
 STARTS = {
     "bash": (["--norc", "-i"], 'eval "$(council completion bash)"'),

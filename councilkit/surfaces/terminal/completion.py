@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import argcomplete
+from argcomplete.completers import FilesCompleter
 
 from councilkit.model.choices import BACKENDS, KEY_SOURCES
 from councilkit.model.request import OPTIONS
@@ -20,7 +21,7 @@ from councilkit.surfaces.terminal import flags
 from councilkit.surfaces.terminal.output import out
 
 SHELLS = ("bash", "zsh", "fish")
-_PATHS = ("context_files", "images", "out", "env_file", "root", "paths", "cases", "report", "explore_in", "values")
+_PATHS = ("context_files", "images", "out", "env_file", "root", "paths", "cases", "report", "explore_in")
 
 Words = Callable[[str], Iterable[str]]  # what has been typed of a word -> what it might become
 
@@ -40,9 +41,22 @@ def complete() -> None:
 
 def _with_completers(parser: ArgumentParser, command: str | None) -> ArgumentParser:
     for action in parser._actions:
-        if action.dest not in _PATHS:  # those get the library's own, for files
+        if action.dest == "values":
+            action.completer = _setting_or_file  # type: ignore[attr-defined]
+        elif action.dest not in _PATHS:  # those get the library's own, for files
             action.completer = _completer(_words_for(action, command))  # type: ignore[attr-defined]
     return parser
+
+
+def _setting_or_file(prefix: str, parsed_args: Namespace, **_: Any) -> Iterable[str]:
+    if parsed_args.action != "set":
+        return list(FilesCompleter()(prefix))
+    if not parsed_args.values:
+        from councilkit.planning.schemas import Defaults
+
+        return [*Defaults.model_fields, "disabled", "monthly_budget"]
+    option = OPTIONS.get(parsed_args.values[0])
+    return option.choices if option else ()
 
 
 def _completer(words: Words) -> Callable[..., list[str]]:

@@ -1,5 +1,6 @@
 """The command line. Only the standard library is imported here, so that `--help` is quick."""
 
+import re
 import sys
 from argparse import BooleanOptionalAction, Namespace
 from dataclasses import replace
@@ -77,7 +78,7 @@ def parser_for(command: str | None) -> Parser:
 
 
 def parse(words: list[str]) -> Namespace:
-    if words and not words[0].startswith("-") and len(words[0].split()) > 1:  # no command has a space in it
+    if words and _is_question(words[0]):
         words = ["ask", *words]
     command = words[0].lower() if words and not words[0].startswith("-") else None
     if command is not None and command not in COMMANDS:
@@ -86,6 +87,8 @@ def parse(words: list[str]) -> Namespace:
         )
     parser = parser_for(command)
     args, unknown = parser.parse_known_intermixed_args(words[1:] if command else words)
+    if command is None and args.topic is args.goal is None and len(unknown) == 1 and _is_question(unknown[0]):
+        return parse(["ask", *words])  # after its flags
     if unknown:  # its value may be a key, so only a flag's name is repeated
         name = unknown[0].partition("=")[0]
         if name.startswith("-"):
@@ -106,6 +109,12 @@ def parse(words: list[str]) -> Namespace:
         )
     args.command, args.words = command, words
     return args
+
+
+def _is_question(word: str) -> bool:
+    """No command has a space in it, or a letter of the scripts that are written without spaces."""
+    unspaced = re.search("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]", word)
+    return not word.startswith("-") and (len(word.split()) > 1 or bool(unspaced))
 
 
 def _offered(command: str | None) -> dict[str, RequestOption]:

@@ -35,6 +35,8 @@ def checked_key(key: str, where: str) -> str:
         raise BadInput(f"The key from {where} holds a space, a line break or a character that no key has.")
     if key.startswith("op://"):
         raise BadInput(f"The key from {where} is a 1Password reference. Those go in COUNCIL_<FAMILY>_OP_REF.")
+    if re.fullmatch(r"\$\{[\w:]+\}|\$[A-Z][A-Z_]+|%[A-Z_]+%", key):
+        raise BadInput(f"The key from {where} is the name of a variable that nothing expanded. Give the key itself.")
     if re.fullmatch(r"""(["']).*\1|[A-Z_]+_(?:KEY|TOKEN|BEDROCK)=.+""", key):
         raise BadInput(f"The key from {where} has quotes around it, or a variable's name before it. Give it bare.")
     return key

@@ -24,5 +24,12 @@ def load_env_file(path: Path) -> None:
             line = entry.original.line + text.count("\n", 0, len(text) - len(text.lstrip()))
             raise BadInput(f"{path}:{line} is not NAME=value.")
         if entry.value:  # a blank that was left in a template must not wipe out a key
-            found[str(entry.key)] = entry.value
+            found[str(entry.key)] = _as_meant(entry.value, entry.original.string)
     os.environ.update(found)
+
+
+def _as_meant(value: str, line: str) -> str:
+    """A path may start at `~`, as in a shell. In a quoted Windows path, a backslash escapes nothing."""
+    if windows := re.match(r'[^=]*=\s*"([A-Za-z]:\\[^"]*)"', line):
+        return windows[1]
+    return str(Path(value).expanduser()) if value.startswith("~/") else value

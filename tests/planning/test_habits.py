@@ -1,6 +1,7 @@
 """A file of variables, a user's own prompts, a temperature, fresh prices, and a question in quotes."""
 
 import json
+import os
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ from harness import PROJECT, key_of
 from provider import Error, Raw
 
 from councilkit.planning import catalogue, registry
+from councilkit.planning.env_file import load_env_file
 from councilkit.planning.own_prompts import PHASES
 from councilkit.planning.refresh import refresh_prices
 from councilkit.support.errors import BadInput, Failed
@@ -40,6 +42,13 @@ def test_a_bad_line_is_named_and_not_shown(council, command):
     result = council(*command, "--env-file", "keys.env")
 
     assert (result.code, "keys.env:3 is not NAME=value" in result.err, "dummy" in result.err) == (2, True, False)
+
+
+def test_a_path_in_a_file_of_variables_is_the_one_that_was_meant(council, monkeypatch):
+    monkeypatch.setattr(os, "environ", {"HOME": str(council.home)})
+    load_env_file(council.write("keys.env", 'A=~/google.json\n\nB = "C:\\new\\team.json" # mine\nC=~dummy\n'))
+
+    assert [os.environ[name] for name in "ABC"] == [f"{council.home}/google.json", r"C:\new\team.json", "~dummy"]
 
 
 def own(council, name, text):
@@ -240,7 +249,15 @@ def test_other_loose_words_are_still_an_error(words):
         flags.parse(words)
 
 
-@pytest.mark.parametrize("value", ["op://Private/xAI/credential", '"dummy-0451"', "XAI_API_KEY=dummy-0451"])
+def test_a_command_after_its_flags_is_told_where_to_go():
+    with pytest.raises(BadInput, match="comes before its flags: council mcp"):
+        flags.parse(["--env-file", "keys.env", "mcp"])
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["op://Private/xAI/credential", '"dummy-0451"', "XAI_API_KEY=dummy-0451", "${GROK_KEY}", "${env:KEY}", "$GROK_KEY"],
+)
 def test_what_is_not_a_bare_key_is_named_and_not_sent(council, inside, provider, value):
     council.env["XAI_API_KEY"] = value
     why = inside.failure("grok")

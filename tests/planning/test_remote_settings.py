@@ -1,9 +1,11 @@
 """What a remote caller may do to the settings: line-ups and the language, and never a limit or an address."""
 
+import asyncio
 import json
 
 import pytest
 from harness import key_of
+from mcp import Client, StdioServerParameters, stdio_client
 from test_web_api import serving
 
 from councilkit.engine import settings
@@ -106,3 +108,23 @@ def test_a_language_stays_one_value(council, language):
         now = settings.change_defaults(changes, council.cwd)
 
     assert (now["monthly_budget"], now["defaults"]["language"].split()) == (20, language.split())
+
+
+def test_both_servers_take_their_key_from_a_named_file_and_keep_to_the_defaults(council, provider):
+    council.write("keys.env", f"ANTHROPIC_API_KEY={key_of('anthropic')}\n", under=council.home)
+    council.configure("defaults: {language: German}")
+
+    async def consult():
+        command, *args = council.command("mcp", "--env-file", "~/keys.env")
+        server = StdioServerParameters(command=command, args=args, env=council.env, cwd=council.cwd)
+        async with Client(stdio_client(server)) as client:
+            result = await client.call_tool("consult", {"question": "Why?", "role": "skeptic"})
+            assert not result.is_error, result.content[0].text
+
+    asyncio.run(consult())
+    with serving(council, "--env-file", "~/keys.env", gateway=False) as server:
+        assert server.run(mode="quick")["state"] == "finished"
+
+    assert len(provider.requests) == 2
+    for seen in provider.requests:
+        assert key_of("anthropic") in json.dumps(seen.headers) and "German" in seen.prompt

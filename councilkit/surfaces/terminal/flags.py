@@ -93,6 +93,8 @@ def parse(words: list[str]) -> Namespace:
         name = unknown[0].partition("=")[0]
         if name.startswith("-"):
             parser.error(f"Unknown flag {name}. {nearest(name, parser._option_string_actions)}".strip())
+        if command is None and name.lower() in COMMANDS and args.topic is args.goal is None:
+            parser.error(f"The command comes before its flags: council {name.lower()} ...")
         if command not in (None, "ask"):
             parser.error(f"There are more words than `council {command}` takes.")
         parser.error("There are words that belong to no flag. Put text, and a list with spaces, in quotes.")

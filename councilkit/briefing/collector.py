@@ -94,7 +94,7 @@ class Collector:
                 self.left_out.append(f"not in the diff, because {why}: {one_line(', '.join(names), 200)}")
 
     def _take_stdin(self) -> None:
-        if self._workspace is not None:  # a server's standard input is not its caller's
+        if self._workspace is not None and not self._piped:  # a server's standard input is not its caller's
             raise BadInput("Standard input (-) cannot be read here. Name a file, or give the text as context.")
         if "standard input" in self._versions:
             return

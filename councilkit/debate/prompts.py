@@ -1,5 +1,6 @@
 """Building prompts from the templates in `prompts/phases`."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,6 +25,11 @@ def fence(name: str, text: str) -> str:
     """Mark text as material. The tag comes from its hash, so the text cannot hold the line that ends it."""
     tag = text_hash(text)[:24]
     return f"<<<{tag}: {one_line(name)}>>>\n{text.rstrip()}\n<<<end {tag}>>>"
+
+
+def fenced(text: str) -> list[tuple[str, str]]:
+    """The name and the text of each piece of material in it."""
+    return [(name, inside) for _, name, inside in re.findall(r"(?ms)^<<<(\w+): ([^\n]*)>>>\n(.*?)\n<<<end \1>>>", text)]
 
 
 def word_limit(seats: Sequence[Seat]) -> int | None:

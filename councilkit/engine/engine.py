@@ -12,7 +12,6 @@ from councilkit.calls.pacing import RequestLimits
 from councilkit.engine import history, pending
 from councilkit.engine.execute import Deliver, execute
 from councilkit.engine.finding import fetch_pages
-from councilkit.engine.history import saved_request
 from councilkit.engine.identity import request_digest
 from councilkit.engine.limits import ServerLimits
 from councilkit.engine.planned_run import PlannedRun
@@ -127,7 +126,7 @@ class ServerEngine(Engine):
 
     async def resume(self, run_id: str) -> Run:
         """Go on with an unfinished run from its saved request, if that is still what was agreed to."""
-        request = await asyncio.to_thread(lambda: self.limits.take_over(saved_request(run_id)))
+        request = await asyncio.to_thread(self.limits.take_over, run_id)
         planned = await self.plan_async(request, dry_run=False)
         if run := next((run for run in self.going() if run.id == run_id), None):
             return run

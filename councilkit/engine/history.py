@@ -36,11 +36,12 @@ class HistoryEntry:
     command: list[str] = field(repr=False)
     record: dict[str, Any] | None = field(repr=False)
     markdown: str | None = field(repr=False)
+    unfinished: bool = field(default=False, repr=False)  # also a degraded run whose chair can be asked again
     mark: tuple[Any, ...] = field(default=(), repr=False)  # the cost, topic and vote that it wrote in its packet
 
     def to_json(self) -> dict[str, Any]:
         """Without the debate itself."""
-        private = ("command", "record", "markdown", "mark")
+        private = ("command", "record", "markdown", "unfinished", "mark")
         return {key: jsonable(value) for key, value in vars(self).items() if key not in private}
 
 
@@ -77,7 +78,7 @@ def saved_request(run_id: str) -> Request:
     run = find(run_id)
     if run.state == "running":
         raise BadInput(f"Run {run.id} is running in another process.")
-    if not any(journal.run_id(path) == run.id and path.parent.name == "unfinished" for path in journal.every_run()):
+    if not run.unfinished:
         raise BadInput(f"Run {run.id} is {run.state}, so there is nothing to resume. See `council show {run.id}`.")
     if not Path(run.cwd).is_dir():
         raise BadInput(f"Run {run.id} began in {run.cwd}, which is gone.")
@@ -146,5 +147,6 @@ def _read(path: Path, *, whole: bool) -> HistoryEntry:
         command=about.get("command") or [],
         record=record if whole and result else None,
         markdown=result.get("markdown") if whole else None,
+        unfinished=path.parent.name == "unfinished" and state != "running",
         mark=(record.get("cost_usd", 0) + record.get("earlier_cost_usd", 0), record.get("topic"), record.get("vote")),
     )

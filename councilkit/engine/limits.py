@@ -1,12 +1,16 @@
 """What a server's callers may not do. Whoever starts the server sets this, and no request can loosen it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from pathlib import Path
 
+from councilkit.engine import history
 from councilkit.engine.workspaces import Workspaces
 from councilkit.model.request import Request
+from councilkit.planning.endpoints import GatewayChoice, find_gateway
 from councilkit.support.errors import BadInput
-from councilkit.support.files import within
+from councilkit.support.files import typed_path, within
 from councilkit.support.messages import SERVER, FieldName, Message, say
 from councilkit.support.text import usd
 from councilkit.support.values import positive
@@ -43,9 +47,41 @@ class ServerLimits:
         request = replace(request, keys=self.keys, backend=self.backend, allow_unpriced=self.allow_unpriced)
         return self.workspaces.confine(request)
 
-    def take_over(self, request: Request) -> Request:
-        """A saved request may have come from a terminal, which can do more than a server's caller."""
-        beyond = request.out or request.force or request.gateway_url or request.gateway_agent
-        if beyond or (request.confine_to != [] and not within(request.cwd, self.workspaces.roots)):
-            raise BadInput(f"That run cannot be finished from here. Use `council resume {request.resumes}`.")
+    def take_over(self, run_id: str) -> Request:
+        """An unfinished run's request. It may have come from a terminal, which can do more than a server's caller."""
+        try:
+            request = history.saved_request(run_id)
+        except history.NotKept:
+            how = f"`council show {run_id}` says how to finish it in a terminal."
+            raise BadInput(f"Its request was not kept, as one that could hold a secret never is. {how}") from None
+        if why := next(self._beyond(request), None):
+            raise BadInput(f"{why} To finish it in a terminal, run `council resume {run_id}`.")
+        if request.max_cost is not None and positive("max_cost", request.max_cost) > self.ceiling:
+            return replace(request, max_cost=self.ceiling)
         return request
+
+    def _beyond(self, request: Request) -> Iterator[str]:
+        def is_outside(typed: str | Path) -> bool:
+            return not within(typed_path(typed, request.cwd), self.workspaces.roots)
+
+        if request.confine_to != [] and is_outside(request.cwd):
+            yield f"It began in {request.cwd}, where this server may not work. One that is started there can resume it."
+        if request.out is not None and is_outside(request.out):
+            yield f"Its packet goes to {request.out}, where this server may not write."
+        for name in filter(is_outside, (*request.context_files, *request.images)):
+            yield f"It reads {name}, which this server may not."
+        if request.repo_access and not self.repo_access:
+            yield "Its seats have access to the repository, which this server does not give."
+        if request.urls and not self.allow_urls:
+            yield "It fetches web pages, which this server was not started to do."
+        if not self._has_gateway_of(request):
+            yield "It goes through a gateway that this server does not use."
+
+    def _has_gateway_of(self, request: Request) -> bool:
+        """The server's token must go to no other address, nor a brief that was meant for a gateway to the vendors."""
+        ours = GatewayChoice(backend=self.backend, gateway_url=None, gateway_token=None, gateway_agent=None)
+        try:
+            wanted = find_gateway(request.part(GatewayChoice))
+            return wanted is None or wanted == find_gateway(ours)
+        except BadInput:  # its address was in a variable that this process lacks
+            return False

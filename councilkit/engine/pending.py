@@ -28,6 +28,7 @@ def keep_request(run_id: str, request: Request) -> None:
     """Failing to is no reason to stop: the same request, made again, still finds the journal."""
     values = {item.name: getattr(request, item.name) for item in fields(request) if item.name not in _NOT_KEPT}
     values["attachments"] = [[each.name, b64encode(each.data).decode(), each.is_text] for each in request.attachments]
+    values["backend"] = "gateway" if request.gateway_token else request.backend  # the token alone may have chosen it
     values["piped"] = request.piped and b64encode(request.piped).decode()
     with suppress(OSError):
         folder(run_id).parent.mkdir(mode=0o700, exist_ok=True)

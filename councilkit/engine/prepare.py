@@ -114,7 +114,7 @@ def prepare(
     hints = [
         *passed_over(request, start),
         *_odd_name(destination),
-        *_overwritten(destination, decisions),
+        *_overwritten(request, destination, decisions),
         *_evidence(start.brief, repository, seats, lineup),
     ]
     hints += continuing.left_behind(request, decisions, brief)
@@ -221,17 +221,29 @@ def _adr_folder(request: Request, decisions: Decisions, memory: Memory) -> Path 
     return adr.find_folder(library) if request.adr else None
 
 
-def _overwritten(destination: Destination | None, decisions: Decisions) -> Iterator[str]:
+def _overwritten(request: Request, destination: Destination | None, decisions: Decisions) -> Iterator[str]:
+    if not (destination and destination.force):
+        return
+    old = None
     with suppress(BadInput):
-        old = decisions.library.read(destination.path) if destination and destination.force else None
-        if old and (old.status != "proposed" or old.rows("signoffs")):
+        old = decisions.library.read(destination.path)
+    decided = old if old and (old.status != "proposed" or old.rows("signoffs")) else None
+    if request.confine_to is None:
+        if decided:
             yield say(
                 "{force} replaces {name}, which is {status}: its sign-offs and notes are lost{record}."
                 " {supersedes} would keep them.",
-                name=old.name,
-                status=old.status,
-                record=f", and {old.link('adr')} is marked as deprecated" if old.link("adr") else "",
+                name=decided.name,
+                status=decided.status,
+                record=f", and {decided.link('adr')} is marked as deprecated" if decided.link("adr") else "",
             )
+    elif decided:  # a server is resuming a terminal's run, and they may have signed since it began
+        raise BadInput(
+            f"It would overwrite {decided.name}, which people have signed. To finish it in a terminal,"
+            f" run `council resume {request.resumes}`."
+        )
+    elif destination.path.exists():
+        yield f"The packet overwrites {destination.path}, as was asked when the run began."
 
 
 def _brevity(seats: Sequence[Seat]) -> Iterator[str]:

@@ -1,13 +1,17 @@
-"""What the two servers share: their flags as the engine's limits, and errors that are safe to send."""
+"""What the two servers share: their flags as the engine's limits, two reports, and errors that are safe to send."""
 
 from argparse import Namespace
+from typing import Any
 
+from councilkit.engine.decisions import Decisions
 from councilkit.engine.engine import ServerEngine
+from councilkit.engine.history import HistoryEntry
 from councilkit.engine.limits import ServerLimits
 from councilkit.engine.workspaces import Workspaces
 from councilkit.model.choices import BACKENDS, KEY_SOURCES
 from councilkit.secrets.guard import environment_guard
-from councilkit.support.errors import CouncilError
+from councilkit.support.errors import BadInput, CouncilError
+from councilkit.support.jsonable import jsonable
 from councilkit.support.messages import Wording, worded
 from councilkit.support.text import plain
 from councilkit.support.values import choose, positive
@@ -27,6 +31,22 @@ def start_engine(args: Namespace, wording: Wording, workspaces: Workspaces) -> S
         repo_access=getattr(args, "repo_access", False),
     )
     return ServerEngine(wording, limits)
+
+
+def check_report(decisions: Decisions) -> dict[str, Any]:
+    """As `council check --json` has it."""
+    (accepted, findings), twins = decisions.check(), decisions.twins()
+    ok = not any(finding.level == "error" for finding in (*findings, *twins))
+    warnings = {"warnings": jsonable(twins)} if twins else {}
+    return {"ok": ok, "accepted": accepted, **warnings, "findings": jsonable(findings)}
+
+
+def why_not_resumable(run: HistoryEntry, limits: ServerLimits) -> str | None:
+    try:
+        limits.take_over(run.id)
+    except BadInput as error:
+        return environment_guard().mask(plain(error.cause))
+    return None
 
 
 def explain(error: CouncilError, wording: Wording) -> str:

@@ -168,6 +168,9 @@ async def test_every_tool_works(council, provider, transport, mode):
         assert await agent("check_decisions") == {"ok": True, "accepted": 1, "findings": []}
         council.write("queue.py", "jobs = {}\n")
         assert [each["kind"] for each in (await agent("check_decisions"))["findings"]] == ["changed"]
+        for name in ("one", "two"):
+            council.write(f"docs/adr/0001-{name}.md", f"# {name}\n")
+        assert await agent("check_decisions") == council("check", "--json").json
 
         status = await agent("council_status")
         assert (status["limits"]["ceiling_usd"], status["limits"]["total_cap_usd"]) == (5, 25)
@@ -705,6 +708,9 @@ async def test_a_waiting_run_is_resumed_and_answered_after_a_restart_and_then_go
     async with connect(council) as agent:
         run = (await agent.ask(assign={"chair": "relay"}, files=["queue.py"]))["run"]
     async with connect(council) as agent:
+        assert [(one["run"], one["state"]) for one in (await agent("council_status"))["unfinished"]] == [
+            (run, "waiting")
+        ]
         [seat] = (await agent("resume_run", run=run))["waiting"]
         assert "JSON" in await agent.refused("answer_seat", run=run, role=seat["role"], text="Postgres, I think.")
         result = await agent("answer_seat", run=run, role=seat["role"], phase=seat["phase"], text=verdict())

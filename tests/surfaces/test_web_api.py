@@ -592,6 +592,57 @@ def test_the_rest_of_a_run_is_planned_first_and_changed_only_as_confirmed(serve,
     assert (answer.status_code, answer.json()["plan"]["reused"], len(provider.requests)) == (409, 0, 9)
 
 
+def test_a_terminals_run_is_resumed_within_the_servers_limits(serve, council, provider):
+    provider.on(Error(401), role="chair", times=1)
+    council.write("docs/queue.md", "An old note.")
+    words = "--out", "docs/queue.md", "--force", "--max-cost", "20", "--context-files", "-"
+    council.debate("--mode", "compare", *words, stdin=b"Peak is 40.")
+    server = serve()
+    [run] = server.get("/api/history").json()["runs"]
+    plan = server.post(f"/api/runs/{run['id']}/plan").json()
+    assert (run["resumable"], plan["reused"], plan["ceiling_usd"]) == (True, 4, 5)
+    assert any("overwrites" in warning for warning in plan["warnings"])
+    assert server.wait(server.post(f"/api/runs/{run['id']}/resume").json()["id"])["state"] == "finished"
+    assert front_matter((council.cwd / "docs/queue.md").read_text())["decision"] == "Postgres"
+    assert len(provider.requests) == 6 and "Peak is 40." in provider.requests[-1].prompt
+
+
+def test_a_run_that_goes_beyond_the_servers_limits_is_left_to_the_terminal_with_the_reason(serve, council, provider):
+    def wait(topic, *words, **options):
+        council.debate("--mode", "quick", "--assign", "advisor=relay", "--topic", topic, *words, **options)
+
+    outside = council.write("other/notes.md", "Private.", under=council.folder)
+    (council.cwd / "link").symlink_to(outside.parent)
+    wait("may not work", cwd=outside.parent)
+    wait("may not write", "--out", "link/queue.md")
+    wait("It reads", "--context-files", outside)
+    wait("a gateway that this server does not use", "--gateway-url", f"{provider.url}/another")
+    wait("a gateway", "--gateway-agent", "main")
+    wait("was not kept", "--allow-secrets")
+    server = serve()
+    runs = server.get("/api/history").json()["runs"]
+    assert len(runs) == 6
+    for run in runs:
+        assert not run["resumable"] and run["topic"] in run["why_not"] and f"{run['id']}`" in run["why_not"]
+        for step in ("plan", "resume"):
+            assert server.post(f"/api/runs/{run['id']}/{step}").json()["detail"] == run["why_not"]
+
+
+def test_resuming_neither_leaves_a_gateway_for_the_vendors_nor_overwrites_a_signed_packet(serve, council, provider):
+    council.provision("anthropic")
+    council.debate("--mode", "compare")
+    provider.on(Error(401), role="chair")
+    council.direct("--mode", "compare", "--force")
+    council("accept", SLUG, "--by", "Teammate")
+    council.env["COUNCIL_GATEWAY_URL"] = provider.url
+    council.direct("--topic", "Buy a server?", "--mode", "compare", "--gateway-token", key_of("gateway"))
+    server, calls = serve(gateway=False), len(provider.requests)
+    runs = [run for run in server.get("/api/history").json()["runs"] if run["state"] == "unfinished"]
+    for run, why in zip(runs, ("through a gateway", "which people have signed"), strict=True):
+        assert why in server.post(f"/api/runs/{run['id']}/resume").json()["detail"]
+    assert len(provider.requests) == calls
+
+
 def test_files_are_listed_as_a_run_takes_them_and_each_bad_one_is_named(serve, council):
     for name, text in {
         ".gitignore": "*.log",

@@ -1,19 +1,24 @@
 """The tools that only read, and cost nothing. Each docstring is the description that an agent reads."""
 
 import asyncio
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
+from councilkit.engine import history
 from councilkit.engine.decisions import front_matter
 from councilkit.engine.engine import ServerEngine
 from councilkit.engine.status import Status
 from councilkit.packets.continuing import open_questions
 from councilkit.packets.library import Packet
+from councilkit.support.files import within
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import one_line, plain
 from councilkit.surfaces.mcp import parameters as p
 from councilkit.surfaces.mcp.results import Check, Decision, DecisionList, ServerStatus, progress
+from councilkit.surfaces.serving import check_report, why_not_resumable
 
 _LISTED = ("path", "date", "status", "topic", "title", "vote", "revisit", "decided_by", "needs")
+_MOST_UNFINISHED = 10
 
 
 class Reading:
@@ -70,11 +75,10 @@ class Reading:
 
         Use it after changing files that a decision rests on. Tell the user what it finds; only a person can accept.
         """
-        accepted, findings = self._workspaces.decisions(workspace_root).check()
-        return {"ok": not findings, "accepted": accepted, "findings": jsonable(findings)}
+        return cast(Check, check_report(self._workspaces.decisions(workspace_root)))
 
     async def council_status(self, workspace_root: p.WorkspaceRoot = None) -> ServerStatus:
-        """Report the server's limits, spending and live runs, and the families, models, roles and presets.
+        """Report the server's limits, spending, live and unfinished runs, and the families, models, roles and presets.
 
         Use it to choose members, a preset or a model, to find a run's id, or to learn why a call was refused.
         """
@@ -106,12 +110,21 @@ class Reading:
         return {
             "limits": jsonable(limits),
             "runs": going,
+            "unfinished": self._unfinished(),
             "families": status.families(),
             "models": models,
             "roles": status.roles(),
             "presets": status.presets(),
             "tiers": status.tiers(),
         }
+
+    def _unfinished(self) -> list[dict[str, Any]]:
+        ours = [run for run in history.runs()[0] if run.unfinished and within(Path(run.cwd), self._workspaces.roots)]
+        return [
+            {"run": run.id, "question": one_line(run.topic, 120), "state": run.state, "saved_calls": run.saved_calls}
+            | ({"why_not_resumable": why} if (why := why_not_resumable(run, self._engine.limits)) else {})
+            for run in ours[:_MOST_UNFINISHED]
+        ]
 
 
 def _about(packet: Packet) -> dict[str, Any]:

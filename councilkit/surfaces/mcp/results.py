@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, Required, cast
+from typing import Any, Literal, NotRequired, Required, cast
 
 from typing_extensions import TypedDict  # before Python 3.12, pydantic cannot read the standard one
 
@@ -77,12 +77,14 @@ class Decision(TypedDict):
 class Check(TypedDict):
     ok: bool
     accepted: int
+    warnings: NotRequired[list[dict[str, Any]]]
     findings: list[dict[str, Any]]
 
 
 class ServerStatus(TypedDict):
     limits: dict[str, Any]
     runs: list[dict[str, str]]
+    unfinished: list[dict[str, Any]]
     families: list[dict[str, Any]]
     models: list[dict[str, Any]]
     roles: list[dict[str, str]]

@@ -58,6 +58,10 @@ class Plan(BaseModel):
     confirmation: str = _about("Send it back to start exactly this run.")
 
 
+class ChangedPlan(Error):
+    plan: Plan = _about("As it now is. Nothing was spent.")
+
+
 class Record(BaseModel):
     run: str
     decision: str | None
@@ -82,6 +86,7 @@ class WaitingSeat(BaseModel):
     prompt: str
     labels: list[str] = _about("Of the answers to score.")
     must_decide: bool
+    given: list[dict[str, str]] = _about("What its prompt holds of the debate so far: each has a `name` and `html`.")
     problem: str | None = _maybe("With the reply that was given.")
 
 
@@ -119,6 +124,8 @@ class Event(BaseModel):
     html: str | None = _maybe("The whole reply, if HTML was asked for.")
     vote: str | None = None
     readable: bool | None = _maybe("With `html`: whether its ballot, scores or verdict could be read.")
+    ready: bool | None = _maybe("With `html`: false if the seat would first want what is in `needs`.")
+    needs: list[str] | None = None
     state: State | None = _maybe("For kind `ended`.")
     server_stopping: bool | None = _maybe("For kind `ended`: the server is going down.")
 
@@ -142,6 +149,8 @@ class PastRun(BaseModel):
     here: bool = _about("Whether it was made in this repository.")
     packet: str | None = _about("Where its packet was written.")
     filed: PacketNow | None = _about("That packet as it now is, if this repository has it.")
+    resumable: bool = _about("Whether this server can go on with it. A degraded run can be, if it has no verdict.")
+    why_not: str | None = _about("For an unfinished run that it cannot go on with: why, and what to do.")
 
 
 class History(BaseModel):
@@ -174,6 +183,8 @@ class Packet(BaseModel):
     open_questions: list[str]
     markdown: str
     record: Record | None = _about("Null if you did not make the run.")
+    resumable: bool = _about("Whether that run has no verdict, and this server can ask its chair again.")
+    html: dict[str, Any] | None = _maybe("If asked for: its `lead`, its `sections`, the `whole`, and the `speeches`.")
 
 
 class Decided(BaseModel):

@@ -56,9 +56,9 @@ def build_app(engine: ServerEngine, cwd: Path, token: str) -> App:
 
     # `AccessCheck` checks the token. This only tells readers of the OpenAPI document so.
     api = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.DOCUMENTED)
-    limits = engine.limits
-    for routes in (run_routes(engine, cwd), packet_routes(cwd), file_routes(limits, cwd), setting_routes(limits, cwd)):
-        api.include_router(routes)
+    api.include_router(run_routes(engine, cwd))
+    for routes in (packet_routes, file_routes, setting_routes):
+        api.include_router(routes(engine.limits, cwd))
     app.include_router(api)
 
     @app.get("/", include_in_schema=False)

@@ -13,6 +13,7 @@ from fastapi.responses import JSONResponse
 
 from councilkit.engine import history
 from councilkit.engine.decisions import Decisions, front_matter, version_of
+from councilkit.engine.limits import ServerLimits
 from councilkit.engine.memory import diff_since
 from councilkit.engine.settings import settings_guard
 from councilkit.packets.continuing import open_questions
@@ -21,6 +22,7 @@ from councilkit.packets.library import STATUSES, Adr, Packet
 from councilkit.support.errors import BadInput
 from councilkit.support.files import repository_root, within
 from councilkit.support.jsonable import jsonable
+from councilkit.surfaces.serving import check_report, why_not_resumable
 from councilkit.surfaces.web import answers, rendering
 from councilkit.surfaces.web.answers import documented
 from councilkit.surfaces.web.bodies import Acceptance, Objection, Rejection
@@ -30,7 +32,7 @@ from councilkit.surfaces.web.problems import Problem, hiding_keys
 Words = Annotated[str, Query(description="Only those that have all of these words.")]
 
 
-def packet_routes(cwd: Path) -> APIRouter:
+def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
     routes = APIRouter(tags=["History and packets"])
     deciding = threading.Lock()  # each decision reads a packet and writes it again
 
@@ -44,6 +46,7 @@ def packet_routes(cwd: Path) -> APIRouter:
         rows = [
             run.to_json()
             | {"here": within(Path(run.cwd), [root]), "filed": _now(filed[run.id].packet) if run.id in filed else None}
+            | _resumption(run, limits)
             for run in runs
             if all(word in f"{run.topic} {run.decision or ''}".casefold() for word in words)
         ]
@@ -63,11 +66,7 @@ def packet_routes(cwd: Path) -> APIRouter:
     @routes.get("/check", summary="Decisions that need a look", responses=documented(answers.Check))
     def check() -> JSONResponse:
         """What `council check` reports: changed evidence, dates to revisit that have come, and broken links."""
-        decisions = Decisions(cwd)
-        (accepted, findings), twins = decisions.check(), decisions.twins()
-        ok = not any(finding.level == "error" for finding in (*findings, *twins))
-        warnings = {"warnings": twins} if twins else {}
-        return JSONResponse(jsonable({"ok": ok, "accepted": accepted, **warnings, "findings": findings}))
+        return JSONResponse(check_report(Decisions(cwd)))
 
     @routes.get("/packets/{name:path}", summary="A packet", responses=documented(answers.Packet))
     def packet(
@@ -93,6 +92,7 @@ def packet_routes(cwd: Path) -> APIRouter:
             "open_questions": open_questions(found),
             "markdown": found.text,
             "record": record,
+            "resumable": record is not None and _resumption(history.find(record["run"]), limits)["resumable"],
         }
         return JSONResponse(answer | {"html": rendering.packet_html(found, record)} if html else answer)
 
@@ -129,6 +129,11 @@ def packet_routes(cwd: Path) -> APIRouter:
         return decide(name, "objected", body)
 
     return routes
+
+
+def _resumption(run: history.HistoryEntry, limits: ServerLimits) -> dict[str, Any]:
+    why = why_not_resumable(run, limits) if run.unfinished else None
+    return {"resumable": run.unfinished and not why, "why_not": why}
 
 
 def _kind(packet: Packet) -> str:

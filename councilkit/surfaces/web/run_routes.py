@@ -9,6 +9,7 @@ from fastapi import APIRouter, Header, Query
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from councilkit.debate.forms import Form, must_decide
+from councilkit.debate.prompts import fenced
 from councilkit.engine import history
 from councilkit.engine.engine import ServerEngine
 from councilkit.engine.identity import change_since, confirmation
@@ -22,6 +23,9 @@ from councilkit.surfaces.web.answers import documented
 from councilkit.surfaces.web.bodies import Changes, Order, Question, Reply, Resumption, to_request
 from councilkit.surfaces.web.events import stream
 from councilkit.surfaces.web.problems import WORDING, Problem, hiding_keys
+from councilkit.surfaces.web.rendering import model_html
+
+_STARTED = documented(answers.Run, 202) | documented(answers.ChangedPlan, 409)
 
 
 class _EventStream(StreamingResponse):
@@ -41,7 +45,7 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         return await engine.plan_async(await asyncio.to_thread(to_request, question, cwd), dry_run=dry_run)
 
     async def prepare_rest(id: str, changes: Changes, *, dry_run: bool) -> PlannedRun:
-        saved = await asyncio.to_thread(lambda: engine.limits.take_over(history.saved_request(id)))
+        saved = await asyncio.to_thread(engine.limits.take_over, id)
         limits = {name: value for name in ("max_cost", "timeout") if (value := getattr(changes, name)) is not None}
         request = replace(saved, assign={**saved.assign, **changes.assign}, **limits)
         return await engine.plan_async(request, dry_run=dry_run)
@@ -66,7 +70,7 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         with hiding_keys(question):
             return JSONResponse(_plan_json(await prepare(question, dry_run=True)))
 
-    @routes.post("/runs", status_code=202, summary="Start a run", responses=documented(answers.Run, 202))
+    @routes.post("/runs", status_code=202, summary="Start a run", responses=_STARTED)
     async def start(order: Order) -> JSONResponse:
         """This spends money. It answers at once with the run's `id`, 402 if the estimate is over the ceiling, or 409
         and the new `plan` if that is not the one confirmed. A confirmed order that is sent again while its run is going
@@ -118,10 +122,10 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         with hiding_keys(changes := changes or Changes()):
             return JSONResponse(_plan_json(await prepare_rest(in_history(id), changes, dry_run=True)))
 
-    @routes.post("/runs/{id}/resume", status_code=202, summary="Resume a run", responses=documented(answers.Run, 202))
+    @routes.post("/runs/{id}/resume", status_code=202, summary="Resume a run", responses=_STARTED)
     async def resume(id: str, order: Resumption | None = None) -> JSONResponse:
-        """Any unfinished run in the history, from its saved request. It pays only for the calls that are left. To
-        change anything, send the `confirmation` of the plan for the rest."""
+        """A run that the history calls `resumable`, from its saved request. It pays only for the calls that are
+        left. To change anything, send the `confirmation` of the plan for the rest."""
         id, order = in_history(id), order or Resumption()
         if going := next((run for run in engine.going() if run.id == id), None):
             run = going
@@ -161,6 +165,7 @@ async def _whole(run: Run) -> dict[str, Any]:
         whole["waiting"] = [
             seat.as_text()
             | {"labels": seat.asked.labels, "must_decide": must_decide(cast(Form, seat.asked.form), seat.brief)}
+            | {"given": [{"name": name, "html": model_html(text)} for name, text in fenced(seat.asked.task)]}
             for seat in run.waiting
         ]
     if isinstance(run.error, Unwritten):  # paid for, and on no disk

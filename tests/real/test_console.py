@@ -8,6 +8,7 @@ import signal
 import subprocess
 import threading
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -214,7 +215,8 @@ def test_a_plan_that_the_keys_changed_is_shown_again_before_anything_is_spent(co
     expect(page.get_by_role("link", name="Read the result")).to_be_visible()
 
 
-def test_refusals_say_why_and_keep_the_draft(console, page, provider):
+def test_refusals_say_why_and_keep_the_draft(console, page, council, provider):
+    council.git("status")
     console()
     compose(page)
     secret = {"name": "notes.md", "mimeType": "text/plain", "buffer": key_of("gateway").encode()}
@@ -223,9 +225,14 @@ def test_refusals_say_why_and_keep_the_draft(console, page, provider):
     press(page, "See the plan")
     expect(page.locator(".files li")).to_contain_text("notes.md:1")
     expect(page.get_by_role("alert")).to_contain_text("1 file cannot be sent")
-    page.reload()
-    expect(page.locator(".files")).to_contain_text("add it again")
     press(page, "Remove notes.md")
+    page.get_by_text("More choices").click()
+    for name, typed, why in (("git_ref", "nope", "“Changes” 'nope'"), ("criteria", "Cost = 0", "a weight above 0")):
+        page.locator(f"[name={name}]").fill(typed)
+        press(page, "See the plan")
+        expect(page.get_by_role("alert")).to_contain_text(why)
+        expect(page.locator(f"[name={name}]")).to_be_focused()
+        page.locator(f"[name={name}]").fill("")
     page.get_by_label("Ceiling").fill("0.01")
     press(page, "See the plan")
     expect(page.get_by_role("alert")).to_contain_text("over the ceiling")
@@ -425,6 +432,40 @@ def test_files_are_replaced_by_name_judged_each_on_its_row_and_never_left_behind
     expect(page.locator(".listing li small")).to_have_text(["watched", "not watched", "not watched"])
 
 
+def test_a_reload_keeps_the_latest_upload_and_names_one_that_it_could_not_keep(console, page, provider):
+    console()
+    compose(page)
+    page.get_by_role("radio", name="quick").check()
+    upload(page, "queue.md", "The first version.")
+    upload(page, "queue.md", "The second version.")
+    page.locator("[type=file]").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": PNG * 30_000})
+    press(page, "See the plan")
+    expect(page.get_by_role("button", name="Convene")).to_be_visible()
+    page.reload()
+    expect(page.locator(".files li")).to_have_text([re.compile("queue.md.*uploaded"), re.compile("add it again")])
+    press(page, "See the plan")
+    expect(page.get_by_role("alert")).to_contain_text("1 file cannot be sent")
+    press(page, "Remove a.png")
+    convene(page)
+    expect(page.get_by_role("link", name="Read the result")).to_be_visible()
+    [seen] = provider.requests
+    assert "The second version." in seen.prompt and "first version" not in seen.prompt
+    assert not page.evaluate("Object.keys(sessionStorage).includes('council/uploads/')")
+
+
+def test_ask_that_is_opened_while_a_run_is_starting_does_not_offer_it_again(console, page):
+    held = []
+    console()
+    compose(page)
+    page.route("**/api/runs", lambda route: held.append(route) if route.request.post_data else route.continue_())
+    press(page, "See the plan")
+    press(page, "Convene")
+    page.get_by_role("link", name="Ask", exact=True).click()
+    expect(question(page)).to_have_value(ASK["topic"])
+    held[0].continue_()
+    expect(question(page)).to_have_value("")
+
+
 def test_a_teammates_decision_is_not_overwritten(console, page, council):
     council.debate()
     visit(page, console(), f"packet/{SLUG}")
@@ -496,6 +537,36 @@ def test_a_failed_chair_is_changed_and_only_its_call_is_paid_for(console, page, 
     press(page, "Resume for")
     expect(page.get_by_role("link", name="Read the result")).to_be_visible()
     assert len(provider.requests) == 10 and "grok-4.7" in provider.requests[-1].model
+
+
+def test_history_resumes_a_terminals_run_or_says_why_it_cannot(console, page, council, provider):
+    provider.on(Error(401), role="chair", times=2)
+    council.debate("--mode", "compare", "--out", "docs/queue.md")
+    council.debate("--mode", "compare", "--topic", "Buy a server?", "--out", council.folder / "outside.md")
+    visit(page, console(), "history")
+    beyond = page.locator(".entry", has_text="Buy a server?")
+    expect(beyond).to_contain_text(re.compile(r"outside.md, where this server may not write.*council resume \d"))
+    speaks_plainly(page)
+    press(page, ASK["topic"])
+    press(page, "Resume for")
+    press(page, "Read the result")
+    expect(page.locator(".about")).to_contain_text("docs/queue.md")
+    assert len(provider.requests) == 11
+
+
+def test_a_chair_whose_verdict_was_unreadable_is_asked_again(console, page, council, provider):
+    provider.on("I cannot say.", role="chair", times=2)
+    server = console()
+    server.run(mode="compare")
+    visit(page, server, "history")
+    press(page, "the chair can be asked again")
+    expect(page.locator(".notice")).to_contain_text("Asking the chair again reuses")
+    press(page, "Ask the chair again")
+    press(page, "Resume for")
+    press(page, "Read the result")
+    expect(page.locator(".decision h2")).to_have_text("Postgres")
+    expect(page.get_by_role("link", name="Ask the chair again")).to_have_count(0)
+    assert len(provider.requests) == 7 and [path.name for path in council.cwd.glob("*/*.md")] == [f"{SLUG}.md"]
 
 
 def test_a_review_is_ranked_as_its_packet_ranks_it_and_says_whose_answer_is_which(console, page, council, provider):
@@ -635,10 +706,12 @@ def test_exploring_criteria_readiness_and_continuing(console, page, council, pro
     assert len(provider.requests) == 5 and [path.name for path in council.cwd.glob("*/*.md")] == [f"{SLUG}.md"]
 
 
-def test_a_person_fills_in_relay_seats_and_a_reload_loses_no_words(console, page, council, provider):
-    def turn(name):
-        return page.get_by_role("region", name=name)
+def turn_of(page, name):
+    return page.get_by_role("region", name=name)
 
+
+def test_a_person_fills_in_relay_seats_and_a_reload_loses_no_words(console, page, council, provider):
+    turn = partial(turn_of, page)
     console()
     compose(page)
     page.locator("[name=options]").fill("Postgres\nRedis")
@@ -651,14 +724,16 @@ def test_a_person_fills_in_relay_seats_and_a_reload_loses_no_words(console, page
     page.reload()
     expect(page.locator(".bar .badge")).to_have_text("Waiting")
     speaks_plainly(page)
+    assert not re.search("The answer of|Votes", page.locator("main").inner_text())
     turn("Skeptic: answers").get_by_role("radio", name="Redis").check()
     press(page, "Send as the skeptic")
     expect(turn("Skeptic: scores").get_by_role("spinbutton")).to_have_count(12)
     expect(turn("Skeptic: scores").get_by_role("group", name="Answer A")).to_contain_text("The answer of the builder.")
-    expect(page.locator(".notice")).to_have_count(0)
+    assert not re.search("A: Builder|The answer of", page.locator(".live").inner_text())
     for box in turn("Skeptic: scores").get_by_role("spinbutton").all():
         box.fill("7")
     press(page, "Send as the skeptic")
+    expect(page.locator("[data-role=builder] .words").first).to_be_visible()
     turn("Chair: verdict").get_by_role("radio", name="Postgres").check()
     turn("Chair: verdict").get_by_label("In short").fill("One store.")
     turn("Chair: verdict").get_by_label("Your reasons").fill("It is less to run.")
@@ -668,6 +743,64 @@ def test_a_person_fills_in_relay_seats_and_a_reload_loses_no_words(console, page
     front = front_matter((council.cwd / PACKET).read_text())
     assert (front["seats"][0]["final"], front["degraded"], len(provider.requests)) == ("Redis", [], 6)
     assert "Redis has never paged me." in provider.requests[-1].prompt
+
+
+def test_a_pasted_reply_pros_and_cons_and_a_ranking_reach_the_debate(console, page, provider):
+    def paste(phase, text):
+        turn_of(page, phase).get_by_label("whole reply").fill(text)
+        turn_of(page, phase).get_by_role("button", name="Send its reply").click()
+
+    server = console()
+    run = server.start(mode="dialectic", members=["skeptic", "builder"], assign={"skeptic": "relay", "chair": "relay"})
+    visit(page, server, f"run/{run}")
+    turn_of(page, "answers").get_by_text("Or have a model").click()
+    paste("answers", "Redis, I think.")
+    expect(page.get_by_role("alert")).to_contain_text("The reply was not taken")
+    paste("answers", ballot("Redis", "From elsewhere."))
+    expect(turn_of(page, "defences").locator(".quoted")).to_contain_text(["From elsewhere.", "answer of the builder"])
+    press(page, "Show it anyway")
+    expect(page.locator("[data-role=builder] .words").first).to_be_visible()
+    turn_of(page, "defences").get_by_text("Or have a model").click()
+    paste("defences", ballot("Redis"))
+
+    entries = turn_of(page, "pros and cons").get_by_role("group", name=re.compile(r"Option \d"))
+    for at, name in enumerate(("Redis", "Postgres")):
+        expect(entries).to_have_count(at + 1)
+        entries.nth(at).get_by_label("Name").fill(name)
+        entries.nth(at).get_by_label("Against").fill(f"{name} pages us\nIt costs")
+    press(page, "Send as the chair")
+    ranking = turn_of(page, "rankings")
+    expect(ranking).to_contain_text("Postgres pages us")
+    for label, text in (("Your case", "Least change."), ("first choice", "Redis"), ("Second", "Postgres")):
+        ranking.get_by_label(label).fill(text)
+    page.reload()
+    press(page, "Send as the skeptic")
+    expect(turn_of(page, "verdict")).to_contain_text(re.compile("Vote: Redis > Postgres.*Redis: 5", re.DOTALL))
+    assert "Redis pages us" in provider.requests[-1].prompt
+
+
+def test_a_person_gives_the_findings_of_a_review_that_began_in_a_terminal(console, page, council):
+    adr, rule = "docs/adr/0001-use-postgres.md", "Jobs are kept in Postgres, and no second broker is added."
+    council.write(adr, f"# 1. Use Postgres\n\n## Status\n\nAccepted\n\n## Decision\n\n{rule} See `src/`.\n")
+    council.write("src/queue.py", "import psycopg\n")
+    council.commit()
+    council.write("src/queue.py", "import psycopg\nimport redis\n")
+    council("review", "--base", "HEAD", "--members", "skeptic", "--assign", "skeptic=relay", "--yes")
+    server = console()
+    visit(page, server, "history")
+    press(page, "Resume")
+    press(page, re.compile("^Resume$"))
+    page.get_by_label("Does the change keep").fill("No.")
+    finding = page.get_by_role("group", name="Finding 1")
+    for label, text in (("File", "src/queue.py"), ("Line", "2"), ("goes against", adr), ("own words", rule)):
+        finding.get_by_label(label).fill(text)
+    expect(finding.locator(":is(input, textarea):invalid")).to_have_count(1)
+    finding.get_by_label("What is wrong").fill("It adds Redis.")
+    press(page, "Send as the skeptic")
+    press(page, "Read the result")
+    expect(page.locator(".result")).to_contain_text("It adds Redis.")
+    [found] = server.get(f"/api/packets/{page.url.rpartition('/')[2]}").json()["record"]["findings"]
+    assert (found["line"], found["severity"], found["verified"]) == (2, "high", True)
 
 
 def test_an_adr_is_superseded_with_objections_and_two_sign_offs(console, page, council):
@@ -770,7 +903,7 @@ def test_axe_finds_nothing_serious_and_every_page_fits(console, page, council, p
     council.write("queue.md", "Peak is 40.\n")
     council.commit()
     server = console()
-    run = server.run(mode="review", options=long, context_files=["queue.md"])
+    run = server.run(mode="review", options=long, criteria=["Cost", "Speed", "Risk"], context_files=["queue.md"])
     waiting = server.run(topic="Buy a server?", assign={"skeptic": "relay:a person"}, options=long, criteria=["Cost"])
     visit(page, server, f"new/continue%2F{SLUG}")
     check("Who owns the migration?")

@@ -1,5 +1,7 @@
 // The REST API, and the token that opens it.
 
+import { isGoing } from "./format.js";
+
 const TOKEN = "council-token";
 const NO_ANSWER = "The server does not answer. Is `council serve` still running?";
 
@@ -56,8 +58,16 @@ export async function getOffer(signal) {
   return Object.assign({}, ...(await Promise.all(["models", "roles", "presets"].map((path) => get(path, signal)))));
 }
 
-/** @param {string} id @param {AbortSignal} signal @returns {Promise<PastRun | undefined>} */
-export const getPastRun = async (id, signal) => (await get("history", signal)).runs.find((run) => run.id === id);
+/** @param {string} name @param {AbortSignal} [signal] @returns {Promise<Packet>} */
+export const getPacket = (name, signal) => get(`packets/${encodeURIComponent(name)}?html=true`, signal);
+
+// The runs that this server has going, and the rest of the history.
+/** @param {AbortSignal} signal @returns {Promise<{ going: Run[], past: PastRun[], problems: string[] }>} */
+export async function getRuns(signal, query = "") {
+  const [live, { runs, problems }] = await Promise.all([get("runs", signal), get(`history?${query}`, signal)]);
+  const going = live.runs.filter(isGoing);
+  return { going, past: runs.filter((run) => !going.some((other) => other.run === run.id)), problems };
+}
 
 // A run's events after the one with the id `last`. EventSource cannot send the token, so the stream is read with fetch.
 /** @param {string} run @param {string} last @param {AbortSignal} signal @returns {AsyncGenerator<RunEvent>} */

@@ -32,10 +32,14 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** @param {string} selector @param {unknown[]} items */
+export const list = (selector, items) => h(selector, ...items.map((item) => h("li", item)));
+
 /** @param {string} html */
 export function prose(html) {
   const element = h("div.prose", { dir: "auto" });
   element.innerHTML = policy ? policy.createHTML(html) : html;
+  for (const wide of element.querySelectorAll("table, pre")) wide.setAttribute("tabindex", "0"); // keys can scroll it
   return element;
 }
 

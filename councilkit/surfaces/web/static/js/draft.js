@@ -1,11 +1,13 @@
 // Questions being composed. Each way in has a draft of its own, so a follow-up never touches a new question.
-// A draft outlasts a reload, except for the content of its uploads, which storage is too small for.
+// A draft outlasts a reload. So do its uploads, as far as the tab's storage has room; the form names any that did not.
 
-import { post } from "./api.js";
+import { getPacket, post } from "./api.js";
 import { address, lines } from "./format.js";
+import { recall, store } from "./storage.js";
 
 const IMAGE = /\.(png|jpe?g|gif|webp)$/i;
 const LISTS = ["options", "criteria", "urls", "scope"];
+const UPLOADS_KEPT = 1.5 * 2 ** 20; // bytes for each draft; a tab can store about 5 MB in all
 
 /** @returns {Choices} */
 export const noChoices = () => ({ assign: {}, kept: {}, parked: {} });
@@ -28,37 +30,48 @@ export function draftFor(key) {
 /** @param {string} key */
 function discard(key) {
   drafts.delete(key);
-  sessionStorage.removeItem(`council-draft/${key}`);
+  for (const kind of ["draft", "uploads"]) store(`${kind}/${key}`, null);
 }
 
 export class Draft {
+  // What the form has just had planned, for the next page to take.
+  /** @type {Awaited<ReturnType<typeof planOf>> | undefined} */
+  planned;
+
   /** @param {string} key */
   constructor(key) {
     this.key = key;
     this.form = key ? address("new", key) : "#/new";
-    const stored = sessionStorage.getItem(`council-draft/${key}`);
+    const [kept, uploads] = [recall(`draft/${key}`), new Map(recall(`uploads/${key}`))];
     const [, how, name] = /^(follow|supersede|continue)\/(.+)/s.exec(key) ?? [];
-    this.isNew = !stored;
+    this.isNew = !kept;
     // A value is replaced and never changed, so whoever holds one has what was there at the time.
     /** @type {DraftValue} */
-    this.value = stored
-      ? JSON.parse(stored)
-      : { ...blank(key ? draftFor("").value.lineup : noChoices()), earlier: how ? { how, name } : undefined };
+    this.value = kept ?? { ...blank(key ? draftFor("").value.lineup : noChoices()), earlier: how && { how, name } };
+    for (const file of this.value.files)
+      if (uploads.has(file.name)) file.content = Promise.resolve(uploads.get(file.name));
   }
 
   /** @param {Partial<DraftValue>} changes */
   update(changes) {
     this.value = { ...this.value, ...changes };
     this.isNew = false;
-    const place = `council-draft/${this.key}`;
-    try {
-      sessionStorage.setItem(
-        place,
-        JSON.stringify({ ...this.value, files: this.value.files.map(({ content, ...rest }) => rest) }),
-      );
-    } catch {
-      sessionStorage.removeItem(place); // too long to store; an older draft must not come back in its place
+    store(`draft/${this.key}`, { ...this.value, files: this.value.files.map(({ content, ...rest }) => rest) });
+    if (changes.files) this.#keepUploads(changes.files);
+  }
+
+  /** @param {DraftFile[]} files */
+  async #keepUploads(files) {
+    store(`uploads/${this.key}`, null); // at once, so that no reload can bring back a version that was replaced
+    const kept = [];
+    let room = UPLOADS_KEPT;
+    for (const { name, size = 0, content } of files) {
+      const read = size <= room ? await content?.catch(() => undefined) : undefined;
+      if (read === undefined) continue;
+      kept.push([name, read]);
+      room -= size;
     }
+    if (drafts.get(this.key)?.value.files === files) store(`uploads/${this.key}`, kept);
   }
 
   // What was sent now belongs to its run. The line-up stays, and so does anything written since.
@@ -70,11 +83,11 @@ export class Draft {
     }
     discard(`sent/${lastRun()}`); // only the latest can be edited and sent again, so that storage never fills
     draftFor(`sent/${run}`).update(sent);
-    sessionStorage.setItem("council-last-run", run);
+    store("last-run", run);
   }
 }
 
-export const lastRun = () => sessionStorage.getItem("council-last-run");
+export const lastRun = () => recall("last-run");
 
 /** @param {DraftValue} value */
 export function isComplete({ earlier, texts, answers, files }) {
@@ -95,14 +108,7 @@ export async function filesBody(files) {
 }
 
 /** @param {Choices} lineup */
-const chosen = ({ preset, mode, tier, members, effort, no_chair }) => ({
-  preset,
-  mode,
-  tier,
-  members,
-  effort,
-  no_chair,
-});
+const chosen = ({ assign, kept, parked, rounds, max_cost, ...rest }) => rest;
 
 /** @param {DraftValue} value @returns {Promise<Seating>} */
 export function getSeating({ texts, files, lineup }) {
@@ -117,9 +123,14 @@ export function getSeating({ texts, files, lineup }) {
   });
 }
 
-// `questions` are those of the packet that is continued, as it now stands.
-/** @param {DraftValue} value @param {string[]} questions */
-export async function questionBody(value, questions) {
+/** @param {DraftValue} value @returns {Promise<{ value: DraftValue, question: object, plan: Plan }>} */
+export async function planOf(value) {
+  const question = await questionBody(value);
+  return { value, question, plan: await post("plan", question) };
+}
+
+/** @param {DraftValue} value */
+async function questionBody(value) {
   const { earlier, texts, switches, answers, files, lineup } = value;
   const written = Object.entries(texts).filter(([, text]) => text.trim());
   const common = {
@@ -133,7 +144,8 @@ export async function questionBody(value, questions) {
   if (earlier?.how === "continue") {
     // Only 1 to 9 are read as a question's number; the rest go by their place.
     const numbered = (text, at) => (text.trim() && at < 9 ? `${at + 1}: ${text}` : text);
-    const given = questions.map((question, at) => numbered(answers[question] ?? "", at));
+    const { open_questions } = await getPacket(earlier.name); // as it now stands
+    const given = open_questions.map((question, at) => numbered(answers[question] ?? "", at));
     return { ...common, continues: earlier.name, answers: [...given, answers[""] ?? ""] };
   }
   return {

@@ -19,13 +19,15 @@ export function size(bytes) {
 }
 
 // A date alone would be read as UTC, and so be a day early in the Americas.
-/** @param {string | undefined} iso */
-export function when(iso) {
-  if (!iso) return "";
+/** @param {unknown} typed */
+export function when(typed) {
+  const iso = String(typed ?? "");
   const timed = iso.includes("T");
+  const date = new Date(timed ? iso : `${iso}T12:00`);
+  if (!/^\d{4}-\d\d-\d\d/.test(iso) || isNaN(+date)) return iso; // someone's edit
   /** @type {Intl.DateTimeFormatOptions} */
   const style = { dateStyle: "medium", timeStyle: timed ? "short" : undefined };
-  return new Date(timed ? iso : `${iso}T12:00`).toLocaleString(undefined, style);
+  return date.toLocaleString(undefined, style);
 }
 
 // Each seat keeps one colour on every page.
@@ -44,6 +46,17 @@ export const lines = (text) => text.split("\n").flatMap((line) => line.trim() ||
 // People edit packets by hand, so a key may hold one value, several or none.
 /** @param {unknown} value @returns {any[]} */
 export const rows = (value) => [value ?? []].flat().filter(Boolean);
+
+/** @param {Front} front */
+export const choiceOf = (front) => front.accepted_option ?? front.decision;
+
+/** @type {(run?: { state: string } | null) => boolean} */
+export const isGoing = (run) => ["queued", "running", "waiting"].includes(run?.state ?? "");
+/** @type {(run?: { state: string }) => boolean} */
+export const hasResult = (run) => ["finished", "degraded"].includes(run?.state ?? "");
+
+/** @param {number} calls */
+export const callsSaved = (calls) => `${count(calls, "finished call")} ${calls === 1 ? "is" : "are"} saved`;
 
 /** @param {string} page @param {string} name */
 export const address = (page, name) => `#/${page}/${encodeURIComponent(name)}`;

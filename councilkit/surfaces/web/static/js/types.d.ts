@@ -13,7 +13,7 @@ interface Window {
   trustedTypes?: { createPolicy(name: string, rules: object): { createHTML(html: string): string } };
 }
 
-// An upload has `content`, as base64, until a reload loses it.
+// An upload has `content`, as base64, unless a reload has lost it.
 type DraftFile = { name: string; inRepository?: boolean; size?: number; content?: Promise<string>; replaced?: boolean };
 
 // Only what the person chose. The server fills in the rest, from the preset and their defaults.
@@ -151,6 +151,7 @@ interface RunRecord {
 type WaitingSeat = Record<"role" | "phase" | "declared" | "form" | "prompt", string> & {
   labels: string[];
   must_decide: boolean;
+  given: { name: string; html: string }[];
   problem?: string;
 };
 
@@ -188,6 +189,8 @@ type PastRun = Record<"id" | "started" | "state" | "topic" | "mode" | "cwd", str
   here: boolean;
   packet: string | null;
   filed: PacketNow | null;
+  resumable: boolean;
+  why_not: string | null;
 };
 
 type Front = Record<string, any>; // people edit it
@@ -207,6 +210,7 @@ interface Packet {
   open_questions: string[];
   markdown: string;
   record: RunRecord | null;
+  resumable: boolean;
   html: {
     lead: string;
     against_majority: string;

@@ -43,6 +43,7 @@ export const LABELS = {
 
 /** @type {[RegExp, string][]} */
 const PHRASES = [
+  [/To ask the chair again and reuse .*? may help\./g, "Asking the chair again reuses the members' calls."],
   [
     /([Uu]se |[Cc]hoose another with |[Cc]hoose its model with )?(`assign`|--assign) (\S+)=MODEL/g,
     "choose another model for the $3",
@@ -70,7 +71,7 @@ export function said(message) {
   const worded = PHRASES.reduce((text, [pattern, words]) => text.replace(pattern, words), message)
     .replace(/`(\w+)`/g, label)
     .replace(/(?<![\w-])--([a-z-]+)/g, label)
-    .replace(/^[a-z](?=[a-z]* the )/, (letter) => letter.toUpperCase());
+    .replace(/^t(?=he )|^[a-z](?=[a-z]* the )/, (letter) => letter.toUpperCase());
   return withCode(worded);
 }
 

@@ -1,12 +1,12 @@
 // The question, its evidence and the line-up; or, to continue a packet, the answers to its open questions.
 
-import { get, getOffer } from "../api.js";
-import { fill, h } from "../dom.js";
-import { draftFor, isComplete, lastRun } from "../draft.js";
-import { address, count, lines, rows } from "../format.js";
+import { get, getOffer, getPacket, getRuns } from "../api.js";
+import { fill, h, list } from "../dom.js";
+import { draftFor, isComplete, lastRun, planOf } from "../draft.js";
+import { address, choiceOf, count, hasResult, lines, rows } from "../format.js";
 import { filesField } from "../parts/files.js";
 import { ceilingField, lineupPanel } from "../parts/lineup.js";
-import { card, field, notice, tick } from "../parts/widgets.js";
+import { card, field, notice, ownWords, tick } from "../parts/widgets.js";
 import { LABELS } from "../words.js";
 
 /** @import { Draft } from "../draft.js" */
@@ -32,15 +32,12 @@ export async function composePage(key, signal) {
   const [offer, { defaults }, packet] = await Promise.all([
     getOffer(signal),
     get("settings", signal),
-    earlier && get(`packets/${encodeURIComponent(earlier.name)}`, signal),
+    earlier && getPacket(earlier.name, signal),
   ]);
   const continuing = earlier?.how === "continue";
   if (packet && draft.isNew && !continuing) draft.update(carriedOver(packet, earlier?.how === "supersede"));
-  const [files, lineup, problem] = [
-    filesField(draft, signal),
-    continuing ? null : await lineupPanel(draft, offer),
-    h("div"),
-  ];
+  const [files, problem] = [filesField(draft, signal), h("div")];
+  const lineup = continuing ? null : await lineupPanel(draft, offer);
 
   async function onsubmit(event) {
     event.preventDefault();
@@ -48,31 +45,36 @@ export async function composePage(key, signal) {
     const found = (await Promise.all([files.trouble(), lineup?.trouble()])).filter(Boolean);
     if (!found.length && !isComplete(draft.value))
       found.push(continuing ? "Give an answer, or a file." : "Write the question.");
-    if (found.length) fill(problem, notice("bad", "Not ready", found));
-    else if (!signal.aborted) location.hash = key ? address("plan", key) : "#/plan";
+    if (found.length) return fill(problem, notice("bad", "Not ready", found));
+    try {
+      const planned = await planOf(draft.value);
+      if (signal.aborted) return;
+      draft.planned = planned;
+      location.hash = key ? address("plan", key) : "#/plan";
+    } catch (error) {
+      fill(problem, notice("bad", "Not ready", error.message));
+      const box = form.elements.namedItem(error.field?.split("[")[0] ?? "");
+      if (!(box instanceof HTMLElement)) return;
+      more.open ||= more.contains(box);
+      box.focus();
+    }
   }
 
   const [text, onOff] = [textField.bind(null, draft), switchField.bind(null, draft, defaults)];
-  const criteria = text(
-    "criteria",
-    "textarea",
-    { placeholder: "Running cost = 3\nSimplicity" },
-    "What to score them on, with weights",
-  );
+  const criteria = text("criteria", "textarea", "What to score them on, with weights", "Running cost = 3\nSimplicity");
   const more = h(
     "details.more",
     h("summary", "More choices"),
     h(
       "div.stack",
-      continuing ? criteria : text("current", "input", {}, "The option that you have today"),
-      text("explore_in", "input", { placeholder: "src" }, "Explore, but nowhere else"),
-      text("git_ref", "input", { placeholder: "uncommitted" }, "A diff: uncommitted, staged, a revision or a range"),
-      offer.allow_urls && text("urls", "textarea", {}, "One address a line"),
-      text("language", "input", { placeholder: defaults.language }, "Of the answers"),
-      !continuing &&
-        text("scope", "textarea", { placeholder: "src/queue/**" }, "The paths that the decision is about, one a line"),
-      text("timeout", "input", { type: "number", min: 1 }, "Seconds for each call; the chair gets twice that"),
-      text("temperature", "input", { type: "number", min: 0, max: 2, step: "any" }, "For the models that take one"),
+      continuing ? criteria : text("current", "input", "The option that you have today"),
+      text("explore_in", "input", "Explore, but nowhere else", "src"),
+      text("git_ref", "input", "A diff: uncommitted, staged, a revision or a range", "uncommitted"),
+      offer.allow_urls && text("urls", "textarea", "One address a line"),
+      text("language", "input", "Of the answers", defaults.language),
+      !continuing && text("scope", "textarea", "The paths that the decision is about, one a line", "src/queue/**"),
+      text("timeout", "input", "Seconds for each call; the chair gets twice that", "", { type: "number", min: 1 }),
+      text("temperature", "input", "For the models that take one", "", { type: "number", min: 0, max: 2, step: "any" }),
       onOff("search", "Once, for the question"),
       !continuing && onOff("adr", "Beside the packet, in the repository's own form"),
       onOff("no_prior", "The seats are otherwise told of the accepted ones"),
@@ -83,59 +85,36 @@ export async function composePage(key, signal) {
   more.open = [...more.querySelectorAll("input, textarea")].some((/** @type {any} */ box) =>
     box.type === "checkbox" ? box.checked : box.value,
   );
-  const topic = {
-    required: true,
-    "data-first": true,
-    placeholder: "Should we move the job queue to Postgres?",
-    onchange: lineup?.load,
-  };
+  const topic = { required: true, "data-first": true, onchange: lineup?.load };
+  const goal = { required: true, pattern: ".*\\S.*" };
+  const choices = text(
+    "options",
+    "textarea",
+    "One a line, or let the seats propose them",
+    "Stay on Redis\nMove to Postgres",
+  );
   const question = h(
     "section.stack",
     continuing && packet
       ? answerFields(draft, packet)
       : [
-          text("topic", "textarea.topic", topic),
-          text(
-            "goal",
-            "input",
-            { required: true, pattern: ".*\\S.*", placeholder: "Halve on-call pages by March" },
-            "What the decision is for",
-          ),
-          h(
-            "div.pair",
-            text(
-              "options",
-              "textarea",
-              { placeholder: "Stay on Redis\nMove to Postgres" },
-              "One a line, or let the seats propose them",
-            ),
-            criteria,
-          ),
-          text("context", "textarea", { rows: 3 }, "Constraints, and what was tried"),
+          text("topic", "textarea.topic", "", "Should we move the job queue to Postgres?", topic),
+          text("goal", "input", "What the decision is for", "Halve on-call pages by March", goal),
+          h("div.pair", choices, criteria),
+          text("context", "textarea", "Constraints, and what was tried", "", { rows: 3 }),
         ],
     files.element,
     onOff("explore", "The seats may ask for any file in the repository before they answer"),
     more,
   );
-  const setCeiling = (max_cost) => draft.update({ lineup: { ...draft.value.lineup, max_cost } });
-  const council =
-    lineup?.element ??
-    card(
-      "The council",
-      h(
-        "ul.plain",
-        rows(packet?.front.seats).map((seat) => h("li", `${seat.role}: ${seat.model}`)),
-      ),
-      h(
-        "div.limits",
-        ceilingField(
-          offer,
-          draft.value.lineup.max_cost,
-          Math.min(defaults.max_cost ?? Infinity, offer.ceiling_usd),
-          setCeiling,
-        ),
-      ),
-    );
+  function sameCouncil() {
+    const seats = rows(packet?.front.seats).map((seat) => `${seat.role}: ${seat.model}`);
+    const change = (max_cost) => draft.update({ lineup: { ...draft.value.lineup, max_cost } });
+    const usual = Math.min(defaults.max_cost ?? Infinity, offer.ceiling_usd);
+    const ceiling = ceilingField(offer, draft.value.lineup.max_cost, usual, change);
+    return card("The council", list("ul.plain", seats), h("div.limits", ceiling));
+  }
+  const council = lineup?.element ?? sameCouncil();
   const go = h(
     "div.actions",
     h("button.button.primary.large", "See the plan"),
@@ -148,13 +127,8 @@ export async function composePage(key, signal) {
   addEventListener("keydown", onkeydown, { signal });
 
   const [heading, about] = HEADINGS[earlier?.how ?? "new"];
-  const link =
-    earlier &&
-    h(
-      "a",
-      { href: address("packet", earlier.name), dir: "auto" },
-      String(packet?.front.topic ?? packet?.front.title ?? earlier.name),
-    );
+  const named = String(packet?.front.topic ?? packet?.front.title ?? earlier?.name);
+  const link = earlier && h("a", { href: address("packet", earlier.name), dir: "auto" }, named);
   return [
     h("header.heading", h("h1", heading), link && h("p", link), h("p", about)),
     !key && (await activity(signal)),
@@ -167,15 +141,15 @@ export async function composePage(key, signal) {
 function carriedOver({ front, kind, evidence }, superseding) {
   const goal = String(front.goal ?? "");
   if (!superseding) return { texts: { goal } };
-  const current = kind === "adr" ? "" : String(front.accepted_option ?? front.decision ?? "");
+  const current = kind === "adr" ? "" : String(choiceOf(front) ?? "");
   return {
     texts: { goal, current, topic: String(front.topic ?? front.title ?? ""), options: rows(front.options).join("\n") },
     files: [...new Set(evidence.flatMap(({ path }) => path ?? []))].map((name) => ({ name, inRepository: true })),
   };
 }
 
-/** @param {Draft} draft @param {keyof typeof LABELS} name @param {"input" | "textarea" | "textarea.topic"} selector @param {object} attributes @param {string} [hint] */
-function textField(draft, name, selector, attributes, hint) {
+/** @param {Draft} draft @param {keyof typeof LABELS} name @param {"input" | "textarea" | "textarea.topic"} selector @param {string} hint */
+function textField(draft, name, selector, hint, placeholder = "", attributes = {}) {
   function check() {
     const lone = name === "options" && new Set(lines(box.value.toLowerCase())).size === 1;
     box.setCustomValidity(lone ? "One option leaves nothing to choose. Give another, or none." : "");
@@ -184,7 +158,7 @@ function textField(draft, name, selector, attributes, hint) {
     draft.update({ texts: { ...draft.value.texts, [name]: box.value } });
     check();
   }
-  const box = h(selector, { name, dir: "auto", rows: selector !== "input" && 2, ...attributes, oninput });
+  const box = h(selector, { name, dir: "auto", rows: selector !== "input" && 2, placeholder, ...attributes, oninput });
   box.value = draft.value.texts[name] ?? "";
   check();
   return field(LABELS[name], box, hint);
@@ -200,41 +174,33 @@ function switchField(draft, defaults, name, hint) {
 function answerFields(draft, { front, open_questions }) {
   function box(question, at) {
     const oninput = ({ target }) => draft.update({ answers: { ...draft.value.answers, [question]: target.value } });
-    const answer = h(
-      "textarea",
-      { rows: 3, dir: "auto", oninput, "data-first": at === 0 },
-      draft.value.answers[question],
-    );
+    const answer = h("textarea", { rows: 3, dir: "auto", oninput, "data-first": !at }, draft.value.answers[question]);
     return field(question || "Anything else that the council should know", answer);
   }
-  const needs = rows(front.needs).map((need) => h("span", String(need)));
+  const needs = ownWords(front.needs);
   return [needs.length && notice("info", "The seats would like to know", needs), [...open_questions, ""].map(box)];
 }
 
 // What became of earlier questions, so that none is paid for twice.
 /** @param {AbortSignal} signal */
 async function activity(signal) {
-  /** @type {[{ runs: Run[] }, { runs: PastRun[] }]} */
-  const [live, past] = await Promise.all([get("runs", signal), get("history", signal)]);
-  const going = live.runs.filter((run) => ["queued", "running", "waiting"].includes(run.state));
+  const { going, past } = await getRuns(signal);
   const link = (page, id, topic) => h("a", { href: address(page, id), dir: "auto" }, topic);
   const group = (heading, links) => links.length && notice("info", heading, links);
   const links = (waiting) =>
     going.filter((run) => (run.state === "waiting") === waiting).map((run) => link("run", run.run, run.topic));
-  const last = past.runs.find((run) => run.id === lastRun() && ["finished", "degraded"].includes(run.state));
-  const stopped = past.runs
+  const last = past.find((run) => run.id === lastRun() && hasResult(run));
+  const stopped = past
     .filter((run) => run.here)
     .slice(0, 3)
-    .filter((run) => ["unfinished", "waiting"].includes(run.state) && !going.some((other) => other.run === run.id));
+    .filter((run) => run.resumable && !hasResult(run))
+    .map((run) =>
+      h("span", link("resume", run.id, run.topic), ` ${count(run.saved_calls, "call")} saved. Open it to resume.`),
+    );
   return [
     group("Waiting for a reply", links(true)),
     group("Under way", links(false)),
     last && group("Your last question was answered", [link("packet", last.id, last.topic)]),
-    group(
-      "Stopped before the end",
-      stopped.map((run) =>
-        h("span", link("resume", run.id, run.topic), ` ${count(run.saved_calls, "call")} saved. Open it to resume.`),
-      ),
-    ),
+    group("Stopped before the end", stopped),
   ];
 }

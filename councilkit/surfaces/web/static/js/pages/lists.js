@@ -1,8 +1,8 @@
 // The two searchable lists: the repository's decisions, and this user's runs. A search is kept in the address.
 
-import { get } from "../api.js";
+import { get, getRuns } from "../api.js";
 import { fill, h } from "../dom.js";
-import { address, count, usd, when } from "../format.js";
+import { address, choiceOf, count, hasResult, usd, when } from "../format.js";
 import { badge, empty, notice, radios, titled } from "../parts/widgets.js";
 import { said, withCode } from "../words.js";
 
@@ -50,13 +50,10 @@ export function historyPage(_, signal, query) {
     about: "Your runs on this machine, finished or not.",
     nothing: ["No runs yet", "Every run is kept here, with what it cost."],
     async load() {
-      /** @type {[{ runs: PastRun[], problems: string[] }, { runs: Run[] }]} */
-      const [past, current] = await Promise.all([get(`history?${query}`, signal), get("runs", signal)]);
+      const { going, past, problems } = await getRuns(signal, `${query}`);
       const words = (query.get("q") ?? "").toLowerCase().split(/\s+/);
-      const going = current.runs.filter((run) => ["queued", "running", "waiting"].includes(run.state));
       const live = going.filter((run) => words.every((word) => run.topic.toLowerCase().includes(word)));
-      const others = past.runs.filter((run) => !going.some((other) => other.run === run.id));
-      return { rows: [...live.map(liveRow), ...others.map(runRow)], problems: past.problems };
+      return { rows: [...live.map(liveRow), ...past.map(runRow)], problems };
     },
   });
 }
@@ -121,13 +118,19 @@ function entry({ href, topic, outcome, state, facts }) {
   const words = h("div", h("b", { dir: "auto" }, withCode(String(topic))), outcome && h("p", outcome));
   return h(
     "li",
-    h(href ? "a.entry" : "div.entry", { href }, words, h("small", facts.filter(Boolean).join(" · ")), badge(state)),
+    h(
+      href ? "a.entry" : "div.entry",
+      { href: href || null },
+      words,
+      h("small", facts.filter(Boolean).join(" · ")),
+      badge(state),
+    ),
   );
 }
 
 /** @param {Front} packet */
 function packetRow(packet) {
-  const choice = packet.accepted_option ?? packet.decision;
+  const choice = choiceOf(packet);
   const revisit = packet.status === "accepted" && packet.revisit && `revisit by ${when(packet.revisit)}`;
   return entry({
     href: address("packet", packet.path),
@@ -143,25 +146,17 @@ const liveRow = (run) =>
   entry({ href: address("run", run.run), topic: run.topic, state: run.state, facts: [`${usd(run.spent_usd)} so far`] });
 
 /** @param {PastRun} run */
-function runRow({ id, topic, state, filed, decision, here, ...run }) {
+function runRow(run) {
+  const { id, topic, state, filed, here, resumable, why_not } = run;
   const facts = [when(run.started), run.mode, usd(run.cost_usd), !here && `in ${run.cwd.split(/[\\/]/).pop()}`];
-  if (["unfinished", "waiting"].includes(state)) {
-    return entry({
-      href: address("resume", id),
-      topic,
-      outcome: [`${count(run.saved_calls, "call")} saved. `, h("u", "Resume")],
-      state,
-      facts,
-    });
+  const row = (page, ...outcome) => entry({ href: page && address(page, id), topic, outcome, state, facts });
+  if (hasResult(run)) {
+    const choice = filed ? filed.decision : run.decision;
+    const place = filed ? `${filed.status}, in ${filed.path}` : here && run.packet && "its packet is gone";
+    const again = resumable && "no verdict: the chair can be asked again";
+    return row("packet", [choice && `→ ${choice}`, place, again].filter(Boolean).join(" · "));
   }
-  if (!["finished", "degraded"].includes(state)) return entry({ topic, state, facts });
-  const choice = filed ? filed.decision : decision;
-  const place = filed ? `${filed.status}, in ${filed.path}` : here && run.packet && "its packet is gone";
-  return entry({
-    href: address("packet", id),
-    topic,
-    outcome: [choice && `→ ${choice}`, place].filter(Boolean).join(" · "),
-    state,
-    facts,
-  });
+  const saved = `${count(run.saved_calls, "call")} saved. `;
+  if (resumable) return row("resume", saved, h("u", "Resume"));
+  return why_not ? row("", saved, "It cannot be resumed from here. ", said(why_not)) : row("");
 }

@@ -2,10 +2,10 @@
 
 import { ApiError, events, get, post } from "../api.js";
 import { download, fill, h, pause, refresh } from "../dom.js";
-import { address, count, title, usd } from "../format.js";
+import { address, callsSaved, title, usd } from "../format.js";
 import { Floor } from "../parts/floor.js";
 import { relayForm } from "../parts/relay.js";
-import { badge, notice } from "../parts/widgets.js";
+import { badge, notice, ownWords } from "../parts/widgets.js";
 import { said } from "../words.js";
 
 /** @type {Page} */
@@ -26,7 +26,7 @@ function view(run, plan, signal) {
   const [status, money, action] = [h("span", { role: "status" }), h("span.money"), h("span")];
   const [notes, outcome, turns] = [h("div"), h("div"), h("div.stack.turns")];
   const showState = (now) => status.textContent === title(now) || fill(status, badge(now));
-  const saved = () => `${count(floor.saved, "finished call")} ${floor.saved === 1 ? "is" : "are"} saved`;
+  const saved = () => callsSaved(floor.saved);
   let spent = 0;
   let wake = () => {};
   for (const kind of ["wheel", "touchmove", "keydown", "pointerdown"]) {
@@ -146,15 +146,10 @@ function view(run, plan, signal) {
 /** @param {Run} run @param {string} saved */
 function ending({ state, record, error, markdown }, saved) {
   if (record) {
-    const vote = record.vote && h("span", record.vote);
+    const vote = ownWords(record.vote);
     return [
       record.degraded.length && notice("warn", "Degraded", record.degraded),
-      !record.ready &&
-        notice(
-          "warn",
-          "The council is not ready to decide",
-          record.needs.map((need) => h("span", need)),
-        ),
+      !record.ready && notice("warn", "The council is not ready to decide", ownWords(record.needs)),
       record.against_majority && notice("warn", "The chair decided against the majority", vote),
       record.decision && notice("info", `Decision: ${record.decision}`, vote),
     ];

@@ -1,52 +1,52 @@
 // What a run, or the rest of one, will cost and send; and the one button that spends.
 
-import { get, getOffer, getPastRun, post } from "../api.js";
-import { fill, h } from "../dom.js";
-import { draftFor, isComplete, number, questionBody } from "../draft.js";
-import { address, count, title, usd } from "../format.js";
+import { getOffer, getRuns, post } from "../api.js";
+import { fill, h, refresh } from "../dom.js";
+import { draftFor, isComplete, number, planOf } from "../draft.js";
+import { address, callsSaved, hasResult, title, usd } from "../format.js";
 import { takeDrops } from "../parts/files.js";
 import { ceilingField } from "../parts/lineup.js";
 import { modelPicker, shortName } from "../parts/models.js";
 import { cost, seats, sent } from "../parts/plan.js";
 import { ask, card, empty, field, notice } from "../parts/widgets.js";
 
-const REFUSALS = [402, 413, 422];
-
 /** @type {Page} */
 export async function planPage(key, signal) {
   const draft = draftFor(key);
-  const { value } = draft;
+  const { value, planned } = draft;
+  draft.planned = undefined; // a later visit plans afresh
   if (!isComplete(value)) return location.replace(draft.form);
   takeDrops(draft, signal, () => location.assign(draft.form));
   const back = () => h("a.button.large", { href: draft.form }, "Change something");
-  const continued =
-    value.earlier?.how === "continue" && (await get(`packets/${encodeURIComponent(value.earlier.name)}`, signal));
-  try {
-    const question = await questionBody(value, continued ? continued.open_questions : []);
-    async function start(confirmation) {
-      const run = await post("runs", { ...question, confirmation });
-      draft.handOver(value, run.run);
-      return run;
-    }
-    return planView(await post("plan", question), { label: "The plan", verb: "Convene", start, back, signal });
-  } catch (error) {
-    if (!REFUSALS.includes(error.status)) throw error;
-    return h(
-      "div.narrow",
-      h("header.heading", h("h1", "This cannot be planned yet")),
-      notice("bad", "Nothing was sent", error.message),
-      back(),
-    );
+  async function start(confirmation, question) {
+    const run = await post("runs", { ...question, confirmation });
+    draft.handOver(value, run.run);
+    if (document.querySelector("form.compose")) refresh(); // it was opened meanwhile, and may still offer this question
+    return run;
   }
+  try {
+    const { question, plan } = planned?.value === value ? planned : await planOf(value);
+    const convene = (confirmation) => start(confirmation, question);
+    return planView(plan, { label: "The plan", verb: "Convene", start: convene, back, signal });
+  } catch (error) {
+    return refused(error, h("h1", "This cannot be planned yet"), "Nothing was sent", back());
+  }
+}
+
+/** @param {import("../api.js").ApiError} error @param {unknown} heading @param {string} outcome @param {Node} leave @param {unknown} [advice] */
+function refused(error, heading, outcome, leave, advice) {
+  if (![402, 413, 422].includes(error.status)) throw error;
+  return h("div.narrow", h("header.heading", heading), notice("bad", outcome, error.message, advice), leave);
 }
 
 // From the request that the server saved, so it works in any tab and after a restart.
 /** @type {Page} */
 export async function resumePage(id, signal) {
   const path = `runs/${encodeURIComponent(id)}`;
-  const [past, live] = await Promise.all([getPastRun(id, signal), get(path, signal).catch(() => null)]);
-  if (["queued", "running", "waiting"].includes(live?.state)) return location.replace(address("run", id));
-  if (past && ["finished", "degraded"].includes(past.state)) return location.replace(address("packet", id));
+  const runs = await getRuns(signal);
+  const past = runs.past.find((run) => run.id === id);
+  if (runs.going.some((run) => run.run === id)) return location.replace(address("run", id));
+  if (hasResult(past) && !past?.resumable) return location.replace(address("packet", id));
   const draft = draftFor(`sent/${id}`);
   const edit = () => !draft.isNew && h("a.button.large", { href: draft.form }, "Edit the question");
   const leave = h("div.actions", edit(), h("a.button.large", { href: "#/history" }, "Open the history"));
@@ -55,7 +55,7 @@ export async function resumePage(id, signal) {
 
   const page = h("div");
   const calls = past.saved_calls;
-  const saved = `${count(calls, "finished call")} ${calls === 1 ? "is" : "are"} saved, for ${usd(past.cost_usd)}.`;
+  const saved = `${callsSaved(calls)}, for ${usd(past.cost_usd)}.`;
   /** @param {Plan} plan @param {Record<string, any>} changes */
   function draw(plan, changes) {
     const start = (confirmation) => post(`${path}/resume`, { ...changes, confirmation });
@@ -65,19 +65,16 @@ export async function resumePage(id, signal) {
       plan.reused < calls
         ? `This plan can reuse ${plan.reused || "none"} of them.`
         : "Resuming pays only for the rest.";
-    const intro = notice(plan.reused < calls ? "warn" : "info", "This run stopped before the end", `${saved} ${reuse}`);
+    const what = hasResult(past) ? "This run ended with no verdict" : "This run stopped before the end";
+    const intro = notice(plan.reused < calls ? "warn" : "info", what, `${saved} ${reuse}`);
     return fill(page, planView(plan, { label: "The rest of the run", verb: "Resume", start, back, signal, intro }));
   }
   try {
     return draw(await post(`${path}/plan`), {});
   } catch (error) {
-    if (!REFUSALS.includes(error.status)) throw error;
-    return h(
-      "div.narrow",
-      h("header.heading", h("h1", { dir: "auto" }, past.topic), h("p", saved)),
-      notice("warn", "It cannot be resumed from here", error.message),
-      leave,
-    );
+    const terminal = `In a terminal, \`council resume ${id}\` can give it other models, files and limits.`;
+    const heading = [h("h1", { dir: "auto" }, past.topic), h("p", saved)];
+    return refused(error, heading, "It cannot be resumed from here", leave, !error.message.includes(id) && terminal);
   }
 }
 

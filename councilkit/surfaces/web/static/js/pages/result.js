@@ -1,13 +1,13 @@
 // A packet or an ADR, as its file now is: what needs attention first, then the decision, its pictures and the debate.
 // The run's record, which a teammate does not have, only adds pictures and the debate side by side.
 
-import { get } from "../api.js";
+import { getPacket } from "../api.js";
 import { download, fill, h, prose } from "../dom.js";
-import { address, rows, title, usd, when } from "../format.js";
+import { address, choiceOf, rows, title, usd, when } from "../format.js";
 import { costBars, scoreGrid, voteChart } from "../parts/charts.js";
 import { decide } from "../parts/decide.js";
 import { phaseSection, speechCard } from "../parts/speech.js";
-import { badge, card, notice } from "../parts/widgets.js";
+import { badge, card, notice, ownWords } from "../parts/widgets.js";
 import { withCode } from "../words.js";
 
 const RELATIONS = {
@@ -19,15 +19,12 @@ const RELATIONS = {
 };
 const SIGNED = { accept: "accepted", reject: "rejected", object: "objected" };
 
-/** @param {Front} front */
-const choiceOf = (front) => front.accepted_option ?? front.decision;
-
 /** @type {Page} */
 export async function resultPage(name, signal) {
   const page = h("div");
   /** @param {HTMLElement | null} news */
   async function load(news) {
-    return fill(page, view(await get(`packets/${encodeURIComponent(name)}?html=true`, signal), name, news, reload));
+    return fill(page, view(await getPacket(name, signal), name, news, reload));
   }
   /** @param {HTMLElement | null} news */
   async function reload(news) {
@@ -106,6 +103,9 @@ function actions(packet, name, reload) {
     decided && front.status !== "rejected" && [button("object", "Object"), button("reject", "Reject")],
     decided && front.status !== "accepted" && button("accept", "Accept", "button.button.primary"),
     decided && front.status === "accepted" && !needsALook(packet) && button("accept", "Add your approval"),
+    packet.resumable &&
+      front.status === "proposed" &&
+      h("a.button.primary", { href: address("resume", packet.record?.run ?? name) }, "Ask the chair again"),
     open && !decided && front.mode !== "quick" && button("accept", "Record your own decision"),
   );
 }
@@ -119,14 +119,8 @@ function cautions(packet, reload) {
   const { front, html, changes, diff, in_repository } = packet;
   const degraded = rows(front.degraded).map(String);
   const due = packet.revisit_due && `It was to be revisited by ${when(front.revisit)}.`;
-  const stale =
-    (changes.length || due) &&
-    notice(
-      "warn",
-      needsALook(packet) ? "This decision needs a look" : "The evidence has changed since the debate",
-      changes.map((change) => h("span", change)),
-      due,
-    );
+  const heading = needsALook(packet) ? "This decision needs a look" : "The evidence has changed since the debate";
+  const stale = (changes.length || due) && notice("warn", heading, ownWords(changes), due);
   if (stale && diff)
     stale.append(h("details", { open: needsALook(packet) }, h("summary", "What changed"), difference(diff)));
   if (stale && needsALook(packet)) {
@@ -135,7 +129,7 @@ function cautions(packet, reload) {
       h("div.actions", "If it still holds:", again, "If it may not, hold a new debate:", supersedeLink(front)),
     );
   }
-  const needs = rows(front.needs).map((need) => h("span", String(need)));
+  const needs = ownWords(front.needs);
   const unready = needs.length && canContinue(packet) && notice("warn", "Some seats would first find out", needs);
   if (unready) unready.append(h("div.actions", continueLink(packet)));
   return [
@@ -218,7 +212,7 @@ function signoffs(front) {
   const row = ({ by, action, option, note, date }) =>
     h(
       "li",
-      h("span", h("b", String(by)), h("small", [when(date && String(date)), option, note].filter(Boolean).join(" · "))),
+      h("span", h("b", String(by)), h("small", [when(date), option, note].filter(Boolean).join(" · "))),
       badge(SIGNED[action] ?? String(action)),
     );
   return rows(front.signoffs).length && card("Sign-offs", h("ul.listing", rows(front.signoffs).map(row)));
@@ -241,25 +235,14 @@ function evidence({ evidence, scope, front }) {
 
 /** @param {Packet} packet @param {string[]} members */
 function pictures({ front, record }, members) {
-  const ballots = (phase, pairs) => ({
+  /** @type {(phase: string, voters: any[], key: string) => { phase: string, votes: Map<string, string> }} */
+  const ballots = (phase, voters, key) => ({
     phase,
-    votes: new Map(pairs.filter(([, vote]) => vote).map(([role, vote]) => [role, String(vote)])),
+    votes: new Map(voters.filter((one) => one[key]).map((one) => [one.role, String(one[key])])),
   });
   const rounds = record
-    ? record.rounds
-        .filter((round) => round.voted)
-        .map((round) =>
-          ballots(
-            round.phase,
-            round.speeches.map((speech) => [speech.role, speech.vote]),
-          ),
-        )
-    : ["first", "final"].map((key) =>
-        ballots(
-          key,
-          rows(front.seats).map((seat) => [seat.role, seat[key]]),
-        ),
-      );
+    ? record.rounds.filter((round) => round.voted).map((round) => ballots(round.phase, round.speeches, "vote"))
+    : ["first", "final"].map((key) => ballots(key, rows(front.seats), key));
   const voted = members.length > 1 && rounds.some((round) => round.votes.size);
   const review = record?.reviews.at(-1);
   return [

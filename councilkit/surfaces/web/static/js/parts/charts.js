@@ -1,6 +1,6 @@
 // The result's pictures. Each also says in words or numbers what it shows in colour.
 
-import { h } from "../dom.js";
+import { h, list } from "../dom.js";
 import { seatColour, title, usd } from "../format.js";
 
 const [LANE_HEAD, ROW, LANE_GAP] = [34, 30, 12]; // pixels
@@ -31,13 +31,8 @@ export function voteChart(rounds, members, decision) {
     const tally = rounds.map((round) => voters(round, option).length).join(" → ");
     const chosen = option !== null && option === decision;
     const name = h("b", option === null ? "No vote" : numbered ? `${named.indexOf(option) + 1}. ${option}` : option);
-    const lane = h(
-      "div.lane",
-      { vars: { top, height }, "data-chosen": chosen },
-      name,
-      chosen && h("small", "decided"),
-      h("span", tally),
-    );
+    const labels = [name, chosen && h("small", "decided"), h("span", tally)];
+    const lane = h("div.lane", { vars: { top, height }, "data-chosen": chosen }, labels);
     top += height + LANE_GAP;
     return lane;
   });
@@ -53,32 +48,13 @@ export function voteChart(rounds, members, decision) {
   const story = (role) =>
     `${title(role)}: ${rounds.map((round) => round.votes.get(role) ?? "no vote").join(", then ")}.`;
   const height = top - LANE_GAP;
-  const chart = h(
-    "div.scrolls",
-    { tabindex: 0 },
-    h(
-      "div.votes",
-      { role: "img", "aria-label": members.map(story).join(" "), vars: { rounds: rounds.length, height } },
-      h(
-        "div.rounds",
-        rounds.map((round) => h("span", title(round.phase))),
-      ),
-      h(
-        "div.plot",
-        lanes,
-        h("svg", { viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none" }, members.map(line)),
-        members.map(pills),
-      ),
-    ),
-  );
-  return [
-    chart,
-    numbered &&
-      h(
-        "ol.legend",
-        named.map((option) => h("li", { dir: "auto" }, option)),
-      ),
-  ];
+  const about = { role: "img", "aria-label": members.map(story).join(" "), vars: { rounds: rounds.length, height } };
+  const phases = rounds.map((round) => h("span", title(round.phase)));
+  const lines = h("svg", { viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none" }, members.map(line));
+  const plot = h("div.plot", lanes, lines, members.map(pills));
+  const chart = h("div.scrolls", { tabindex: 0 }, h("div.votes", about, h("div.rounds", phases), plot));
+  const whole = named.map((option) => h("bdi", option));
+  return [chart, numbered && list("ol.legend", whole)];
 }
 
 // The standings come best first, by mean place. The mean score only breaks a tie.
@@ -123,13 +99,8 @@ export function costBars(record, members) {
   function row(role) {
     const cost = record.cost_by_seat[role];
     const vars = { ...seatColour(role, members), share: most && cost / most };
-    return h(
-      "li",
-      { vars },
-      h("span", title(role)),
-      h("div.meter"),
-      h("span.align-right", has("unknown", role) ? "unknown" : usd(cost)),
-    );
+    const amount = h("span.align-right", has("unknown", role) ? "unknown" : usd(cost));
+    return h("li", { vars }, h("span", title(role)), h("div.meter"), amount);
   }
   const total =
     usd(record.cost_usd) +

@@ -2,35 +2,30 @@
 
 import { post } from "../api.js";
 import { h } from "../dom.js";
-import { count, lines, rows } from "../format.js";
+import { choiceOf, count, lines, rows, title } from "../format.js";
 import { withCode } from "../words.js";
-import { ask, field, notice, oneOf } from "./widgets.js";
+import { ask, field, notice, oneOf, ownWords } from "./widgets.js";
 
 const NAME = "council-decider";
-const HEADINGS = { accept: "Accept this decision", reject: "Reject this decision", object: "Object to this decision" };
-const ACTIONS = { accept: "Accept", reject: "Reject", object: "Object" };
 
 // `done` is given what to tell the person, on the packet as it then is.
 /** @param {"accept" | "reject" | "object"} verb @param {Packet} packet @param {(news: HTMLElement | null) => void} done */
 export function decide(verb, packet, done) {
   const { front, version } = packet;
   const scope = packet.scope.join("\n");
+  const name = h("input", { name: "by", autocomplete: "name", value: localStorage.getItem(NAME) });
   const note = h("textarea", { name: "note", rows: 3, dir: "auto", required: verb === "object" });
   ask({
-    heading: HEADINGS[verb],
+    heading: `${verb === "object" ? "Object to" : title(verb)} this decision`,
     text: `This is written to ${front.path}, for you to commit.`,
     fields: [
       consequences(verb, packet),
       verb === "accept" && optionField(front),
-      field(
-        "Your name",
-        h("input", { name: "by", autocomplete: "name", value: localStorage.getItem(NAME) }),
-        "Empty for git's user.name",
-      ),
+      field("Your name", name, "Empty for git's user.name"),
       field("Note", note, verb === "object" ? "What you object to" : "Debates that follow this one will see it"),
       verb === "accept" && field("Governs", h("textarea", { name: "scope", rows: 2 }, scope), "Paths, one a line"),
     ],
-    action: ACTIONS[verb],
+    action: title(verb),
     keep: `${verb}/${version}`,
     async submit(typed, forget) {
       const by = typed.by.trim();
@@ -46,16 +41,12 @@ export function decide(verb, packet, done) {
         const { notices, also_changed } = await post(`packets/${encodeURIComponent(front.path)}/${verb}`, body);
         localStorage.setItem(NAME, by);
         forget();
-        const news = [...notices, ...also_changed.map((path) => h("span", `${path} was updated too.`))];
+        const news = [...notices, ...ownWords(also_changed.map((path) => `${path} was updated too.`))];
         return news.length ? notice("warn", "Recorded", news) : null;
       } catch (error) {
         if (error.status !== 409) throw error;
-        return notice(
-          "bad",
-          "The packet has changed",
-          error.message,
-          typed.note && h("span", `Your note was: ${typed.note}`),
-        );
+        const yours = ownWords(typed.note && `Your note was: ${typed.note}`);
+        return notice("bad", "The packet has changed", error.message, yours);
       }
     },
     then: done,
@@ -67,62 +58,43 @@ function consequences(verb, { front, related, changes, approvals }) {
   const old = related.find((other) => other.relation === "supersedes");
   const named = old ? `“${old.title}” (${old.status}${old.decision ? `: ${old.decision}` : ""})` : front.supersedes;
   const again = front.status === "accepted";
-  if (verb === "object")
+  const objections = rows(front.signoffs).flatMap((row) => (row.action === "object" ? `${row.by}: ${row.note}` : []));
+  if (verb === "object") {
     return notice(
       "info",
       "The status stays as it is",
       "Your objection is listed in the packet, and shown to whoever accepts it.",
     );
-  if (verb === "reject")
+  }
+  if (verb === "reject") {
     return (
       again &&
       named &&
-      notice("warn", "The decision that it replaced will stand again", h("span", withCode(String(named))))
+      notice("warn", "The decision that it replaced will stand again", h("span", withCode(`${named}`)))
     );
-  const objections = rows(front.signoffs).filter((row) => row.action === "object");
+  }
+  const renewal = "No model is asked. Today's files become its evidence, and its date to revisit moves on.";
+  const replaced = h("span", withCode(`${named} will be marked as superseded.`));
+  const quorum = "It is accepted once that many people have accepted the same option.";
   return [
-    !again &&
-      named &&
-      notice(
-        "warn",
-        "This replaces an earlier decision",
-        h("span", withCode(`${named} will be marked as superseded.`)),
-      ),
-    again &&
-      notice(
-        "info",
-        "Accepting again says that it still holds",
-        "No model is asked. Today's files become its evidence, and its date to revisit moves on.",
-        changes.map((change) => h("span", change)),
-      ),
-    objections.length &&
-      notice(
-        "warn",
-        "Objections",
-        objections.map((row) => h("span", `${row.by}: ${row.note}`)),
-      ),
-    !again &&
-      approvals > 1 &&
-      notice(
-        "info",
-        `This repository asks for ${count(approvals, "approval")}`,
-        "It is accepted once that many people have accepted the same option.",
-      ),
+    !again && named && notice("warn", "This replaces an earlier decision", replaced),
+    again && notice("info", "Accepting again says that it still holds", renewal, ownWords(changes)),
+    objections.length && notice("warn", "Objections", ownWords(objections)),
+    !again && approvals > 1 && notice("info", `This repository asks for ${count(approvals, "approval")}`, quorum),
   ];
 }
 
 // Where options were given, only one of them can be accepted. Otherwise the owner may name any.
 /** @param {Front} front */
 function optionField(front) {
-  const current = String(front.accepted_option ?? front.decision ?? "");
+  const current = String(choiceOf(front) ?? "");
   const hint = front.decision && `The council chose ${front.decision}`;
   if (!rows(front.options).length)
     return field("Option", h("input", { name: "option", value: current, required: true, maxlength: 200 }), hint);
   const names = [...new Set([front.decision, current, ...rows(front.options)].filter(Boolean).map(String))];
-  return oneOf(
-    "Option",
-    "option",
-    names.map((name) => [name, name === String(front.decision) ? `${name} (the council's choice)` : name]),
-    current,
-  );
+  const choices = names.map((name) => [
+    name,
+    name === String(front.decision) ? `${name} (the council's choice)` : name,
+  ]);
+  return oneOf("Option", "option", choices, current);
 }

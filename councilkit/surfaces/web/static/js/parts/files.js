@@ -28,7 +28,7 @@ function add(draft, added) {
   const { files } = draft.value;
   const marked = added.map((file) => ({
     ...file,
-    replaced: files.some((old) => old.name === file.name && old.content),
+    replaced: files.some((old) => old.name === file.name && (old.content || old.inRepository)),
   }));
   draft.update({ files: [...files.filter((old) => !added.some((file) => file.name === old.name)), ...marked] });
 }
@@ -63,7 +63,7 @@ export function takeDrops(draft, signal, then) {
 
 /** @param {DraftFile} file @returns {Promise<string | undefined>} */
 async function problemWith(file) {
-  if (!file.inRepository && !file.content) return "Lost in the reload: add it again.";
+  if (!file.inRepository && !file.content) return "It could not be kept through the reload: add it again.";
   try {
     return (await post("files/check", await filesBody([file]))).problems[0]?.detail;
   } catch (error) {
@@ -119,10 +119,8 @@ export function filesField(draft, signal) {
   }
 
   function picked(names) {
-    add(
-      draft,
-      names.map((name) => ({ name, inRepository: true })),
-    );
+    const files = names.map((name) => ({ name, inRepository: true }));
+    add(draft, files);
     draw();
   }
 

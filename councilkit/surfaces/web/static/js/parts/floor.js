@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { clock, title } from "../format.js";
 import { shortName } from "./models.js";
 import { phaseSection, speechCard } from "./speech.js";
-import { card } from "./widgets.js";
+import { card, notice } from "./widgets.js";
 
 /** @typedef {ReturnType<typeof speechCard> & { since?: number, began?: number }} Card */
 
@@ -24,15 +24,20 @@ export class Floor {
   /** @param {Plan} plan */
   constructor(plan) {
     this.#plan = plan;
-    this.steps = h(
-      "ol.steps",
-      { "aria-label": "Phases" },
-      plan.phases.map((phase) => this.#step(phase)),
-    );
+    this.steps = h("ol.steps", { "aria-label": "Phases" }, ...plan.phases.map((phase) => this.#step(phase)));
+    // A member who reads the others first has no view of its own to add, and cannot score or reconsider blind.
+    const show = h("button.link", { onclick: () => this.unveil() }, "Show it anyway");
+    const why = "Whoever answers a relay seat sees only what a model in that seat would. ";
     this.element = h(
       "div.live",
+      plan.seats.some((seat) => seat.family === "relay") &&
+        h("div.veil", notice("info", "What the members say is hidden until the last has spoken", h("span", why, show))),
       h("p.muted.idle", "Waiting for the first call. Runs beyond the server's limit take their turn."),
     );
+  }
+
+  unveil() {
+    this.element.querySelector(".veil")?.remove();
   }
 
   /** @param {RunEvent} event */
@@ -68,15 +73,9 @@ export class Floor {
   showTimes() {
     const now = Date.now() / 1000;
     for (const [role, card] of [...this.#phases.values()].flatMap((cards) => [...cards])) {
-      const [deadline, spent] = [
-        this.#plan.deadlines[role],
-        clock(Math.max(now - (card.began ?? card.since ?? now), 0)),
-      ];
-      const limit = !deadline
-        ? ", no deadline"
-        : card.began
-          ? ` of ${clock(deadline)}`
-          : `, then up to ${clock(deadline)}`;
+      const deadline = this.#plan.deadlines[role];
+      const spent = clock(Math.max(now - (card.began ?? card.since ?? now), 0));
+      const limit = deadline ? `${card.began ? " of" : ", then up to"} ${clock(deadline)}` : ", no deadline";
       card.time.textContent = AT_WORK.includes(card.state) ? spent + limit : "";
     }
   }
@@ -84,6 +83,7 @@ export class Floor {
   /** @param {string} state */
   close(state) {
     this.element.querySelector(".idle")?.remove();
+    if (state === "finished") this.unveil();
     this.#leaveStep(state === "finished" ? "done" : "stopped");
     for (const cards of this.#phases.values()) {
       for (const card of cards.values()) if (AT_WORK.includes(card.state)) card.setState("stopped");
@@ -132,6 +132,7 @@ export class Floor {
     }
     this.#phases.set(phase, cards);
     this.#found = undefined;
+    if (firstRole === "chair" && phase === this.#plan.phases.at(-1)) this.unveil();
     this.element.querySelector(".idle")?.remove();
     const section = phaseSection(title(phase), [...cards.values()]);
     this.element.append(section);

@@ -20,22 +20,11 @@ export function modelPicker(offer, { role, usual, picked = "", pick }) {
   const listed = offer.models.filter((model) => model.family !== "relay");
   const groups = [...Map.groupBy(listed, (model) => model.family)].map(([family, models]) => {
     const label = models[0].provisioned || offer.backend === "gateway" ? family : `${family} (not set up)`;
-    return h(
-      "optgroup",
-      { label },
-      options(
-        models.map((model) => [model.name, shortName(model.name)]),
-        chosen,
-      ),
-    );
+    const names = models.map((model) => [model.name, shortName(model.name)]);
+    return h("optgroup", { label }, options(names, chosen));
   });
   const unlisted = chosen && chosen !== PERSON && !listed.some((model) => model.name === chosen);
   const first = [["", usual], [PERSON, "A person, in a form"], ...(unlisted ? [[chosen, shortName(chosen)]] : [])];
-  const select = h(
-    "select",
-    { "aria-label": `Model for ${role}`, onchange: () => pick(select.value) },
-    options(first, chosen),
-    groups,
-  );
-  return select;
+  const onchange = ({ target }) => pick(target.value);
+  return h("select", { "aria-label": `Model for ${role}`, onchange }, options(first, chosen), groups);
 }

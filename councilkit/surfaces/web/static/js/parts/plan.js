@@ -1,6 +1,6 @@
 // A plan's three cards.
 
-import { h } from "../dom.js";
+import { h, list } from "../dom.js";
 import { count, seatColour, title, usd, when } from "../format.js";
 import { LABELS, said, withCode } from "../words.js";
 import { shortName } from "./models.js";
@@ -9,7 +9,7 @@ import { card, fact, seatName } from "./widgets.js";
 /** @param {Plan} plan */
 export function seats(plan) {
   const members = plan.seats.map((seat) => seat.role);
-  const criteria = Object.entries(plan.criteria);
+  const criteria = Object.entries(plan.criteria).map(([name, weight]) => `${name} × ${weight}`);
   const origin = ({ setting, value, from }) => {
     const [name, role] = setting.split(".");
     return from === "auto"
@@ -18,80 +18,50 @@ export function seats(plan) {
   };
   function row(seat) {
     const price = plan.cost_by_seat[seat.role];
+    const free = plan.reused ? "no more to pay" : "no charge";
+    const how = h("small", [seat.family, seat.effort && `${seat.effort} effort`].filter(Boolean).join(", "));
     return h(
       "tr",
       { vars: seatColour(seat.role, members) },
       h("th", { scope: "row" }, seatName(seat.role)),
-      h(
-        "td",
-        shortName(`${seat.family}:${seat.model}`),
-        h("small", [seat.family, seat.effort && `${seat.effort} effort`].filter(Boolean).join(", ")),
-      ),
-      h("td.align-right", price === undefined ? "price unknown" : price ? usd(price) : "no charge"),
+      h("td", shortName(`${seat.family}:${seat.model}`), how),
+      h("td.align-right", price === undefined ? "price unknown" : price ? usd(price) : free),
     );
   }
+  const phases = plan.phases.map((phase) => h("span", title(phase)));
   return card(
     `${title(plan.mode)}, ${plan.tier} tier`,
     plan.reason && h("p.muted", `Picked automatically: ${plan.reason}.`),
-    h(
-      "ol.steps",
-      plan.phases.map((phase) => h("li", h("span", title(phase)))),
-    ),
+    list("ol.steps", phases),
     h("table.rows", h("tbody", [...plan.seats, plan.chair].filter(Boolean).map(row))),
-    plan.options.length &&
-      h(
-        "p.chips",
-        h("span.muted", "Voting on"),
-        plan.options.map((option) => h("span.chip", option)),
-      ),
-    criteria.length &&
-      h(
-        "p.chips",
-        h("span.muted", "Scored on"),
-        criteria.map(([name, weight]) => h("span.chip", `${name} × ${weight}`)),
-      ),
+    chips("Voting on", plan.options),
+    chips("Scored on", criteria),
     plan.origins.length && h("p.hint", plan.origins.map(origin).join(" ")),
   );
 }
 
+/** @param {string} label @param {string[]} names */
+const chips = (label, names, chip = "span.chip") =>
+  names.length && h("p.chips", h("span.muted", label), ...names.map((name) => h(chip, name)));
+
 /** @param {Plan} plan */
 export function sent(plan) {
   const row = (name, amount) => h("tr", h("td", name), h("td.align-right.muted", amount));
-  const list = (heading, items) =>
-    items.length && [
-      h("h3.name", heading),
-      h(
-        "ul.plain",
-        items.map((item) => h("li", item)),
-      ),
-    ];
+  const named = (heading, items) => items.length && [h("h3.name", heading), list("ul.plain", items)];
+  const rows = [
+    row("The question, the goal and the roles"),
+    plan.sources.map(({ name, remark, tokens }) => row([name, remark && h("small", remark)], count(tokens, "token"))),
+    plan.urls.map((url) => row(url, "to be fetched")),
+  ];
+  const answers = plan.answers.map(({ question, answer }) => `${question} ${answer}`);
   return card(
     "What leaves this machine",
-    plan.hosts.length
-      ? h(
-          "p.chips",
-          h("span.muted", "Sent to"),
-          plan.hosts.map((host) => h("code.chip", host)),
-        )
-      : h("p", "This is sent to no provider."),
-    h(
-      "table.rows",
-      h(
-        "tbody",
-        row("The question, the goal and the roles"),
-        plan.sources.map((source) =>
-          row([source.name, source.remark && h("small", source.remark)], count(source.tokens, "token")),
-        ),
-        plan.urls.map((url) => row(url, "to be fetched")),
-      ),
-    ),
+    chips("Sent to", plan.hosts, "code.chip") || h("p", "This is sent to no provider."),
+    h("table.rows", h("tbody", rows)),
     plan.search && h("p", `The search “${plan.search.query}” goes to ${plan.search.host}.`),
-    list(
-      "Your answers",
-      plan.answers.map(({ question, answer }) => `${question} ${answer}`),
-    ),
-    list("Earlier decisions that the seats will see", plan.prior.map(withCode)),
-    list("Left out", plan.left_out.map(said)),
+    named("Your answers", answers),
+    named("Earlier decisions that the seats will see", plan.prior.map(withCode)),
+    named("Left out", plan.left_out.map(said)),
   );
 }
 

@@ -1,9 +1,9 @@
 // A relay seat's turn, as a form. What a person fills in is sent in the shape that a model's reply has.
 
 import { post } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, prose } from "../dom.js";
 import { lines, title } from "../format.js";
-import { field, notice, oneOf, options, remember, valuesOf } from "./widgets.js";
+import { field, notice, oneOf, options, remember, titled, valuesOf } from "./widgets.js";
 
 /** @typedef {{ fields: unknown[], data?: (values: Record<string, string>) => object }} Questions */
 
@@ -11,6 +11,7 @@ const MARKED_ON = ["accuracy", "completeness", "practicality", "insight"];
 const box = (name, label, hint, more = {}) =>
   field(label, h("textarea", { name, rows: 2, dir: "auto", ...more }), hint);
 const words = (label, required = true) => box("prose", label, "", { rows: 6, required });
+const quoted = (html, name) => h("div.quoted", name && h("b", title(name)), prose(html));
 const same = (names) => names.map((name) => [name, name]);
 
 /** @param {string} legend @param {Plan} plan */
@@ -77,13 +78,70 @@ function ballot(plan, ranked) {
   };
 }
 
+// As many entries as are wanted: the style sheet offers one more each time that the last is begun.
+// The first of an entry's controls is needed as soon as any of them has text.
+/** @param {string} legend @param {number} most @param {(control: (name: string) => object, at: number) => unknown} fields */
+function entries(legend, most, fields) {
+  function oninput({ currentTarget }) {
+    const boxes = [...currentTarget.querySelectorAll("input, textarea")];
+    boxes[0].required = boxes.some((box) => box.value.trim());
+  }
+  const places = [...Array(most).keys()];
+  const controlOf = (at) => (name) => ({ name: `${name}-${at}`, placeholder: " ", dir: "auto" });
+  const entry = (at) =>
+    h(
+      "fieldset.group.stack.one-of-many",
+      { oninput },
+      h("legend.name", `${legend} ${at + 1}`),
+      fields(controlOf(at), at),
+    );
+  return {
+    fields: places.map(entry),
+    /** @param {Record<string, string>} values @param {string[]} names */
+    read: (values, names) =>
+      places
+        .map((at) => Object.fromEntries(names.map((name) => [name, values[`${name}-${at}`]])))
+        .filter((row) => row[names[0]].trim()),
+  };
+}
+
+/** @param {Plan} plan @returns {Questions} */
+function prosAndCons(plan) {
+  const { fields, read } = entries("Option", 16, (control, at) => [
+    field("Name", h("input", { ...control("name"), value: plan.options[at], required: at === 0, maxlength: 200 })),
+    h("div.pair", box("", "For", "One a line", control("pros")), box("", "Against", "One a line", control("cons"))),
+  ]);
+  const option = (row) => ({ name: row.name, pros: lines(row.pros), cons: lines(row.cons) });
+  return { fields, data: (values) => ({ options: read(values, ["name", "pros", "cons"]).map(option) }) };
+}
+
+/** @returns {Questions} */
+function findings() {
+  const { fields, read } = entries("Finding", 10, (control) => [
+    box("", "What is wrong", "", control("message")),
+    h(
+      "div.marks",
+      field("File", h("input", control("file"))),
+      field("Line", h("input", { ...control("line"), type: "number", min: 1 })),
+      field("Severity", h("select", control("severity"), options(titled(["high", "medium", "low"])))),
+    ),
+    field("The decision that it goes against", h("input", control("decision")), "Its path"),
+    box("", "That decision's own words", "", control("quote")),
+  ]);
+  return {
+    fields: [words("Does the change keep to each decision?"), fields],
+    data: (values) => ({ findings: read(values, ["message", "file", "line", "severity", "decision", "quote"]) }),
+  };
+}
+
 /** @param {WaitingSeat} seat @param {Plan} plan @returns {Questions} */
-function questionsFor({ form, labels, must_decide, prompt }, plan) {
+function questionsFor({ form, labels, must_decide, given }, plan) {
   if (form === "ballot" || form === "ranking") return ballot(plan, form === "ranking");
+  if (form === "options") return prosAndCons(plan);
+  if (form === "findings") return findings();
   if (form === "scores") {
-    const fenced = (label) =>
-      new RegExp(`<<<(\\w+): answer ${label}>>>\\n(.*?)\\n<<<end \\1>>>`, "s").exec(prompt)?.[2];
-    const scores = marks(labels, MARKED_ON, 10, "Answer ", (label) => h("p.quoted", { dir: "auto" }, fenced(label)));
+    const answer = (label) => given.filter(({ name }) => name === `answer ${label}`).map(({ html }) => quoted(html));
+    const scores = marks(labels, MARKED_ON, 10, "Answer ", answer);
     return {
       fields: [words("Your comments", false), scores.fields],
       data: (values) => ({ scores: scores.read(values) }),
@@ -114,11 +172,7 @@ function questionsFor({ form, labels, must_decide, prompt }, plan) {
       }),
     };
   }
-  const hints = {
-    options: "For each option, a line that starts “Option:”, then any that start “For:” or “Against:”",
-    findings: "“Findings: none”, or lines like “Finding: file:line | high | decision | its words | why”",
-  };
-  return { fields: [box("prose", "Your reply", hints[form], { rows: 8, required: true })] };
+  return { fields: [words("Your reply")] };
 }
 
 /** @param {Run} run @param {Plan} plan @param {WaitingSeat} seat @param {() => void} answered */
@@ -161,7 +215,12 @@ export function relayForm(run, plan, seat, answered) {
     { "aria-label": heading },
     h("h2", heading),
     problem && notice("warn", "An earlier reply could not be read", problem),
-    h("details", h("summary", "What this seat is shown"), h("pre.prompt", { tabindex: 0, dir: "auto" }, prompt)),
+    seat.form !== "scores" && seat.given.map(({ name, html }) => quoted(html, name)),
+    h(
+      "details",
+      h("summary", "The whole prompt, with the evidence"),
+      h("pre.prompt", { tabindex: 0, dir: "auto" }, prompt),
+    ),
     replyForm("own", `Send as the ${role}`, questionsFor(seat, plan)),
     h("details", h("summary", "Or have a model elsewhere answer"), replyForm("pasted", "Send its reply", pasted)),
   );

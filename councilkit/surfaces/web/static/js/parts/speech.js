@@ -68,7 +68,7 @@ export function speechCard({ role, model, phase, members }) {
       const verb = role === "chair" ? "Decides" : moved ? "Now votes" : "Votes";
       if (vote) foot.append(h("p.vote", h("small", verb), h("b", vote), moved && h("small", `was ${earlierVote}`)));
       if (ready === false)
-        foot.append(h("p.trouble", `Not ready${needs.length ? `, without: ${needs.join("; ")}` : ""}`));
+        foot.append(h("p.trouble.needs", `Not ready${needs.length ? `, without: ${needs.join("; ")}` : ""}`));
     },
   };
 }
@@ -77,13 +77,6 @@ export function speechCard({ role, model, phase, members }) {
 export function phaseSection(heading, cards) {
   // Rows of equal length: six seats sit three and three, not four and two.
   const across = Math.ceil(cards.length / Math.ceil(cards.length / 4));
-  return h(
-    "section.phase",
-    h("h2", heading),
-    h(
-      "div.floor",
-      { vars: { across } },
-      cards.map((card) => card.element),
-    ),
-  );
+  const elements = cards.map((card) => card.element);
+  return h("section.phase", h("h2", heading), h("div.floor", { vars: { across } }, elements));
 }

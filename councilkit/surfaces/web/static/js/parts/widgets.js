@@ -1,7 +1,8 @@
 // Small pieces that several pages use.
 
-import { fill, h } from "../dom.js";
-import { title } from "../format.js";
+import { fill, h, list } from "../dom.js";
+import { rows, title } from "../format.js";
+import { recall, store } from "../storage.js";
 import { said } from "../words.js";
 
 /** @param {string} state */
@@ -27,15 +28,12 @@ export function notice(tone, heading, ...lines) {
     .flat()
     .filter(Boolean)
     .map((line) => (typeof line === "string" ? said(line) : line));
-  const body =
-    items.length > 1
-      ? h(
-          "ul",
-          items.map((line) => h("li", line)),
-        )
-      : h("div", items);
+  const body = items.length > 1 ? list("ul", items) : h("div", items);
   return h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : "note", tabindex: -1 }, h("strong", heading), body);
 }
+
+/** @param {unknown} texts */
+export const ownWords = (texts) => rows(texts).map((text) => h("span", String(text)));
 
 /** @param {string} label @param {Node} control @param {string} [hint] */
 export const field = (label, control, hint) =>
@@ -78,14 +76,16 @@ export const seatName = (role, model) => h("span.seat", h("b", title(role)), mod
 /** @param {HTMLFormElement} form */
 export const valuesOf = (form) => /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
 
-// Keeps what is written in a form's text boxes, until the function that this returns is called.
+// Keeps what is filled in on a form, until the function that this returns is called.
 /** @param {HTMLFormElement} form @param {string} key */
 export function remember(form, key) {
-  const place = `council-form/${key}`;
-  const [boxes, kept] = [[...form.querySelectorAll("textarea")], JSON.parse(sessionStorage.getItem(place) ?? "{}")];
-  for (const box of boxes) box.value = kept[box.name] ?? box.value;
-  form.addEventListener("input", () => sessionStorage.setItem(place, JSON.stringify(valuesOf(form))));
-  return () => sessionStorage.removeItem(place);
+  for (const [name, value] of Object.entries(recall(`form/${key}`) ?? {})) {
+    const control = /** @type {HTMLInputElement | null} */ (form.elements.namedItem(name));
+    if (control) control.value = value;
+    control?.dispatchEvent?.(new Event("input", { bubbles: true })); // as if typed; a group of radio buttons cannot be told
+  }
+  form.addEventListener("input", () => store(`form/${key}`, valuesOf(form)));
+  return () => store(`form/${key}`, null);
 }
 
 /**
@@ -112,15 +112,8 @@ export function ask({ heading, text, fields, action, keep, submit, then }) {
     }
   }
   const cancel = h("button.button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const form = h(
-    "form.stack",
-    { onsubmit },
-    h("h2", heading),
-    h("p.muted", text),
-    fields,
-    problem,
-    h("div.actions.end", cancel, button),
-  );
+  const buttons = h("div.actions.end", cancel, button);
+  const form = h("form.stack", { onsubmit }, h("h2", heading), h("p.muted", text), fields, problem, buttons);
   const forget = keep ? remember(form, keep) : () => {};
   const dialog = h("dialog", { "aria-label": heading, onclose: () => dialog.remove() }, form);
   addEventListener("hashchange", () => dialog.close(), { once: true });

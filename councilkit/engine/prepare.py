@@ -114,7 +114,7 @@ def prepare(
     hints = [
         *passed_over(request, start),
         *_odd_name(destination),
-        *_overwritten(request, destination, decisions),
+        *_overwritten(request, destination, decisions, by_server=limit is not None),
         *_evidence(start.brief, repository, seats, lineup),
     ]
     hints += continuing.left_behind(request, decisions, brief)
@@ -221,14 +221,16 @@ def _adr_folder(request: Request, decisions: Decisions, memory: Memory) -> Path 
     return adr.find_folder(library) if request.adr else None
 
 
-def _overwritten(request: Request, destination: Destination | None, decisions: Decisions) -> Iterator[str]:
+def _overwritten(
+    request: Request, destination: Destination | None, decisions: Decisions, *, by_server: bool
+) -> Iterator[str]:
     if not (destination and destination.force):
         return
     old = None
     with suppress(BadInput):
         old = decisions.library.read(destination.path)
     decided = old if old and (old.status != "proposed" or old.rows("signoffs")) else None
-    if request.confine_to is None:
+    if not by_server:
         if decided:
             yield say(
                 "{force} replaces {name}, which is {status}: its sign-offs and notes are lost{record}."

@@ -643,6 +643,19 @@ def test_resuming_neither_leaves_a_gateway_for_the_vendors_nor_overwrites_a_sign
     assert len(provider.requests) == calls
 
 
+def test_the_terminal_finishes_a_forced_run_that_a_server_tried_and_now_refuses(serve, council, provider):
+    council.debate("--mode", "compare")
+    provider.on(Error(401), role="chair", times=2)
+    council.debate("--mode", "compare", "--force", "--no-prior")
+    server = serve()
+    run = server.get("/api/history").json()["runs"][0]["id"]
+    assert server.wait(server.post(f"/api/runs/{run}/resume").json()["id"])["state"] == "failed"
+    council("accept", SLUG, "--by", "Teammate")
+    assert f"council resume {run}" in server.post(f"/api/runs/{run}/resume").json()["detail"]
+    finished = council("resume", run, "--yes")
+    assert finished.code == 0 and "sign-offs and notes are lost" in finished.err
+
+
 def test_files_are_listed_as_a_run_takes_them_and_each_bad_one_is_named(serve, council):
     for name, text in {
         ".gitignore": "*.log",

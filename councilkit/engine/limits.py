@@ -53,7 +53,7 @@ class ServerLimits:
             request = history.saved_request(run_id)
         except history.NotKept:
             how = f"`council show {run_id}` says how to finish it in a terminal."
-            raise BadInput(f"Its request was not kept, as one that could hold a secret never is. {how}") from None
+            raise BadInput(f"Its request was not kept; one that could hold a secret never is. {how}") from None
         if why := next(self._beyond(request), None):
             raise BadInput(f"{why} To finish it in a terminal, run `council resume {run_id}`.")
         if request.max_cost is not None and positive("max_cost", request.max_cost) > self.ceiling:

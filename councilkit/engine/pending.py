@@ -40,10 +40,14 @@ def _plain(value: Any) -> Any:
 
 
 def kept_request(run_id: str) -> Request | None:
+    """None if there is none, or it is damaged: a server's history reads them all."""
     try:
-        values = json.loads((folder(run_id) / "request.json").read_bytes())
-    except (OSError, ValueError):
+        return _request(json.loads((folder(run_id) / "request.json").read_bytes()), run_id)
+    except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def _request(values: dict[str, Any], run_id: str) -> Request:
     values["attachments"] = [Attachment(name, b64decode(data), text) for name, data, text in values["attachments"]]
     values["piped"] = values["piped"] and b64decode(values["piped"])
     values["confine_to"] = values["confine_to"] and list(map(Path, values["confine_to"]))

@@ -619,9 +619,13 @@ def test_a_run_that_goes_beyond_the_servers_limits_is_left_to_the_terminal_with_
     wait("a gateway that this server does not use", "--gateway-url", f"{provider.url}/another")
     wait("a gateway", "--gateway-agent", "main")
     wait("was not kept", "--allow-secrets")
+    kept = set(council.state.glob("pending/*/request.json"))
+    wait("request was not kept")
+    [damaged] = set(council.state.glob("pending/*/request.json")) - kept
+    damaged.write_text("{}")
     server = serve()
     runs = server.get("/api/history").json()["runs"]
-    assert len(runs) == 6
+    assert len(runs) == 7
     for run in runs:
         assert not run["resumable"] and run["topic"] in run["why_not"] and f"{run['id']}`" in run["why_not"]
         for step in ("plan", "resume"):

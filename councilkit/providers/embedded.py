@@ -17,6 +17,8 @@ from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path
 
 _WEIGHTS = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+# Left free to add white space, a small model can spend its whole cap on it. Allowed none, it opens strings with ", ".
+_SPACING = {"whitespace_flexible": False, "key_separator": ": ", "item_separator": ", "}
 _ENGINE = threading.Lock()  # one reply at a time, across all the runs of a server
 
 
@@ -112,8 +114,7 @@ def _generate(
 ) -> None:
     from mistralrs import ChatCompletionRequest
 
-    # Left free to add white space, a small model can spend its whole cap on it.
-    grammar = json.dumps({**schema, "x-guidance": {"whitespace_flexible": False}}) if schema else None
+    grammar = json.dumps({**schema, "x-guidance": _SPACING}) if schema else None
     request = ChatCompletionRequest(
         model="default",
         messages=messages,

@@ -17,7 +17,6 @@ from councilkit.planning.lineup import Lineup, WantedSeat
 from councilkit.planning.registry import Family, Registry
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import Message, joined, say
-from councilkit.support.text import count
 
 
 class NothingToSeat(BadInput):
@@ -186,7 +185,7 @@ class Seating:
         members = [seat for seat in seats if seat.role != CHAIR]
         if len(members) > 1 and len({seat.model.maker for seat in members}) == 1 and members[0].model.maker != RELAY:
             yield (
-                f"A single family ({members[0].model.maker}) holds all {count(len(members), 'seat')}."
+                f"A single family ({members[0].model.maker}) holds every member's seat."
                 " Models of one family tend to err together, so their agreement says little."
             )
         for model in {seat.model.id: seat.model for seat in seats}.values():

@@ -35,7 +35,7 @@ def choose_model() -> str:
         if memory_gb() < memory:
             print(f"{model} needs {memory} GB of memory. A smaller model sits instead, and makes less sense.")
             continue
-        print(f"{model}: a download of {size} GB, once. On two slow cores the debate takes 15 minutes.")
+        print(f"{model}: a download of {size} GB, once. On two slow cores the debate takes 10 to 15 minutes.")
         try:
             download(model)
         except Exception as error:  # the hub's client raises many kinds

@@ -113,7 +113,7 @@ class _Round:
         """None for what the brief already has."""
         found = Found(request=self._guard.mask(str(wanted)), asked_by=roles, final=True)
         try:
-            if wanted.verb == "list":
+            if wanted.verb == "list" and wanted.text not in self._repository.rank:  # small models "list" a file
                 return replace(found, listing=self._repository.entries(wanted.text, LISTING_TOKENS))
             if wanted.verb == "grep":
                 return self._search(wanted.text, found)

@@ -43,6 +43,12 @@ def test_a_seat_finds_a_file_and_the_packet_quotes_it(explore, provider):
     assert LIMIT not in first.prompt and LIMIT in last.prompt and last.shared.startswith(first.shared.rstrip())
 
 
+def test_a_file_that_a_seat_asks_to_list_is_read_through_the_guard(explore, provider):
+    result = explore(list=["ops/limits.md", "ops/deploy.sh", "link.md"])
+    assert [row["path"] for row in result.front["context"]] == ["ops/limits.md"]
+    assert result.packet.count("**refused:**") == 2 and TOKEN not in provider.requests[-1].prompt
+
+
 def test_what_must_stay_in_is_refused_by_name_and_the_run_goes_on(explore, council, provider):
     asked = ["../home/diary.md", str(council.home / "diary.md"), "link.md", "build/out.txt", "legal/deal.md"]
     asked += [".git/config", ".env", "logo.bin"]

@@ -84,7 +84,7 @@ def main() -> int:
         print("council needs Python 3.11 or newer. `uv run council.py` fetches one.", file=sys.stderr)
         return 2
 
-    from councilkit.support import install
+    from councilkit.support import install, shutdown
     from councilkit.surfaces.terminal import commands, flags, output
 
     def work() -> int:
@@ -102,7 +102,7 @@ def main() -> int:
             return evaluate(args, flags.to_request(args, Path.cwd()))
         return convene(args) if args.command in (None, *flags.RUNS) else commands.run(args)
 
-    return output.exit_code(work)
+    return shutdown.without_waiting(output.exit_code(work))
 
 
 if __name__ == "__main__":

@@ -15,11 +15,11 @@ from councilkit.providers.two_steps import Messages, converse, token_cap
 from councilkit.providers.wire import Call, Fault, ReplyStream, mapping, whole
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path
+from councilkit.support.shutdown import ENGINE
 
 _WEIGHTS = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 # Left free to add white space, a small model can spend its whole cap on it. Allowed none, it opens strings with ", ".
 _SPACING = {"whitespace_flexible": False, "key_separator": ": ", "item_separator": ", "}
-_ENGINE = threading.Lock()  # one reply at a time, across all the runs of a server
 
 
 def _folder(model: str) -> Path | None:
@@ -128,7 +128,9 @@ def _generate(
         stream=True,
     )
     try:
-        with _ENGINE:
+        with ENGINE:
+            if abandoned.is_set():  # while it waited for its turn
+                return
             for chunk in warm_up(call.seat.model.id).send_chat_completion_request(request):
                 if abandoned.is_set():
                     break

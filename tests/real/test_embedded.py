@@ -2,11 +2,13 @@
 
 import json
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
 from components import SMALL_MODEL
-from harness import QUESTION
+from harness import PROJECT, QUESTION
 
 QUICK = ("--tier", "local", "--mode", "quick", "--option", "Postgres", "--option", "Redis")
 SLOW = 900  # seconds; a busy machine makes a few tokens a second
@@ -41,6 +43,35 @@ def test_an_interrupt_while_the_engine_works_exits_130_cleanly(local, stop):
     result = local.finish(process)
     assert (result.code, result.out) == (130, "")
     assert result.err.splitlines()[-1].startswith("council: interrupted")
+
+
+# Each interrupts itself at the first token, so the next is only moments away.
+AT_THE_FIRST_TOKEN = """
+import os, signal, sys
+from councilkit.providers.wire import ReplyStream
+
+def add(self, text):
+    ReplyStream.add = lambda self, text: None
+    os.kill(os.getpid(), signal.SIGINT)
+
+ReplyStream.add = add
+"""
+COMMAND = "import council; sys.exit(council.main())"
+PROGRAM = """
+from councilkit.run import Request, run
+try:
+    run(Request(goal="Fewer pages", topic="Postgres or Redis?", tier="local"), confirm=lambda plan: True)
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+
+
+@pytest.mark.parametrize("caller", [COMMAND, PROGRAM], ids=["command", "program"])
+def test_an_interrupt_between_two_tokens_does_not_abort_the_process(local, caller):
+    words = [sys.executable, "-c", AT_THE_FIRST_TOKEN + caller, *QUESTION, "--tier", "local", "--yes"]
+    env = local.env | {"PYTHONPATH": str(PROJECT)}
+    result = subprocess.run(words, cwd=local.cwd, env=env, capture_output=True, text=True, timeout=SLOW, check=False)
+    assert result.returncode == 130, result.stderr
 
 
 def test_a_deadline_that_passes_while_the_engine_works_is_a_clean_failure(local):

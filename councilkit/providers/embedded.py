@@ -70,7 +70,8 @@ def warm_up(model: str) -> Any:
         # Quantising a large model saves memory. A small one reads prompts twice as fast without it.
         large = sum(file.stat().st_size for file in folder.glob("*.safetensors")) > 2**31
         which: Any = Which.Plain(model_id=str(folder))
-        return Runner(which, token_source="none", in_situ_quant="Q4K" if large else None)
+        with ENGINE:
+            return Runner(which, token_source="none", in_situ_quant="Q4K" if large else None)
     except Exception as error:  # both libraries raise many kinds
         raise BadInput(
             f"The local model {model} could not be loaded: {str(error).strip()[:400]}\n"
@@ -128,10 +129,11 @@ def _generate(
         stream=True,
     )
     try:
+        runner = warm_up(call.seat.model.id)
         with ENGINE:
             if abandoned.is_set():  # while it waited for its turn
                 return
-            for chunk in warm_up(call.seat.model.id).send_chat_completion_request(request):
+            for chunk in runner.send_chat_completion_request(request):
                 if abandoned.is_set():
                     break
                 deliver(chunk)

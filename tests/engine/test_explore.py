@@ -43,6 +43,14 @@ def test_a_seat_finds_a_file_and_the_packet_quotes_it(explore, provider):
     assert LIMIT not in first.prompt and LIMIT in last.prompt and last.shared.startswith(first.shared.rstrip())
 
 
+@pytest.mark.parametrize(("window", "example"), [(16384, False), (200000, True)])
+def test_a_small_model_is_shown_no_example_path_to_copy(council, explore, provider, window, example):
+    council.configure(f"prices: {{sonnet: {{window: {window}}}}}")
+    explore("--assign", "skeptic=sonnet", read=["ops/limits.md"])
+    prompt = provider.seen(role="skeptic")[0].prompt
+    assert '- "read": files' in prompt and ("docs/queue.md" in prompt) == example
+
+
 def test_a_file_that_a_seat_asks_to_list_is_read_through_the_guard(explore, provider):
     result = explore(list=["ops/limits.md", "ops/deploy.sh", "link.md"])
     assert [row["path"] for row in result.front["context"]] == ["ops/limits.md"]

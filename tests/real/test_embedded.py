@@ -55,6 +55,7 @@ def add(self, text):
     os.kill(os.getpid(), signal.SIGINT)
 
 ReplyStream.add = add
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 """
 COMMAND = "import council; sys.exit(council.main())"
 PROGRAM = """

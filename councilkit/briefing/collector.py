@@ -10,11 +10,11 @@ from councilkit.briefing.diff import take_diff
 from councilkit.briefing.documents import reader_for
 from councilkit.briefing.entries import File, Folder, interpret
 from councilkit.briefing.folders import walk
-from councilkit.briefing.ignoring import CouncilIgnore
 from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import image_type, read_file, read_stream, text_source, to_image, to_source
 from councilkit.model.own_files import is_record
 from councilkit.model.source import Attachment, Image, Source
+from councilkit.repository.ignoring import CouncilIgnore
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import real, repository_root, typed_path, within

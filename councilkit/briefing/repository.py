@@ -13,11 +13,11 @@ from itertools import islice
 from pathlib import Path
 
 from councilkit.briefing.folders import walk
-from councilkit.briefing.ignoring import NAME, CouncilIgnore
-from councilkit.briefing.repository_map import by_likelihood, draw
 from councilkit.briefing.sources import read_file, to_source
 from councilkit.model.own_files import is_record
 from councilkit.model.source import Source
+from councilkit.repository.ignoring import NAME, CouncilIgnore
+from councilkit.repository.map import by_likelihood, draw
 from councilkit.secrets.guard import Guard, is_key_file
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.errors import BadInput, TooLarge

@@ -13,14 +13,14 @@ from councilkit.engine import history, pending
 from councilkit.engine.execute import Deliver, execute
 from councilkit.engine.finding import fetch_pages
 from councilkit.engine.identity import request_digest
-from councilkit.engine.limits import ServerLimits
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.prepare import prepare
-from councilkit.engine.queue import RunQueue
-from councilkit.engine.runs import Run
 from councilkit.model.call import OnEvent
 from councilkit.model.record import Record
 from councilkit.model.request import Request
+from councilkit.server.limits import ServerLimits
+from councilkit.server.queue import RunQueue
+from councilkit.server.runs import Run
 from councilkit.support.errors import BadInput, Refused, in_field
 from councilkit.support.messages import Wording, worded
 from councilkit.support.threads import in_thread

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from councilkit.calls.journal import Filing, Journal
+from councilkit.decisions import adr
+from councilkit.decisions import transaction as changes
+from councilkit.decisions.library import Library, Packet
+from councilkit.decisions.lifecycle import reinstate
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.record import Record
-from councilkit.packets import adr, changes
 from councilkit.packets.frontmatter import Editor
-from councilkit.packets.library import Library, Packet
-from councilkit.packets.lifecycle import reinstate
 from councilkit.packets.store import Destination
 from councilkit.support.errors import BadInput, Unwritten
 from councilkit.support.text import text_hash, unix_lines

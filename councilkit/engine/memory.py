@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from councilkit.briefing.diff import take_diff
-from councilkit.briefing.ignoring import CouncilIgnore
 from councilkit.debate.prompts import render
-from councilkit.engine.decisions import Decisions
+from councilkit.decisions.decision import without_copies
+from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.library import Adr, Packet
+from councilkit.decisions.lifecycle import standing_successor
+from councilkit.decisions.relevance import nearest_decisions
 from councilkit.model.request import Request
 from councilkit.model.source import Source
-from councilkit.packets.decision import without_copies
-from councilkit.packets.library import Adr, Packet
-from councilkit.packets.lifecycle import standing_successor
-from councilkit.packets.relevance import nearest_decisions
+from councilkit.repository.ignoring import CouncilIgnore
 from councilkit.secrets.guard import Guard, is_key_file
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import typed_path

@@ -8,8 +8,8 @@ from councilkit import providers
 from councilkit.briefing.repository import Repository
 from councilkit.calls.caller import deadline
 from councilkit.calls.journal import Journal, call_key
+from councilkit.decisions.decisions import Decisions
 from councilkit.engine.continuing import Continuing
-from councilkit.engine.decisions import Decisions
 from councilkit.engine.memory import Memory
 from councilkit.model.plan import Plan
 from councilkit.model.request import Request

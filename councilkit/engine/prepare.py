@@ -15,8 +15,9 @@ from councilkit.calls.budget import tight_ceiling
 from councilkit.calls.journal import Journal
 from councilkit.debate.auto import pick_mode
 from councilkit.debate.prompts import shared_brief, word_limit
+from councilkit.decisions import adr
+from councilkit.decisions.decisions import Decisions
 from councilkit.engine import continuing, relay
-from councilkit.engine.decisions import Decisions
 from councilkit.engine.defaults import with_defaults, with_first_defaults
 from councilkit.engine.finding import fitted, open_repository, with_fetched
 from councilkit.engine.identity import debate_digest
@@ -30,7 +31,6 @@ from councilkit.model.brief import Brief
 from councilkit.model.plan import Plan, PlannedCall
 from councilkit.model.request import Request
 from councilkit.model.seat import ADVISOR, CHAIR, Seat
-from councilkit.packets import adr
 from councilkit.packets.store import Destination, Placing, check_writable, choose_destination
 from councilkit.planning import estimate
 from councilkit.planning.cheapest import cheapest_model

@@ -11,13 +11,13 @@ from urllib.parse import quote
 
 from councilkit.briefing.diff import renamed_files, take_diff
 from councilkit.debate.prompts import render
-from councilkit.engine.change import Change
-from councilkit.engine.decisions import Decisions
+from councilkit.decisions.adr_folders import NUMBERED
+from councilkit.decisions.change import Change
+from councilkit.decisions.decision import Decision
+from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.library import Packet
 from councilkit.model.request import Request
 from councilkit.model.source import Source
-from councilkit.packets.adr_folders import NUMBERED
-from councilkit.packets.decision import Decision
-from councilkit.packets.library import Packet
 from councilkit.planning.config import Settings
 from councilkit.support.text import count, one_line, plain, text_hash
 

@@ -3,13 +3,13 @@
 from argparse import Namespace
 from typing import Any
 
-from councilkit.engine.decisions import Decisions
+from councilkit.decisions.decisions import Decisions
 from councilkit.engine.engine import ServerEngine
 from councilkit.engine.history import HistoryEntry
-from councilkit.engine.limits import ServerLimits
-from councilkit.engine.workspaces import Workspaces
 from councilkit.model.choices import BACKENDS, KEY_SOURCES
 from councilkit.secrets.guard import environment_guard
+from councilkit.server.limits import ServerLimits
+from councilkit.server.workspaces import Workspaces
 from councilkit.support.errors import BadInput, CouncilError
 from councilkit.support.jsonable import jsonable
 from councilkit.support.messages import Wording, worded

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from provider import Error, Hang, Say, ballot, verdict
 
-from councilkit.engine.evaluation.cases import Case, read_cases
-from councilkit.engine.evaluation.statistics import paired_interval, sign_test, wilson
-from councilkit.engine.evaluation.trials import orders
+from councilkit.evaluation.cases import Case, read_cases
+from councilkit.evaluation.statistics import paired_interval, sign_test, wilson
+from councilkit.evaluation.trials import orders
 from councilkit.support.errors import BadInput
 
 CASE = {"topic": "Case 0?", "options": ["Wrong", "Right"], "answer": "Right"}

@@ -4,7 +4,7 @@ import pytest
 from provider import verdict
 from sample import QUEUE, day, edit, findings, front, packet_text, plant
 
-from councilkit.packets.adr_text import AdrText
+from councilkit.decisions.adr_text import AdrText
 
 ADR = "docs/decisions/0001-queue.md"
 

@@ -3,7 +3,7 @@
 import pytest
 from sample import EVIDENCE, QUEUE, front, packet_text, plant
 
-from councilkit.engine.decisions import Decisions
+from councilkit.decisions.decisions import Decisions
 from councilkit.model.own_files import is_packet
 
 KEY = "q8ZrT2mW9xKv4LpN7bYc"  # no vendor's prefix

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sample import EVIDENCE, QUEUE, edit, front, plant
 
-from councilkit.engine.decisions import Decisions
-from councilkit.packets.scope import covered
+from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.scope import covered
 from councilkit.support.errors import BadInput
 
 PATHS = sorted(

@@ -8,9 +8,9 @@ from harness import key_of
 from mcp import Client, StdioServerParameters, stdio_client
 from test_web_api import serving
 
-from councilkit.engine import settings
-from councilkit.engine.lineup_import import plan_lineup_import
 from councilkit.planning.config import load_settings, save_preset
+from councilkit.setup import settings
+from councilkit.setup.lineup_import import plan_lineup_import
 from councilkit.support.errors import BadInput
 
 WORK = "endpoints: {work: {url: 'http://127.0.0.1:9/v1'}}\n"

@@ -12,12 +12,13 @@ from harness import NOWHERE, QUESTION, key_of
 from provider import Error, Say
 
 from councilkit.calls.caller import CeilingReached
-from councilkit.engine import history, monthly, settings, settings_transfer
+from councilkit.engine import history, monthly
 from councilkit.engine.engine import Engine
-from councilkit.engine.first_council import offer
 from councilkit.model.request import Request
 from councilkit.planning.config import load_settings
 from councilkit.planning.roles import find_roles
+from councilkit.setup import settings, settings_transfer
+from councilkit.setup.first_council import offer
 from councilkit.support.errors import BadInput, Refused
 from councilkit.support.messages import by_field_name
 

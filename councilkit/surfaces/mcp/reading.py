@@ -4,12 +4,12 @@ import asyncio
 from pathlib import Path
 from typing import Any, cast
 
+from councilkit.decisions.decisions import front_matter
+from councilkit.decisions.library import Packet
 from councilkit.engine import history
-from councilkit.engine.decisions import front_matter
 from councilkit.engine.engine import ServerEngine
-from councilkit.engine.status import Status
 from councilkit.packets.continuing import open_questions
-from councilkit.packets.library import Packet
+from councilkit.setup.status import Status
 from councilkit.support.files import within
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import one_line, plain

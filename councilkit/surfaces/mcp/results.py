@@ -7,11 +7,11 @@ from typing import Any, Literal, NotRequired, Required, cast
 
 from typing_extensions import TypedDict  # before Python 3.12, pydantic cannot read the standard one
 
+from councilkit.decisions.library import parse_packet
 from councilkit.engine import history
-from councilkit.engine.runs import Run
 from councilkit.model.modes import MODES
 from councilkit.model.plan import Plan
-from councilkit.packets.library import parse_packet
+from councilkit.server.runs import Run
 from councilkit.support.errors import CouncilError, Failed, Unwritten
 from councilkit.support.jsonable import jsonable
 from councilkit.support.messages import Message

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from councilkit.engine.engine import ServerEngine
-from councilkit.engine.workspaces import NO_ROOT, Workspaces
+from councilkit.server.workspaces import NO_ROOT, Workspaces
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import worded
 from councilkit.support.text import usd

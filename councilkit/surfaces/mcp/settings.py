@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from councilkit.engine.settings import REMOTE_DEFAULTS, change_defaults, read_settings
-from councilkit.engine.workspaces import Workspaces
+from councilkit.server.workspaces import Workspaces
+from councilkit.setup.settings import REMOTE_DEFAULTS, change_defaults, read_settings
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable
 from councilkit.surfaces.mcp import parameters as p

@@ -111,6 +111,6 @@ def _assignments(typed: str) -> list[str]:
 
 
 def _slugs(typed: str) -> list[str]:
-    from councilkit.engine.decisions import Decisions
+    from councilkit.decisions.decisions import Decisions
 
     return [Path(packet.name).stem for packet in Decisions(Path.cwd()).library.all()[0]]

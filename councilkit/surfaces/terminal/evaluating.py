@@ -12,13 +12,13 @@ from typing import Any
 
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
-from councilkit.engine.decisions import Decisions
+from councilkit.decisions.decisions import Decisions
 from councilkit.engine.engine import Engine
-from councilkit.engine.evaluation.cases import from_packets, read_cases
-from councilkit.engine.evaluation.evaluation import Design, Evaluation
-from councilkit.engine.evaluation.scoring import score
-from councilkit.engine.evaluation.trials import EXPLORE, read_arms
 from councilkit.engine.relay import Waiting, WaitingSeat
+from councilkit.evaluation.cases import from_packets, read_cases
+from councilkit.evaluation.evaluation import Design, Evaluation
+from councilkit.evaluation.scoring import score
+from councilkit.evaluation.trials import EXPLORE, read_arms
 from councilkit.model.request import Request
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import DEGRADED, BadInput, Failed

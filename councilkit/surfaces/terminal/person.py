@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from councilkit.debate.forms import VERDICTS
+from councilkit.decisions.decisions import Decisions
 from councilkit.engine.continuing import open_proposed
-from councilkit.engine.decisions import Decisions
 from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.model.request import Request
 from councilkit.model.seat import RELAY

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
+from councilkit.decisions.library import parse_packet
 from councilkit.engine.engine import Engine
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.relay import Waiting
@@ -20,7 +21,6 @@ from councilkit.model.record import Record
 from councilkit.model.request import Request
 from councilkit.model.seat import FREE, Seat
 from councilkit.model.tokens import IMAGE_TOKENS
-from councilkit.packets.library import parse_packet
 from councilkit.support.errors import Refused, Unwritten
 from councilkit.support.files import shown
 from councilkit.support.text import count, one_line, usd

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from councilkit.decisions.evidence import Finding
 from councilkit.model.debate import Dissent
-from councilkit.packets.evidence import Finding
 from councilkit.surfaces.web.problems import Error
 
 State = Literal["queued", "running", "waiting", "finished", "failed", "cancelled"]

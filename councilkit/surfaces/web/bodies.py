@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from councilkit.engine.settings import REMOTE_DEFAULTS
 from councilkit.model.request import Request, default_of, options_for
 from councilkit.model.source import Attachment
+from councilkit.setup.settings import REMOTE_DEFAULTS
 from councilkit.surfaces.fields import field_type
 from councilkit.surfaces.web.problems import Problem
 

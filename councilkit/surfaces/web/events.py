@@ -5,9 +5,9 @@ import json
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from councilkit.engine.runs import Run
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event
+from councilkit.server.runs import Run
 from councilkit.surfaces.web import rendering
 
 _IN_A_WRITE = 200  # a client that is catching up gives way to the others after this many

@@ -6,8 +6,8 @@ from pathlib import Path
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse
 
-from councilkit.engine.limits import ServerLimits
-from councilkit.engine.previews import file_problems, repository_files
+from councilkit.server.limits import ServerLimits
+from councilkit.server.previews import file_problems, repository_files
 from councilkit.surfaces.serving import explain
 from councilkit.surfaces.web import answers
 from councilkit.surfaces.web.answers import documented

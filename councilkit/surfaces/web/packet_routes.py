@@ -11,14 +11,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 
+from councilkit.decisions.decisions import Decisions, front_matter, version_of
+from councilkit.decisions.evidence import due
+from councilkit.decisions.library import STATUSES, Adr, Packet
 from councilkit.engine import history
-from councilkit.engine.decisions import Decisions, front_matter, version_of
-from councilkit.engine.limits import ServerLimits
 from councilkit.engine.memory import diff_since
-from councilkit.engine.settings import settings_guard
 from councilkit.packets.continuing import open_questions
-from councilkit.packets.evidence import due
-from councilkit.packets.library import STATUSES, Adr, Packet
+from councilkit.server.limits import ServerLimits
+from councilkit.setup.settings import settings_guard
 from councilkit.support.errors import BadInput
 from councilkit.support.files import repository_root, within
 from councilkit.support.jsonable import jsonable

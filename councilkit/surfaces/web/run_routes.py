@@ -14,7 +14,7 @@ from councilkit.engine import history
 from councilkit.engine.engine import ServerEngine
 from councilkit.engine.identity import change_since, confirmation
 from councilkit.engine.planned_run import PlannedRun
-from councilkit.engine.runs import Run
+from councilkit.server.runs import Run
 from councilkit.support.errors import Unwritten
 from councilkit.support.jsonable import jsonable
 from councilkit.surfaces.serving import explain

@@ -7,7 +7,7 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from councilkit.engine.workspaces import Workspaces
+from councilkit.server.workspaces import Workspaces
 from councilkit.support.files import real, repository_root
 from councilkit.support.text import usd
 from councilkit.surfaces.loopback import find_token, listen, serve_until_stopped

@@ -7,15 +7,15 @@ from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from councilkit.engine.limits import ServerLimits
-from councilkit.engine.lineup_import import plan_lineup_import
-from councilkit.engine.previews import seating_of
-from councilkit.engine.settings import change_defaults, read_settings
-from councilkit.engine.settings_transfer import export
-from councilkit.engine.status import Status
 from councilkit.model.choices import DEFAULT_MEMBERS
 from councilkit.model.modes import MODE_CHOICES
 from councilkit.planning.config import save_preset
+from councilkit.server.limits import ServerLimits
+from councilkit.server.previews import seating_of
+from councilkit.setup.lineup_import import plan_lineup_import
+from councilkit.setup.settings import change_defaults, read_settings
+from councilkit.setup.settings_transfer import export
+from councilkit.setup.status import Status
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import role_name
 from councilkit.surfaces.web import answers

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from councilkit.engine import settings, settings_transfer
 from councilkit.planning.config_files import user_file
+from councilkit.setup import settings, settings_transfer
 from councilkit.support.errors import BadInput, Refused
 from councilkit.support.files import typed_path, write_atomically
 from councilkit.support.text import count, one_line, usd

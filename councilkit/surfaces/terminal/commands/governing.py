@@ -3,9 +3,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from councilkit.engine.change import Change
-from councilkit.engine.decisions import Decisions
-from councilkit.packets.evidence import Finding
+from councilkit.decisions.change import Change
+from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.evidence import Finding
 from councilkit.support.text import count, one_line
 from councilkit.surfaces.terminal.formats import Remark, Report, choose_format, print_report
 from councilkit.surfaces.terminal.output import err, out, out_json

@@ -5,11 +5,11 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from councilkit.engine.first_council import Offer, offer
-from councilkit.engine.settings import change_defaults
 from councilkit.model.plan import Plan
 from councilkit.model.seat import FREE
 from councilkit.planning.config_files import user_file
+from councilkit.setup.first_council import Offer, offer
+from councilkit.setup.settings import change_defaults
 from councilkit.support.files import PACKAGE
 from councilkit.support.install import install_command, missing
 from councilkit.support.text import count, usd

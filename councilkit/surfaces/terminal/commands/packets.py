@@ -4,9 +4,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from councilkit.decisions.decisions import Decisions, front_matter
+from councilkit.decisions.library import Packet
 from councilkit.engine import history
-from councilkit.engine.decisions import Decisions, front_matter
-from councilkit.packets.library import Packet
 from councilkit.support.text import one_line, usd
 from councilkit.surfaces.terminal.commands.history import show_unfinished
 from councilkit.surfaces.terminal.output import err, out, out_json, out_markdown, table

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.engine.engine import Engine
-from councilkit.engine.status import Status, Trial, try_probes
 from councilkit.model.seat import RELAY
 from councilkit.planning.refresh import refresh_prices
+from councilkit.setup.status import Status, Trial, try_probes
 from councilkit.support.errors import BadInput
 from councilkit.support.files import config_dir, state_dir
 from councilkit.support.text import count, usd

@@ -9,11 +9,11 @@ from pathlib import PurePath
 from councilkit.calls.caller import CeilingReached, CeilingTooLow
 from councilkit.engine import monthly
 from councilkit.engine.engine import Engine
-from councilkit.engine.evaluation.cases import Case
-from councilkit.engine.evaluation.trials import EXPLORE, Trial, orders, request_for
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.prepare import prepare
 from councilkit.engine.relay import Waiting, WaitingSeat
+from councilkit.evaluation.cases import Case
+from councilkit.evaluation.trials import EXPLORE, Trial, orders, request_for
 from councilkit.model.call import Event
 from councilkit.model.modes import MODES
 from councilkit.model.request import Request

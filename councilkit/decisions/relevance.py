@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from math import log
 
-from councilkit.packets.decision import Decision
-from councilkit.packets.library import Packet
+from councilkit.decisions.decision import Decision
+from councilkit.decisions.library import Packet
 
 _IN_THE_TITLE = 3  # times what a word counts in the text
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from councilkit.decisions.adr_folders import home_of, named_folders
+from councilkit.decisions.library import Adr, Packet, packet_from, parse_adr, without_tool_copies
 from councilkit.model.own_files import is_packet
-from councilkit.packets.adr_folders import home_of, named_folders
-from councilkit.packets.library import Adr, Packet, packet_from, parse_adr, without_tool_copies
 from councilkit.support.errors import BadInput
 from councilkit.support.programs import git, git_line
 

@@ -7,13 +7,13 @@ from functools import cached_property
 
 from councilkit.briefing.diff import changed_files, last_commit
 from councilkit.briefing.sources import as_evidence
-from councilkit.engine.decisions import Decisions
-from councilkit.packets import evidence
-from councilkit.packets.decision import as_decisions, without_copies
-from councilkit.packets.evidence import Evidence, Finding
-from councilkit.packets.library import Packet
-from councilkit.packets.snapshot import Snapshot, require_git
-from councilkit.packets.worktree import WorkTree
+from councilkit.decisions import evidence
+from councilkit.decisions.decision import as_decisions, without_copies
+from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.evidence import Evidence, Finding
+from councilkit.decisions.library import Packet
+from councilkit.decisions.snapshot import Snapshot, require_git
+from councilkit.repository.worktree import WorkTree
 from councilkit.support.text import one_line
 
 

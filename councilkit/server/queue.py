@@ -8,9 +8,9 @@ from decimal import Decimal
 
 from councilkit.calls.caller import CeilingReached, CeilingTooLow
 from councilkit.engine.planned_run import PlannedRun
-from councilkit.engine.runs import Run
 from councilkit.model.plan import Plan
 from councilkit.model.seat import ZERO
+from councilkit.server.runs import Run
 from councilkit.support.errors import Refused
 from councilkit.support.messages import say
 from councilkit.support.text import usd

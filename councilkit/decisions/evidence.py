@@ -9,12 +9,12 @@ from hashlib import sha256
 from itertools import accumulate
 from typing import Any, Literal
 
-from councilkit.packets import renames
-from councilkit.packets.adr_folders import twins
+from councilkit.decisions.adr_folders import twins
+from councilkit.decisions.library import Library, Packet
+from councilkit.decisions.snapshot import Snapshot
 from councilkit.packets.frontmatter import typed
-from councilkit.packets.library import Library, Packet
-from councilkit.packets.snapshot import Snapshot
-from councilkit.packets.worktree import WorkTree, read_start
+from councilkit.repository import renames
+from councilkit.repository.worktree import WorkTree, read_start
 from councilkit.support.errors import BadInput
 from councilkit.support.quoting import Quotable
 from councilkit.support.text import one_line, text_hash

@@ -11,11 +11,11 @@ from typing import Any
 import yaml
 from pydantic import ConfigDict
 
-from councilkit.engine.settings import changing, save, settings_guard, text_of
 from councilkit.model.seat import RELAY
 from councilkit.planning import keyring, schemas
 from councilkit.planning.config_edits import check_config
 from councilkit.planning.config_files import MARKDOWN, YAML, files_in, user_file
+from councilkit.setup.settings import changing, save, settings_guard, text_of
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import config_dir, read_text
 from councilkit.support.text import one_line, role_name, unix_lines, usd

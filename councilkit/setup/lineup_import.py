@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.calls.journal import digest
-from councilkit.engine.settings import REMOTE_DEFAULTS, change_defaults, refuse_keys, settings_guard, text_of
-from councilkit.engine.settings_transfer import CONFIG, check_size, current_config, files_of, place_of
 from councilkit.planning import schemas
 from councilkit.planning.config import Settings, load_settings, preset_file, save_preset
 from councilkit.planning.config_edits import check_config
 from councilkit.planning.registry import Registry, built_in
+from councilkit.setup.settings import REMOTE_DEFAULTS, change_defaults, refuse_keys, settings_guard, text_of
+from councilkit.setup.settings_transfer import CONFIG, check_size, current_config, files_of, place_of
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from councilkit.decisions.decisions import Decisions
 from councilkit.engine import history
-from councilkit.engine.decisions import Decisions
 from councilkit.model.request import Request
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import real, repository_root, typed_path, within

@@ -15,8 +15,8 @@ from councilkit.calls.journal import call_key, digest, lineup
 from councilkit.debate.ballots import ballot_in
 from councilkit.debate.replies import split_reply
 from councilkit.debate.tally import match_option
-from councilkit.engine.evaluation.cases import Case
 from councilkit.engine.planned_run import PlannedRun
+from councilkit.evaluation.cases import Case
 from councilkit.model.debate import Round
 from councilkit.model.modes import MODES
 from councilkit.model.record import Record

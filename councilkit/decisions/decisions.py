@@ -12,19 +12,19 @@ from typing import Any
 import yaml
 
 from councilkit.briefing.sources import as_evidence
+from councilkit.decisions import evidence
+from councilkit.decisions.decision import Decision, as_decisions, without_copies
+from councilkit.decisions.evidence import Evidence, Finding
+from councilkit.decisions.library import ADR_STATUSES, STATUSES, Adr, Library, Packet, parse_packet
+from councilkit.decisions.lifecycle import decide, linked, record_objection
+from councilkit.decisions.scope import covered, tidy, typed_scope
+from councilkit.decisions.signoffs import backers
+from councilkit.decisions.snapshot import Snapshot, commit_of, merge_base
+from councilkit.decisions.transaction import changing, require_whole
 from councilkit.engine import history
-from councilkit.packets import evidence
-from councilkit.packets.changes import changing, require_whole
-from councilkit.packets.decision import Decision, as_decisions, without_copies
-from councilkit.packets.evidence import Evidence, Finding
-from councilkit.packets.library import ADR_STATUSES, STATUSES, Adr, Library, Packet, parse_packet
-from councilkit.packets.lifecycle import decide, linked, record_objection
-from councilkit.packets.scope import covered, tidy, typed_scope
-from councilkit.packets.signoffs import backers
-from councilkit.packets.snapshot import Snapshot, commit_of, merge_base
-from councilkit.packets.worktree import WorkTree
 from councilkit.planning.config import PACKET_FOLDER, load_repository, load_settings
 from councilkit.planning.config_files import Repository
+from councilkit.repository.worktree import WorkTree
 from councilkit.secrets.guard import MASK, Guard, environment_guard
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path

@@ -6,9 +6,9 @@ from itertools import combinations
 from statistics import mean
 from typing import Any
 
-from councilkit.engine.evaluation.evaluation import Evaluation
-from councilkit.engine.evaluation.statistics import paired_interval, sign_test, wilson
-from councilkit.engine.evaluation.trials import Result, Trial
+from councilkit.evaluation.evaluation import Evaluation
+from councilkit.evaluation.statistics import paired_interval, sign_test, wilson
+from councilkit.evaluation.trials import Result, Trial
 
 Row = dict[str, Any]
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from councilkit.packets import renames
-from councilkit.packets.adr_folders import home_of, package_of
-from councilkit.packets.library import Adr, Packet
-from councilkit.packets.scope import anchor, covered, named_paths, split_scope, tidy
+from councilkit.decisions.adr_folders import home_of, package_of
+from councilkit.decisions.library import Adr, Packet
+from councilkit.decisions.scope import anchor, covered, named_paths, split_scope, tidy
+from councilkit.repository import renames
 
 
 @dataclass

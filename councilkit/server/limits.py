@@ -6,9 +6,9 @@ from decimal import Decimal
 from pathlib import Path
 
 from councilkit.engine import history
-from councilkit.engine.workspaces import Workspaces
 from councilkit.model.request import Request
 from councilkit.planning.endpoints import GatewayChoice, find_gateway
+from councilkit.server.workspaces import Workspaces
 from councilkit.support.errors import BadInput
 from councilkit.support.files import typed_path, within
 from councilkit.support.messages import SERVER, FieldName, Message, say

@@ -5,12 +5,13 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
+from councilkit.decisions import adr, signoffs
+from councilkit.decisions.adr_text import AdrText
+from councilkit.decisions.evidence import Evidence
+from councilkit.decisions.library import Adr, Library, Packet
+from councilkit.decisions.transaction import apply
 from councilkit.model.modes import MODES
-from councilkit.packets import adr, frontmatter, signoffs
-from councilkit.packets.adr_text import AdrText
-from councilkit.packets.changes import apply
-from councilkit.packets.evidence import Evidence
-from councilkit.packets.library import Adr, Library, Packet
+from councilkit.packets import frontmatter
 from councilkit.packets.render import page
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput

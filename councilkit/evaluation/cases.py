@@ -8,15 +8,15 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from councilkit.briefing.diff import renamed_files
-from councilkit.briefing.ignoring import CouncilIgnore
 from councilkit.briefing.sources import as_evidence
-from councilkit.engine.decisions import Decisions
+from councilkit.decisions import evidence
+from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.library import Packet
+from councilkit.decisions.snapshot import Snapshot, commit_of, require_git
 from councilkit.model.own_files import is_record
 from councilkit.model.source import Attachment
-from councilkit.packets import evidence
 from councilkit.packets.continuing import owner_context
-from councilkit.packets.library import Packet
-from councilkit.packets.snapshot import Snapshot, commit_of, require_git
+from councilkit.repository.ignoring import CouncilIgnore
 from councilkit.secrets.guard import is_key_file
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text, real, within

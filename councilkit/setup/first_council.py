@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.engine.prepare import prepare
-from councilkit.engine.status import Status
 from councilkit.model.choices import DEFAULT_MEMBERS
 from councilkit.model.plan import Plan
 from councilkit.model.request import Request
 from councilkit.model.seat import CHAIR
 from councilkit.planning.config import Settings, load_settings
+from councilkit.setup.status import Status
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import Wording, worded
 

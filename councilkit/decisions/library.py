@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from councilkit.decisions.adr_folders import DATED, NUMBERED, USUAL, home_of, named_folders
+from councilkit.decisions.adr_text import UNKNOWN, AdrText
+from councilkit.decisions.scope import split_scope
 from councilkit.model.own_files import is_packet
 from councilkit.model.record import PACKET_FORMAT
 from councilkit.packets import frontmatter
-from councilkit.packets.adr_folders import DATED, NUMBERED, USUAL, home_of, named_folders
-from councilkit.packets.adr_text import UNKNOWN, AdrText
-from councilkit.packets.scope import split_scope
-from councilkit.packets.worktree import WorkTree, read_start
+from councilkit.repository.worktree import WorkTree, read_start
 from councilkit.support.errors import BadInput
 from councilkit.support.files import decode, real, typed_path, within
 from councilkit.support.programs import git

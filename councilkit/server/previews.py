@@ -11,9 +11,7 @@ from typing import Any
 from councilkit.briefing.collector import Collector
 from councilkit.briefing.entries import split_entries
 from councilkit.briefing.folders import walk
-from councilkit.briefing.ignoring import CouncilIgnore
 from councilkit.debate.auto import pick_mode
-from councilkit.engine.limits import ServerLimits
 from councilkit.engine.prepare import own_guard
 from councilkit.model.modes import AUTO
 from councilkit.model.request import Request
@@ -23,8 +21,10 @@ from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import GatewayChoice, find_gateway
 from councilkit.planning.lineup import Lineup, LineupChoices, line_up
 from councilkit.planning.seating import NothingToSeat, Seating
+from councilkit.repository.ignoring import CouncilIgnore
 from councilkit.secrets.guard import is_key_file
 from councilkit.secrets.screening import Screen
+from councilkit.server.limits import ServerLimits
 from councilkit.support.errors import BadInput, CouncilError
 from councilkit.support.files import repository_root
 from councilkit.support.messages import Wording, worded

@@ -1,0 +1,1 @@
+"""The user's repository: git, and which of its files may leave the machine."""

@@ -1,0 +1,1 @@
+"""What MCP and REST share: the queue, live runs, workspaces, and what a remote caller may not do."""

@@ -4,10 +4,10 @@ from argparse import Namespace
 from typing import Any
 
 from councilkit.decisions.decisions import Decisions
-from councilkit.engine.engine import ServerEngine
 from councilkit.engine.history import HistoryEntry
 from councilkit.model.choices import BACKENDS, KEY_SOURCES
 from councilkit.secrets.guard import environment_guard
+from councilkit.server.engine import ServerEngine
 from councilkit.server.limits import ServerLimits
 from councilkit.server.workspaces import Workspaces
 from councilkit.support.errors import BadInput, CouncilError

@@ -8,9 +8,9 @@ from typing import Any
 
 from mcp.server.mcpserver import Context
 
-from councilkit.engine.engine import ServerEngine
 from councilkit.model.request import Request
 from councilkit.model.seat import ADVISOR
+from councilkit.server.engine import ServerEngine
 from councilkit.server.runs import Run
 from councilkit.support.errors import BadInput
 from councilkit.support.templates import environment

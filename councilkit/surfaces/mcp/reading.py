@@ -7,8 +7,8 @@ from typing import Any, cast
 from councilkit.decisions.decisions import front_matter
 from councilkit.decisions.library import Packet
 from councilkit.engine import history
-from councilkit.engine.engine import ServerEngine
 from councilkit.packets.continuing import open_questions
+from councilkit.server.engine import ServerEngine
 from councilkit.setup.status import Status
 from councilkit.support.files import within
 from councilkit.support.jsonable import jsonable

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from councilkit.engine.engine import ServerEngine
+from councilkit.server.engine import ServerEngine
 from councilkit.server.workspaces import NO_ROOT, Workspaces
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import worded

@@ -10,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 
 from councilkit import __version__
-from councilkit.engine.engine import ServerEngine
+from councilkit.server.engine import ServerEngine
 from councilkit.support.errors import CouncilError
 from councilkit.support.messages import Wording
 from councilkit.support.templates import environment

@@ -9,7 +9,7 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from councilkit import __version__
-from councilkit.engine.engine import ServerEngine
+from councilkit.server.engine import ServerEngine
 from councilkit.surfaces.loopback import HEALTH_REPLY, AccessCheck, App, Message, Receive, Send
 from councilkit.surfaces.terminal.output import err
 from councilkit.surfaces.web import problems

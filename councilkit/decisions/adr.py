@@ -10,11 +10,12 @@ from urllib.parse import quote
 
 from councilkit.decisions.adr_folders import DATED, NUMBERED, USUAL, package_of
 from councilkit.decisions.adr_text import AdrText
-from councilkit.decisions.library import Library, Packet, editable
+from councilkit.decisions.library import Library
 from councilkit.model.debate import Option
 from councilkit.model.record import Record
 from councilkit.packets import frontmatter
 from councilkit.packets.markdown import Safe, literal
+from councilkit.packets.packet import Packet, editable
 from councilkit.packets.render import page, title
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput

@@ -11,8 +11,8 @@ from councilkit.decisions import evidence
 from councilkit.decisions.decision import as_decisions, without_copies
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence import Evidence, Finding
-from councilkit.decisions.library import Packet
 from councilkit.decisions.snapshot import Snapshot, require_git
+from councilkit.packets.packet import Packet
 from councilkit.repository.worktree import WorkTree
 from councilkit.support.text import one_line
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from councilkit.decisions.adr_folders import home_of, package_of
-from councilkit.decisions.library import Adr, Packet
+from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.scope import anchor, covered, named_paths, split_scope, tidy
+from councilkit.packets.packet import Packet
 from councilkit.repository import renames
 
 

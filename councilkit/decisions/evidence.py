@@ -10,9 +10,10 @@ from itertools import accumulate
 from typing import Any, Literal
 
 from councilkit.decisions.adr_folders import twins
-from councilkit.decisions.library import Library, Packet
+from councilkit.decisions.library import Library
 from councilkit.decisions.snapshot import Snapshot
 from councilkit.packets.frontmatter import typed
+from councilkit.packets.packet import Packet
 from councilkit.repository import renames
 from councilkit.repository.worktree import WorkTree, read_start
 from councilkit.support.errors import BadInput

@@ -9,145 +9,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from councilkit.decisions.adr_folders import DATED, NUMBERED, USUAL, home_of, named_folders
-from councilkit.decisions.adr_text import UNKNOWN, AdrText
-from councilkit.decisions.scope import split_scope
+from councilkit.decisions.adr_folders import NUMBERED, USUAL, home_of, named_folders
+from councilkit.decisions.adr_record import MAX_ADR_BYTES, Adr, parse_adr
 from councilkit.model.own_files import is_packet
-from councilkit.model.record import PACKET_FORMAT
-from councilkit.packets import frontmatter
+from councilkit.packets.packet import MAX_PACKET_BYTES, Packet, packet_from
 from councilkit.repository.worktree import WorkTree, read_start
 from councilkit.support.errors import BadInput
-from councilkit.support.files import decode, real, typed_path, within
+from councilkit.support.files import real, typed_path, within
 from councilkit.support.programs import git
-from councilkit.support.text import did_you_mean, unix_lines
+from councilkit.support.text import did_you_mean
 
-STATUSES = ("proposed", "accepted", "rejected", "superseded")
-ADR_STATUSES = (*STATUSES, "deprecated", UNKNOWN)
 _PROPOSED = b"---\nformat: 1\nstatus: proposed\n"
-MAX_PACKET_BYTES = 32 * 2**20
-MAX_ADR_BYTES = 2**20
-_NUMBERS = ("format", "calls", "cost_usd", "estimate_usd", "revisit_in_days")
-_VERSION = re.compile(r"(\d{1,9})(?:\.0)?")
-_RUN = re.compile(r"run [-0-9a-f]+")
-_CONFLICT = re.compile(r"(?m)^\ufeff?<{7}(?: |\r?$)")
-
-
-@dataclass
-class Packet:
-    name: str  # its path from the repository's root, or a run's id
-    front: dict[str, Any]
-    text: str  # exactly as it is on disk
-    path: Path | None = None
-
-    @property
-    def status(self) -> str:
-        return str(self.front["status"])
-
-    @property
-    def title(self) -> str:
-        return str(self.front.get("title") or self.front.get("topic") or self.name)
-
-    @property
-    def stands(self) -> bool:
-        """Whether it was accepted, and so displaces the packet that it supersedes."""
-        return self.status in ("accepted", "superseded")
-
-    @property
-    def choice(self) -> str | None:
-        """The owner's option where it differs from the chair's."""
-        choice = self.front.get("accepted_option") or self.front.get("decision")
-        return None if choice is None else str(choice)
-
-    @property
-    def body(self) -> str:
-        return unix_lines(frontmatter.split(self.text, self.name)[1])
-
-    @property
-    def summary(self) -> str:
-        """The part above the appendix."""
-        return re.split(r"(?m)^## Appendix[ \t]*$", self.body, maxsplit=1)[0].strip()
-
-    def link(self, key: str) -> str | None:
-        """The path under a key such as `follows`. A run is in one person's history, so it is no link."""
-        target = str(self.front.get(key) or "")
-        if not target or _RUN.fullmatch(target):
-            return None
-        return target.replace("\\", "/").removeprefix("./")
-
-    def rows(self, key: str) -> list[Any]:
-        value = self.front.get(key)
-        return value if isinstance(value, list) else [] if value is None else [value]
-
-    def entries(self, key: str) -> list[dict[str, Any]]:
-        """The rows that are mappings, as they all are until somebody edits the file."""
-        return [row for row in self.rows(key) if isinstance(row, dict)]
-
-    def without_models(self, text: str) -> str:
-        """A part of it for a prompt, which never names the model behind a view."""
-        for seat in self.entries("seats"):
-            text = text.replace(f" ({seat.get('model')})", "")
-        return text
-
-
-@dataclass
-class Adr(Packet):
-    """A record in an ADR folder. Its `front` is what could be read from it, wherever in the text that stood."""
-
-    home: str = ""  # the ADR folder
-
-    @property
-    def body(self) -> str:
-        return unix_lines(AdrText(self.text).body)
-
-    @property
-    def summary(self) -> str:
-        return self.body.strip()
-
-
-def parse_adr(data: bytes, name: str, home: str, path: Path | None = None) -> Adr:
-    """It never fails: what cannot be read has the status `unknown`."""
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    read = AdrText(data[:MAX_ADR_BYTES].decode("utf-16" if utf16 else "utf-8", errors="replace"))
-    dated = DATED.match(name.rpartition("/")[2])
-    front = {
-        "status": UNKNOWN if _CONFLICT.search(read.text) else read.status,
-        "date": read.date or (dated and re.sub(r"(\d{4})\D?(\d\d)\D?", r"\1-\2-", dated[0])),
-        "title": read.title or _slug(name),
-        "decision": read.decision or None,
-        "scope": split_scope(scope) if isinstance(scope := read.front.get("scope"), str) else scope,
-    }
-    return Adr(name, front, read.text, path, home)
-
-
-def parse_packet(text: str, name: str, path: Path | None = None) -> Packet:
-    if marker := _CONFLICT.search(text):
-        line = text.count("\n", 0, marker.start()) + 1
-        raise BadInput(f"{name}:{line}: a merge conflict is not resolved.")
-    block, _ = frontmatter.split(text, name)
-    front = frontmatter.parse(block, name)
-
-    def broken(key: str, problem: str) -> BadInput:
-        found = re.search(rf"(?im)^[\"']?{key}\b", block[0])
-        line = block[0].count("\n", 0, found.start()) + 1 if found else 1
-        return BadInput(f"{name}:{line}: {problem}")
-
-    version = _VERSION.fullmatch(str(front.get("format")).strip())
-    if not version:
-        raise broken("format", "the front matter needs `format: 1`.")
-    if int(version[1]) > PACKET_FORMAT:
-        raise broken("format", f"format {version[1]} is from a newer council; this one reads {PACKET_FORMAT}. Upgrade.")
-    front["status"] = status = str(front.get("status") or "").strip().lower()
-    if status not in STATUSES:
-        raise broken("status", f"unknown status '{status}'. {did_you_mean(status, STATUSES)}")
-    for key in ("date", "revisit", "decided_on"):
-        if front.get(key) is not None:
-            if not (day := frontmatter.as_date(front[key])):
-                raise broken(key, f"write {key} as year-month-day, such as 2027-03-25, not '{front[key]}'.")
-            front[key] = day.isoformat()
-    for key in _NUMBERS:
-        if isinstance(front.get(key), str):  # some formatters quote every value
-            front[key] = frontmatter.typed(front[key].strip())
-    return Packet(name, front, text, path)
 
 
 @dataclass
@@ -346,15 +218,3 @@ def _slug(name: str) -> str:
 
 def _leads_out(name: str) -> str:
     return f"{name} is a link that leads out of the repository, and was not read."
-
-
-def packet_from(data: bytes, name: str, path: Path | None) -> Packet:
-    if len(data) > MAX_PACKET_BYTES:
-        raise BadInput(f"{name} is over the limit of {MAX_PACKET_BYTES // 2**20} MB for a packet.")
-    return parse_packet(editable(data, name), name, path)
-
-
-def editable(data: bytes, name: str) -> str:
-    """The text with its BOM, so that an update leaves that in place."""
-    text = decode(data, name)
-    return "\ufeff" + text if data.startswith(b"\xef\xbb\xbf") else text

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.decisions import adr, signoffs
+from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.adr_text import AdrText
 from councilkit.decisions.evidence import Evidence
-from councilkit.decisions.library import Adr, Library, Packet
+from councilkit.decisions.library import Library
 from councilkit.decisions.transaction import apply
 from councilkit.model.modes import MODES
 from councilkit.packets import frontmatter
+from councilkit.packets.packet import Packet
 from councilkit.packets.render import page
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput

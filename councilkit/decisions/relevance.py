@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import log
 
 from councilkit.decisions.decision import Decision
-from councilkit.decisions.library import Packet
+from councilkit.packets.packet import Packet
 
 _IN_THE_TITLE = 3  # times what a word counts in the text
 

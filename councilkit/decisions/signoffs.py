@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from councilkit.decisions.library import Packet
 from councilkit.packets import frontmatter
+from councilkit.packets.packet import Packet
 from councilkit.packets.render import page
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import fold

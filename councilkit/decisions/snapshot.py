@@ -6,8 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from councilkit.decisions.adr_folders import home_of, named_folders
-from councilkit.decisions.library import Adr, Packet, packet_from, parse_adr, without_tool_copies
+from councilkit.decisions.adr_record import Adr, parse_adr
+from councilkit.decisions.library import without_tool_copies
 from councilkit.model.own_files import is_packet
+from councilkit.packets.packet import Packet, packet_from
 from councilkit.support.errors import BadInput
 from councilkit.support.programs import git, git_line
 

@@ -10,13 +10,13 @@ from typing import Any
 from councilkit.briefing.diff import take_diff
 from councilkit.briefing.sources import read_file
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.library import Packet
 from councilkit.model.brief import Brief, Earlier
 from councilkit.model.modes import MODES
 from councilkit.model.record import Record
 from councilkit.model.request import Request
 from councilkit.model.seat import CHAIR
 from councilkit.packets import continuing as packets
+from councilkit.packets.packet import Packet
 from councilkit.packets.store import Destination, check_writable
 from councilkit.repository.ignoring import CouncilIgnore
 from councilkit.secrets.guard import Guard

@@ -7,11 +7,12 @@ from pathlib import Path
 from councilkit.calls.journal import Filing, Journal
 from councilkit.decisions import adr
 from councilkit.decisions import transaction as changes
-from councilkit.decisions.library import Library, Packet
+from councilkit.decisions.library import Library
 from councilkit.decisions.lifecycle import reinstate
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.record import Record
 from councilkit.packets.frontmatter import Editor
+from councilkit.packets.packet import Packet
 from councilkit.packets.store import Destination
 from councilkit.support.errors import BadInput, Unwritten
 from councilkit.support.text import text_hash, unix_lines

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from councilkit.briefing.diff import take_diff
 from councilkit.debate.prompts import render
+from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.decision import without_copies
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.library import Adr, Packet
 from councilkit.decisions.lifecycle import standing_successor
 from councilkit.decisions.relevance import nearest_decisions
 from councilkit.model.request import Request
 from councilkit.model.source import Source
+from councilkit.packets.packet import Packet
 from councilkit.repository.ignoring import CouncilIgnore
 from councilkit.secrets.guard import Guard, is_key_file
 from councilkit.support.errors import BadInput, in_field

@@ -15,9 +15,9 @@ from councilkit.decisions.adr_folders import NUMBERED
 from councilkit.decisions.change import Change
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.library import Packet
 from councilkit.model.request import Request
 from councilkit.model.source import Source
+from councilkit.packets.packet import Packet
 from councilkit.planning.config import Settings
 from councilkit.support.text import count, one_line, plain, text_hash
 

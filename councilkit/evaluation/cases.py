@@ -11,11 +11,11 @@ from councilkit.briefing.diff import renamed_files
 from councilkit.briefing.sources import as_evidence
 from councilkit.decisions import evidence
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.library import Packet
 from councilkit.decisions.snapshot import Snapshot, commit_of, require_git
 from councilkit.model.own_files import is_record
 from councilkit.model.source import Attachment
 from councilkit.packets.continuing import owner_context
+from councilkit.packets.packet import Packet
 from councilkit.repository.ignoring import CouncilIgnore
 from councilkit.secrets.guard import is_key_file
 from councilkit.support.errors import BadInput

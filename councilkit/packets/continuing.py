@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 
-from councilkit.decisions.library import Packet
 from councilkit.model.debate import Ballot, Round, Speech
 from councilkit.model.record import Record
 from councilkit.packets import frontmatter
 from councilkit.packets.markdown import cell, inline, literal
+from councilkit.packets.packet import Packet
 from councilkit.packets.render import front_matter, role_title
 from councilkit.packets.sections import Section, joined, sections
 from councilkit.support.text import one_line

@@ -4,6 +4,7 @@ import pytest
 from sample import EVIDENCE, QUEUE, front, packet_text, plant
 
 from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.signing import sign
 from councilkit.model.own_files import is_packet
 
 KEY = "q8ZrT2mW9xKv4LpN7bYc"  # no vendor's prefix
@@ -15,7 +16,7 @@ def test_a_key_that_is_typed_into_a_decision_is_masked(council, monkeypatch, fie
     packet.write_text(packet.read_text().replace("\noptions:", "\nignored:"))
     monkeypatch.setenv("MOONSHOT_API_KEY", KEY)
 
-    decided = Decisions(council.cwd).decide("queue", "accepted", **{"by": "Finance", field: f"Tried {KEY} today"})
+    decided = sign(Decisions(council.cwd), "queue", "accepted", **{"by": "Finance", field: f"Tried {KEY} today"})
 
     assert KEY not in packet.read_text() and "Tried " in packet.read_text()
     assert "held a secret" in decided.notices[0] and front(packet)["status"] == "accepted"

@@ -7,6 +7,7 @@ from sample import EVIDENCE, QUEUE, edit, front, plant
 
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.scope import covered
+from councilkit.decisions.signing import sign
 from councilkit.support.errors import BadInput
 
 PATHS = sorted(
@@ -55,7 +56,7 @@ def test_the_scope_is_the_evidence_until_accepting_sets_one(council):
     assert front(packet)["scope"] == ["src/**", "db/*.{sql,py}"] and "no file matches db/" in accepted.err
     assert (governing(council, EVIDENCE), governing(council, "db/new.sql")) == ([], [QUEUE])
     with pytest.raises(BadInput, match="leaves the repository"):
-        Decisions(council.cwd).decide("queue", "accepted", scope=["../x"])
+        sign(Decisions(council.cwd), "queue", "accepted", scope=["../x"])
 
 
 def test_decisions_are_read_as_a_commit_had_them(council):

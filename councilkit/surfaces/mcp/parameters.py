@@ -6,9 +6,9 @@ from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from councilkit.decisions.library import STATUSES
 from councilkit.model.request import default_of, options_for
 from councilkit.model.source import Attachment
+from councilkit.packets.packet import STATUSES
 from councilkit.surfaces.fields import field_type
 
 

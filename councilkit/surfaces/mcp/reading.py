@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from councilkit.decisions.decisions import front_matter
-from councilkit.decisions.library import Packet
 from councilkit.engine import history
 from councilkit.packets.continuing import open_questions
+from councilkit.packets.packet import Packet
 from councilkit.server.engine import ServerEngine
 from councilkit.setup.status import Status
 from councilkit.support.files import within

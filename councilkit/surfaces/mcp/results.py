@@ -7,10 +7,10 @@ from typing import Any, Literal, NotRequired, Required, cast
 
 from typing_extensions import TypedDict  # before Python 3.12, pydantic cannot read the standard one
 
-from councilkit.decisions.library import parse_packet
 from councilkit.engine import history
 from councilkit.model.modes import MODES
 from councilkit.model.plan import Plan
+from councilkit.packets.packet import parse_packet
 from councilkit.server.runs import Run
 from councilkit.support.errors import CouncilError, Failed, Unwritten
 from councilkit.support.jsonable import jsonable

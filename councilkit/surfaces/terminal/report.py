@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from councilkit.decisions.library import parse_packet
 from councilkit.engine.engine import Engine
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.relay import Waiting
@@ -21,6 +20,7 @@ from councilkit.model.record import Record
 from councilkit.model.request import Request
 from councilkit.model.seat import FREE, Seat
 from councilkit.model.tokens import IMAGE_TOKENS
+from councilkit.packets.packet import parse_packet
 from councilkit.support.errors import Refused, Unwritten
 from councilkit.support.files import shown
 from councilkit.support.text import count, one_line, usd

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from councilkit.decisions.library import Packet
 from councilkit.engine.history import HistoryEntry
+from councilkit.packets.packet import Packet
 from councilkit.support.files import real
 
 

@@ -11,12 +11,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 
-from councilkit.decisions.decisions import Decisions, front_matter, version_of
+from councilkit.decisions.adr_record import Adr
+from councilkit.decisions.decisions import Decisions, front_matter
 from councilkit.decisions.evidence import due
-from councilkit.decisions.library import STATUSES, Adr, Packet
+from councilkit.decisions.signing import sign, version_of
 from councilkit.engine import history
 from councilkit.engine.memory import diff_since
 from councilkit.packets.continuing import open_questions
+from councilkit.packets.packet import STATUSES, Packet
 from councilkit.server.limits import ServerLimits
 from councilkit.setup.settings import settings_guard
 from councilkit.support.errors import BadInput
@@ -102,7 +104,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         if found.path is None:
             raise Problem(422, "name: give a packet's path or slug, not a run's id.", field="name")
         with deciding, hiding_keys(body):
-            decided = decisions.decide(str(found.path), status, **dict(body), anywhere=False)
+            decided = sign(decisions, str(found.path), status, **dict(body), anywhere=False)
         return JSONResponse(
             {
                 "front": jsonable(front_matter(decided.packet)),

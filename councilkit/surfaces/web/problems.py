@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from councilkit.decisions.decisions import Outdated
+from councilkit.decisions.signing import Outdated
 from councilkit.model.request import options_for
 from councilkit.secrets.guard import environment_guard
 from councilkit.support.errors import BadInput, CouncilError, Refused, TooLarge

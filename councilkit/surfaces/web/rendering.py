@@ -13,10 +13,10 @@ from councilkit.debate.ballots import ballot_in, requests_in, verdict_in
 from councilkit.debate.forms import VERDICTS, Form
 from councilkit.debate.prompts import render
 from councilkit.debate.replies import read_options, read_scores, split_reply
-from councilkit.decisions.library import Packet
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event
 from councilkit.packets.markdown import block, literal
+from councilkit.packets.packet import Packet
 from councilkit.packets.sections import sections
 from councilkit.support.text import plain
 

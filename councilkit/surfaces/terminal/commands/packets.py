@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.decisions.decisions import Decisions, front_matter
-from councilkit.decisions.library import Packet
+from councilkit.decisions.signing import sign
 from councilkit.engine import history
+from councilkit.packets.packet import Packet
 from councilkit.support.text import one_line, usd
 from councilkit.surfaces.terminal.commands.history import show_unfinished
 from councilkit.surfaces.terminal.output import err, out, out_json, out_markdown, table
@@ -64,7 +65,8 @@ def show(args: Namespace) -> None:
 
 def decide(args: Namespace) -> None:
     decisions, accepting = Decisions(Path.cwd()), args.command == "accept"
-    decided = decisions.decide(
+    decided = sign(
+        decisions,
         args.packet,
         f"{args.command}ed",
         by=args.by,

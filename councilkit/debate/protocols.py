@@ -1,5 +1,6 @@
 """One short function for each way to deliberate. Retries, cost and output are not their business."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
@@ -151,10 +152,25 @@ async def _compile(floor: Floor) -> str:
     return table
 
 
+PROTOCOLS: dict[str, Callable[[Floor], Awaitable[None]]] = {
+    "debate": debate,
+    "review": review,
+    "converge": converge,
+    "compare": compare,
+    "delphi": delphi,
+    "dialectic": dialectic,
+    "panel": panel,
+    "quick": quick,
+    "continued": continued,
+    "audit": audit,
+    "chore": chore,
+}
+
+
 async def hold(protocol: str, floor: Floor, fetch: Fetch) -> None:
-    """The search for evidence, if there is one, and then the mode's function, which has the mode's name."""
+    """The search for evidence, if there is one, and then the protocol."""
     rounds = floor.brief.exploring.rounds if floor.brief.exploring else 0
     for number in range(1, rounds + 1):
         if not await floor.search(fetch, number, rounds):
             break
-    await globals()[protocol](floor)
+    await PROTOCOLS[protocol](floor)

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from councilkit.briefing.diff import take_diff
 from councilkit.briefing.sources import read_file
+from councilkit.calls.journal import Journal
 from councilkit.decisions.decisions import Decisions
+from councilkit.engine.deciding import Deciding
+from councilkit.engine.memory import Memory
 from councilkit.model.brief import Brief, Earlier
-from councilkit.model.modes import MODES
+from councilkit.model.modes import MODES, Mode
 from councilkit.model.record import Record
 from councilkit.model.request import Request
 from councilkit.model.seat import CHAIR
@@ -35,17 +38,63 @@ _ALWAYS_NEW = ("urls", "explore", "explore_in", "search", "search_query", "crite
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
-@dataclass
-class Continuing:
-    packet: Packet
-    answers: list[tuple[str, str]]  # each after its question, those of earlier continuations first
-    warnings: list[str]
-    only_files: bool = False  # nothing but answers and files was given, so it is known whether any of it is new
+class Continuing(Deciding):
+    """The council of a proposed packet hears the owner's answers, and decides again in the same file."""
 
-    @property
-    def destination(self) -> Destination:
-        assert self.packet.path
-        return Destination(self.packet.path, named=True, force=False, drafts={self.packet.path: self.packet.text})
+    rewrites: Packet
+
+    def complete(self) -> None:
+        self._only_files = not any(getattr(self.request, name) for name in _ALWAYS_NEW)
+        self.request = replace(self.request, explore=bool(self.request.explore))
+        super().complete()
+        self.request, self.rewrites, self._answers = _begin(self.request, self.decisions, self.warnings)
+
+    def protocol(self, mode: Mode) -> str:
+        return "continued"
+
+    def brief(self, guard: Guard, memory: Memory) -> Brief:
+        brief = super().brief(guard, memory)
+        packet, screen = self.rewrites, Screen(guard, allow=self.request.allow_secrets)
+        given = {each.sha256 for each in brief.sources if each.kind != "decisions"} | {
+            each.sha256 for each in brief.images
+        }
+        recorded = {row.get("sha256") for row in packet.entries("context")}
+        if self._only_files and len(self._answers) == len(packet.rows("answers")) and given <= recorded:
+            raise BadInput(f"{packet.name} already has all of this, and the verdict that followed it.", field="answers")
+        with in_field("answers"):
+            for _, answer in self._answers:
+                screen.text("The answer", answer)
+        heard = packets.last_round(packet)
+        with in_field("continues"):
+            screen.text(packet.name, packet.body)
+        answers = tuple((question, guard.mask(answer)) for question, answer in self._answers)
+        decision = packet.front.get("decision")
+        earlier = Earlier(
+            decision=decision and str(decision), verdict=packets.verdict(packet), last_round=heard, answers=answers
+        )
+        return replace(brief, earlier=earlier)
+
+    def destination(self, topic: str, memory: Memory, resumed: Sequence[Journal]) -> Destination:
+        return _in_place(self.rewrites)
+
+    def hints(self, brief: Brief) -> Iterator[str]:
+        return iter(())
+
+    def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
+        """Into the packet as it is now. If it was decided meanwhile, or an edit would be lost, into a new one."""
+        if record.lacks_verdict:
+            return replace(record, degraded=(*record.degraded, f"{self.rewrites.name} is left as it was.")), None
+        try:
+            now = open_proposed(self.decisions, str(self.rewrites.path))
+            return replace(record, markdown=packets.merge(now, record)), _in_place(now)
+        except BadInput as error:
+            line = f"This is a new packet, since the one that it continues changed during the run: {error.cause}"
+            return replace(record, degraded=(*record.degraded, line)), replace(_in_place(self.rewrites), drafts={})
+
+
+def _in_place(packet: Packet) -> Destination:
+    assert packet.path
+    return Destination(packet.path, named=True, force=False, drafts={packet.path: packet.text})
 
 
 def open_proposed(decisions: Decisions, typed: str, *, anywhere: bool = True) -> Packet:
@@ -68,17 +117,15 @@ def open_proposed(decisions: Decisions, typed: str, *, anywhere: bool = True) ->
     return packet
 
 
-def begin(request: Request, decisions: Decisions) -> tuple[Request, Continuing | None]:
-    if request.continues is None:
-        if request.answers:
-            raise BadInput(say("{answers} needs {continues}."), field="answers")
-        return request, None
+def _begin(
+    request: Request, decisions: Decisions, warnings: list[str]
+) -> tuple[Request, Packet, list[tuple[str, str]]]:
     if given := next((name for name in _FIXED + _FIXED_PLACE if getattr(request, name)), None):
         cause = Message(FieldName(given), " cannot be given when continuing: the packet settles it.")
         raise BadInput(cause, say("for another question, use {follow}"), field=given)
     with in_field("continues"):
         packet = open_proposed(decisions, str(request.continues), anywhere=request.confine_to is None)
-    front, warnings = packet.front, list[str]()
+    front = packet.front
     if len(packets.owner_context(packet)) >= packets.LONGEST_CONTEXT - 100:
         warnings.append("The packet holds only the start of your context. Give the rest again if it matters.")
     evidence = _evidence(packet, decisions, request, warnings)
@@ -106,9 +153,7 @@ def begin(request: Request, decisions: Decisions) -> tuple[Request, Continuing |
         **{key: link for key, link in links.items() if (path := decisions.library.inside(link)) and path.is_file()},
         **evidence,
     )
-    return whole, Continuing(
-        packet, _answers(packet, request), warnings, not any(getattr(request, name) for name in _ALWAYS_NEW)
-    )
+    return whole, packet, _answers(packet, request)
 
 
 def _as_written(weights: Any, packet: Packet) -> dict[str, Any]:
@@ -191,65 +236,3 @@ def _answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
             raise BadInput(repeated, field="answers")
         return earlier
     return earlier + new
-
-
-def with_answers(brief: Brief, going_on: Continuing | None, guard: Guard, *, allow_secrets: bool) -> Brief:
-    if going_on is None:
-        return brief
-    packet, screen = going_on.packet, Screen(guard, allow=allow_secrets)
-    given = {each.sha256 for each in brief.sources if each.kind != "decisions"} | {each.sha256 for each in brief.images}
-    recorded = {row.get("sha256") for row in packet.entries("context")}
-    if going_on.only_files and len(going_on.answers) == len(packet.rows("answers")) and given <= recorded:
-        raise BadInput(f"{packet.name} already has all of this, and the verdict that followed it.", field="answers")
-    with in_field("answers"):
-        for _, answer in going_on.answers:
-            screen.text("The answer", answer)
-    heard = packets.last_round(packet)
-    with in_field("continues"):
-        screen.text(packet.name, packet.body)
-    answers = tuple((question, guard.mask(answer)) for question, answer in going_on.answers)
-    decision = packet.front.get("decision")
-    earlier = Earlier(
-        decision=decision and str(decision), verdict=packets.verdict(packet), last_round=heard, answers=answers
-    )
-    return replace(brief, earlier=earlier)
-
-
-def into_packet(going_on: Continuing, decisions: Decisions, record: Record) -> tuple[Record, Destination | None]:
-    """Into the packet as it is now. If it was decided meanwhile, or an edit would be lost, into a new one beside it."""
-    if record.lacks_verdict:
-        return replace(record, degraded=(*record.degraded, f"{going_on.packet.name} is left as it was.")), None
-    try:
-        now = replace(going_on, packet=open_proposed(decisions, str(going_on.packet.path)))
-        return replace(record, markdown=packets.merge(now.packet, record)), now.destination
-    except BadInput as error:
-        line = f"This is a new packet, since the one that it continues changed during the run: {error.cause}"
-        return replace(record, degraded=(*record.degraded, line)), replace(going_on.destination, drafts={})
-
-
-def left_behind(request: Request, decisions: Decisions, brief: Brief) -> Iterator[str]:
-    """Someone who follows a packet in order to answer it must learn that this is a new question."""
-    if request.follow is None or request.continues is not None:
-        return
-    packet = decisions.open(str(request.follow), anywhere=request.confine_to is None)
-    present = {*(source.name for source in brief.sources), *(image.name for image in brief.images), *brief.addresses}
-    recorded = (str(row.get("path") if isinstance(row, dict) else row) for row in packet.rows("context"))
-    lost = {
-        "the options": [str(option) for option in packet.rows("options") if str(option) not in brief.options],
-        "the evidence": [name for name in dict.fromkeys(recorded) if name not in present],
-    }
-    if named := "; ".join(f"{what} ({_some(names)})" for what, names in lost.items() if names):
-        keep = (
-            " To go on with the same debate, use `council continue`."
-            if packet.path and packet.status == "proposed"
-            else ""
-        )
-        yield say(
-            "{follow} shows the seats only the earlier verdict. Not carried over: {named}.{keep}",
-            named=named,
-            keep=keep,
-        )
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")

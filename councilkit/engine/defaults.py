@@ -21,17 +21,11 @@ def with_first_defaults(request: Request, settings: Settings) -> tuple[Request, 
 
 def with_defaults(request: Request, settings: Settings) -> tuple[Request, list[dict[str, str]]]:
     """The request, and what it took from them. A default gives way where the same choice, if made, would be refused."""
-    if request.chore:
-        return request, []
     root = settings.repository.root
     may_use_repository = request.confine_to is None or within(root, request.confine_to)
     applies = {
         "language": not request.language,
-        "explore": request.explore is None
-        and may_use_repository
-        and (root / ".git").exists()
-        and request.review_base is None
-        and request.continues is None,
+        "explore": request.explore is None and may_use_repository and (root / ".git").exists(),
         "adr": request.adr is None and may_use_repository and (request.write_packet or request.out is not None),
     }
     wanted = request.explore or request.explore_in or (applies["explore"] and settings.defaults.get("explore"))

@@ -11,7 +11,6 @@ from councilkit.debate.floor import Floor
 from councilkit.debate.protocols import hold
 from councilkit.debate.sandbox import BrokenPrompt
 from councilkit.engine import pending
-from councilkit.engine.continuing import into_packet
 from councilkit.engine.finding import serving, with_fetched
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.recording import make_record
@@ -72,7 +71,5 @@ async def deliberate(
         raise relay.stop() from None
     except BrokenPrompt as error:  # on a real reply, where the rehearsal's went through
         raise Failed(error.cause, *error.remedies) from None
-    record = make_record(planned, floor, journal)
-    if planned.going_on:
-        record, planned.destination = into_packet(planned.going_on, planned.decisions, record)
+    record, planned.destination = planned.kind.to_file(make_record(planned, floor, journal), planned.destination)
     return record, verdicts

@@ -49,9 +49,9 @@ def _file(
         filed, texts = replace(record, packet=(path := destination.likely)), dict[Path, str]()
         new = [] if destination.replaces(path) else [path]
         earlier = None if new else journal.own_adr(path)
-        if planned.going_on and not new:
-            filed, texts = _continued(filed, planned.going_on.packet, library)
-            earlier, folder = (None, None) if planned.going_on.packet.link("adr") else (earlier, folder)
+        if (continued := planned.kind.rewrites) and not new:
+            filed, texts = _continued(filed, continued, library)
+            earlier, folder = (None, None) if continued.link("adr") else (earlier, folder)
         elif not (new or earlier):
             texts = _displaced_adr(path, destination, library)
         if adr_path := earlier or (folder and adr.next_path(folder, path)):

@@ -1,7 +1,7 @@
 """What a new debate is told about earlier ones."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from councilkit.briefing.diff import take_diff
@@ -11,6 +11,7 @@ from councilkit.decisions.decision import without_copies
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.lifecycle import standing_successor
 from councilkit.decisions.relevance import nearest_decisions
+from councilkit.model.brief import Brief
 from councilkit.model.request import Request
 from councilkit.model.source import Source
 from councilkit.packets.packet import Packet
@@ -153,3 +154,31 @@ def _one_liner(packet: Packet) -> str:
 
 def _source(name: str, text: str) -> Source:
     return Source(name=name, kind="decisions", text=text, sha256=text_hash(text))
+
+
+def left_behind(request: Request, decisions: Decisions, brief: Brief) -> Iterator[str]:
+    """A warning that names the options and evidence of a followed packet which the new question lacks."""
+    if request.follow is None:
+        return
+    packet = decisions.open(str(request.follow), anywhere=request.confine_to is None)
+    present = {*(source.name for source in brief.sources), *(image.name for image in brief.images), *brief.addresses}
+    recorded = (str(row.get("path") if isinstance(row, dict) else row) for row in packet.rows("context"))
+    lost = {
+        "the options": [str(option) for option in packet.rows("options") if str(option) not in brief.options],
+        "the evidence": [name for name in dict.fromkeys(recorded) if name not in present],
+    }
+    if named := "; ".join(f"{what} ({_some(names)})" for what, names in lost.items() if names):
+        keep = (
+            " To go on with the same debate, use `council continue`."
+            if packet.path and packet.status == "proposed"
+            else ""
+        )
+        yield say(
+            "{follow} shows the seats only the earlier verdict. Not carried over: {named}.{keep}",
+            named=named,
+            keep=keep,
+        )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")

@@ -9,7 +9,7 @@ from councilkit.briefing.repository import Repository
 from councilkit.calls.caller import deadline
 from councilkit.calls.journal import Journal, call_key
 from councilkit.decisions.decisions import Decisions
-from councilkit.engine.continuing import Continuing
+from councilkit.engine.deciding import Deciding
 from councilkit.engine.memory import Memory
 from councilkit.model.plan import Plan
 from councilkit.model.request import Request
@@ -23,7 +23,7 @@ from councilkit.support.messages import Wording, worded
 class PlannedRun:
     request: Request
     asked: Request  # as it came, before a packet or the settings filled it in
-    going_on: Continuing | None
+    kind: Deciding
     plan: Plan
     refusal: Refused | None  # the plan has it in words
     wording: Wording

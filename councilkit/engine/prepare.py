@@ -3,48 +3,42 @@
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
 from councilkit.briefing import search
-from councilkit.briefing.gather import Material, gather
 from councilkit.briefing.repository import Repository
 from councilkit.calls import journal as journals
 from councilkit.calls.budget import tight_ceiling
-from councilkit.calls.journal import Journal
 from councilkit.debate.auto import pick_mode
 from councilkit.debate.prompts import shared_brief, word_limit
 from councilkit.decisions import adr
 from councilkit.decisions.decisions import Decisions
-from councilkit.engine import continuing, relay
-from councilkit.engine.defaults import with_defaults, with_first_defaults
+from councilkit.engine import relay
+from councilkit.engine.defaults import with_first_defaults
 from councilkit.engine.finding import fitted, open_repository, with_fetched
 from councilkit.engine.identity import debate_digest
+from councilkit.engine.kinds import kind_of
 from councilkit.engine.memory import Memory, recall
 from councilkit.engine.monthly import within_budget
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.resuming import find_start, passed_over
-from councilkit.engine.reviewing import as_review
 from councilkit.engine.seats import seat_council
 from councilkit.model.brief import Brief
 from councilkit.model.plan import Plan, PlannedCall
 from councilkit.model.request import Request
-from councilkit.model.seat import ADVISOR, CHAIR, Seat
-from councilkit.packets.store import Destination, Placing, check_writable, choose_destination
+from councilkit.model.seat import CHAIR, Seat
+from councilkit.packets.store import Destination, check_writable
 from councilkit.planning import estimate
-from councilkit.planning.cheapest import cheapest_model
 from councilkit.planning.config import Settings, load_settings
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import Gateway, GatewayChoice, find_gateway
-from councilkit.planning.lineup import Lineup, LineupChoices, line_up
-from councilkit.planning.own_prompts import own_prompts
+from councilkit.planning.lineup import Lineup, line_up
 from councilkit.planning.registry import Registry
 from councilkit.planning.seating import Seating
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen, screen
 from councilkit.support.errors import BadInput
-from councilkit.support.files import real
 from councilkit.support.messages import Wording, by_field_name, say, worded
 from councilkit.support.text import count, usd
 from councilkit.support.values import positive
@@ -62,43 +56,31 @@ def prepare(
     """A dry run reads no key and asks no server. A server's `limit` is the ceiling, unless a lower one is asked for."""
     # Everything that can be wrong with the input comes first, before 1Password can prompt.
     settings = settings or load_settings(request.cwd)
-    request, settings = with_first_defaults(request, settings)
-    request, origins = with_defaults(request, settings)
-    decisions = Decisions(request.cwd, settings.repository)
-    asked, review = request, None
-    if request.review_base is not None:
-        request, settings, review = as_review(request, settings)
-    request, going_on = continuing.begin(request, decisions)
+    asked, settings = with_first_defaults(request, settings)
+    kind = kind_of(asked, settings)
+    request, settings, decisions = kind.request, kind.settings, kind.decisions
     gateway = find_gateway(request.part(GatewayChoice))
     if gateway and "gateway" in settings.disabled:
         raise BadInput("Your settings disable the gateway.", field="backend")
     credentials = credentials or Credentials(settings.registry, request.keys, read=not dry_run)
-    assign = request.assign
-    if request.chore and not assign:
-        assign = {ADVISOR: cheapest_model(settings.registry, credentials, gateway=bool(gateway))}
-    choices = request.part(LineupChoices, assign=assign)
+    choices = kind.choices(credentials, gateway=bool(gateway))
     lineup = line_up(choices, settings, limit, lambda: pick_mode(request.topic, len(request.options)))
-    protocol = "chore" if request.chore and lineup.mode.alone else lineup.mode.name
-    protocol = "continued" if going_on else "audit" if review else protocol
+    protocol = kind.protocol(lineup.mode)
     if request.timeout is not None:
         positive("timeout", request.timeout)
     guard = own_guard(settings.registry, gateway)
     memory = recall(decisions, request, guard)
-    material = request.part(Material, goal=request.goal or memory.goal, diff_only=review and review.files)
-    brief = gather(material, guard, review.decisions if review else memory.sources)
+    brief = kind.brief(guard, memory)
     if request.needs_goal and not brief.goal:
         raise BadInput("The goal is empty.", say("say with {goal} what the decision is meant to achieve"), field="goal")
-    brief = continuing.with_answers(brief, going_on, guard, allow_secrets=request.allow_secrets)
     repository, brief = open_repository(request, decisions.library.root, brief, guard)
-    own, unread = ({}, []) if request.chore else own_prompts()
-    brief = replace(brief, own_prompts=own)
-    instructions = {str(prompt.path): prompt.text for prompt in own.values()}
+    brief, unread = kind.with_own_prompts(brief)
+    instructions = {str(prompt.path): prompt.text for prompt in brief.own_prompts.values()}
     instructions |= {f"The role file for {wanted.role}": wanted.method for wanted in lineup.wanted_seats}
     for name, text in () if request.allow_secrets else instructions.items():
         screen(guard, name, text)
     unfinished = [] if request.fresh else list(journals.unfinished(debate_digest(protocol, brief, memory.prior)))
-    if not going_on:
-        _destination(request, brief.topic, decisions, memory, unfinished)
+    kind.destination(brief.topic, memory, unfinished)
     adr_folder = _adr_folder(request, decisions, memory)
 
     seating = Seating(settings.registry, credentials, gateway, decisions.library.root if request.repo_access else None)
@@ -110,23 +92,21 @@ def prepare(
     start = find_start(request, protocol, lineup.rounds, brief, memory.prior, seats)
     saved, seats, planned = start.saved, start.seats, start.planned
     estimate.check_windows(planned, with_fetched(start.brief, saved))
-    destination = going_on.destination if going_on else _destination(request, brief.topic, decisions, memory, [saved])
+    destination = kind.destination(brief.topic, memory, [saved])
     hints = [
         *passed_over(request, start),
         *_odd_name(destination),
         *_overwritten(request, destination, decisions, by_server=limit is not None),
         *_evidence(start.brief, repository, seats, lineup),
-    ]
-    hints += continuing.left_behind(request, decisions, brief)
-    hints += [
+        *kind.hints(brief),
         *lineup.hints,
         *unread,
         *estimate.stale_prices(seats),
         *tight_ceiling(planned, saved.spent, lineup.ceiling),
     ]
-    warnings += going_on.warnings if going_on else ()
     members = [seat for seat in seats if seat.role != CHAIR]
     warnings += [
+        *kind.warnings,
         *relay.notice(seats, members),
         *_brevity(seats),
         *_own_prompts(planned),
@@ -152,12 +132,12 @@ def prepare(
         destination=destination.likely if destination else None,
         warnings=tuple(worded(warning, wording) for warning in warnings),
         refusal=None,
-        origins=(*lineup.origins, *origins),
+        origins=(*lineup.origins, *kind.origins),
     )
     run = PlannedRun(
         request=request,
         asked=asked,
-        going_on=going_on,
+        kind=kind,
         plan=plan,
         refusal=None,
         wording=wording,
@@ -191,23 +171,6 @@ def _screen_again(guard: Guard, keys: Collection[str], brief: Brief, instruction
     for name, text in {"The brief": shared_brief(brief), **instructions}.items():
         if any(key in text for key in keys):
             screen(guard, name, text)
-
-
-def _destination(
-    request: Request, topic: str, decisions: Decisions, memory: Memory, continued: Sequence[Journal]
-) -> Destination | None:
-    """Where the packet goes. It takes the place of one that a `continued` run wrote without a verdict."""
-    if not request.write_packet and request.out is None:
-        if request.adr or request.supersedes:
-            raise BadInput(say("{adr} and {supersedes} need a packet on disk."), say("add {out} PATH"))
-        return None
-    drafts = dict(journal.degraded_packet for journal in continued if journal.degraded_packet)
-    earlier = decisions.library.inside(memory.supersedes or memory.follows)
-    destination = choose_destination(request.part(Placing), topic, decisions.folder, drafts)
-    if real(destination.likely) == earlier:
-        cause = say("{force} would overwrite the packet that this debate goes on from.")
-        raise BadInput(cause, say("choose another {slug}"))
-    return destination
 
 
 def _adr_folder(request: Request, decisions: Decisions, memory: Memory) -> Path | None:

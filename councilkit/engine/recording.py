@@ -68,7 +68,7 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal) -> Record:
         ),
         answers=tuple({"question": asked, "answer": answer} for asked, answer in (earlier.answers if earlier else ())),
         earlier_decision=earlier.decision if earlier else None,
-        earlier_cost_usd=earlier_cost(planned.going_on.packet) if planned.going_on else ZERO,
+        earlier_cost_usd=earlier_cost(planned.kind.rewrites) if planned.kind.rewrites else ZERO,
         follows=planned.memory.follows,
         supersedes=planned.memory.supersedes,
     )

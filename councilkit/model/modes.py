@@ -1,4 +1,4 @@
-"""The ways to deliberate. Each row has a function of the same name in `debate/protocols.py`."""
+"""The ways to deliberate. Each row has its function in the table of `debate/protocols.py`."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,0 +1,80 @@
+"""The usual kind of run: a new question. The other kinds subclass it, and say only how they differ."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from councilkit.briefing.gather import Material, gather
+from councilkit.calls.journal import Journal
+from councilkit.decisions.decisions import Decisions
+from councilkit.engine.defaults import with_defaults
+from councilkit.engine.memory import Memory, left_behind
+from councilkit.model.brief import Brief
+from councilkit.model.modes import Mode
+from councilkit.model.record import Record
+from councilkit.model.request import Request
+from councilkit.packets.packet import Packet
+from councilkit.packets.store import Destination, Placing, choose_destination
+from councilkit.planning.config import Settings
+from councilkit.planning.credentials import Credentials
+from councilkit.planning.lineup import LineupChoices
+from councilkit.planning.own_prompts import own_prompts
+from councilkit.secrets.guard import Guard
+from councilkit.support.errors import BadInput
+from councilkit.support.files import real
+from councilkit.support.messages import say
+
+
+class Deciding:
+    """`prepare` calls these methods in the order in which they stand."""
+
+    rewrites: Packet | None = None  # the packet that the result is merged into
+
+    def __init__(self, request: Request, settings: Settings) -> None:
+        self.request, self.settings = request, settings
+        self.decisions = Decisions(request.cwd, settings.repository)
+        self.origins: list[dict[str, str]] = []  # what the user's defaults supplied
+        self.warnings: list[str] = []  # for the plan and the packet
+        self.complete()
+
+    def complete(self) -> None:
+        """Fill in what `self.request` leaves open."""
+        self.request, self.origins = with_defaults(self.request, self.settings)
+
+    def choices(self, credentials: Credentials, *, gateway: bool) -> LineupChoices:
+        return self.request.part(LineupChoices)
+
+    def protocol(self, mode: Mode) -> str:
+        """A key of `debate.protocols.PROTOCOLS`."""
+        return mode.name
+
+    def brief(self, guard: Guard, memory: Memory) -> Brief:
+        material = self.request.part(Material, goal=self.request.goal or memory.goal, diff_only=None)
+        return gather(material, guard, memory.sources)
+
+    def with_own_prompts(self, brief: Brief) -> tuple[Brief, list[str]]:
+        """The brief with the user's templates, and a hint for each file of theirs that is not read."""
+        own, unread = own_prompts()
+        return replace(brief, own_prompts=own), unread
+
+    def destination(self, topic: str, memory: Memory, resumed: Sequence[Journal]) -> Destination | None:
+        """Where the packet goes. It replaces one that a `resumed` run wrote without a verdict."""
+        request = self.request
+        if not request.write_packet and request.out is None:
+            if request.adr or request.supersedes:
+                raise BadInput(say("{adr} and {supersedes} need a packet on disk."), say("add {out} PATH"))
+            return None
+        drafts = dict(journal.degraded_packet for journal in resumed if journal.degraded_packet)
+        earlier = self.decisions.library.inside(memory.supersedes or memory.follows)
+        destination = choose_destination(request.part(Placing), topic, self.decisions.folder, drafts)
+        if real(destination.likely) == earlier:
+            cause = say("{force} would overwrite the packet that this debate goes on from.")
+            raise BadInput(cause, say("choose another {slug}"))
+        return destination
+
+    def hints(self, brief: Brief) -> Iterator[str]:
+        """Warnings for the plan, which the packet leaves out."""
+        return left_behind(self.request, self.decisions, brief)
+
+    def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
+        """After the debate: what is written, and where."""
+        return record, destination

@@ -35,9 +35,9 @@ MAX_EXPLORE_TOKENS = 1_000_000
 
 
 def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) -> tuple[Repository | None, Brief]:
-    """Any of the options for exploring asks for it."""
+    """Any of the options for exploring turns it on, unless `explore` is false."""
     rounds, most = request.explore_rounds, request.explore_tokens
-    if not request.explore and (request.explore_in, rounds, most) == (None, None, None):
+    if request.explore is False or (request.explore, request.explore_in, rounds, most) == (None,) * 4:
         return None, brief
     if rounds is not None and not 1 <= rounds <= MAX_EXPLORE_ROUNDS:
         raise BadInput(say("{explore_rounds} is from 1 to {most}.", most=MAX_EXPLORE_ROUNDS), field="explore_rounds")
@@ -103,7 +103,8 @@ async def fetch_pages(brief: Brief, saved: Journal, guard: Guard, on_event: OnEv
             remark = ", ".join(filter(None, remarks))
             kept = asdict(replace(page, name=address, text=text, remark=remark)) | {"fetched": str(date.today())}
             saved.kept[f"page {address}"] = kept
-            on_event(Event(kind="found", text=f"fetched {address}" + f" ({remark})" * bool(remark)))
+        remark = saved.kept[f"page {address}"].get("remark")
+        on_event(Event(kind="found", text=f"fetched {address} ({remark})" if remark else f"fetched {address}"))
 
 
 def _page(kept: Mapping[str, Any] | None, address: str, room: int) -> Source:
@@ -129,13 +130,20 @@ def serving(repository: Repository | None, journal: Journal, guard: Guard, on_ev
         if (name := _name(brief, asked)) not in journal.kept:
             served = await in_thread(partial(serve, repository, brief, asked, guard))
             journal.keep(name, list(map(asdict, served)))
-            for found in served:
-                what = f"read {found.file.label}" if found.file else found.request
-                what += f" for {', '.join(found.asked_by)}" + f": {found.note}" * bool(found.note)
-                on_event(Event(kind="found", text="refused to " * found.refused + what, spent_usd=journal.spent))
-        return tuple(map(_found, journal.kept[name]))
+        served = tuple(map(_found, journal.kept[name]))
+        for found in served:  # also on resuming, since the seats are given it again
+            on_event(Event(kind="found", text=_in_words(found), refused=found.refused, spent_usd=journal.spent))
+        return served
 
     return fetch
+
+
+def _in_words(found: Found) -> str:
+    what = f"read {found.file.label}" if found.file else found.request
+    files = ", ".join(dict.fromkeys(excerpt.name for excerpt in found.excerpts))
+    remarks = "; ".join(filter(None, [files and f"found in {files}", found.note]))
+    line = f"{'refused to ' if found.refused else ''}{what} for {', '.join(found.asked_by)}"
+    return f"{line}: {remarks}" if remarks else line
 
 
 def _name(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> str:

@@ -51,6 +51,7 @@ class Event:
     tokens: int = 0
     spent_usd: Decimal = ZERO
     at_most_usd: Decimal = ZERO  # for kind `ended`: the most that this attempt can be billed
+    refused: bool = False  # for kind `found`: the seat was not given what it asked for
     form: str = ""  # this and the authors are the prompt's
     authors: tuple[str, ...] = ()
     at: float = field(default_factory=time.time, compare=False)

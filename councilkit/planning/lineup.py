@@ -82,7 +82,8 @@ class _Layers:
 
     def __init__(self, choices: LineupChoices, preset: dict[str, Any], defaults: dict[str, Any]) -> None:
         asked = {name: value for name, value in vars(choices).items() if value is not None and name != "assign"}
-        if choices.chore:  # small work, and a test of one family, must get the model that was picked for it
+        # Small work, and a test of one family, must get the model that was picked for it.
+        if choices.chore or preset.get("exact"):
             defaults = {name: value for name, value in defaults.items() if name == "max_cost"}
         self._layers = {"": asked, f"preset {role_name(choices.preset or '')}": preset, DEFAULTS: defaults}
         self.origins: list[dict[str, str]] = []
@@ -130,6 +131,9 @@ def line_up(
     if choices.no_chair and mode.chair == "always":
         cause = say("{no_chair} stops a review at its ranking; {name} needs its chair.", name=name)
         raise BadInput(cause, say("try {mode} review or panel"), field="no_chair")
+    # Naming a mode or the chair's model brings back a chair that the preset leaves out.
+    may_drop_chair = mode.chair == "optional" and choices.mode is None and CHAIR not in asked
+    no_chair = choices.no_chair or (may_drop_chair and bool(preset.get("no_chair")))
     tier, effort = choose("tier", setting("tier", "standard"), TIERS, "tier"), setting("effort", None)
     with in_field("members"):
         members = _members(_named_members(choices, layers, mode, [*asked], roles), mode, roles)
@@ -154,7 +158,7 @@ def line_up(
                 asked[ADVISOR] = asked.pop(chosen)
             else:
                 saved[ADVISOR] = saved[chosen]
-    elif mode.chair != "never" and not choices.no_chair:
+    elif mode.chair != "never" and not no_chair:
         models[CHAIR] = usual_chair
     assigned = {role: model for role, (model, _) in saved.items()} | asked
 
@@ -195,6 +199,18 @@ def line_up(
         hints=tuple(settings.warnings),
         origins=tuple(layers.origins),
     )
+
+
+def require_seatable(saved: Mapping[str, Any]) -> None:
+    """Refuse defaults or a preset that would stop each run that used them."""
+    mode, members = MODE_CHOICES[saved.get("mode") or "debate"], saved.get("members") or DEFAULT_MEMBERS
+    if list(members) != [AUTO.name] and len(members) < mode.fewest_members:
+        cause = f"{mode.name.capitalize()} needs at least two members."
+        raise BadInput(cause, "add one", "choose another mode", field="members")
+    if saved.get("no_chair") and mode.chair == "always":
+        raise BadInput(f"{mode.name.capitalize()} needs its chair.", field="no_chair")
+    if mode.rounds:
+        _rounds(mode, None, saved.get("rounds"))
 
 
 def _named_members(

@@ -118,6 +118,8 @@ class LineupKeys(Section):
 
 class Preset(LineupKeys):
     rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None = None
+    no_chair: bool | None = None
+    exact: bool | None = None  # the user's default line-up adds nothing to it
 
 
 class UserPreset(Preset):

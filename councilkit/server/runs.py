@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any, Literal
 
+from councilkit.calls import journal
 from councilkit.engine import history
 from councilkit.engine.identity import request_digest
 from councilkit.engine.planned_run import PlannedRun
@@ -63,8 +64,8 @@ class Run:
     def take(self, event: Event) -> None:
         self.spent_usd = max(self.spent_usd, event.spent_usd)
         self.at_most_usd += event.at_most_usd
-        call = (event.role, event.phase)
-        if event.kind in ("done", "reused", "lost"):
+        call = ("", event.text) if event.kind == "found" else (event.role, event.phase)
+        if event.kind in ("done", "reused", "lost", "found"):
             if call in self._heard:  # before a wait
                 return
             self._heard.add(call)
@@ -120,6 +121,9 @@ class Run:
         """Finished calls stay in the journal, so the same request goes on from there."""
         if self.waiting:
             self.state, self.waiting = "cancelled", []
+            for path in journal.every_run():
+                if journal.run_id(path) == self.id and not journal.is_running(path):
+                    journal.read(path).waits_for([])  # or the history would go on calling it waiting
         elif self.task and not self.ended:
             self.task.cancel()
             await self.wait()

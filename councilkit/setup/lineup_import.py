@@ -9,6 +9,7 @@ from councilkit.calls.journal import digest
 from councilkit.planning import schemas
 from councilkit.planning.config import Settings, load_settings, preset_file, save_preset
 from councilkit.planning.config_edits import check_config
+from councilkit.planning.lineup import require_seatable
 from councilkit.planning.registry import Registry, built_in
 from councilkit.setup.settings import REMOTE_DEFAULTS, change_defaults, refuse_keys, settings_guard, text_of
 from councilkit.setup.settings_transfer import CONFIG, check_size, current_config, files_of, place_of
@@ -117,6 +118,10 @@ def _lineup(preset: Mapping[str, Any]) -> dict[str, Any]:
 
 def _unusable(lineup: Mapping[str, Any], theirs: Registry, settings: Settings) -> str:
     """A model's name must mean the same here, since the file's endpoints and aliases stay behind."""
+    try:
+        require_seatable(lineup)
+    except BadInput as error:
+        return error.cause
     for typed in lineup.get("assign", {}).values():
         try:
             there, here = (_meaning(typed, registry) for registry in (theirs, settings.registry))

@@ -14,6 +14,7 @@ from councilkit.planning import schemas
 from councilkit.planning.config import load_settings
 from councilkit.planning.config_edits import Key, check_config, edited, key_path, typed_value
 from councilkit.planning.config_files import user_file
+from councilkit.planning.lineup import require_seatable
 from councilkit.planning.own_prompts import own_prompts
 from councilkit.planning.registry import Registry, built_in
 from councilkit.secrets.guard import Guard
@@ -73,7 +74,10 @@ def set_value(key: str, typed: str) -> str:
 def _change(changes: Mapping[Key, Any]) -> None:
     with changing():
         file = user_file()
-        save(file, edited(text_of(file), changes, file))
+        text = edited(text_of(file), changes, file)
+        if changes.keys() & {("defaults", "mode"), ("defaults", "members")}:
+            require_seatable(check_config(text, file).defaults.given())
+        save(file, text)
 
 
 def _refuse_disabled(assign: Mapping[str, str], cwd: Path) -> None:

@@ -121,6 +121,7 @@ class Event(BaseModel):
     tokens: int | None = None
     at: float | None = _maybe("When it happened, in seconds since 1970.")
     authors: list[str] | None = _maybe("For a score sheet: the roles whose answers are A, B and so on.")
+    refused: bool | None = _maybe("For kind `found`: the seat was not given what it asked for.")
     html: str | None = _maybe("The whole reply, if HTML was asked for.")
     vote: str | None = None
     readable: bool | None = _maybe("With `html`: whether its ballot, scores or verdict could be read.")

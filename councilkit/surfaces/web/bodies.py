@@ -47,7 +47,10 @@ def _fields(names: Iterable[str]) -> dict[str, Any]:
 
 
 Lineup: Any = create_model(
-    "Lineup", __base__=Body, **_fields(["mode", "tier", "members", "assign", "effort", "rounds"])
+    "Lineup",
+    __base__=Body,
+    exact=(bool, Field(False, description="Take nothing from your default line-up, whatever that becomes.")),
+    **_fields(["mode", "tier", "members", "assign", "effort", "rounds", "no_chair"]),
 )
 Question: Any = create_model("Question", __base__=Body, **_fields(options_for("rest")))
 Order: Any = create_model(

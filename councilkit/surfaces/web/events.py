@@ -32,6 +32,8 @@ async def stream(run: Run, start: int, stopping: Callable[[], bool], *, html: bo
         }
         if event.authors and event.kind != "text":
             data["authors"] = event.authors
+        if event.refused:
+            data["refused"] = True
         if html and event.kind in ("done", "reused"):
             data |= await asyncio.to_thread(_rendered, events, position, brief)
         frames.append(_frame(position, data))

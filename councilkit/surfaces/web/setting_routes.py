@@ -9,7 +9,9 @@ from pydantic import BaseModel, Field
 
 from councilkit.model.choices import DEFAULT_MEMBERS
 from councilkit.model.modes import MODE_CHOICES
+from councilkit.planning import schemas
 from councilkit.planning.config import save_preset
+from councilkit.planning.lineup import require_seatable
 from councilkit.server.limits import ServerLimits
 from councilkit.server.previews import seating_of
 from councilkit.setup.lineup_import import plan_lineup_import
@@ -81,7 +83,9 @@ def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         if not replace and role_name(name) in Status(cwd, limits.keys).presets():
             raise Problem(409, f"There is already a preset named {role_name(name)}.", field="name")
         with hiding_keys(lineup, name=name):
-            save_preset(name, lineup.model_dump(exclude_defaults=True), cwd)
+            given = lineup.model_dump(exclude_defaults=True)
+            require_seatable(schemas.check(schemas.Preset, given, Path(f"{role_name(name)}.yaml")).given())
+            save_preset(name, given, cwd)
         return JSONResponse({"name": role_name(name), "preset": Status(cwd, limits.keys).presets()[role_name(name)]})
 
     @routes.post("/lineup", summary="Who would sit", responses=documented(answers.Seating))

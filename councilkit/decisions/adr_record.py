@@ -7,6 +7,7 @@ from pathlib import Path
 from councilkit.decisions.adr_folders import DATED
 from councilkit.decisions.adr_text import UNKNOWN, AdrText
 from councilkit.decisions.scope import split_scope
+from councilkit.packets.front import Front
 from councilkit.packets.packet import CONFLICT, STATUSES, Packet
 from councilkit.support.text import unix_lines
 
@@ -41,4 +42,4 @@ def parse_adr(data: bytes, name: str, home: str, path: Path | None = None) -> Ad
         "decision": read.decision or None,
         "scope": split_scope(scope) if isinstance(scope := read.front.get("scope"), str) else scope,
     }
-    return Adr(name, front, read.text, path, home)
+    return Adr(name, Front(front), read.text, path, home)

@@ -182,4 +182,4 @@ class Decisions:
 
 
 def front_matter(packet: Packet) -> dict[str, Any]:
-    return {**packet.front, "path": packet.name}
+    return {**packet.front.raw, "path": packet.name}

@@ -81,7 +81,7 @@ class Library:
 
     def _newest_first(self, names: Sequence[str]) -> tuple[list[Packet], dict[str, str]]:
         packets, problems = self._scan(names)
-        return sorted(packets, key=lambda packet: packet.front.get("date") or "", reverse=True), problems
+        return sorted(packets, key=lambda packet: packet.front.date, reverse=True), problems
 
     def decided(self) -> tuple[list[Packet], dict[str, str]]:
         """As `all`, but a packet that still opens as we wrote it, proposed, is passed over unread."""

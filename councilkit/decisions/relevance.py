@@ -17,9 +17,7 @@ def nearest_decisions(decisions: Sequence[Decision], question: str, paths: Seque
     Ties keep their order, and so does the result.
     """
     asked = _stems(question)
-    titles = [
-        asked & _stems(f"{one.title} {one.decision or ''} {one.source.front.get('goal') or ''}") for one in decisions
-    ]
+    titles = [asked & _stems(f"{one.title} {one.decision or ''} {one.source.front.goal}") for one in decisions]
     texts = [title | asked & _stems(one.text) for one, title in zip(decisions, titles, strict=True)]
     holders = Counter(stem for text in texts for stem in text)
 

@@ -80,13 +80,13 @@ def _continued(record: Record, packet: Packet, library: Library) -> tuple[Record
     with suppress(BadInput):
         if not (filed := adr.filed_with(packet, library)):
             return record, {}
-        if text_hash(unix_lines(filed[1])) == packet.front.get("adr_sha256"):
+        if text_hash(unix_lines(filed[1])) == packet.front.adr_sha256:
             text, editor = adr.compose(record, filed[0], packet.path, library), Editor(record.markdown, packet.name)
             editor.set("adr_sha256", text_hash(text))
-            return replace(record, adr=packet.link("adr"), markdown=editor.text), {filed[0]: text}
+            return replace(record, adr=packet.front.adr, markdown=editor.text), {filed[0]: text}
     if record.decision == record.earlier_decision:
         return record, {}
-    line = f"{packet.link('adr')} may have been edited, so it is left, with the earlier decision. Bring it up to date."
+    line = f"{packet.front.adr} may have been edited, so it is left, with the earlier decision. Bring it up to date."
     return replace(record, degraded=(*record.degraded, line)), {}
 
 

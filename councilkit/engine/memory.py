@@ -67,9 +67,9 @@ def recall(decisions: Decisions, request: Request, guard: Guard) -> Memory:
     if not earlier:
         return Memory(sources, prior, "", None, None, warnings)
     last = earlier[-1]
-    goal = str(last.front.get("goal") or "")
+    goal = last.front.goal
     if superseding:
-        return Memory(sources, prior, goal, None, last.name, warnings, isinstance(last, Adr) or bool(last.link("adr")))
+        return Memory(sources, prior, goal, None, last.name, warnings, isinstance(last, Adr) or bool(last.front.adr))
     elsewhere = last.path and not last.path.is_relative_to(decisions.library.root)  # a link to it would be broken
     return Memory(sources, prior, goal, None if elsewhere else last.name, None, warnings)
 
@@ -93,10 +93,14 @@ def _check_replaceable(decisions: Decisions, packet: Packet) -> None:
 def _conversation(decisions: Decisions, typed: str, *, anywhere: bool) -> list[Packet]:
     """The packet; for a run that went on from other runs, the last few of them, oldest first."""
     chain = [decisions.speaking_for(decisions.open(typed, anywhere=anywhere))]
-    while chain[0].path is None and len(chain) < MAX_CONVERSATION:
+    while (
+        chain[0].path is None
+        and (earlier := chain[0].front.follows_run or chain[0].front.follows)
+        and len(chain) < MAX_CONVERSATION
+    ):
         try:
-            chain.insert(0, decisions.open(str(chain[0].front["follows"]).removeprefix("run "), anywhere=False))
-        except (KeyError, BadInput):  # its beginning, or pruned
+            chain.insert(0, decisions.open(earlier, anywhere=False))
+        except BadInput:  # pruned
             break
     return chain
 
@@ -107,9 +111,9 @@ def _briefing(decisions: Decisions, packet: Packet, superseding: bool, guard: Gu
         "earlier",
         superseding=superseding,
         status=packet.path and packet.status,  # a run in the history is only an earlier answer
-        date=packet.front.get("date"),
-        option=packet.front.get("accepted_option"),
-        notes=[note.get("note") if isinstance(note, dict) else note for note in packet.rows("notes")],
+        date=packet.front.date,
+        option=packet.front.accepted_option,
+        notes=packet.front.notes,
         changes=decisions.changes(packet) if superseding else [],
         diff=diff,
         summary=packet.without_models(packet.summary),
@@ -123,7 +127,7 @@ def diff_since(decisions: Decisions, packet: Packet, guard: Guard) -> tuple[str,
 
     A packet may name any file, so only those are shown that exploring would serve too.
     """
-    root, commit = decisions.library.root, str(packet.front.get("commit"))
+    root, commit = decisions.library.root, packet.front.commit
     ignore = CouncilIgnore(root)
     paths = [path for path in decisions.changed_evidence(packet) if not (is_key_file(path) or ignore.keeps_out(path))]
     if not (paths and re.fullmatch("[0-9a-f]{40,64}", commit)):
@@ -144,12 +148,10 @@ def prior_sources(prior: Sequence[str]) -> list[Source]:
 
 def _one_liner(packet: Packet) -> str:
     topic, choice = (
-        one_line(packet.title if isinstance(packet, Adr) else str(packet.front.get("topic") or packet.name), 160),
+        one_line(packet.title if isinstance(packet, Adr) else packet.front.topic or packet.name, 160),
         one_line(packet.choice or "accepted", 240 if isinstance(packet, Adr) else 80),
     )
-    return f"{packet.front.get('date') or 'undated'}: {topic} -> {choice}" + f" ({packet.name})" * isinstance(
-        packet, Adr
-    )
+    return f"{packet.front.date or 'undated'}: {topic} -> {choice}" + f" ({packet.name})" * isinstance(packet, Adr)
 
 
 def _source(name: str, text: str) -> Source:

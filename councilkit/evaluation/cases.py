@@ -120,13 +120,13 @@ def from_packets(decisions: Decisions, trees: Path | None) -> tuple[list[Case], 
 
 
 def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Case:
-    root, seats = decisions.library.root, packet.entries("seats")
-    named = packet.rows("options") or [seat.get(when) for seat in seats for when in ("first", "final")]
-    offered = (str(name) for name in (*named, packet.front.get("decision"), packet.choice) if name is not None)
+    root, front = decisions.library.root, packet.front
+    named = front.options or [vote for seat in front.seats for vote in (seat.first, seat.final)]
+    offered = (name for name in (*named, front.decision, packet.choice) if name is not None)
     options = list({fold(name): name for name in offered}.values())
     if packet.choice is None or len(options) < 2:
         raise BadInput("it records no choice between options.")
-    if not (commit := commit_of(root, str(packet.front.get("commit") or ""))):
+    if not (commit := commit_of(root, front.commit)):
         raise BadInput("this clone does not have the commit at which it was debated.")
     then = Snapshot(root, commit)
     tree = trees and trees / commit / root.name
@@ -135,8 +135,8 @@ def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Ca
     return Case(
         id=packet.name.removesuffix(".md"),
         where=packet.name,
-        goal=str(packet.front.get("goal") or ""),
-        topic=str(packet.front.get("topic") or packet.title),
+        goal=front.goal,
+        topic=front.topic or packet.title,
         options=options,
         answer=packet.choice,
         context=owner_context(packet),
@@ -149,11 +149,9 @@ def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Ca
 def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iterator[Attachment]:
     """A case on other evidence than the team had would not measure agreement with it."""
     root = decisions.library.root
-    ignore, renewed = CouncilIgnore(root), sum(row.get("action") == "accept" for row in packet.entries("signoffs")) > 1
-    if elsewhere := [
-        row["path"] for row in packet.entries("context") if row.get("outside") and row.get("path") != NOTE
-    ]:
-        raise BadInput(f"{one_line(str(elsewhere[0]), 80)} is not in the repository.")
+    ignore, renewed = CouncilIgnore(root), sum(row.action == "accept" for row in packet.front.signoffs) > 1
+    if elsewhere := [row.path for row in packet.front.context if row.outside and row.path != NOTE]:
+        raise BadInput(f"{one_line(elsewhere[0], 80)} is not in the repository.")
     for _, name, entry in evidence.tracked(packet, "context"):
         if not then.exists(name):  # accepting again records a file under its new name
             name = next((old for old, new in renamed_files(root, str(then.commit)).items() if new == name), name)

@@ -2,6 +2,7 @@
 
 import re
 
+PACKET_FORMAT = 1
 _OPENS = re.compile(rb"(?:\xef\xbb\xbf)?\s*---")
 _FRONT_ENDS = re.compile(rb"\n(?:---|## )")
 _FORMAT = re.compile(rb"""(?i)[\r\n] *["']?format["']?[ \t]*:[ \t]*["']?\d+(?:\.0)?["'\s,]""")

@@ -9,10 +9,9 @@ from typing import Any, Literal
 
 from councilkit.model.call import Charge
 from councilkit.model.debate import Outcome, Tripwire
+from councilkit.model.own_files import PACKET_FORMAT
 from councilkit.model.seat import ZERO
 from councilkit.support.jsonable import jsonable
-
-PACKET_FORMAT = 1
 
 
 @dataclass(kw_only=True)

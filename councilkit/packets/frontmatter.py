@@ -15,6 +15,9 @@ _DATE = re.compile(r"\s*(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 _NO_BREAK_SPACE = re.compile(r"(?m)^\w+:\xa0")  # as in text copied from a web page
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MAX_DEPTH = 20
+_LONGEST_ROW = 150  # a path with its hash fits
+_LONGEST_TEXT = 110
+_PIECE = re.compile(r".{0,100}(?:\n|.\Z)|.{1,100} |.{1,100}")  # to a line's end, else to a space, else anywhere
 _WORDS = {"": None, "~": None, "null": None, "Null": None, "NULL": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+(?:e[-+][0-9]{1,2})?)?")
 
@@ -31,29 +34,49 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def _flow(value: Any, *, nested: bool = True) -> str:
+def _flow(value: Any, style: str | None = None) -> str:
     """A value on one line. Its HTML and links are escaped, for renderers that show front matter as Markdown."""
-    text = yaml.dump(
-        [value], Dumper=_Dumper, default_flow_style=nested, allow_unicode=True, sort_keys=False, width=10**9
-    )
+    nested = isinstance(value, dict | list)
+    layout: dict[str, Any] = {"default_flow_style": nested, "default_style": style, "width": 10**9}
+    text = yaml.dump([value], Dumper=_Dumper, allow_unicode=True, sort_keys=False, **layout)
     line = text[1:-2] if nested else text[2:-1]  # out of "[...]\n" or "- ...\n"
     return line.replace("<", "\\x3C").replace("](", "]\\x28")
 
 
-def _value(value: Any, newline: str = "\n") -> str:
-    """What follows a key's colon. A list has an item a line, so that it diffs well."""
+def _wrapped(text: str, indent: str) -> str:
+    """In double quotes, where a line break reads as a space, and as nothing after a backslash."""
+    first, *rest = (_flow(piece, '"')[1:-1] for piece in _PIECE.findall(text))
+    lines = [first]
+    for piece in rest:
+        between_words = re.search(r"[^ \\] $", lines[-1]) and not piece.startswith(" ")
+        lines[-1] = lines[-1][:-1] if between_words else lines[-1] + "\\"
+        lines.append("\\" + piece if piece.startswith(" ") else piece)
+    return '"' + f"\n{indent}".join(lines) + '"'
+
+
+def _item(value: Any, indent: str = "") -> str:
+    """A list's item, with its hyphen: on one line if it fits, else a key a line."""
+    if not isinstance(value, dict | list):
+        return f"{indent}-{_value(value, indent)}"
+    if len(line := f"{indent}- {_flow(value)}") <= _LONGEST_ROW:
+        return line
+    inner = _value(value, indent) if isinstance(value, dict) else _value(value, indent + "  ")
+    return f"{indent}- {inner.lstrip()}"
+
+
+def _value(value: Any, indent: str = "") -> str:
+    """What follows the colon of a key that is indented so. Pull requests show it, so it has an item a line."""
     if isinstance(value, list) and value:
-        return "".join(f"{newline}- {_flow(item, nested=isinstance(item, dict | list))}" for item in value)
-    return " " + _flow(value, nested=isinstance(value, dict | list))
+        return "".join(f"\n{_item(item, indent)}" for item in value)
+    if isinstance(value, dict) and value:
+        return "".join(f"\n{indent}  {_flow(key)}:{_value(item, indent + '  ')}" for key, item in value.items())
+    if isinstance(value, str) and (len(value) > _LONGEST_TEXT or "\n" in value):
+        return " " + _wrapped(value, indent + "  ")
+    return " " + _flow(value)
 
 
 def dump(data: Mapping[str, Any]) -> str:
-    """A line a key, so that the packet itself is near the top. Only the evidence, which accepting edits, has more."""
-    values = (
-        f" {_flow(value)}" if isinstance(value, list) and key != "context" else _value(value)
-        for key, value in data.items()
-    )
-    return "".join(f"{key}:{value}\n" for key, value in zip(data, values, strict=True))
+    return "".join(f"{key}:{_value(value)}\n" for key, value in data.items())
 
 
 def around_head(text: str) -> tuple[str, str, str]:
@@ -85,8 +108,8 @@ def parse(block: re.Match[str], name: str) -> dict[str, Any]:
     return nodes[0]
 
 
-def _node(first: Any, events: Iterator[Any], depth: int) -> Any:
-    """The value that begins with the event `first`."""
+def _node(first: Any, events: Iterator[Any], depth: int, *, names: bool = False) -> Any:
+    """The value that begins with the event `first`. Keys that are `names`, as of criteria, keep their case."""
     if isinstance(first, yaml.ScalarEvent):
         return first.value if first.style else typed(first.value)
     if isinstance(first, yaml.AliasEvent) or depth > _MAX_DEPTH:
@@ -98,10 +121,10 @@ def _node(first: Any, events: Iterator[Any], depth: int) -> Any:
     for event in inner:
         if not isinstance(event, yaml.ScalarEvent):
             raise yaml.MarkedYAMLError(problem="a key must be a word", problem_mark=event.start_mark)
-        key = event.value.lower()
+        key = event.value if names else event.value.lower()
         if depth == 0 and key in mapping:
             raise yaml.MarkedYAMLError(problem=f"'{key}' is set twice", problem_mark=cast(Any, event.start_mark))
-        mapping[key] = _node(next(events), events, depth + 1)
+        mapping[key] = _node(next(events), events, depth + 1, names=depth > 0)
     return mapping
 
 
@@ -154,12 +177,12 @@ class Editor:
         block, root = self._tree()
         if pair := _find(root, key):
             if parse(block, self._name)[key] != (value.isoformat() if isinstance(value, date) else value):
-                self._splice(block, pair[0].end_mark.index, _end(pair[1], block[2]), ":" + _value(value, self.newline))
+                self._splice(block, pair[0].end_mark.index, _end(pair[1], block[2]), ":" + _value(value))
             return
         # What is added goes under the status, where a reader looks first.
         anchor = _find(root, "status") or root.value[-1]
         at = block[2].index("\n", _end(anchor[1], block[2])) + 1
-        self._splice(block, at, at, f"{key}:{_value(value, self.newline)}{self.newline}")
+        self._splice(block, at, at, dump({key: value}))
 
     def remove(self, key: str) -> None:
         block, root = self._tree()
@@ -172,7 +195,7 @@ class Editor:
         if not pair or not isinstance(pair[1], yaml.SequenceNode) or pair[1].flow_style:
             return self.set(key, [*earlier, item])
         at = block[2].index("\n", _end(pair[1], block[2])) + 1
-        self._splice(block, at, at, f"{' ' * pair[1].start_mark.column}- {_flow(item)}{self.newline}")
+        self._splice(block, at, at, _item(item, " " * pair[1].start_mark.column) + "\n")
 
     def set_in_items(self, key: str, changes: Mapping[int, Mapping[str, Any]]) -> None:
         """Replace values that the items of a list already have, by each item's position."""
@@ -182,7 +205,7 @@ class Editor:
         for index, values in changes.items():
             for name, value in values.items():
                 if pair and (inner := _find(pair[1].value[index], name)):
-                    edits.append((inner[0].end_mark.index, _end(inner[1], block[2]), ": " + _flow(value)))
+                    edits.append((inner[0].end_mark.index, _end(inner[1], block[2]), ": " + _flow([value])[1:-1]))
         for edit in sorted(edits, reverse=True):
             self._splice(block, *edit)
 
@@ -200,7 +223,9 @@ class Editor:
         return block, root
 
     def _splice(self, block: re.Match[str], start: int, end: int, new: str) -> None:
-        self.text = self.text[: block.start(2) + start] + new + self.text[block.start(2) + end :]
+        self.text = (
+            self.text[: block.start(2) + start] + new.replace("\n", self.newline) + self.text[block.start(2) + end :]
+        )
 
 
 def _find(mapping: Any, key: str) -> tuple[Any, Any] | None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from councilkit.model.record import PACKET_FORMAT
+from councilkit.model.own_files import PACKET_FORMAT
 from councilkit.packets import frontmatter
+from councilkit.packets.front import Front
 from councilkit.support.errors import BadInput
 from councilkit.support.files import decode
 from councilkit.support.text import did_you_mean, unix_lines
@@ -22,17 +23,17 @@ CONFLICT = re.compile(r"(?m)^\ufeff?<{7}(?: |\r?$)")
 @dataclass
 class Packet:
     name: str  # its path from the repository's root, or a run's id
-    front: dict[str, Any]
+    front: Front
     text: str  # exactly as it is on disk
     path: Path | None = None
 
     @property
     def status(self) -> str:
-        return str(self.front["status"])
+        return self.front.status
 
     @property
     def title(self) -> str:
-        return str(self.front.get("title") or self.front.get("topic") or self.name)
+        return self.front.title or self.front.topic or self.name
 
     @property
     def stands(self) -> bool:
@@ -41,9 +42,8 @@ class Packet:
 
     @property
     def choice(self) -> str | None:
-        """The owner's option where it differs from the chair's."""
-        choice = self.front.get("accepted_option") or self.front.get("decision")
-        return None if choice is None else str(choice)
+        """What was decided: the owner's option if they named one, else the chair's."""
+        return self.front.accepted_option or self.front.decision
 
     @property
     def body(self) -> str:
@@ -70,9 +70,9 @@ class Packet:
         return [row for row in self.rows(key) if isinstance(row, dict)]
 
     def without_models(self, text: str) -> str:
-        """A part of it for a prompt, which never names the model behind a view."""
-        for seat in self.entries("seats"):
-            text = text.replace(f" ({seat.get('model')})", "")
+        """The text without the names of the seats' models, which no prompt may show."""
+        for seat in self.front.seats:
+            text = text.replace(f" ({seat.model})", "")
         return text
 
 
@@ -104,7 +104,7 @@ def parse_packet(text: str, name: str, path: Path | None = None) -> Packet:
     for key in _NUMBERS:
         if isinstance(front.get(key), str):  # some formatters quote every value
             front[key] = frontmatter.typed(front[key].strip())
-    return Packet(name, front, text, path)
+    return Packet(name, Front(front), text, path)
 
 
 def packet_from(data: bytes, name: str, path: Path | None) -> Packet:

@@ -22,6 +22,8 @@ from councilkit.support.text import count, one_line, plain, tallied, usd
 
 LONG_TITLE = 80
 LONG_RECOMMENDATION = 4000  # characters: with the rest, about two pages
+_ALWAYS = ["format", "status", "date", "goal", "topic", "mode", "tier", "decision", "vote", "seats", "chair"]
+_ALWAYS += ["calls", "cost_usd", "estimate_usd", "degraded", "context"]
 
 
 @cache
@@ -116,10 +118,7 @@ def render(record: Record, top: str | None = None) -> str:
 
 
 def front_matter(record: Record) -> dict[str, Any]:
-    always = (
-        "format status date goal topic mode tier decision vote seats chair calls cost_usd estimate_usd degraded context"
-    )
-    data = {key: jsonable(getattr(record, key)) for key in always.split()}
+    data = {key: jsonable(getattr(record, key)) for key in _ALWAYS}
     optional = {
         "options": list(record.options),
         "current": record.current,
@@ -131,6 +130,7 @@ def front_matter(record: Record) -> dict[str, Any]:
         "scope": list(record.scope),
         "quotes": [{"path": quote.path, "text": quote.text} for quote in record.quotes if quote.path],
         "commit": record.commit,
+        "run": record.run,
         "follows": record.follows,
         "supersedes": record.supersedes,
     }

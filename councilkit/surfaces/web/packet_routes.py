@@ -143,11 +143,10 @@ def _kind(packet: Packet) -> str:
 
 
 def _evidence(packet: Packet, decisions: Decisions) -> Iterator[dict[str, str | None]]:
-    for row in packet.rows("context"):
-        entry = row if isinstance(row, dict) else {"path": row}
-        place = None if entry.get("outside") else decisions.library.inside(entry.get("path"))
+    for row in packet.front.context:
+        place = None if row.outside else decisions.library.inside(row.path)
         path = Path(os.path.relpath(place, decisions.library.cwd)).as_posix() if place else None
-        yield {"name": str(entry.get("path")), "path": path}
+        yield {"name": row.path, "path": path}
 
 
 def _now(packet: Packet) -> dict[str, Any]:

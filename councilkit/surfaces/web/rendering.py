@@ -64,8 +64,8 @@ def packet_html(packet: Packet, record: Mapping[str, Any] | None) -> dict[str, A
     paragraphs = re.split(r"\n\n+", tldr.strip())
     against = next((one for one in paragraphs if one.startswith(_AGAINST)), "")
     # The page shows these apart, above the rest.
-    apart = (_AGAINST, "**Degraded:**") if packet.rows("degraded") else _AGAINST
-    named = f"**Decision: {literal(str(packet.front.get('decision')))}.** "
+    apart = (_AGAINST, "**Degraded:**") if packet.front.degraded else _AGAINST
+    named = f"**Decision: {literal(str(packet.front.decision))}.** "
     lead = [one.removeprefix(named) for one in paragraphs if not one.startswith(apart)]
     html: dict[str, Any] = {
         "lead": page_html("\n\n".join(lead)),

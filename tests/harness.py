@@ -87,7 +87,9 @@ class Council:
 
     def start(self, *words, cwd=None, **options):
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        return subprocess.Popen(self.command(*words), cwd=cwd or self.cwd, env=self.env, **options)
+        command = self.command(*words)
+        begin = forking.Fork if forking.suits(command, self.env, options) else subprocess.Popen
+        return begin(command, cwd=cwd or self.cwd, env=self.env, **options)
 
     def finish(self, process, stdin=None, cwd=None, seconds=120):
         try:
@@ -96,17 +98,11 @@ class Council:
             process.kill()
             process.communicate()
             raise
-        return self._result(process.returncode, out, err, cwd)
-
-    def _result(self, code, out, err, cwd):
-        result = Result(code, out.decode(), err.decode(), cwd or self.cwd)
+        result = Result(process.returncode, out.decode(), err.decode(), cwd or self.cwd)
         assert "Traceback" not in result.err, result.err
         return result
 
     def __call__(self, *words, stdin=None, cwd=None, seconds=120):
-        program, *argv = self.command(*words)
-        if program == sys.executable and stdin is None and forking.suits(self.env):
-            return self._result(*forking.run(argv, self.env, cwd or self.cwd, seconds), cwd)
         process = self.start(*words, cwd=cwd, stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE)
         return self.finish(process, stdin, cwd, seconds)
 

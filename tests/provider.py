@@ -150,7 +150,7 @@ class Provider(ThreadingHTTPServer):
         self.closing = threading.Event()
         self._rules = []
         self._lock = threading.Lock()
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
     def on(self, action, *, times=None, **match):
         """Later rules come first."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,9 @@ class Family:
         return f"COUNCIL_{self.name.upper().replace('-', '_')}_{suffix}"
 
 
+@cache
 def built_in() -> dict[str, Any]:
+    """registry.yaml. Every caller gets the same object, so none may change it."""
     text = Path(__file__).with_name("registry.yaml").read_text(encoding="utf-8")
     return dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
 

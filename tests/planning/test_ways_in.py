@@ -1,6 +1,7 @@
 """Seating whatever the machine has, and telling a local model from one that only looks local."""
 
 import re
+from copy import deepcopy
 
 import pytest
 from harness import QUESTION
@@ -111,7 +112,7 @@ def test_a_usual_port_is_taken_only_if_it_answers_as_a_model_server(
 ):
     from councilkit.planning import config
 
-    data = config.built_in()
+    data = deepcopy(config.built_in())
     data["families"][family]["url"] = provider.url
     monkeypatch.setattr(config, "built_in", lambda: data)
     del council.env[f"COUNCIL_{family.upper()}_BASE_URL"]

@@ -7,14 +7,18 @@ import re
 import signal
 import subprocess
 import threading
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
+import anyio
 import httpx2
 import pytest
 from harness import front_matter, key_of
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.message import SessionMessage
+from mcp.types import jsonrpc_message_adapter
 from provider import Error, Hang, Say, verdict
 
 from councilkit import __version__
@@ -89,17 +93,47 @@ async def over_http(url, token, mode="auto"):
 
 
 @asynccontextmanager
-async def connect(council, *flags, transport="stdio", mode="auto", backend=GATEWAY, cwd=None):
+async def over_pipes(council, words, cwd):
+    """A forked server's standard input and output. The client's own launcher takes seconds to start one."""
+    to_client, from_server = anyio.create_memory_object_stream()
+    to_server, from_client = anyio.create_memory_object_stream()
+
+    async def read():
+        while line := await anyio.to_thread.run_sync(process.stdout.readline):
+            with suppress(anyio.BrokenResourceError):
+                await to_client.send(SessionMessage(jsonrpc_message_adapter.validate_json(line)))
+
+    async def write():
+        async for sent in from_client:
+            line = sent.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+            await anyio.to_thread.run_sync(process.stdin.write, line.encode())
+            process.stdin.flush()
+        process.stdin.close()
+
+    process = council.start(*words, cwd=cwd, stdin=subprocess.PIPE)
+    with to_client, from_client, (council.folder / "server.log").open("ab") as log:
+        async with anyio.create_task_group() as tasks:
+            for work in (read, write, partial(anyio.to_thread.run_sync, log.writelines, process.stderr)):
+                tasks.start_soon(work)
+            with from_server, to_server:
+                yield from_server, to_server
+    council.finish(process)
+
+
+@asynccontextmanager
+async def connect(council, *flags, transport="pipes", mode="auto", backend=GATEWAY, cwd=None):
     async with AsyncExitStack() as stack:
         if transport == "http":
             _, url, token, _ = stack.enter_context(http_server(council, *backend, *flags))
             yield await stack.enter_async_context(over_http(url, token, mode))
             return
-        program, *words = council.command("mcp", *backend, *flags)
-        server = StdioServerParameters(command=program, args=words, env=council.env, cwd=cwd or council.cwd)
-        log = stack.enter_context((council.folder / "server.log").open("a"))
-        client = Client(stdio_client(server, errlog=log), mode=mode, read_timeout_seconds=120)
-        yield Agent(await stack.enter_async_context(client))
+        if transport == "stdio":
+            program, *words = council.command("mcp", *backend, *flags)
+            server = StdioServerParameters(command=program, args=words, env=council.env, cwd=cwd or council.cwd)
+            streams = stdio_client(server, errlog=stack.enter_context((council.folder / "server.log").open("a")))
+        else:
+            streams = over_pipes(council, ("mcp", *backend, *flags), cwd)
+        yield Agent(await stack.enter_async_context(Client(streams, mode=mode, read_timeout_seconds=120)))
     assert "Traceback" not in (council.folder / "server.log").read_text()
 
 

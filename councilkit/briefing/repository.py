@@ -18,7 +18,8 @@ from councilkit.model.own_files import is_record
 from councilkit.model.source import Source
 from councilkit.repository.ignoring import NAME, CouncilIgnore
 from councilkit.repository.map import by_likelihood, draw
-from councilkit.secrets.guard import Guard, is_key_file
+from councilkit.secrets.guard import Guard
+from councilkit.secrets.key_files import is_key_file
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import real, repository_root

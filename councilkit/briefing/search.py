@@ -24,7 +24,6 @@ _ENGINES = {
     "brave": ("https://api.search.brave.com", "BRAVE_API_KEY"),
     "duckduckgo": ("https://html.duckduckgo.com", ""),
 }
-KEY_VARIABLES = [variable for _, variable in _ENGINES.values() if variable]
 
 
 def _address(engine: str) -> str:

@@ -1,7 +1,5 @@
 """A person accepts, rejects or objects: what they typed is checked, recorded, and answered with notices."""
 
-import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,8 +12,8 @@ from councilkit.decisions.scope import covered, typed_scope
 from councilkit.decisions.signoffs import backers
 from councilkit.decisions.transaction import changing
 from councilkit.packets.packet import Packet
-from councilkit.planning.config import load_settings
-from councilkit.secrets.guard import MASK, Guard, environment_guard
+from councilkit.secrets.guard import MASK
+from councilkit.secrets.own_keys import own_guard
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import say
 from councilkit.support.programs import git_line
@@ -50,7 +48,7 @@ def sign(
     """Accept or reject; or, with the status "objected", record a dissent. `version` is the one that was read."""
     path = _packet(decisions, typed, anywhere).path
     assert path
-    mask = _own_keys(decisions.library.cwd).mask
+    mask = own_guard().mask
     name = (git_line(decisions.library.root, "config", "user.name") or "") if by is None else by
     masked = any(mask(one_line(text)) != one_line(text) for text in (name, note, option or "", *(scope or ())))
     globs = typed_scope([mask(one_line(entry)) for entry in scope], decisions.library.root) if scope else None
@@ -159,13 +157,3 @@ def _reversal(decisions: Decisions, packet: Packet) -> Iterator[str]:
 
 def version_of(packet: Packet) -> str:
     return text_hash(packet.text)[:16]
-
-
-def _own_keys(cwd: Path) -> Guard:
-    try:
-        variables = list(load_settings(cwd).registry.key_variables)
-    except BadInput:  # a broken config must not stop a decision, so go by what such variables are called
-        variables = [name for name in os.environ if re.search("KEY|TOKEN|SECRET|PASS", name.upper())]
-    guard = environment_guard()
-    guard.learn(os.environ.get(name, "") for name in variables)
-    return guard

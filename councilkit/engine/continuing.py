@@ -21,13 +21,11 @@ from councilkit.model.seat import CHAIR
 from councilkit.packets import continuing as packets
 from councilkit.packets.packet import Packet
 from councilkit.packets.store import Destination, check_writable
-from councilkit.repository.ignoring import CouncilIgnore
+from councilkit.repository.sending import SendRules
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen
 from councilkit.support.errors import BadInput, TooLarge, in_field
-from councilkit.support.files import real
 from councilkit.support.messages import FieldName, Message, say
-from councilkit.support.programs import git_line
 from councilkit.support.text import one_line, plain, text_hash
 
 MAX_ANSWER = 20_000
@@ -165,17 +163,13 @@ def _as_written(weights: Any, packet: Packet) -> dict[str, Any]:
 def _evidence(packet: Packet, decisions: Decisions, request: Request, warnings: list[str]) -> dict[str, Any]:
     """A packet comes with the repository, so it can name only the repository's own files, and no address."""
     files, images, git_ref, lost = list[str](), list[str](), request.git_ref, []
-    library, ignore = decisions.library, CouncilIgnore(decisions.library.root)
-
-    def may_be_sent(path: Path) -> bool:
-        name = library.name_of(path)
-        return not (ignore.keeps_out(name) or git_line(library.root, "check-ignore", "--", name))
+    library, rules = decisions.library, SendRules(decisions.library.root)
 
     for row in packet.rows("context"):
         entry = row if isinstance(row, dict) else {"path": row}
         name = str(entry.get("path"))
         path = None if entry.get("outside") else decisions.library.inside(name)
-        if path and path.is_file() and ".git" not in map(str.lower, real(path).parts) and may_be_sent(path):
+        if path and path.is_file() and not rules.why_not_on_disk(library.name_of(path), records=True):
             ranged = f"{path}:{entry['lines']}" if _has_lines(path, entry.get("lines")) else str(path)
             (images if path.suffix.lower() in _IMAGES else files).append(ranged)
         elif not git_ref and _is_unchanged_diff(name, entry.get("sha256"), decisions):

@@ -15,8 +15,8 @@ from councilkit.model.brief import Brief
 from councilkit.model.request import Request
 from councilkit.model.source import Source
 from councilkit.packets.packet import Packet
-from councilkit.repository.ignoring import CouncilIgnore
-from councilkit.secrets.guard import Guard, is_key_file
+from councilkit.repository.sending import SendRules
+from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import typed_path
 from councilkit.support.messages import say
@@ -128,15 +128,17 @@ def diff_since(decisions: Decisions, packet: Packet, guard: Guard) -> tuple[str,
     A packet may name any file, so only those are shown that exploring would serve too.
     """
     root, commit = decisions.library.root, packet.front.commit
-    ignore = CouncilIgnore(root)
-    paths = [path for path in decisions.changed_evidence(packet) if not (is_key_file(path) or ignore.keeps_out(path))]
+    rules = SendRules(root)
+    paths = [path for path in decisions.changed_evidence(packet) if not rules.why_not_on_disk(path, records=True)]
     if not (paths and re.fullmatch("[0-9a-f]{40,64}", commit)):
         return "", []
     try:
         diff = take_diff(commit, root, only=paths)
     except BadInput:  # this clone lacks the commit, or git does not track the files
         return "", []
-    if any(map(is_key_file, diff.files)):  # an entry was a folder
+    if any(
+        rules.why_not_on_disk(name, records=True) for name in diff.files if name not in paths
+    ):  # an entry was a folder
         return "", []
     text = guard.mask(diff.text)
     return text if len(text) <= MAX_DIFF else text[:MAX_DIFF].rpartition("\n")[0] + "\n[The rest is cut.]", diff.files

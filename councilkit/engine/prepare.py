@@ -1,12 +1,10 @@
 """The half of a run that spends nothing: check all the input, read the keys, seat the council, and plan."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
-from councilkit.briefing import search
 from councilkit.briefing.repository import Repository
 from councilkit.calls import journal as journals
 from councilkit.calls.budget import tight_ceiling
@@ -32,11 +30,11 @@ from councilkit.packets.store import Destination, check_writable
 from councilkit.planning import estimate
 from councilkit.planning.config import Settings, load_settings
 from councilkit.planning.credentials import Credentials
-from councilkit.planning.endpoints import Gateway, GatewayChoice, find_gateway
+from councilkit.planning.endpoints import GatewayChoice, find_gateway
 from councilkit.planning.lineup import Lineup, line_up
-from councilkit.planning.registry import Registry
 from councilkit.planning.seating import Seating
 from councilkit.secrets.guard import Guard
+from councilkit.secrets.own_keys import own_guard
 from councilkit.secrets.screening import Screen, screen
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import Wording, by_field_name, say, worded
@@ -68,7 +66,7 @@ def prepare(
     protocol = kind.protocol(lineup.mode)
     if request.timeout is not None:
         positive("timeout", request.timeout)
-    guard = own_guard(settings.registry, gateway)
+    guard = own_guard(gateway.token if gateway else "")
     memory = recall(decisions, request, guard)
     brief = kind.brief(guard, memory)
     if request.needs_goal and not brief.goal:
@@ -153,14 +151,6 @@ def prepare(
         hints=[worded(hint, wording) for hint in hints],
     ).refused(estimate.refusal(planned, saved.spent, lineup.ceiling, request.allow_unpriced))
     return within_budget(run, settings.monthly_budget)
-
-
-def own_guard(registry: Registry, gateway: Gateway | None) -> Guard:
-    """It knows our own keys by value, so that they are caught whatever they look like."""
-    variables = list(registry.key_variables)
-    variables += [*search.KEY_VARIABLES, "COUNCIL_GATEWAY_TOKEN", "COUNCIL_HTTP_TOKEN"]
-    variables += ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"]
-    return Guard([*(os.environ.get(name, "") for name in variables), gateway.token if gateway else ""])
 
 
 def _screen_again(guard: Guard, keys: Collection[str], brief: Brief, instructions: Mapping[str, str]) -> None:

@@ -12,12 +12,10 @@ from councilkit.briefing.sources import as_evidence
 from councilkit.decisions import evidence
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.snapshot import Snapshot, commit_of, require_git
-from councilkit.model.own_files import is_record
 from councilkit.model.source import Attachment
 from councilkit.packets.continuing import owner_context
 from councilkit.packets.packet import Packet
-from councilkit.repository.ignoring import CouncilIgnore
-from councilkit.secrets.guard import is_key_file
+from councilkit.repository.sending import SendRules
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text, real, within
 from councilkit.support.text import did_you_mean, fold, one_line, split_lines, text_hash, unix_lines
@@ -149,7 +147,7 @@ def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Ca
 def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iterator[Attachment]:
     """A case on other evidence than the team had would not measure agreement with it."""
     root = decisions.library.root
-    ignore, renewed = CouncilIgnore(root), sum(row.action == "accept" for row in packet.front.signoffs) > 1
+    rules, renewed = SendRules(root), sum(row.action == "accept" for row in packet.front.signoffs) > 1
     if elsewhere := [row.path for row in packet.front.context if row.outside and row.path != NOTE]:
         raise BadInput(f"{one_line(elsewhere[0], 80)} is not in the repository.")
     for _, name, entry in evidence.tracked(packet, "context"):
@@ -157,7 +155,7 @@ def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iter
             name = next((old for old, new in renamed_files(root, str(then.commit)).items() if new == name), name)
         if (data := then.read(name)) is None:
             raise BadInput(f"{name} was not committed when it was debated.")
-        if is_record(name, data) or is_key_file(name) or ignore.keeps_out(name):
+        if rules.why_not(name, data):
             continue
         text, found = as_evidence(data, name)
         if entry.get("lines"):
@@ -171,12 +169,12 @@ def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iter
 
 def _lay_out(then: Snapshot, tree: Path, decisions: Decisions) -> None:
     """Without any record of a decision, or what is kept from the seats today."""
-    ignore = CouncilIgnore(decisions.library.root)
+    rules = SendRules(decisions.library.root)
     adrs = {adr.name for adr in then.records(decisions.adr_folders(then))[1]}
-    names = [name for name in then.names if not ({"..", ".git"} & set(name.lower().split("/")) or name in adrs)]
-    then.fetch(names := [name for name in names if not (is_key_file(name) or ignore.keeps_out(name))])
+    names = [name for name in then.names if not (".." in name.split("/") or name in adrs)]
+    then.fetch(names := [name for name in names if not rules.why_not(name)])
     tree.mkdir(parents=True)
     for name in names:
-        if (data := then.read(name)) is not None and not is_record(name, data):
+        if (data := then.read(name)) is not None and not rules.why_not(name, data):
             (tree / name).parent.mkdir(parents=True, exist_ok=True)
             (tree / name).write_bytes(data)

@@ -8,8 +8,8 @@ from typing import Any
 from councilkit.model.own_files import PACKET_FORMAT
 from councilkit.packets import frontmatter
 from councilkit.packets.front import Front
+from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
-from councilkit.support.files import decode
 from councilkit.support.text import did_you_mean, unix_lines
 
 STATUSES = ("proposed", "accepted", "rejected", "superseded")
@@ -115,5 +115,7 @@ def packet_from(data: bytes, name: str, path: Path | None) -> Packet:
 
 def editable(data: bytes, name: str) -> str:
     """The text with its BOM, so that an update leaves that in place."""
-    text = decode(data, name)
+    text, encoding = decode_any(data, name)
+    if encoding:  # writing it back would change every other character
+        raise BadInput(f"{name} is {encoding}, not UTF-8 text. Save it as UTF-8.")
     return "\ufeff" + text if data.startswith(b"\xef\xbb\xbf") else text

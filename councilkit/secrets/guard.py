@@ -1,9 +1,7 @@
-"""The secret guard: key files by name, and credentials by content."""
+"""The secret guard: it finds and masks credentials in text."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import PurePath
 
 from councilkit.secrets.normalising import Normalised
 from councilkit.secrets.shapes import find_credentials
@@ -16,23 +14,7 @@ _STOCK_KEYS = re.compile(
     r"anything|whatever|placeholder|lm-?studio|llama[.-]?cpp|not[_-]needed|(?:sk-)?no-key-required"
 )
 
-_KEY_FILES = (
-    r"\.env(?:[._-].*)?|.*\.env|\.envrc|\.dev\.vars",
-    r"id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?",
-    r".*\.(?:key|p8|p12|pfx|jks|keystore|ppk|kdbx)|.*(?:key|private).*\.pem",
-    r"[._]netrc|\.pgpass|\.pypirc|\.git-credentials|\.htpasswd|\.?credentials(?:\.json)?",
-    r".*\.tfstate(?:\.backup)?|kubeconfig|\.vault-token",
-)
-_KEY_FILE = re.compile("|".join(_KEY_FILES))
-_NOT_SECRET = re.compile(
-    r"(?<![a-z])(?:example|sample|template|tmpl|dist|defaults?|schema|pub(?:lic)?(?:key)?)(?![a-z])"
-)
 _SECRET_SETTING = re.compile(r"(?:key|token|secret|pass|pwd|salt)\w{0,40}+[\"']?[ \t]*+[:= ][ \t]*+(.+)", re.IGNORECASE)
-
-
-def is_key_file(path: PurePath | str) -> bool:
-    name = PurePath(path).name.lower()
-    return bool(_KEY_FILE.fullmatch(name)) and not _NOT_SECRET.search(name)
 
 
 class Guard:
@@ -43,7 +25,7 @@ class Guard:
         self.learn(known)
 
     def learn(self, keys: Iterable[str]) -> set[str]:
-        """It returns those that are new to it."""
+        """Know these keys by value from now on. Returns those that are new."""
         stripped = {key.strip() for key in keys} - self._known
         new = {key for key in stripped if len(key) >= SHORTEST_KEY and not _STOCK_KEYS.fullmatch(key)}
         self._known |= new
@@ -90,8 +72,3 @@ class Guard:
                 yield Finding(start, start + len(key), "one of your own keys")
                 start = text.find(key, start + len(key))
         yield from find_credentials(text)
-
-
-def environment_guard() -> Guard:
-    """It knows this process's own keys by value, whatever they look like."""
-    return Guard(value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_TOKEN")))

@@ -4,7 +4,8 @@ from pathlib import PurePath
 
 from councilkit.model.places import patched_files, place
 from councilkit.model.source import Source
-from councilkit.secrets.guard import Guard, is_key_file
+from councilkit.secrets.guard import Guard
+from councilkit.secrets.key_files import is_key_file
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import Message, say
 

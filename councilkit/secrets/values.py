@@ -76,7 +76,7 @@ TECHNICAL_TERM = (
     r"(?i)(?:u?int|float|utf|base|sha|aes|md)-?(?:128|224|256|384|512|16|32|64|[158])(?!\d)|argon2|pbkdf2|oauth2"
     r"|^\d{1,3}(?:-\d{1,3})?\+?-?(?:char|digit|letter|byte|bit|word|day)"
 )
-_STOCK_PASSWORD = (
+STOCK_PASSWORD = (
     r"(?i)(?:a|my|db|test|some|the|super|top|user|admin|root|proxy"
     r"|wrong|bad|invalid|incorrect|valid|new|old|other)?[_-]?"
     r"(?:p[a@4]ss(?:w[o0]r?d)?|s[e3]cr[e3]t|token|postgres|admin|test(?:ing)?|hunter2|tiger)[_-]?(?:1|2|123|1234)?!?"
@@ -87,7 +87,7 @@ _NAME_OF_A_VALUE = r"[A-Z_]+|[a-z]+(?:[_-][a-z]+)*[_-](?:password|token|secret|k
 def is_stock_password(password: str) -> bool:
     return bool(
         _is_stand_in(password)
-        or re.fullmatch(_STOCK_PASSWORD, password)
+        or re.fullmatch(STOCK_PASSWORD, password)
         or re.fullmatch(_NAME_OF_A_VALUE, password)
         or re.search(TYPED_BY_HAND, password)
     )

@@ -12,7 +12,6 @@ from councilkit.briefing.collector import Collector
 from councilkit.briefing.entries import split_entries
 from councilkit.briefing.folders import walk
 from councilkit.debate.auto import pick_mode
-from councilkit.engine.prepare import own_guard
 from councilkit.model.modes import AUTO
 from councilkit.model.request import Request
 from councilkit.model.seat import ADVISOR, CHAIR, Model
@@ -21,8 +20,8 @@ from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import GatewayChoice, find_gateway
 from councilkit.planning.lineup import Lineup, LineupChoices, line_up
 from councilkit.planning.seating import NothingToSeat, Seating
-from councilkit.repository.ignoring import CouncilIgnore
-from councilkit.secrets.guard import is_key_file
+from councilkit.repository.sending import SendRules
+from councilkit.secrets.own_keys import own_guard
 from councilkit.secrets.screening import Screen
 from councilkit.server.limits import ServerLimits
 from councilkit.support.errors import BadInput, CouncilError
@@ -77,10 +76,10 @@ def _name(model: Model) -> str:
 def repository_files(cwd: Path, words: str) -> Iterator[str]:
     """Those with all the words in their path, each after its folders. A path starts at `cwd`, as a request's does."""
     root, terms, folders = repository_root(cwd), words.casefold().split(), set[str]()
-    ignore = CouncilIgnore(root)
+    rules = SendRules(root)
     for file in islice(walk(root, (), root), MAX_SEARCHED):
         name = file.relative_to(root).as_posix()
-        if not all(term in name.casefold() for term in terms) or is_key_file(name) or ignore.keeps_out(name):
+        if not all(term in name.casefold() for term in terms) or rules.why_not(name):
             continue
         with suppress(UnicodeError):  # such a name could not be sent back
             name.encode()
@@ -94,7 +93,7 @@ def repository_files(cwd: Path, words: str) -> Iterator[str]:
 def file_problems(request: Request, limits: ServerLimits) -> Iterator[CouncilError]:
     """A plan stops at the first file that cannot be sent. This tries each alone."""
     request = replace(request, confine_to=limits.workspaces.roots)
-    guard = own_guard(load_settings(request.cwd).registry, None)
+    guard = own_guard()
     for field in ("context_files", "images", "attachments"):
         for at, given in enumerate(getattr(request, field)):
             collector = Collector(request.cwd, request.confine_to, Screen(guard, allow=False))

@@ -11,7 +11,8 @@ from councilkit.planning.config import Settings, load_settings, preset_file, sav
 from councilkit.planning.config_edits import check_config
 from councilkit.planning.lineup import require_seatable
 from councilkit.planning.registry import Registry, built_in
-from councilkit.setup.settings import REMOTE_DEFAULTS, change_defaults, refuse_keys, settings_guard, text_of
+from councilkit.secrets.own_keys import own_guard
+from councilkit.setup.settings import REMOTE_DEFAULTS, change_defaults, refuse_keys, text_of
 from councilkit.setup.settings_transfer import CONFIG, check_size, current_config, files_of, place_of
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
@@ -55,7 +56,7 @@ def plan_lineup_import(name: str, data: bytes, cwd: Path) -> LineupImport:
     try:
         return _plan(files_of(text, source), source, load_settings(cwd))
     except BadInput:
-        if found := settings_guard().first(text):  # the message might quote it
+        if found := own_guard().first(text):  # the message might quote it
             raise BadInput(f"{source} holds what looks like {found.kind}. Take it out.") from None
         raise
 

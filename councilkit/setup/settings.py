@@ -9,15 +9,13 @@ from typing import Any
 from filelock import FileLock
 
 from councilkit.engine.monthly import spent_this_month
-from councilkit.engine.prepare import own_guard
 from councilkit.planning import schemas
 from councilkit.planning.config import load_settings
 from councilkit.planning.config_edits import Key, check_config, edited, key_path, typed_value
 from councilkit.planning.config_files import user_file
 from councilkit.planning.lineup import require_seatable
 from councilkit.planning.own_prompts import own_prompts
-from councilkit.planning.registry import Registry, built_in
-from councilkit.secrets.guard import Guard
+from councilkit.secrets.own_keys import own_guard
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import config_dir, read_text, real, state_dir, write_atomically
 from councilkit.support.jsonable import jsonable
@@ -90,17 +88,8 @@ def _refuse_disabled(assign: Mapping[str, str], cwd: Path) -> None:
 
 
 def refuse_keys(value: object, field: str | None = None) -> None:
-    if found := settings_guard().first(str(value)):
+    if found := own_guard().first(str(value)):
         raise BadInput(f"That looks like {found.kind}. Settings hold a variable's name, never a key.", field=field)
-
-
-def settings_guard() -> Guard:
-    """It works with a config.yaml that is not valid, too, since that is when one is changed."""
-    try:
-        registry = check_config(text_of(user_file()), user_file()).registry(built_in(), user_file())
-    except BadInput:
-        registry = Registry(built_in(), {}, {}, {})
-    return own_guard(registry, None)
 
 
 def text_of(file: Path) -> str:

@@ -15,7 +15,8 @@ from councilkit.model.seat import RELAY
 from councilkit.planning import keyring, schemas
 from councilkit.planning.config_edits import check_config
 from councilkit.planning.config_files import MARKDOWN, YAML, files_in, user_file
-from councilkit.setup.settings import changing, save, settings_guard, text_of
+from councilkit.secrets.own_keys import own_guard
+from councilkit.setup.settings import changing, save, text_of
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import config_dir, read_text
 from councilkit.support.text import one_line, role_name, unix_lines, usd
@@ -45,7 +46,7 @@ def export() -> tuple[str, list[str]]:
         for folder, endings in FOLDERS.items()
         for path in files_in(config_dir() / folder, endings)
     }
-    guard = settings_guard()
+    guard = own_guard()
     texts = {name: text for name, path in paths.items() if (text := unix_lines(text_of(path)))}
     files = {name: guard.mask(text) for name, text in texts.items()}
     if CONFIG in files:

@@ -53,17 +53,6 @@ def shown(path: Path, cwd: Path) -> str:
     return str(path.relative_to(cwd) if path.is_relative_to(cwd) else path)
 
 
-def decode(data: bytes, name: str) -> str:
-    """UTF-8 text, without its BOM: for a file that we may write back."""
-    if b"\0" in data:
-        raise BadInput(f"{name} is binary, or UTF-16 text. Only UTF-8 text is read.")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BadInput(f"{name} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
-
-
 def read_text(path: Path) -> str:
     try:
         return decode_any(path.read_bytes(), str(path))[0]

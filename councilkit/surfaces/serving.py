@@ -6,7 +6,7 @@ from typing import Any
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine.history import HistoryEntry
 from councilkit.model.choices import BACKENDS, KEY_SOURCES
-from councilkit.secrets.guard import environment_guard
+from councilkit.secrets.own_keys import own_guard
 from councilkit.server.engine import ServerEngine
 from councilkit.server.limits import ServerLimits
 from councilkit.server.workspaces import Workspaces
@@ -45,9 +45,9 @@ def why_not_resumable(run: HistoryEntry, limits: ServerLimits) -> str | None:
     try:
         limits.take_over(run.id)
     except BadInput as error:
-        return environment_guard().mask(plain(error.cause))
+        return own_guard().mask(plain(error.cause))
     return None
 
 
 def explain(error: CouncilError, wording: Wording) -> str:
-    return environment_guard().mask(plain(worded(error.message, wording)))
+    return own_guard().mask(plain(worded(error.message, wording)))

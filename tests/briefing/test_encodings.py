@@ -19,7 +19,9 @@ from councilkit.support.errors import BadInput
         ("Café Müller;€12,50\n", "cp1252"),
         ("It’s “naïve” – 5 µm ±2\n", "cp1252"),
         pytest.param("a,b\n" * 60_000 + "José,año\n", "cp1252", id="one accent, far down"),
-        ("Umowa została podpisana w Łodzi, a płatność nastąpi później.\n", "cp1250"),
+        ("£1200", "cp1252"),
+        ("name,price\nZoë,£1200\n", "cp1252"),
+        ("Şirket ağı için sözleşme imzalandı.\n", "cp1254"),
         ("Город;Цена\nМосква;120\n", "cp1251"),
         ("名前,価格\n東京の支店,120\n", "cp932"),
         ("城市,价格\n北京分公司,120\n", "gb18030"),
@@ -43,9 +45,11 @@ def test_a_binary_is_refused(data):
         decode_any(data, "a")
 
 
-def test_utf_8_with_a_stray_byte_is_not_read_as_a_code_page():
-    with pytest.raises(BadInput, match=r"mixes encodings \(line 21\)"):
-        decode_any("Zoë’s naïve café\n".encode() * 20 + b"caf\xe9 au lait\n", "a")
+def test_a_declared_encoding_is_taken_at_its_word():
+    text = "Umowa została podpisana w Łodzi.\n"
+    assert decode_any(text.encode("cp1250"), "a", "Windows-1250") == (text, "cp1250")
+    with pytest.raises(BadInput, match="mixes encodings"):
+        decode_any("Zoë’s naïve café\n".encode() + b"caf\xe9 au lait\n", "a", "utf-8")
 
 
 def test_the_plan_and_the_packet_name_the_encoding_and_the_guard_sees_the_text(council, provider):

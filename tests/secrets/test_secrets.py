@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from provider import ballot, verdict
 
 from councilkit.calls.listening import SafeStream
-from councilkit.secrets.guard import MASK, Guard, is_key_file
+from councilkit.secrets.guard import MASK, Guard
+from councilkit.secrets.key_files import is_key_file
 
 RANDOM = random.Random(7)
 HEX = "0123456789abcdef"

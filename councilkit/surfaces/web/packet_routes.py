@@ -19,8 +19,8 @@ from councilkit.engine import history
 from councilkit.engine.memory import diff_since
 from councilkit.packets.continuing import open_questions
 from councilkit.packets.packet import STATUSES, Packet
+from councilkit.secrets.own_keys import own_guard
 from councilkit.server.limits import ServerLimits
-from councilkit.setup.settings import settings_guard
 from councilkit.support.errors import BadInput
 from councilkit.support.files import repository_root, within
 from councilkit.support.jsonable import jsonable
@@ -85,7 +85,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
             "version": version_of(found),
             "in_repository": is_filed,
             "changes": changes,
-            "diff": diff_since(decisions, found, settings_guard())[0] if changes else "",
+            "diff": diff_since(decisions, found, own_guard())[0] if changes else "",
             "revisit_due": is_accepted and any(due(found, date.today())),
             "related": decisions.relatives(found) if is_filed else [],
             "scope": decisions.as_decisions([found])[0].scope if is_filed else [],

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 
 from councilkit.decisions.signing import Outdated
 from councilkit.model.request import options_for
-from councilkit.secrets.guard import environment_guard
+from councilkit.secrets.own_keys import own_guard
 from councilkit.support.errors import BadInput, CouncilError, Refused, TooLarge
 from councilkit.surfaces.serving import explain
 from councilkit.surfaces.wording import server_wording
@@ -43,7 +43,7 @@ def hiding_keys(body: BaseModel, **more: str) -> Iterator[None]:
     try:
         yield
     except CouncilError as error:
-        guard = environment_guard()
+        guard = own_guard()
         if field := next((field for field, value in _values({**dict(body), **more}) if guard.first(value)), None):
             raise Problem(_status(error), f"{field} holds what looks like a key. Take it out.", field=field) from None
         raise

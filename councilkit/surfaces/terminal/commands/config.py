@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.planning.config_files import user_file
+from councilkit.secrets.own_keys import own_guard
 from councilkit.setup import settings, settings_transfer
 from councilkit.support.errors import BadInput, Refused
 from councilkit.support.files import typed_path, write_atomically
@@ -74,7 +75,7 @@ def _import(args: Namespace, file: str) -> None:
     planned = settings_transfer.plan_import(typed_path(file, Path.cwd()))
     if not planned.changes:
         return out("Nothing would change.")
-    mask = settings.settings_guard().mask
+    mask = own_guard().mask
     for change in planned.changes:
         heading = f"{change.name}: {'replaces yours' if change.before else 'new'}"
         out(mask("\n".join([heading, *(f"  {line}" for line in change.diff)])))

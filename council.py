@@ -3,10 +3,12 @@
 # requires-python = ">=3.11"
 # dependencies = [
 #   "anthropic>=2.25,<3",
+#   "ast-grep-py>=0.51,<1",
 #   "bc-detect-secrets>=1.5.50,<2",
 #   "beautifulsoup4>=4.13",
 #   "chardet>=7.7,<8",
 #   "filelock>=3.20",
+#   "google-re2>=1.1",
 #   "httpx2[socks]>=2.18,<3",
 #   "jinja2>=3.1.6",
 #   "json-repair>=0.64,<1",

@@ -9,8 +9,8 @@ from councilkit.support.messages import Message
 
 _MODULES = {
     "": (
-        "anthropic bs4 chardet detect_secrets docx filelock httpx2 jinja2 json_repair lxml markdown_it "
-        "markdownify openpyxl pathspec platformdirs pydantic pypdf rich ruamel socksio xlfmt yaml"
+        "anthropic ast_grep_py bs4 chardet detect_secrets docx filelock httpx2 jinja2 json_repair lxml markdown_it "
+        "markdownify openpyxl pathspec platformdirs pydantic pypdf re2 rich ruamel socksio xlfmt yaml"
     ),
     "keys": "keyring dotenv",
     "completion": "argcomplete",

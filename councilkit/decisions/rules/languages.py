@@ -1,0 +1,53 @@
+"""The grammars that `forbid_code` can use, and the files of each. ast-grep panics on any other name."""
+
+import re
+from posixpath import splitext
+
+LANGUAGES = {
+    "bash": "sh bash zsh bats",
+    "c": "c h",
+    "cpp": "cpp cc cxx c++ hpp hh hxx h",
+    "csharp": "cs",
+    "css": "css scss",
+    "dart": "dart",
+    "elixir": "ex exs",
+    "go": "go",
+    "haskell": "hs",
+    "hcl": "hcl tf tfvars",
+    "html": "html htm",
+    "java": "java",
+    "javascript": "js jsx mjs cjs",
+    "json": "json",
+    "kotlin": "kt kts",
+    "lua": "lua",
+    "nix": "nix",
+    "php": "php",
+    "python": "py pyi pyw",
+    "ruby": "rb rake gemspec",
+    "rust": "rs",
+    "scala": "scala sc sbt",
+    "solidity": "sol",
+    "swift": "swift",
+    "typescript": "ts mts cts tsx",
+    "tsx": "tsx",
+    "yaml": "yaml yml",
+    "zig": "zig",
+}
+_ALSO_CALLED = {"c#": "csharp", "golang": "go", "shell": "bash", "terraform": "hcl"}
+_INTERPRETERS = {"bash": r"(?:ba|z|da)?sh", "javascript": "node", "python": r"python[\d.]*", "ruby": "ruby"}
+
+
+def language_named(typed: str) -> str | None:
+    """By its name, or by an ending of its files."""
+    name = typed.strip().lower()
+    if name in LANGUAGES:
+        return name
+    return _ALSO_CALLED.get(name) or next((one for one, ends in LANGUAGES.items() if name in ends.split()), None)
+
+
+def grammar_for(language: str, path: str, start: bytes) -> str | None:
+    """None for a file in another language. A script with no ending is known by the `start` of its first line."""
+    if ending := splitext(path)[1][1:].lower():
+        return None if ending not in LANGUAGES[language].split() else "tsx" if ending == "tsx" else language
+    interpreter = _INTERPRETERS.get(language)
+    return language if interpreter and re.match(rf"#!.*\b{interpreter}\b".encode(), start) else None

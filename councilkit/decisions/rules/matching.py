@@ -1,0 +1,132 @@
+"""Where a pattern matches in one file. RE2 takes linear time, so no pattern of a cloned repository can hang us."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from councilkit.decisions.rules.languages import grammar_for
+from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, Rule, Unusable
+from councilkit.decisions.rules.waivers import Waiver, read_waivers, waiver_for
+from councilkit.support.encodings import decode_any
+from councilkit.support.errors import BadInput
+from councilkit.support.text import unix_lines
+
+_PLAIN_WORD = re.compile(r"(?<![\w$])[A-Za-z_]\w+")
+
+
+class Hit(NamedTuple):
+    line: int
+    text: str  # the line, or the matched code
+
+
+class Content:
+    """One version of one file. It is decoded and parsed once, and only if a rule needs that."""
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path, self.data = path, data
+        self._trees: dict[str, Any] = {}
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """A picture, say. Code with a stray NUL in it is still code, and so is UTF-16."""
+        start = self.data[:8000]
+        if b"\0" not in start or start.startswith((b"\xff\xfe", b"\xfe\xff")):
+            return False
+        return start.decode(errors="replace").count("\ufffd") > 1
+
+    @property
+    def is_too_large(self) -> bool:
+        return len(self.data) > MAX_FILE_BYTES and not self.is_binary
+
+    @cached_property
+    def text(self) -> str:
+        if self.is_binary or self.is_too_large:
+            return ""
+        try:
+            return unix_lines(decode_any(self.data, self.path)[0])
+        except BadInput:
+            return unix_lines(self.data.decode(errors="replace").replace("\0", ""))
+
+    @cached_property
+    def utf8(self) -> bytes:
+        return self.text.encode(errors="replace")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def waivers(self) -> list[Waiver]:
+        return list(read_waivers(self.path, self.text))
+
+    @cached_property
+    def _waivers_by_line(self) -> dict[int, list[Waiver]]:
+        by_line: dict[int, list[Waiver]] = {}
+        for waiver in self.waivers:
+            for line in (waiver.line, waiver.line + 1):
+                by_line.setdefault(line, []).append(waiver)
+        return by_line
+
+    def waiver(self, name: str, line: int | None) -> Waiver | None:
+        return waiver_for(self.waivers if line is None else self._waivers_by_line.get(line, ()), [name], line)
+
+    def tree(self, grammar: str) -> Any:
+        if grammar not in self._trees:
+            from ast_grep_py import SgRoot
+
+            self._trees[grammar] = SgRoot(self.text, grammar).root()
+        return self._trees[grammar]
+
+
+@lru_cache(maxsize=4096)
+def compiled(pattern: str) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors, options.never_nl, options.never_capture = False, True, True
+    try:
+        return re2.compile(b"(?m)" + pattern.encode(errors="replace"), options)
+    except re2.error as error:
+        why = error.args[0].decode(errors="replace").replace("(?m)", "", 1)
+        lacks = ". RE2 has no look-around and no back-references" if re.search(r"\(\?<?[=!]|\\[1-9]", pattern) else ""
+        raise Unusable(f"its pattern cannot be used: {why}{lacks}") from None
+
+
+def matching_lines(pattern: str, content: Content) -> Iterator[Hit]:
+    search, data = compiled(pattern).search, content.utf8
+    at, line = 0, 1
+    while at < len(data) and (found := search(data, at)):
+        if found.start() == len(data) and data.endswith(b"\n"):  # there is no line after the last
+            return
+        line += data.count(b"\n", at, found.start())
+        yield Hit(line, content.lines[line - 1])
+        at, line = data.find(b"\n", found.start()) + 1 or len(data), line + 1
+
+
+def matching_code(pattern: str, grammar: str, content: Content) -> list[Hit]:
+    if not all(word in content.text for word in _words(pattern)):  # most files need not be parsed
+        return []
+    try:
+        nodes = content.tree(grammar).find_all(pattern=pattern)
+    except RuntimeError:
+        raise Unusable(f"its pattern is not one piece of {grammar} code") from None
+    return [Hit(node.range().start.line + 1, node.text()) for node in nodes]
+
+
+@lru_cache(maxsize=4096)
+def _words(pattern: str) -> list[str]:
+    return _PLAIN_WORD.findall(pattern)
+
+
+def hits(rule: Rule, content: Content) -> list[Hit]:
+    """Where a file in the rule's reach breaks it, waived or not. What is wrong with a whole file is on line 1."""
+    if rule.kind == "forbid":
+        return list(matching_lines(rule.pattern, content))
+    if rule.kind == "forbid_code":
+        grammar = grammar_for(rule.language, content.path, content.data[:200])
+        return matching_code(rule.pattern, grammar, content) if grammar else []
+    if rule.kind == "require":
+        unread = content.is_binary or content.is_too_large
+        return [] if unread or any(matching_lines(rule.pattern, content)) else [Hit(1, "")]
+    return [Hit(1, "")] if rule.kind == "forbid_files" else []

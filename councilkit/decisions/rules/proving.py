@@ -1,0 +1,45 @@
+"""Whether rules do what their examples say."""
+
+from councilkit.decisions.rules.matching import Content, compiled, hits, matching_code
+from councilkit.decisions.rules.rulebook import MeasuredTripwire, Rule, Rulebook, Unusable
+from councilkit.decisions.scope import covered, tidy
+from councilkit.support.text import one_line
+
+
+def prove(book: Rulebook) -> None:
+    """Raises Unusable for the first pattern that cannot be used, or example that fails."""
+    for rule in book.rules:
+        prove_entry(rule)
+    for tripwire in book.tripwires:
+        prove_entry(tripwire)
+
+
+def prove_entry(entry: Rule | MeasuredTripwire) -> None:
+    try:
+        if isinstance(entry, Rule):
+            _try_examples(entry)
+        elif entry.count:
+            compiled(entry.count)
+    except Unusable as error:
+        what = "rule" if isinstance(entry, Rule) else "tripwire"
+        raise Unusable(f"{what} {entry.id}: {error.cause}", entry.line) from None
+
+
+def _try_examples(rule: Rule) -> None:
+    if rule.kind in ("forbid", "require"):
+        compiled(rule.pattern)
+    for example in rule.bad:
+        if not _breaks(rule, example):
+            raise Unusable(f"it does not catch its bad example '{one_line(example, 80)}'")
+    for example in rule.good:
+        if _breaks(rule, example):
+            raise Unusable(f"it catches its good example '{one_line(example, 80)}'")
+
+
+def _breaks(rule: Rule, example: str) -> bool:
+    if rule.kind == "forbid_files":
+        return bool(covered(rule.globs, [tidy(example)]))
+    if rule.language == "php" and "<?" not in example:  # outside its tag, PHP is only text
+        example = f"<?php {example}"
+    content = Content("example", example.encode(errors="replace"))
+    return bool(matching_code(rule.pattern, rule.language, content) if rule.language else hits(rule, content))

@@ -1,0 +1,88 @@
+"""What a rules file holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from posixpath import splitext
+from typing import Literal
+
+from councilkit.decisions.scope import covered
+from councilkit.support.errors import BadInput
+
+ENDING = ".rules.yaml"
+KINDS = ("forbid", "forbid_code", "require", "forbid_files", "together_with")
+
+MAX_RULES_FILE_BYTES = 2**18
+MAX_RULES = 200  # in one file; the same for tripwires
+MAX_DIRECTIVES = 5
+MAX_ITEMS = 100  # in a list of globs or of examples
+MAX_PATTERN = 2000  # characters
+MAX_FILE_BYTES = 5 * 2**20  # of a file that rules are held against
+
+
+class Unusable(BadInput):
+    """Why a rules file, or one rule in it, cannot be used."""
+
+    def __init__(self, cause: str, line: int = 1) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    id: str
+    message: str
+    kind: str  # one of KINDS
+    pattern: str = ""  # of forbid, forbid_code and require
+    globs: tuple[str, ...] = ()  # of forbid_files and together_with
+    language: str = ""
+    within: tuple[str, ...] = ()  # its `in`
+    level: Literal["error", "warning"] = "error"
+    bad: tuple[str, ...] = ()
+    good: tuple[str, ...] = ()
+    line: int = 1  # in the rules file
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasuredTripwire:
+    id: str
+    action: str
+    count: str = ""  # a pattern, or else
+    metric: str = ""  # the name of a reading
+    within: tuple[str, ...] = ()
+    above: float | None = None
+    below: float | None = None
+    line: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rulebook:
+    """One rules file."""
+
+    scope: tuple[str, ...] = ()
+    directives: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    tripwires: tuple[MeasuredTripwire, ...] = ()
+
+
+@dataclass(frozen=True)
+class InForce:
+    """The rules of an accepted decision."""
+
+    decision: str  # its path
+    scope: Sequence[str]  # the decision's
+    book: Rulebook
+
+    def reach(self, entry: Rule | MeasuredTripwire, paths: Sequence[str]) -> list[str]:
+        """Those of the sorted `paths` that a rule or a tripwire looks at."""
+        by_name = entry.globs if isinstance(entry, Rule) and entry.kind == "forbid_files" else ()
+        globs = entry.within
+        if all(glob.startswith("!") for glob in globs):
+            usual = () if by_name else self.scope or self.book.scope
+            globs = (*(usual or ["**"]), *globs)
+        found = covered(globs, covered(by_name, paths) if by_name else paths)
+        return [path for path in found if not path.endswith(ENDING)]  # its examples would match
+
+
+def rules_path(decision: str) -> str:
+    """The name of the rules file beside a decision."""
+    return splitext(decision)[0] + ENDING

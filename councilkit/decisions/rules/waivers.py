@@ -1,0 +1,65 @@
+"""`council: allow ID -- reason`, in a comment."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from posixpath import basename, dirname, splitext
+
+from councilkit.support.text import one_line
+
+_WAIVER = re.compile(r"council:[ \t]*allow[ \t]+([\w./-]+(?:, ?[\w./-]+)*)", re.IGNORECASE)
+_OPENS_COMMENT = re.compile(r"#|//|/\*|\(\*|\{-|--|;|%|^\s*(?:[*'!]|\.\. |::|(?i:rem) )")
+_STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|(?<=[^\s\w])\s*+'(?:[^'\\]|\\.)*+'|`[^`]*+`""")
+_OPEN_STRING = re.compile(r"""["`]|[=(,\[]\s*'""")
+_REASON = re.compile(r"[ \t]*(?:--(?!>)|[—–])(.*?)(?:-->|\*/|\*\)|#\}|-\}|%>|$)")
+_LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True)
+class Waiver:
+    id: str  # a rule's, or a decision's name
+    reason: str  # without one, it waives nothing
+    file: str
+    line: int
+
+
+def read_waivers(path: str, text: str) -> Iterator[Waiver]:
+    if not _WAIVER.search(text):
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        if (found := _WAIVER.search(line)) and _in_comment(line[: found.start()][-_LONGEST_LINE:]):
+            said = _REASON.match(line[found.end() :][:_LONGEST_LINE])
+            reason = one_line(said[1], 300) if said and re.search(r"\w", said[1]) else ""
+            yield from (Waiver(name.strip(), reason, path, number) for name in found[1].split(","))
+
+
+def _in_comment(before: str) -> bool:
+    """Whether a comment, in any common language, has begun outside a string."""
+    code = _STRING.sub(" ", before)
+    opened = _OPENS_COMMENT.search(code)
+    return bool(opened and not _OPEN_STRING.search(code[: opened.start()]))
+
+
+def waiver_for(waivers: Iterable[Waiver], names: Collection[str], line: int | None) -> Waiver | None:
+    """One that names any of `names`, on that line or the one above; with no line, anywhere. One with a reason wins."""
+    near = (one for one in waivers if one.id in names and (line is None or line - one.line in (0, 1)))
+    return max(near, key=lambda one: bool(one.reason), default=None)
+
+
+def decision_names(path: str) -> set[str]:
+    """What a waiver may call a decision: its path, its file's name with or without the ending, or its slug."""
+    stem = splitext(basename(path))[0]
+    stem = basename(dirname(path)) if stem.lower() in ("readme", "index") else stem
+    return {path, basename(path), stem, re.sub(r"^\d{4}-\d\d-\d\d-", "", stem)}
+
+
+def newly(before: Iterable[Waiver], after: Iterable[Waiver]) -> list[Waiver]:
+    """Those of `after` that were not in the same file before."""
+    had = Counter((one.id, one.reason) for one in before)
+    added = []
+    for one in after:
+        had[one.id, one.reason] -= 1
+        if had[one.id, one.reason] < 0:
+            added.append(one)
+    return added

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
+from councilkit.decisions.adr_edit import with_status
 from councilkit.decisions.adr_folders import DATED, NUMBERED, USUAL, package_of
 from councilkit.decisions.adr_text import AdrText
 from councilkit.decisions.library import Library
@@ -24,7 +25,9 @@ from councilkit.support.text import fold
 
 _PACKET_LINK = re.compile(r"(?<=\[decision packet\]\()[^()\s]+(?=\))")
 _CHOSEN = re.compile(r'(?m)^Chosen option: ".*?"(?: \(the chair chose ".*?"\))?(?=[.,]|\r?$)')
-_NUMBERED_TITLE = re.compile(r"(?i)((?:adr[- ]?)?)(\d{1,6})([.:]? (?:- )?)")
+_NUMBERED_TITLE = re.compile(r"((?:(?i:adr)[- ]?|[A-Z]{2,10}-)?)(\d{1,6})([.:]? (?:[-–—] )?)")
+# The number of the record that a question was copied from. "3 regions or 2?" and "TLS-13 only?" have none.
+_OLD_NUMBER = re.compile(r"(?:(?i:adr)[- ]?\d{1,6}[.:]?|(?:[A-Z]{2,10}-)?(?:0\d{2,5}[.:]?|\d{1,4}(?:[.:]| [-–—](?= ))))(?: [-–—])? +(?=\S)")
 
 
 def find_folder(library: Library) -> Path:
@@ -43,6 +46,9 @@ def _nearest_folder(library: Library) -> str:
     records = Counter(library.adr_names().values())
     named, usual = library.adr_folders, [name for name in USUAL if (library.root / name).is_dir()]
     ours = [home for home in (*named, *records, *usual) if here.is_relative_to(library.root / package_of(home))]
+    if not named and not any(records[home] for home in ours):  # rather than start a second folder
+        if below := [home for home in records if (library.root / home).is_relative_to(here)]:
+            return max(below, key=records.__getitem__)
 
     def rank(home: str) -> tuple[int, bool, int]:
         return len(package_of(home)), home in named, 0 if home in named else records[home]
@@ -54,34 +60,47 @@ def link(source: Path, target: Path) -> Safe:
     return Safe(quote(Path(os.path.relpath(target, source.parent)).as_posix()))
 
 
-def next_path(folder: Path, packet: Path) -> Path:
-    """Named as the others there are: by today's date, or by the next number, as wide and with any prefix."""
+def next_path(folder: Path, packet: Path, topic: str) -> Path:
+    """Named as the others there are: by today's date, or by the next number of the commonest series, and as wide."""
+    slug = packet.stem
+    if old := _OLD_NUMBER.match(topic):
+        slug = slug.removeprefix(re.sub(r"\W+", "-", old[0].lower())) or slug
     names = [path.name for path in folder.glob("*") if path != packet]
     dated = [found for name in names if (found := DATED.match(name))]
     numbered = [found for name in names if not DATED.match(name) and (found := NUMBERED.match(name))]
     if len(dated) > len(numbered):
         last = max(dated, key=lambda found: found[0])
-        stem = f"{date.today().isoformat().replace('-', last[1])}{last.string[last.end()]}{packet.stem}"
+        stem = f"{date.today().isoformat().replace('-', last[1])}{last.string[last.end()]}{slug}"
         paths = (folder / (f"{stem}-{number}.md" if number > 1 else f"{stem}.md") for number in count(1))
         return next(path for path in paths if not os.path.lexists(path))
-    prefix, last_number = max(numbered, key=lambda found: int(found[2])).groups("") if numbered else ("", "0000")
-    return folder / f"{prefix}{int(last_number) + 1:0{len(last_number)}}-{packet.stem}.md"
+    if not numbered:
+        return folder / f"0001-{slug}.md"
+    series = Counter(found[1] for found in sorted(numbered, key=lambda found: found[0])).most_common(1)[0][0]
+    counted = [found for found in numbered if found[1] == series or (found[1] or "adr").lower().startswith("adr")]
+    number = max(counted, key=lambda found: int(found[2]))[2]
+    return folder / f"{series or ''}{int(number) + 1:0{len(number)}}-{slug}.md"
 
 
 def compose(record: Record, path: Path, packet: Path, library: Library) -> str:
     """In the form of the newest record in its folder, so that the folder's own tool reads it."""
-    others = [AdrText(one.text) for one in library.adrs() if one.path and one.path.parent == path.parent]
+    others = [one.read for one in library.adrs() if one.path and one.path.parent == path.parent]
     model = next((one for one in reversed(others) if one.form), None)
     form = model.form if model else "section" if (library.root / ".adr-dir").exists() else "front matter"
+    form = "line" if form in ("cell", "aside") else form
     style = _NUMBERED_TITLE.match(model.heading if model else "1. " if form == "section" else "")
-    lead = ""
-    if style and not DATED.match(path.name) and (own := NUMBERED.match(path.name)):
-        lead = f"{style[1]}{int(own[2]):0{len(style[2]) if style[2].startswith('0') else 1}}{style[3]}"
-    values = {"form": form, "lead": Safe(lead), "title": title(record), "link": link(path, packet)}
+    own, lead = None if DATED.match(path.name) else NUMBERED.match(path.name), ""
+    if style and own:
+        series = own[1] if own[1] and re.fullmatch(r"(?!ADR)[A-Z]+-", style[1]) else style[1]
+        lead = f"{series}{int(own[2]):0{len(style[2]) if style[2].startswith('0') else 1}}{style[3]}"
+    heading = title(record)
+    heading = heading[old.end() :] if (old := _OLD_NUMBER.match(heading)) else heading
+    values = {"form": form, "lead": Safe(lead), "title": heading, "link": link(path, packet)}
     body = page("adr", r=record, options=_options(record), **values)
     if form != "front matter":
         return body
-    return f"---\n{frontmatter.dump({'status': record.status, 'date': record.date})}---\n{body}"
+    known = {"id": own and own[0], "title": heading}  # for a tool that needs them, as the others there show
+    front = {key: value for key, value in known.items() if value and model and key in model.keys}
+    return f"---\n{frontmatter.dump({**front, 'status': record.status, 'date': record.date})}---\n{body}"
 
 
 def _options(record: Record) -> list[Option]:
@@ -105,7 +124,7 @@ def text_of(path: Path, library: Library) -> str:
 def filed_with(packet: Packet, library: Library) -> tuple[Path, str] | None:
     """The packet's ADR and its text, if it has one."""
     assert packet.path
-    path = library.inside(packet.link("adr"))
+    path = library.inside(packet.front.adr)
     if path is None or path == packet.path or not path.is_file():
         return None  # `check` reports a link that is broken
     text = text_of(path, library)
@@ -123,22 +142,22 @@ def follow(
     assert packet.path
     if not (filed := filed_with(packet, library)):
         return {}
-    (path, text), read = filed, AdrText(filed[1])
-    if read.form in ("line", "section"):
-        updated = read.with_status(status, linked=linked)
+    (path, text), read = filed, AdrText(filed[1], library.name_of(filed[0]))
+    if read.form != "front matter" or read.slots[1:]:
+        updated = with_status(read, status, linked=linked)
     else:
         name = library.name_of(path)
         editor = frontmatter.Editor(text, name)
         makers = frontmatter.parse(frontmatter.split(text, name)[0], name).get("decision-makers")
         editor.set("status", status)
         editor.set("date", date.today())
-        if by and makers in (None, packet.front.get("decided_by")):  # names put there by hand stay
+        if by and makers in (None, packet.front.decided_by):  # names put there by hand stay
             editor.set("decision-makers", by)
         updated = editor.text
     if packet.path.is_relative_to(library.root):
         updated = _PACKET_LINK.sub(link(path, packet.path), updated, count=1)  # either file may have moved
-    if by and option != packet.front.get("accepted_option"):
-        updated = _CHOSEN.sub(lambda _: _chosen(option, packet.front.get("decision")), updated, count=1)
+    if by and option != packet.front.accepted_option:
+        updated = _CHOSEN.sub(lambda _: _chosen(option, packet.front.decision), updated, count=1)
     return {} if updated == text else {path: updated}
 
 

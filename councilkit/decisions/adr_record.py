@@ -1,45 +1,199 @@
-"""One ADR, read into the terms of a packet."""
+"""ADRs in the terms of a packet: each as its own text has it, and then as the others in its folder bear on it."""
 
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
+from posixpath import dirname, join, normpath
+from urllib.parse import unquote
 
-from councilkit.decisions.adr_folders import DATED
-from councilkit.decisions.adr_text import UNKNOWN, AdrText
-from councilkit.decisions.scope import split_scope
-from councilkit.packets.front import Front
+from councilkit.decisions.adr_folders import DATED, READ, home_of, number_of, package_of, stem_of
+from councilkit.decisions.adr_paths import named_paths
+from councilkit.decisions.adr_text import AdrText
+from councilkit.decisions.adr_words import ENDED, UNKNOWN, is_bare, status_in
+from councilkit.packets.front import Front, split_globs
 from councilkit.packets.packet import CONFLICT, STATUSES, Packet
-from councilkit.support.text import unix_lines
+from councilkit.support.encodings import decode_any
+from councilkit.support.errors import BadInput
+from councilkit.support.text import one_line, unix_lines
 
 ADR_STATUSES = (*STATUSES, "deprecated", UNKNOWN)
 MAX_ADR_BYTES = 2**20
+_NO_STATUS = "there is no status, though other ADRs in the folder have one"
+_REFERENCE = re.compile(
+    r"(?i)[\s,&*_`]*+(?:and +)?(?:\[[^\]]*\]\(<?(?P<link>[^)#>]+)[^)]*\)|(?::doc:`|xref:|link:)?(?P<file>[\w./%-]+\.(?:md|rst|adoc))"
+    r"|\[?(?P<series>[a-z]{2,10}[-_ ]?)?#?(?P<number>\d{1,6})\b(?P<slug>(?:-[a-z]\w*)+)?\]?)[*_`]*"
+)
+_ONLY_A_PART = re.compile(
+    r"(?i)\b(?:parts?|part(?:ial)?ly|partial|sections?|only|except|regarding|with respect)\b|^(?:['’]s| +(?:for|on|where)\b)"
+)
 
 
-@dataclass
 class Adr(Packet):
-    """A record in an ADR folder. Its `front` is what could be read from it, wherever in the text that stood."""
+    """A record in an ADR folder. Only its status is read at once, since most questions need little else."""
 
-    home: str = ""  # the ADR folder
+    def __init__(self, name: str, text: str, path: Path | None, home: str, unread: str | None = None) -> None:
+        self.name, self.text, self.path = name, text, path
+        self.home = home  # the ADR folder
+        self.read = AdrText(text, name)
+        self.successor: str | None = None  # a record that says it supersedes this one, which does not say so itself
+        self.left_out: str | None = unread  # why it is not known whether it holds
+        self._status = UNKNOWN if unread else self._own_status()
+
+    def _own_status(self) -> str:
+        read = self.read
+        # A folder such as `adr/rejected/` gives its records' status.
+        folders = [status_in(one) for one in self.name.removeprefix(self.home).split("/")[1:-1] if is_bare(one)]
+        if "<<<<<<<" in self.text and CONFLICT.search(self.text):
+            self.left_out = "a merge conflict is not resolved"
+        elif folders and (folders[0] in ENDED or not read.slots):
+            return folders[0]
+        elif not read.slots:
+            self.left_out = "it is not clear whose status is given" if read.has_stray_status else _NO_STATUS
+        elif (status := read.status) != UNKNOWN:
+            return status
+        elif unclear := next((slot.words.text for slot in read.slots if slot.status == UNKNOWN), None):
+            self.left_out = f"the status '{one_line(unclear.strip('*_'), 40)}' is not understood"
+        else:
+            self.left_out = "two statuses disagree"
+        return UNKNOWN
+
+    @cached_property
+    def front(self) -> Front:  # type: ignore[override]
+        """What could be read from it, wherever in the text that stood."""
+        read = {"status": self.status, "date": self.date or None, "title": self.title}
+        return Front(read | {"decision": self.read.decision or None, "scope": self.declared_scope or None})
+
+    @property
+    def status(self) -> str:
+        return self._status
+
+    def settle(self, status: str) -> None:
+        self._status, self.left_out = status, None
+        vars(self).pop("front", None)
+
+    @property
+    def title(self) -> str:
+        return self.read.title or stem_of(self.name)
+
+    @cached_property
+    def date(self) -> str:
+        dated = DATED.match(self.name.rpartition("/")[2])
+        return self.read.date or (re.sub(r"(\d{4})\D?(\d\d)\D?", r"\1-\2-", dated[0]) if dated else "")
 
     @property
     def body(self) -> str:
-        return unix_lines(AdrText(self.text).body)
+        return unix_lines(self.read.body)
 
     @property
     def summary(self) -> str:
         return self.body.strip()
 
+    @property
+    def remark(self) -> str | None:
+        """For `check`, since a reader of this file alone would take it to hold."""
+        if not self.successor:
+            return None
+        return f"{self.successor} says that it supersedes this ADR, which so governs nothing. Mark it as superseded."
 
-def parse_adr(data: bytes, name: str, home: str, path: Path | None = None) -> Adr:
-    """It never fails: what cannot be read has the status `unknown`."""
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    read = AdrText(data[:MAX_ADR_BYTES].decode("utf-16" if utf16 else "utf-8", errors="replace"))
-    dated = DATED.match(name.rpartition("/")[2])
-    front = {
-        "status": UNKNOWN if CONFLICT.search(read.text) else read.status,
-        "date": read.date or (dated and re.sub(r"(\d{4})\D?(\d\d)\D?", r"\1-\2-", dated[0])),
-        "title": read.title or name.rpartition("/")[2].lower().removesuffix(".md"),
-        "decision": read.decision or None,
-        "scope": split_scope(scope) if isinstance(scope := read.front.get("scope"), str) else scope,
-    }
-    return Adr(name, Front(front), read.text, path, home)
+    @cached_property
+    def declared_scope(self) -> list[str]:
+        """Its globs. Words such as `scope: the whole company` are none."""
+        entries = [glob.replace("\\", "/") for value in self.read.scope for glob in split_globs(value)]
+        globs = [entry for entry in entries if " " not in entry or re.search(r"\S/|\*|\.\w+$", entry)]
+        return list(dict.fromkeys(re.sub(r"^(!?)(?:\./)+(?=.)", r"\1", glob) for glob in globs))
+
+    def named_scope(self, exists: Callable[[str], bool]) -> list[str]:
+        """The paths in its prose. A link to another record, or to a picture beside it, is not what it is about."""
+        bases = list(dict.fromkeys([package_of(self.home), "", dirname(self.name)]))
+        return [
+            path
+            for path in named_paths(self.read.body, bases, exists)
+            if not (path + "/").startswith(self.home + "/") and home_of(path, [self.home]) is None
+        ]
+
+
+def parse_adr(data: bytes | None, name: str, home: str, path: Path | None = None) -> Adr:
+    """It never fails: what cannot be read is left out, with the cause. `data` is None if the file did not open."""
+    if not name.lower().endswith(READ):
+        return Adr(name, "", path, home, f".{name.rpartition('.')[2].lower()} files are not read")
+    if data is None:
+        return Adr(name, "", path, home, "the file cannot be opened")
+    if len(data) >= MAX_ADR_BYTES:
+        return Adr(name, "", path, home, f"the file is over the limit of {MAX_ADR_BYTES // 2**20} MB")
+    try:
+        text = decode_any(data, name)[0]
+    except BadInput:
+        return Adr(name, "", path, home, "the file is not text, or mixes encodings")
+    return Adr(name, text, path, home, None if text.strip() else "the file is empty")
+
+
+def settled(adrs: Sequence[Adr]) -> list[Adr]:
+    """With what only a whole folder tells: that it keeps no statuses, and which records others supersede."""
+    keeps_statuses = {adr.home for adr in adrs if _shows_a_habit(adr)}
+    for adr in adrs:
+        if adr.left_out == _NO_STATUS and adr.home not in keeps_statuses:
+            adr.settle("accepted")
+    if claims := [(adr, said) for adr in adrs if adr.stands for said in adr.read.supersedes]:
+        index = _Index(adrs)
+        pairs = {(new.name, old.name): old for new, said in claims for old in index.named(said, new)}
+        for (new_name, old_name), old in pairs.items():
+            if old.status == "accepted" and (old_name, new_name) not in pairs:
+                old.settle("superseded")
+                old.successor = new_name
+    return list(adrs)
+
+
+def _shows_a_habit(adr: Adr) -> bool:
+    """Of giving statuses. Marking one record as ended does not, nor does filing a packet's: all others would lapse."""
+    stated = any(slot.form != "aside" or slot.status != "proposed" for slot in adr.read.slots)
+    return stated and adr.status not in ENDED and "[decision packet](" not in adr.text
+
+
+class _Index:
+    def __init__(self, adrs: Sequence[Adr]) -> None:
+        self._by_name = {adr.name: adr for adr in adrs}
+        self._by_number: dict[tuple[str, int], list[tuple[str, Adr]]] = defaultdict(list)
+        for adr in adrs:
+            if own := number_of(stem_of(adr.name)):
+                self._by_number[adr.home, own[1]].append((own[0], adr))
+
+    def named(self, said: str, source: Adr) -> Iterator[Adr]:
+        """The records with which these words begin, if they are superseded whole and there is no doubt which."""
+        references, at = [], 0
+        while found := _REFERENCE.match(said, at):
+            references.append(found)
+            at = found.end()
+        rest = said[at:]
+        if _ONLY_A_PART.search(rest):
+            return
+        for found in references:
+            if target := found["link"] or found["file"]:
+                places = (normpath(join(base, unquote(target).lstrip("/"))) for base in (dirname(source.name), ""))
+                yield from [self._by_name[place] for place in places if place in self._by_name][:1]
+                continue
+            series = (found["series"] or "").rstrip("-_ ").lower()
+            if not series and re.match(r" *[a-z]|[-.]\d", rest):  # "3 cron jobs", or a date
+                continue
+            same = self._by_number.get((source.home, int(found["number"])), [])
+            same = [adr for own, adr in same if own == series] or (
+                [adr for _, adr in same] if series in ("", "adr", "adrs", "decision") else []
+            )
+            same = [adr for adr in same if dirname(adr.name) == dirname(source.name)] or same
+            if len(same) == 1:
+                yield same[0]
+
+
+def left_out_lines(adrs: Iterable[Adr]) -> list[str]:
+    """A line for each cause, which counts the records that govern nothing for it and names the first few."""
+    by_cause = defaultdict(list)
+    for adr in adrs:
+        if adr.left_out:
+            by_cause[adr.left_out].append(adr.name)
+    lines = []
+    for cause, names in by_cause.items():
+        count = "1 ADR is" if len(names) == 1 else f"{len(names)} ADRs are"
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        lines.append(f"{count} left out, because {cause}: {', '.join(sorted(names)[:3])}{more}.")
+    return lines

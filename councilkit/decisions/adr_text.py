@@ -1,191 +1,321 @@
-"""One ADR as people write them: reading its title, date and status, and changing the status where it stands."""
+"""One ADR as people write them: its title, date, status, decision and links. Each is read only when asked for."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
 
+from councilkit.decisions.adr_outline import Heading, Line, Outline, Span, fields, is_field, markup_of, plain_spaces, tables
+from councilkit.decisions.adr_words import ENDED, UNKNOWN, WAS, is_bare, label_of, outcome, status_in
 from councilkit.packets import frontmatter
 from councilkit.support.errors import BadInput
 from councilkit.support.text import one_line
 
-Form = Literal["front matter", "line", "section"]  # MADR 3 and later; MADR 2 and log4brains; adr-tools
-UNKNOWN = "unknown"
-_WORDS = {
-    "accepted": "accepted|approved|adopted|decided|agreed|active|implemented",
-    "proposed": "proposed|draft|pending|(?:in|under) review|in progress",
-    "rejected": "rejected|declined|withdrawn|abandoned",
-    "superseded": "super[sc]eded|replaced",
-    "deprecated": "deprecated|obsolete|retired|reverted",
-}
-_WORD = re.compile(r"(?i)[\W\d_]*+(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _WORDS.items()) + r")\b")
-_STATES = re.compile(r"(?i)[\W_]*$|\W*(?:\d|(?:by|on|in|as of)\b)")  # after a word that is a status and not prose
-_DOUBT = re.compile(r"(?i)[*_]*(?:\?|\s*(?:\||/|or\b))|\s+(?:if|once|when|unless)\b")
-_STRUCK = re.compile(r"~~[^~]*~~|<(s|del)>[^<]*</\1>|^\W*\[ \].*")
-_HIDDEN = re.compile(r"(?ms)<!--.*?(?:-->|\Z)|^ {0,3}(`{3,}+|~{3,}+).*?(?:^ {0,3}\1|\Z)")
-_HEADING = re.compile(r"(?m)^\ufeff?(?:#{1,6}[ \t]++([^\r\n]*+)|(\w[^\r\n]*+)\r?\n(?:={3,}|-{3,})[ \t]*\r?$)")
-_ABOUT_ITSELF = re.compile(r"(?i)[\W\d_]*(?:status|date|meta|authors?|deciders)")
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+# MADR 3 and later; MADR 2 and log4brains; adr-tools; a table's cell; a banner, a badge or a tag in the title
+Form = Literal["front matter", "line", "section", "cell", "aside"]
+_FRONT = re.compile(r"\s*+(?:<!--[^>]*+>\s*+)?(---|\+\+\+) *\n((?:.*+\n)*?)(?:\1|\.\.\.) *(?:\n|\Z)")
+_KEY = re.compile(r"""(?m)^["']?([\w-]+)["']? *[:=][ \t]*(.*+(?:\n(?:[ \t\]-].*+)?(?=\n))*+)""")
+_SCALAR = re.compile(r"""[\s\[-]*+(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#>|](?:(?! +#|\] *$).)*))""", re.MULTILINE)
+_DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
+_EMPTY = re.compile(r"(?i)[\W_]*(?:n/?a|none|nothing|null|no|false|tbd)?[\W_]*|.*(?:xxx|nnn|\{).*")
+_TAG = re.compile(r"^[\[(](\w+)[\])]|[\[(](\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+):")
+_BADGE = re.compile(r"(?i)/badge/(?:status|adr)-([a-z_]+)-|>\s*status:?\s*(?:</?\w+>\s*)+([^<>]+)<")
+_BANNER = re.compile(
+    r"(?i)[\W_]*(?:(?:note|warning|important|update)[\W_]+)?"
+    r"(?:this (?:adr|decision|record|document) (?:is|was|has been) (?:now )?)?"
+)
+_CHOSEN = re.compile(r'(?i)chosen option\W{0,6}["“]([^"”\n]+)')
+_SUPERSEDES = re.compile(r"(?i)(?:^[\W_]*|[.,;(] *|\b(?:this|it|this \w+) )super[sc]edes\b[*_: ]*(.*)")
+_MOST_LINES = 200  # of the head or of a section
 
 
-@dataclass
-class _Slot:
+class Slot(NamedTuple):
     """Where a status is written."""
 
     form: Form
-    start: int
-    end: int
+    words: Span
     status: str
 
 
 class AdrText:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.front: dict[str, Any] = {}
-        self._start = 0  # of the body
-        with suppress(BadInput):
-            block, _ = frontmatter.split(text, "")
-            self._start = block.end()
-            self.front = frontmatter.parse(block, "")
-        self.body = text[self._start :].removeprefix("\ufeff")
-        # Blanked and not removed, so that a place in this is a place in the text.
-        self._seen = _blank(text[: self._start]) + _HIDDEN.sub(lambda found: _blank(found[0]), text[self._start :])
-        self._headings = list(_HEADING.finditer(self._seen))
+    def __init__(self, text: str, name: str = "") -> None:
+        self.text, self.name = text, name
+        self._plain = plain_spaces(text)
+        block = _FRONT.match(self._plain)
+        self._block = block if block and (_KEY.search(block[2]) or not block[2].strip()) else None
+        self.body_start = self._block.end() if self._block else 0
+
+    @property
+    def body(self) -> str:
+        return self.text[self.body_start :].removeprefix("\ufeff")
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self._plain, self.body_start, markup_of(self.name))
+
+    @cached_property
+    def keys(self) -> dict[str, Span]:
+        """The front matter's values as written, by key. It need not be valid: `globs: *.ts` is common, and no YAML."""
+        found = _KEY.finditer(self._plain, *self._block.span(2)) if self._block else ()
+        return {key[1].lower(): Span(key.start(2), key[2]) for key in found}
+
+    @property
+    def has_yaml(self) -> bool:
+        return bool(self._block and self._block[1] == "---")
 
     @property
     def status(self) -> str:
         """Unknown where it is missing or unclear, or where two places disagree."""
-        said = {slot.status for slot in self._slots}
-        return said.pop() if len(said) == 1 else UNKNOWN
-
-    @property
-    def status_words(self) -> str:
-        return self.text[self._slots[0].start : self._slots[0].end] if self._slots else ""
+        said = {slot.status for slot in self.slots}
+        ended = [slot.status for slot in self.slots if slot.status in ENDED and slot.form in ("aside", "line")]
+        return said.pop() if len(said) == 1 else ended[0] if ended else UNKNOWN
 
     @property
     def form(self) -> Form | None:
-        return self._slots[0].form if self._slots else "front matter" if self._start else None
+        return self.slots[0].form if self.slots else "front matter" if self._block else None
+
+    @cached_property
+    def title_heading(self) -> Heading | None:
+        first = next(iter(self.outline.headings), None)
+        return None if first is None or label_of(first.name.partition(":")[0]) not in (None, "title") else first
 
     @property
     def heading(self) -> str:
-        first = _name(self._headings[0]) if self._headings else ""
-        return "" if first.lower() in ("status", "context") else first
+        return self.title_heading.name if self.title_heading else ""
 
     @property
     def title(self) -> str:
-        return one_line(str(self.front.get("title") or self.heading), 300)
+        if "title" in self.keys:
+            return one_line(" ".join(self._values("title")), 300)
+        first = next(iter(self.outline.headings), None)
+        if first and label_of(first.name) == "title":  # Nygard's own template, taken literally
+            return one_line(next(self._paragraphs(*self.outline.below(0)), ""), 300)
+        if first and re.match(r"(?i)decision: *\S", first.name):
+            return one_line(first.name, 300)
+        return one_line(self.heading or next((value.text for value in self._labelled("title")), ""), 300)
 
     @property
     def date(self) -> str | None:
-        line = self.labelled("date")
-        day = frontmatter.as_date(self.front.get("date") or (line and line[1]) or self._section("date").strip())
-        return day.isoformat() if day else None
+        for value in self._said("date"):
+            if (found := _DAY.search(value)) and (day := frontmatter.as_date(found[0])):
+                return day.isoformat()
+        return None
 
     @property
     def decision(self) -> str:
-        """The chosen option, or else how the section on the decision opens."""
-        section = self._section("(?:the )?decisions?(?: outcome)?|outcome")
-        if chosen := re.search(r'(?i)chosen option\W{0,6}["“]([^"”\n]+)', section or self._seen):
+        """The chosen option, or else the first sentences of the section on the decision."""
+        named = (at for at, one in enumerate(self.outline.headings) if label_of(one.name) == "decision")
+        span = next((self.outline.below(at, deep=True) for at in named), None)
+        if chosen := _CHOSEN.search(self.outline.seen, *(span or (0,))):
             return one_line(chosen[1], 300)
-        return one_line(" ".join(re.split(r"(?<!:)\r?\n\s*\n", section.strip().replace(":\r\n", ":\n"))[:1]), 300)
+        if not span:
+            return one_line(next(self._said("decision"), ""), 300)
+        said = ""
+        for paragraph in self._paragraphs(*span):
+            is_label = re.fullmatch(r"(\*\*|__)[^*_]*[^*_.!]\1:?|(?:\S+ ){0,1}\S+:", paragraph)
+            if said or not is_label:
+                said += f" {paragraph}"
+                if len(said) > 300 or (said == f" {paragraph}" and not paragraph.rstrip("*_").endswith(":")):
+                    break
+        return one_line(said, 300)
 
-    def labelled(self, label: str) -> re.Match[str] | None:
-        """`Label: value` above the prose, as a line, an item or a table's row. Group 1 is the value."""
-        later = (found for found in self._headings[bool(self.heading) :] if not _ABOUT_ITSELF.match(_name(found)))
-        end = next((found.start() for found in later), len(self._seen))
-        value = r"[ \t]*+((?:[^\r\n]*[^\s|])?)"
-        line = rf"(?im)^[-+*>#_ \t]*+(?:{label})[*_ ]*+:(?:[*_]++(?=\s))?{value}"
-        row = rf"(?im)^\|[*_ ]*+(?:{label})[*_: ]*+\|{value}"
-        return re.compile(line).search(self._seen, 0, end) or re.compile(row).search(self._seen, 0, end)
+    @property
+    def scope(self) -> list[str]:
+        """As declared in the front matter, or in a field above the prose that holds only paths."""
+        if declared := [value for key in self.keys if label_of(key) == "scope" for value in self._values(key)]:
+            return declared
+        values = [value.text for value in self._labelled("scope")]
+        return [value.replace("`", "") for value in values if re.fullmatch(r"(?:`?[^\s`]*[/*][^\s`]*`?(?:, *|$))+", value)]
 
-    def with_status(self, words: str, *, linked: str | None = None, keeping: bool = False) -> str:
-        """`linked` is the same as Markdown. With `keeping`, whatever stood beside the old status stays."""
-        text = self.text
-        for slot in reversed(self._slots):
-            old, new = text[slot.start : slot.end], words if slot.form == "front matter" else linked or words
-            if keeping and re.search(r"\w\W+\w", old):
-                new += f" (was {old})"
-            first = next((letter for letter in old if letter.isalpha()), "A" if slot.form == "section" else "a")
-            new = new[0].upper() + new[1:] if first.isupper() else new
-            text = text[: slot.start] + ("" if old else " ") + new + text[slot.end :]
-        if self._slots:
-            return text
-        editor = frontmatter.Editor(text, "The ADR")
-        if self._start:
-            editor.set("status", words)
-            return editor.text
-        line, gap = f"Status: {linked or words}", editor.newline * 2
-        at = len(text[: self._headings[0].end()].rstrip("\r")) if self.heading else 0
-        return text[:at] + (gap + line if at else line + gap) + text[at:]
+    @property
+    def supersedes(self) -> list[str]:
+        """The words after each statement that it supersedes something."""
+        said = list(self._said("supersedes"))
+        if "edes" in self.outline.seen or "EDES" in self.outline.seen:
+            paragraphs = self._paragraphs(0, len(self.outline.seen), most=None)
+            said += [found[1] for paragraph in paragraphs if (found := _SUPERSEDES.search(paragraph))]
+        return said
 
     @cached_property
-    def _slots(self) -> list[_Slot]:
+    def slots(self) -> list[Slot]:
+        """Each place that gives the record's own status."""
+        slots = [
+            Slot("front matter", words, status_in(words.text))
+            for key, value in self.keys.items()
+            if label_of(key) == "status" and (words := next(_scalars(value), None))
+        ]
+        for form, label, values in self._fields:
+            if label == "status" and (slot := _latest(form, values)):
+                slots.append(slot)
+        for at, heading in enumerate(self.outline.headings):
+            if label_of(heading.name) == "status" and self._is_its_own(at):
+                if not any(heading.end <= slot.words.start < self.outline.below(at)[1] for slot in slots):
+                    slots += filter(None, [self._section_slot(at)])
+                break
+        asides = list(self._asides())
+        return slots + [slot for slot in asides if not slots or slot.status in ENDED]
+
+    @property
+    def has_stray_status(self) -> bool:
+        """Whether a status stands down in the prose, where it may be an option's and not the record's."""
+        found = re.finditer(r"\n[-*_> ]*+Status[*_ ]*+:(.*)", self.outline.seen)
+        return any(status_in(line[1]) != UNKNOWN for line in found)
+
+    def _is_its_own(self, at: int) -> bool:
+        """A `Status` heading under an option is that option's."""
+        headings = self.outline.headings
+        parent = next((one for one in reversed(headings[:at]) if one.level < headings[at].level), None)
+        return parent in (None, self.title_heading) or bool(parent and label_of(parent.name) in ("about", "decision"))
+
+    def _lines(self, start: int, end: int, most: int | None = _MOST_LINES) -> list[Line]:
+        lines = self.outline.lines(start, end)
+        return list(lines) if most is None else [line for line, _ in zip(lines, range(most), strict=False)]
+
+    @cached_property
+    def _head(self) -> list[Line]:
+        """What stands above the prose, and in sections that are about the record itself."""
+        about = ("status", "date", "about")
+        later = (
+            one.start
+            for one in self.outline.headings
+            if one != self.title_heading and label_of(one.name.partition(":")[0]) not in about
+        )
+        return self._lines(0, next(later, len(self.outline.seen)))
+
+    @cached_property
+    def _fields(self) -> list[tuple[Form, str | None, list[tuple[Span, str]]]]:
+        """Each label in the head with its values, of which a table's column has several, each with its row."""
+        head = self._head
+        found: list[tuple[Form, str | None, list[tuple[Span, str]]]] = [
+            ("line", label_of(label), [(value, "")]) for label, value in fields(head)
+        ]
+        for rows in tables(head):
+            first = rows[0]
+            # `| Status | Date |` heads two columns, and `| Status | Accepted |` does not.
+            down = len(first) == 2 and (
+                status_in(first[1].text) != UNKNOWN
+                or len(rows) == 1
+                or (not label_of(first[1].text) and any(row and label_of(row[0].text) for row in rows[1:]))
+            )
+            if down or len(rows) == 1:
+                found += [("cell", label_of(one.text), [(two, "")]) for row in rows for one, two in pairwise(row[:2])]
+            elif not any(label_of(cell.text) == "title" for cell in first) or len(rows) == 2:  # else it lists others
+                for at, cell in enumerate(first):
+                    column = [(row[at], " ".join(one.text for one in row)) for row in rows[1:] if row[at:]]
+                    found.append(("cell", label_of(cell.text), column))
+        return found
+
+    def _labelled(self, label: str) -> Iterator[Span]:
+        return (value for _, name, values in self._fields if name == label for value, _ in values)
+
+    def _said(self, label: str) -> Iterator[str]:
+        """What the front matter, the head's fields and a section of that name give for a label."""
+        yield from (one.text for key, value in self.keys.items() if label_of(key) == label for one in _scalars(value))
+        yield from (value.text for value in self._labelled(label))
+        for at, heading in enumerate(self.outline.headings):
+            if label_of(heading.name) == label:
+                yield from self._paragraphs(*self.outline.below(at))
+
+    def _values(self, key: str) -> list[str]:
+        """A key's text, or the items of its list."""
+        written = self.keys[key].text.strip()
+        if re.fullmatch(r"\[(?:\s*\"[^\"\\]*\"\s*,?)*+\s*\]|(?:\s*- +\"[^\"\\]*\")++", written):
+            return re.findall(r'"([^"]*)"', written)
+        with suppress(BadInput):
+            block, _ = frontmatter.split(f"---\n{key}: {self.keys[key].text}\n---\n".replace(": -", ":\n-", 1), "")
+            value: Any = frontmatter.parse(block, "")[key]
+            if not isinstance(value, dict):
+                return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]
+        return [one.text for one in _scalars(self.keys[key])]
+
+    def _paragraphs(self, start: int, end: int, most: int | None = _MOST_LINES) -> Iterator[str]:
+        """Each paragraph and item on one line, without headings and tables."""
+        names, words = {one.name for one in self.outline.headings}, list[str]()
+        for line in self._lines(start, end, most):
+            if words and line.opens:
+                yield " ".join(words)
+                words = []
+            if "#" not in line.marker and line.words.text[0] != "|" and line.words.text.lstrip("= ") not in names:
+                words.append(line.words.text)
+        if words:
+            yield " ".join(words)
+
+    def _section_slot(self, at: int) -> Slot | None:
+        """A section may hold a status with links or prose below it, a history, or boxes to tick."""
+        statements: list[list[Span]] = []
+        for words, marker, opens in self._lines(*self.outline.below(at)):
+            if "[ ]" not in marker:
+                if opens or not statements or _stands_alone(words.text, statements[-1][-1].text):
+                    statements.append([])
+                statements[-1].append(words)
         slots = []
-        key = r"""(?im)^status:[ \t]++(?:"([^"\r\n]+)"|'([^'\r\n]+)'|([^\s"'#\[{|>](?:(?! +#)[^\r\n])*))"""
-        if found := re.search(key, self.text[: self._start]):
-            slots.append(_Slot("front matter", *found.span(found.lastindex or 0), _read(found[found.lastindex or 0])))
-        line = self.labelled("status")
-        if line and line[1]:
-            slots.append(_Slot("line", *line.span(1), _read(line[1])))
-        elif span := self._span("status"):
-            lines = [(line, _read(line[0], first=not at)) for at, line in enumerate(_LINE.finditer(self._seen, *span))]
-            if lines:
-                line, status = _in_force(lines)
-                slots.append(_Slot("section", *line.span(), status))
-        return slots
+        for number, lines in enumerate(statements):
+            whole = " ".join(line.text for line in lines)
+            words = lines[0]
+            if lines[1:] and (opening := WAS.match(words.text) or re.match(r"(?:\[[^\]]*\]\([^)]*\)|[^.,;(])+", words.text)):
+                words = words.part(0, opening.end())
+            slots.append((Slot("section", words, status_in(whole, labelled=not number)), whole))
+        return _in_force(slots)
 
-    def _span(self, name: str) -> tuple[int, int] | None:
-        for at, found in enumerate(self._headings):
-            if re.fullmatch(rf"(?i)[\W\d_]*(?:{name})[\W_]*", _name(found)):
-                return found.end(), self._headings[at + 1].start() if self._headings[at + 1 :] else len(self._seen)
-        return None
-
-    def _section(self, name: str) -> str:
-        start, end = self._span(name) or (0, 0)
-        return self._seen[start:end]
-
-
-def _blank(text: str) -> str:
-    return "\n".join(" " * len(line) for line in text.split("\n"))
-
-
-def _name(heading: re.Match[str]) -> str:
-    return (heading[1] or heading[2] or "").strip().removesuffix(" #")
-
-
-def _read(line: str, *, first: bool = True) -> str:
-    """The status that a line gives. Only the `first` may go on in prose: "Accepted with changes"."""
-    line = re.sub(r"(?i)^\W*\[x\]", "", _STRUCK.sub("", line[:1000])).replace("_", " ")
-    opening, *later = re.split(r"[,;(]|\. | [-–—] |→|->", re.sub(r"^\W*\d{4}-\d\d-\d\d\W*", "", line))
-    word = _WORD.match(opening)
-    if not word or _DOUBT.match(opening, word.end()) or not (first or _STATES.match(opening, word.end())):
-        return UNKNOWN
-    said = [str(word.lastgroup), *_stated(later)]
-    if len(set(said)) > 2:  # a template's list
-        return UNKNOWN
-    if "→" in line or "->" in line:
-        return said[-1]
-    return next((status for status in said if status not in ("accepted", "proposed")), said[0])
+    def _asides(self) -> Iterator[Slot]:
+        """What else says that a record has ended or, where nothing else does, what its status is."""
+        successors = (value for key, value in self.keys.items() if label_of(key) == "successor")
+        for value in (*(one for value in successors for one in _scalars(value)), *self._labelled("successor")):
+            if not _EMPTY.fullmatch(value.text) and status_in(f"superseded by {value.text}") == "superseded":
+                yield Slot("aside", value, "superseded")
+        if "draft" in self.keys and self.keys["draft"].text.strip() == "true":
+            yield Slot("aside", self.keys["draft"], "proposed")
+        if (tag := _TAG.search(self.heading)) and self.title_heading:
+            words = Span(self.title_heading.start, tag[tag.lastindex or 0])
+            if (status := status_in(words.text, labelled=False)) != UNKNOWN:
+                yield Slot("aside", words, status)
+        sections = (one.start for one in self.outline.headings if one != self.title_heading)
+        end = next(sections, len(self.outline.seen))
+        for words, marker, opens in self._head:
+            if words.start >= end:
+                break
+            if badge := _BADGE.search(words.text):
+                yield Slot("aside", words, status_in(badge[1] or badge[2]))
+            elif (opens or ">" in marker) and "#" not in marker and not re.search(r"(?i)\bby[*_]*:", words.text):
+                said = _BANNER.sub("", words.text, count=1)
+                status = status_in(said, labelled=False)
+                if status in ENDED and (opens or said != words.text) and not _EMPTY.fullmatch(said):
+                    yield Slot("aside", words, status)
+                elif status != UNKNOWN and opens and is_bare(said) and ":" not in said:
+                    yield Slot("aside", words, status)
 
 
-def _stated(clauses: list[str]) -> Iterator[str]:
-    for clause in clauses:
-        clause = re.sub(r"(?i)^\s*(?:(?:but|and|then|later|now|since) )+", "", clause)
-        if (word := _WORD.match(clause)) and _STATES.match(clause, word.end()):
-            yield str(word.lastgroup)
+def _scalars(value: Span) -> Iterator[Span]:
+    """A value of the front matter without its quotes and comment; of a list, each line's."""
+    for found in _SCALAR.finditer(re.sub(r"(?<!\S)#.*", lambda comment: " " * len(comment[0]), value.text)):
+        if (words := value.part(*found.span(found.lastindex or 0))).text.strip("]~,"):
+            yield words
 
 
-def _in_force(lines: list[tuple[re.Match[str], str]]) -> tuple[re.Match[str], str]:
-    """Of a section's lines, which may be a history, or a status with links below it."""
-    known = [(line, status) for line, status in lines if status != UNKNOWN]
-    said = {status for _, status in known}
-    if len(said) == 1:
-        return known[0]
-    dated = [(day[0], at) for at, (line, _) in enumerate(known) if (day := _DAY.search(line[0]))]
-    if known and len(dated) == len(known):
-        return known[max(dated)[1]]
-    ended = [pair for pair in known if pair[1] in ("superseded", "deprecated")]
-    return ended[-1] if ended and len(said) == 2 else (lines[0][0], UNKNOWN)
+def _stands_alone(line: str, above: str) -> bool:
+    """Whether a line right under another begins a statement, or is the same sentence, wrapped."""
+    if is_bare(above):
+        return not line[0].islower() or status_in(line) != UNKNOWN
+    return not line[0].islower() and (above[-1] in ".)\\" or above[-1].isdigit() or is_field(above))
+
+
+def _latest(form: Form, values: list[tuple[Span, str]]) -> Slot | None:
+    slots = []
+    for words, row in values:
+        if words.text.strip("*_- "):
+            slots.append((Slot(form, words, status_in(words.text)), row))
+    return _in_force(slots)
+
+
+def _in_force(slots: list[tuple[Slot, str]]) -> Slot | None:
+    """Of several statuses, each with the text around it: the last by date, or the one that ends the others."""
+    known = [(slot, text) for slot, text in slots if slot.status != UNKNOWN]
+    if len(known) < 2:
+        return next((slot for slot, _ in known or slots), None)
+    days = [_DAY.search(re.sub(r"(?i)\bby\b.*", "", text)) for _, text in known]
+    if all(days):
+        return known[max((str(frontmatter.as_date(day[0])), at) for at, day in enumerate(days) if day)[1]][0]
+    status = outcome(slot.status for slot, _ in known)
+    return next((slot for slot, _ in known if slot.status == status), known[0][0]._replace(status=UNKNOWN))

@@ -1,0 +1,119 @@
+"""What an ADR's words mean: the names of its parts and of its statuses, in the languages that are read."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+UNKNOWN = "unknown"
+ENDED = ("superseded", "deprecated")
+
+# English, French, German, Spanish, Portuguese, Italian, Dutch, Swedish, Norwegian, Danish, Polish, Russian, Japanese,
+# Chinese and Korean. Case and accents do not count.
+_LABELS = {
+    "status": "status, state, adr status, decision status, current status, page status, status history, statut, état,"
+    " zustand, estado, estatus, situação, stato, stan, статус, ステータス, 状態, 状态, 狀態, 상태",
+    "date": "date, decision date, revdate, datum, fecha, data, dato, дата, 日付, 日期, 날짜",
+    "decision": "decision, decisions, the decision, decision outcome, outcome, final decision, entscheidung, decisão,"
+    " decisione, besluit, beslissing, beslut, beslutning, decyzja, решение, 決定, 決定事項, 决策, 决定, 결정",
+    "context": "context, context and problem statement, background, summary, problem, contexte, kontext, contexto",
+    "about": "meta, metadata, meta data, author, authors, deciders, decision makers, table of contents, contents",
+    "title": "title, titre, titel, título",
+    "scope": "scope, files, paths, globs, applies to, appliesto",
+    "supersedes": "supersedes, supercedes, replaces, obsoletes, remplace, ersetzt, reemplaza, substitui",
+    "successor": "superseded by, superceded by, replaced by, obsoleted by, supersededby",
+}
+_STATUSES = {
+    "accepted": "accepted, approved, adopted, decided, agreed, active, implemented, amended, final, ratified, done,"
+    " in force, in effect, accepté, acceptée, approuvé, approuvée, adopté, adoptée, validé, validée, akzeptiert,"
+    " angenommen, beschlossen, entschieden, aceptado, aceptada, aprobado, aprobada, aceito, aceita, aprovado, aprovada,"
+    " accettato, accettata, approvato, approvata, geaccepteerd, aanvaard, accepterad, godkänd, akseptert, godkjent,"
+    " godkendt, zaakceptowany, zaakceptowana, принято, принят, 承認, 承認済み, 採用, 已接受, 已采纳, 已通过, 승인, 승인됨, 채택",
+    "proposed": "proposed, proposal, draft, pending, open, wip, in review, under review, in progress, in discussion,"
+    " under discussion, on hold, deferred, postponed, proposé, proposée, brouillon, vorgeschlagen, entwurf, propuesto,"
+    " propuesta, borrador, proposto, proposta, voorgesteld, föreslagen, foreslått, proponowany, предложено, черновик,"
+    " 提案, 提案中, 提议, 草案, 제안, 제안됨",
+    "rejected": "rejected, declined, withdrawn, abandoned, cancelled, canceled, rejeté, rejetée, refusé, refusée,"
+    " abgelehnt, verworfen, rechazado, rechazada, rejeitado, rejeitada, rifiutato, rifiutata, afgewezen, avvisad,"
+    " avvist, afvist, odrzucony, отклонено, 却下, 已拒绝, 거부됨",
+    "superseded": "superseded, superceded, superseeded, replaced, remplacé, remplacée, ersetzt, abgelöst, reemplazado,"
+    " reemplazada, sustituido, sustituida, substituído, substituída, sostituito, sostituita, vervangen, ersatt,"
+    " erstattet, zastąpiony, заменено, 置き換え, 已取代, 已替代, 대체됨",
+    "deprecated": "deprecated, obsolete, obsoleted, retired, reverted, archived, outdated, déprécié, dépréciée,"
+    " veraltet, obsoleto, obsoleta, verouderd, устарело, 非推奨, 廃止, 已废弃, 已弃用, 폐기됨",
+}
+_LETTERS = re.compile(r"[^\W\d_]+")
+_UNSAID = re.compile(r"~~[^~]*~~|<(s|del|strike)>[^<]*</\1>|</?[a-z][^<>]*>|(?<!\w):[a-z_]+:|[*`]")
+_LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
+_CLAUSE = re.compile(r"[,;(]|\. | [-–—] |→|->")
+_JOINING = frozenset(["but", "and", "then", "later", "now", "since"])
+_STATING = frozenset(["by", "on", "in", "as", "par", "le", "durch", "am", "por", "da", "door", "av", "af"])
+_DOUBT = re.compile(r"(?i)^[\W\d]*\w+(?: by \S+)?\s*(?:\?|[|/]\s*[^\W\d]|(?:or|if|once|when|unless)\b)")
+_IN_PART = re.compile(r"(?i)\b(?:in parts?|part(?:ial)?ly|partial|partiellement|en partie|teilweise|parcialmente)\b")
+_LIMITED = re.compile(r"(?i)\bby (?:\S+ )?\S*\d\S* (?:for|regarding|as to|on the|only|except|where|with respect)\b")
+WAS = re.compile(r"(?i)superseded by .*? \(was ((?:[^()]|\([^()]*\))*+|.*)\)")  # as superseding writes it
+
+
+def _words(text: str) -> list[str]:
+    if not text.isascii():
+        text = "".join(sign for sign in unicodedata.normalize("NFKD", text) if not unicodedata.combining(sign))
+    return _LETTERS.findall(text.lower())
+
+
+def _meanings(table: dict[str, str]) -> dict[str, str]:
+    return {" ".join(_words(word)): meaning for meaning, words in table.items() for word in words.split(",")}
+
+
+_LABEL, _STATUS = _meanings(_LABELS), _meanings(_STATUSES)
+
+
+@lru_cache(maxsize=1024)
+def label_of(name: str) -> str | None:
+    """The part of a record that a heading, a key or a label names. `Estado (Status)` goes by its first name."""
+    return _LABEL.get(" ".join(_words(re.split(r"[(/{]", name[:80])[0])))
+
+
+def _opening(words: list[str]) -> tuple[str | None, list[str]]:
+    """The status with which these words begin, and the words after it."""
+    for length in (2, 1):
+        if status := _STATUS.get(" ".join(words[:length])):
+            return status, words[length:]
+    return None, words
+
+
+def is_bare(text: str) -> bool:
+    """Whether it is a status and, but for a date, nothing else."""
+    status, rest = _opening(_words(text))
+    return bool(status) and rest in ([], ["on"])
+
+
+@lru_cache(maxsize=1024)
+def status_in(text: str, *, labelled: bool = True) -> str:
+    """The status that a statement gives. Only a `labelled` one may go on in prose: "Accepted with changes"."""
+    if WAS.match(text):
+        return "superseded"
+    text = _LINK.sub(lambda link: link[1] if is_bare(link[1]) else "0", _UNSAID.sub(" ", text))
+    text, said = " ".join(text.replace("_", " ").split()), list[str]()
+    clauses = [clause for clause in _CLAUSE.split(text) if _LETTERS.search(clause)]
+    for at, clause in enumerate(clauses):
+        words = _words(_IN_PART.sub("", clause))
+        status, rest = _opening(words[1:] if at and words[:1] and words[0] in _JOINING else words)
+        if status and ((labelled and not at) or not rest or rest[0] in _STATING):
+            if _DOUBT.match(clause):
+                return UNKNOWN
+            limited = _IN_PART.search(text) or ("accepted" in said and _LIMITED.search(clause))
+            said.append("accepted" if status in ENDED and limited else status)  # the rest of it still holds
+        elif not at:
+            return UNKNOWN
+    is_history = "→" in text or "->" in text or (said == ["proposed", "accepted"] and re.search(r"\d{4}", text))
+    return said[-1] if said and is_history else outcome(said)
+
+
+def outcome(statuses: Iterable[str]) -> str:
+    """Of several that stand together: an ending overrides what came before, and a template's list says nothing."""
+    said = set(statuses)
+    if len(said) == 1:
+        return said.pop()
+    if "rejected" in said or len(said) > 3 or {*ENDED, "accepted"} <= said:
+        return "rejected" if said == {"proposed", "rejected"} else UNKNOWN
+    return next((status for status in ENDED if status in said), UNKNOWN)

@@ -8,8 +8,9 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
-from councilkit.decisions.adr_edit import with_status
+from councilkit.decisions import adr_edit
 from councilkit.decisions.adr_folders import DATED, NUMBERED, USUAL, package_of
+from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.adr_text import AdrText
 from councilkit.decisions.library import Library
 from councilkit.model.debate import Option
@@ -21,13 +22,15 @@ from councilkit.packets.render import page, title
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real
-from councilkit.support.text import fold
+from councilkit.support.text import fold, one_line
 
 _PACKET_LINK = re.compile(r"(?<=\[decision packet\]\()[^()\s]+(?=\))")
 _CHOSEN = re.compile(r'(?m)^Chosen option: ".*?"(?: \(the chair chose ".*?"\))?(?=[.,]|\r?$)')
 _NUMBERED_TITLE = re.compile(r"((?:(?i:adr)[- ]?|[A-Z]{2,10}-)?)(\d{1,6})([.:]? (?:[-–—] )?)")
 # The number of the record that a question was copied from. "3 regions or 2?" and "TLS-13 only?" have none.
-_OLD_NUMBER = re.compile(r"(?:(?i:adr)[- ]?\d{1,6}[.:]?|(?:[A-Z]{2,10}-)?(?:0\d{2,5}[.:]?|\d{1,4}(?:[.:]| [-–—](?= ))))(?: [-–—])? +(?=\S)")
+_OLD_NUMBER = re.compile(
+    r"(?:(?i:adr)[- ]?\d{1,6}[.:]?|(?:[A-Z]{2,10}-)?(?:0\d{2,5}[.:]?|\d{1,4}(?:[.:]| [-–—](?= ))))(?: [-–—])? +(?=\S)"
+)
 
 
 def find_folder(library: Library) -> Path:
@@ -46,9 +49,9 @@ def _nearest_folder(library: Library) -> str:
     records = Counter(library.adr_names().values())
     named, usual = library.adr_folders, [name for name in USUAL if (library.root / name).is_dir()]
     ours = [home for home in (*named, *records, *usual) if here.is_relative_to(library.root / package_of(home))]
-    if not named and not any(records[home] for home in ours):  # rather than start a second folder
-        if below := [home for home in records if (library.root / home).is_relative_to(here)]:
-            return max(below, key=records.__getitem__)
+    below = [home for home in records if (library.root / home).is_relative_to(here)]
+    if below and not named and not any(records[home] for home in ours):  # rather than start a second folder
+        return max(below, key=records.__getitem__)
 
     def rank(home: str) -> tuple[int, bool, int]:
         return len(package_of(home)), home in named, 0 if home in named else records[home]
@@ -144,7 +147,7 @@ def follow(
         return {}
     (path, text), read = filed, AdrText(filed[1], library.name_of(filed[0]))
     if read.form != "front matter" or read.slots[1:]:
-        updated = with_status(read, status, linked=linked)
+        updated = adr_edit.with_status(read, status, linked=linked)
     else:
         name = library.name_of(path)
         editor = frontmatter.Editor(text, name)
@@ -163,11 +166,46 @@ def follow(
 
 def superseded_by(successor: Packet, library: Library, source: Path) -> tuple[str, str]:
     """The status of the record in `source`, as words and with a link: to the successor's ADR, if it has one."""
-    assert successor.path
-    filed = filed_with(successor, library)
-    target, heading = (filed[0], AdrText(filed[1]).heading) if filed else (successor.path, "")
+    name, linked = _reference(successor, library, source)
+    return f"superseded by {name}", f"superseded by {linked}"
+
+
+def supersede(path: Path, successor: Packet, library: Library) -> dict[Path, str]:
+    """A team's own ADR, marked as superseded."""
+    words, linked = superseded_by(successor, library, path)
+    return {path: adr_edit.with_status(_read(path, library), words, linked=linked, keeping=True)}
+
+
+def put_back(path: Path, was: str, library: Library) -> dict[Path, str]:
+    """A team's own ADR, as it was before `supersede`."""
+    return {path: adr_edit.put_back(_read(path, library), one_line(was))}
+
+
+def amended(target: Packet, by: Packet, library: Library, *, linked: bool) -> dict[Path, str]:
+    """The target, or the ADR filed with it, with a line that says what amends it; or, if not `linked`, without."""
+    path = target.path if isinstance(target, Adr) else (filed := filed_with(target, library)) and filed[0]
+    if not path:
+        return {}
+    read, (name, shown) = _read(path, library), _reference(by, library, path)
+    text = adr_edit.without_amender(read, [name, link(path, library.root / name)])
+    if linked and text == read.text:
+        text = adr_edit.with_amender(read, shown if read.outline.markup == "markdown" else name)
+    elif linked:
+        return {}
+    return {} if text == read.text else {path: text}
+
+
+def _read(path: Path, library: Library) -> AdrText:
+    return AdrText(text_of(path, library), library.name_of(path))
+
+
+def _reference(decision: Packet, library: Library, source: Path) -> tuple[str, str]:
+    """The name of a decision's ADR, or else of the decision itself, and a link to it from `source`."""
+    assert decision.path
+    filed = (decision.path, decision.text) if isinstance(decision, Adr) else filed_with(decision, library)
+    target, heading = (filed[0], AdrText(filed[1], filed[0].name).heading) if filed else (decision.path, "")
     shown = re.sub(r"[\[\]<>]", "", heading) or literal(target.stem)
-    return f"superseded by {library.name_of(target)}", f"superseded by [{shown}]({link(source, target)})"
+    return library.name_of(target), f"[{shown}]({link(source, target)})"
 
 
 def _chosen(option: str | None, decision: object) -> str:

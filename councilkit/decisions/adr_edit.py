@@ -4,7 +4,7 @@ import re
 
 from councilkit.decisions.adr_outline import Span
 from councilkit.decisions.adr_text import AdrText, Slot
-from councilkit.decisions.adr_words import UNKNOWN, WAS, status_in
+from councilkit.decisions.adr_words import UNKNOWN, WAS, label_of, status_in
 from councilkit.support.errors import BadInput
 
 _ADDED = r"(?:status: |Status: |:Status: )superseded by [^\r\n]*"
@@ -52,6 +52,27 @@ def put_back(read: AdrText, was: str) -> str:
     return text
 
 
+def with_amender(read: AdrText, reference: str) -> str:
+    """With an `Amended by` line: last in the section on its status, as adr-tools puts it, or else at the end."""
+    outline, line = read.outline, f"Amended by {reference}"
+    sections = (outline.below(at)[1] for at, one in enumerate(outline.headings) if label_of(one.name) == "status")
+    end = next(sections, len(read.text)) if read.form == "section" else len(read.text)
+    at = len(read.text[:end].rstrip())
+    return read.text[:at] + _newline(read.text) * 2 + line + read.text[at:]
+
+
+def without_amender(read: AdrText, names: list[str]) -> str:
+    """Without the `Amended by` line that leads to one of these names."""
+    name = "|".join(map(re.escape, names))
+    return re.sub(
+        rf"(?:\r\n|\r|\n){{2}}Amended by (?:\[[^\]\r\n]*\]\((?:{name})\)|{name})(?![^\s])", "", read.text, count=1
+    )
+
+
+def _newline(text: str) -> str:
+    return found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
+
+
 def _certain(read: AdrText) -> list[Slot]:
     """The places that surely hold the status: it was understood, or it is a word or two after a label."""
     return sorted(
@@ -59,7 +80,9 @@ def _certain(read: AdrText) -> list[Slot]:
             slot
             for slot in read.slots
             if slot.form != "aside"
-            and (slot.status != UNKNOWN or (slot.form != "cell" and re.fullmatch(r"\W*\w+(?: \w+)?\W*", slot.words.text)))
+            and (
+                slot.status != UNKNOWN or (slot.form != "cell" and re.fullmatch(r"\W*\w+(?: \w+)?\W*", slot.words.text))
+            )
         ),
         key=lambda slot: slot.words.start,
     )
@@ -68,10 +91,8 @@ def _certain(read: AdrText) -> list[Slot]:
 def _inner(slot: Slot) -> Span:
     """Without the emphasis around all of it, or that of a line which opens before the label."""
     words = slot.words
-    if slot.form != "front matter" and (found := re.fullmatch(r"[*_]*([^*_].*?)[*_]*(?: *\\| \+)?", words.text)):
-        if not re.search(r"\*|\b_|_\b", found[1]):
-            return words.part(*found.span(1))
-    return words
+    found = re.fullmatch(r"[*_]*([^*_].*?)[*_]*(?: *\\| \+)?", words.text)
+    return words.part(*found.span(1)) if found and not re.search(r"\*|\b_|_\b", found[1]) else words
 
 
 def _goes_on(read: AdrText, slot: Slot) -> bool:
@@ -97,8 +118,7 @@ def _same_blocks(read: AdrText, edited: str) -> bool:
 
 def _added(read: AdrText, words: str, marked: str) -> str:
     """With a status of its own: in the front matter if the record has no other, else under the title."""
-    text = read.text
-    newline = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
+    text, newline = read.text, _newline(read.text)
     if read.has_yaml and not read.slots and "status" not in read.keys and not re.search(r": | #", words):
         at = text.rindex(newline, 0, len(text[: read.body_start].rstrip()))
         return f"{text[:at]}{newline}status: {words}{text[at:]}"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from posixpath import dirname, join, normpath
+from typing import Any
 from urllib.parse import unquote
 
 from councilkit.decisions.adr_folders import DATED, READ, home_of, number_of, package_of, stem_of
@@ -21,12 +22,17 @@ from councilkit.support.text import one_line, unix_lines
 ADR_STATUSES = (*STATUSES, "deprecated", UNKNOWN)
 MAX_ADR_BYTES = 2**20
 _NO_STATUS = "there is no status, though other ADRs in the folder have one"
+_AMENDMENT = re.compile(
+    r"(?<=[\r\n])(?:[-*] )?(Amends|Amended by):? (?:\[[^\]\n]*\]\(([^)#:\s]+)[^)\n]*\)|(\S+\.md\b))"
+)
 _REFERENCE = re.compile(
-    r"(?i)[\s,&*_`]*+(?:and +)?(?:\[[^\]]*\]\(<?(?P<link>[^)#>]+)[^)]*\)|(?::doc:`|xref:|link:)?(?P<file>[\w./%-]+\.(?:md|rst|adoc))"
+    r"(?i)[\s,&*_`]*+(?:and +)?(?:\[[^\]]*\]\(<?(?P<link>[^)#>]+)[^)]*\)"
+    r"|(?::doc:`|xref:|link:)?(?P<file>[\w./%-]+\.(?:md|rst|adoc))"
     r"|\[?(?P<series>[a-z]{2,10}[-_ ]?)?#?(?P<number>\d{1,6})\b(?P<slug>(?:-[a-z]\w*)+)?\]?)[*_`]*"
 )
 _ONLY_A_PART = re.compile(
-    r"(?i)\b(?:parts?|part(?:ial)?ly|partial|sections?|only|except|regarding|with respect)\b|^(?:['’]s| +(?:for|on|where)\b)"
+    r"(?i)\b(?:parts?|part(?:ial)?ly|partial|sections?|only|except|regarding|with respect)\b"
+    r"|^(?:['’]s| +(?:for|on|where)\b)"
 )
 
 
@@ -62,7 +68,13 @@ class Adr(Packet):
     @cached_property
     def front(self) -> Front:  # type: ignore[override]
         """What could be read from it, wherever in the text that stood."""
-        read = {"status": self.status, "date": self.date or None, "title": self.title}
+        read: dict[str, Any] = {"status": self.status, "date": self.date or None, "title": self.title}
+        for said, link, name in _AMENDMENT.findall(self.text):
+            place = name or normpath(join(dirname(self.name), unquote(link)))
+            if said == "Amends":
+                read.setdefault("amends", place)
+            else:
+                read.setdefault("amended_by", []).append(place)
         return Front(read | {"decision": self.read.decision or None, "scope": self.declared_scope or None})
 
     @property
@@ -107,9 +119,10 @@ class Adr(Packet):
     def named_scope(self, exists: Callable[[str], bool]) -> list[str]:
         """The paths in its prose. A link to another record, or to a picture beside it, is not what it is about."""
         bases = list(dict.fromkeys([package_of(self.home), "", dirname(self.name)]))
+        prose = _AMENDMENT.sub("", self.read.body) if "Amend" in self.text else self.read.body
         return [
             path
-            for path in named_paths(self.read.body, bases, exists)
+            for path in named_paths(prose, bases, exists)
             if not (path + "/").startswith(self.home + "/") and home_of(path, [self.home]) is None
         ]
 

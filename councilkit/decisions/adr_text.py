@@ -4,10 +4,20 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import pairwise
+from itertools import dropwhile, islice, pairwise, takewhile
 from typing import Any, Literal, NamedTuple
 
-from councilkit.decisions.adr_outline import Heading, Line, Outline, Span, fields, is_field, markup_of, plain_spaces, tables
+from councilkit.decisions.adr_outline import (
+    Heading,
+    Line,
+    Outline,
+    Span,
+    fields,
+    is_field,
+    markup_of,
+    plain_spaces,
+    tables,
+)
 from councilkit.decisions.adr_words import ENDED, UNKNOWN, WAS, is_bare, label_of, outcome, status_in
 from councilkit.packets import frontmatter
 from councilkit.support.errors import BadInput
@@ -17,7 +27,7 @@ from councilkit.support.text import one_line
 Form = Literal["front matter", "line", "section", "cell", "aside"]
 _FRONT = re.compile(r"\s*+(?:<!--[^>]*+>\s*+)?(---|\+\+\+) *\n((?:.*+\n)*?)(?:\1|\.\.\.) *(?:\n|\Z)")
 _KEY = re.compile(r"""(?m)^["']?([\w-]+)["']? *[:=][ \t]*(.*+(?:\n(?:[ \t\]-].*+)?(?=\n))*+)""")
-_SCALAR = re.compile(r"""[\s\[-]*+(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#>|](?:(?! +#|\] *$).)*))""", re.MULTILINE)
+_SCALAR = re.compile(r"""(?m)^[ \t-]*+(?:\[(?!.*\]\())? *(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#>|](?:(?! +#|\] *$).)*))""")
 _DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
 _EMPTY = re.compile(r"(?i)[\W_]*(?:n/?a|none|nothing|null|no|false|tbd)?[\W_]*|.*(?:xxx|nnn|\{).*")
 _TAG = re.compile(r"^[\[(](\w+)[\])]|[\[(](\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+):")
@@ -26,7 +36,10 @@ _BANNER = re.compile(
     r"(?i)[\W_]*(?:(?:note|warning|important|update)[\W_]+)?"
     r"(?:this (?:adr|decision|record|document) (?:is|was|has been) (?:now )?)?"
 )
-_CHOSEN = re.compile(r'(?i)chosen option\W{0,6}["“]([^"”\n]+)')
+_CHOSEN = re.compile(r"""(?im)chosen option[:*_ ]{0,6}(?:["“](.+?)["”]|'(.+?)')(?=[*_]*(?:[,.;]| \(| because| *$))""")
+_NO_SENTENCE = re.compile(
+    r"(\*\*|__)[^*_]*[^*_.!]\1:?|(?:\S+ )?\S+:|\[?!\[.*\)|<[^>]*>|image::.*"
+)  # a label or picture
 _SUPERSEDES = re.compile(r"(?i)(?:^[\W_]*|[.,;(] *|\b(?:this|it|this \w+) )super[sc]edes\b[*_: ]*(.*)")
 _MOST_LINES = 200  # of the head or of a section
 
@@ -109,17 +122,15 @@ class AdrText:
         named = (at for at, one in enumerate(self.outline.headings) if label_of(one.name) == "decision")
         span = next((self.outline.below(at, deep=True) for at in named), None)
         if chosen := _CHOSEN.search(self.outline.seen, *(span or (0,))):
-            return one_line(chosen[1], 300)
+            return one_line(chosen[1] or chosen[2], 300)
         if not span:
             return one_line(next(self._said("decision"), ""), 300)
-        said = ""
-        for paragraph in self._paragraphs(*span):
-            is_label = re.fullmatch(r"(\*\*|__)[^*_]*[^*_.!]\1:?|(?:\S+ ){0,1}\S+:", paragraph)
-            if said or not is_label:
-                said += f" {paragraph}"
-                if len(said) > 300 or (said == f" {paragraph}" and not paragraph.rstrip("*_").endswith(":")):
-                    break
-        return one_line(said, 300)
+        blocks = dropwhile(lambda block: _NO_SENTENCE.fullmatch(block[1]), self._blocks(*span))
+        opening = next(blocks, ("", ""))[1]
+        if opening.rstrip("*_").endswith(":"):  # it leads into a list, or into a table or code, which are not shown
+            items = [text for _, text in takewhile(lambda block: block[0].strip(), blocks)]
+            opening = f"{opening} {'; '.join(item.rstrip('.,;') for item in items)}".strip()
+        return one_line(opening, 300)
 
     @property
     def scope(self) -> list[str]:
@@ -127,7 +138,9 @@ class AdrText:
         if declared := [value for key in self.keys if label_of(key) == "scope" for value in self._values(key)]:
             return declared
         values = [value.text for value in self._labelled("scope")]
-        return [value.replace("`", "") for value in values if re.fullmatch(r"(?:`?[^\s`]*[/*][^\s`]*`?(?:, *|$))+", value)]
+        return [
+            value.replace("`", "") for value in values if re.fullmatch(r"(?:`?[^\s`]*[/*][^\s`]*`?(?:, *|$))+", value)
+        ]
 
     @property
     def supersedes(self) -> list[str]:
@@ -170,8 +183,7 @@ class AdrText:
         return parent in (None, self.title_heading) or bool(parent and label_of(parent.name) in ("about", "decision"))
 
     def _lines(self, start: int, end: int, most: int | None = _MOST_LINES) -> list[Line]:
-        lines = self.outline.lines(start, end)
-        return list(lines) if most is None else [line for line, _ in zip(lines, range(most), strict=False)]
+        return list(islice(self.outline.lines(start, end), most))
 
     @cached_property
     def _head(self) -> list[Line]:
@@ -231,16 +243,20 @@ class AdrText:
         return [one.text for one in _scalars(self.keys[key])]
 
     def _paragraphs(self, start: int, end: int, most: int | None = _MOST_LINES) -> Iterator[str]:
-        """Each paragraph and item on one line, without headings and tables."""
-        names, words = {one.name for one in self.outline.headings}, list[str]()
+        return (text for _, text in self._blocks(start, end, most))
+
+    def _blocks(self, start: int, end: int, most: int | None = _MOST_LINES) -> Iterator[tuple[str, str]]:
+        """Each paragraph and item on one line, after its marker. Headings and tables are passed over."""
+        names, marker, words = {one.name for one in self.outline.headings}, "", list[str]()
         for line in self._lines(start, end, most):
             if words and line.opens:
-                yield " ".join(words)
+                yield marker, " ".join(words)
                 words = []
+            marker = marker if words else line.marker
             if "#" not in line.marker and line.words.text[0] != "|" and line.words.text.lstrip("= ") not in names:
                 words.append(line.words.text)
         if words:
-            yield " ".join(words)
+            yield marker, " ".join(words)
 
     def _section_slot(self, at: int) -> Slot | None:
         """A section may hold a status with links or prose below it, a history, or boxes to tick."""
@@ -254,7 +270,9 @@ class AdrText:
         for number, lines in enumerate(statements):
             whole = " ".join(line.text for line in lines)
             words = lines[0]
-            if lines[1:] and (opening := WAS.match(words.text) or re.match(r"(?:\[[^\]]*\]\([^)]*\)|[^.,;(])+", words.text)):
+            if lines[1:] and (
+                opening := WAS.match(words.text) or re.match(r"(?:\[[^\]]*\]\([^)]*\)|[^.,;(])+", words.text)
+            ):
                 words = words.part(0, opening.end())
             slots.append((Slot("section", words, status_in(whole, labelled=not number)), whole))
         return _in_force(slots)
@@ -262,7 +280,7 @@ class AdrText:
     def _asides(self) -> Iterator[Slot]:
         """What else says that a record has ended or, where nothing else does, what its status is."""
         successors = (value for key, value in self.keys.items() if label_of(key) == "successor")
-        for value in (*(one for value in successors for one in _scalars(value)), *self._labelled("successor")):
+        for value in (*(one for written in successors for one in _scalars(written)), *self._labelled("successor")):
             if not _EMPTY.fullmatch(value.text) and status_in(f"superseded by {value.text}") == "superseded":
                 yield Slot("aside", value, "superseded")
         if "draft" in self.keys and self.keys["draft"].text.strip() == "true":
@@ -281,15 +299,15 @@ class AdrText:
             elif (opens or ">" in marker) and "#" not in marker and not re.search(r"(?i)\bby[*_]*:", words.text):
                 said = _BANNER.sub("", words.text, count=1)
                 status = status_in(said, labelled=False)
-                if status in ENDED and (opens or said != words.text) and not _EMPTY.fullmatch(said):
-                    yield Slot("aside", words, status)
-                elif status != UNKNOWN and opens and is_bare(said) and ":" not in said:
+                if (status in ENDED and (opens or said != words.text) and not _EMPTY.fullmatch(said)) or (
+                    status != UNKNOWN and opens and is_bare(said) and ":" not in said
+                ):
                     yield Slot("aside", words, status)
 
 
 def _scalars(value: Span) -> Iterator[Span]:
     """A value of the front matter without its quotes and comment; of a list, each line's."""
-    for found in _SCALAR.finditer(re.sub(r"(?<!\S)#.*", lambda comment: " " * len(comment[0]), value.text)):
+    for found in _SCALAR.finditer(value.text):
         if (words := value.part(*found.span(found.lastindex or 0))).text.strip("]~,"):
             yield words
 

@@ -28,7 +28,8 @@ _STATUSES = {
     " in force, in effect, accepté, acceptée, approuvé, approuvée, adopté, adoptée, validé, validée, akzeptiert,"
     " angenommen, beschlossen, entschieden, aceptado, aceptada, aprobado, aprobada, aceito, aceita, aprovado, aprovada,"
     " accettato, accettata, approvato, approvata, geaccepteerd, aanvaard, accepterad, godkänd, akseptert, godkjent,"
-    " godkendt, zaakceptowany, zaakceptowana, принято, принят, 承認, 承認済み, 採用, 已接受, 已采纳, 已通过, 승인, 승인됨, 채택",
+    " godkendt, zaakceptowany, zaakceptowana, принято, принят,"
+    " 承認, 承認済み, 採用, 已接受, 已采纳, 已通过, 승인, 승인됨, 채택",
     "proposed": "proposed, proposal, draft, pending, open, wip, in review, under review, in progress, in discussion,"
     " under discussion, on hold, deferred, postponed, proposé, proposée, brouillon, vorgeschlagen, entwurf, propuesto,"
     " propuesta, borrador, proposto, proposta, voorgesteld, föreslagen, foreslått, proponowany, предложено, черновик,"
@@ -45,11 +46,14 @@ _STATUSES = {
 _LETTERS = re.compile(r"[^\W\d_]+")
 _UNSAID = re.compile(r"~~[^~]*~~|<(s|del|strike)>[^<]*</\1>|</?[a-z][^<>]*>|(?<!\w):[a-z_]+:|[*`]")
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
+_FILE = re.compile(r"\w\.(?:md|rst|adoc)\b")
 _CLAUSE = re.compile(r"[,;(]|\. | [-–—] |→|->")
 _JOINING = frozenset(["but", "and", "then", "later", "now", "since"])
 _STATING = frozenset(["by", "on", "in", "as", "par", "le", "durch", "am", "por", "da", "door", "av", "af"])
-_DOUBT = re.compile(r"(?i)^[\W\d]*\w+(?: by \S+)?\s*(?:\?|[|/]\s*[^\W\d]|(?:or|if|once|when|unless)\b)")
-_IN_PART = re.compile(r"(?i)\b(?:in parts?|part(?:ial)?ly|partial|partiellement|en partie|teilweise|parcialmente)\b")
+_DOUBT = re.compile(r"(?i)^[\W\d]*\w+\s*(?:\?|[|/]\s*[^\W\d]|(?:or|if|once|when|unless)\b)")
+_IN_PART = re.compile(
+    r"(?i)\b(?:in parts?|part(?:ial)?ly|partial(?! \w)|partiellement|en partie|teilweise|parcialmente)\b"
+)
 _LIMITED = re.compile(r"(?i)\bby (?:\S+ )?\S*\d\S* (?:for|regarding|as to|on the|only|except|where|with respect)\b")
 WAS = re.compile(r"(?i)superseded by .*? \(was ((?:[^()]|\([^()]*\))*+|.*)\)")  # as superseding writes it
 
@@ -93,11 +97,14 @@ def status_in(text: str, *, labelled: bool = True) -> str:
     if WAS.match(text):
         return "superseded"
     text = _LINK.sub(lambda link: link[1] if is_bare(link[1]) else "0", _UNSAID.sub(" ", text))
-    text, said = " ".join(text.replace("_", " ").split()), list[str]()
+    words = ["0" if _FILE.search(word) else word for word in text.split()]  # a file's name may hold any word
+    text, said = " ".join(words).replace("_", " "), list[str]()
     clauses = [clause for clause in _CLAUSE.split(text) if _LETTERS.search(clause)]
     for at, clause in enumerate(clauses):
         words = _words(_IN_PART.sub("", clause))
         status, rest = _opening(words[1:] if at and words[:1] and words[0] in _JOINING else words)
+        if words[:2] in (["amended", "by"], ["implemented", "by"], ["implemented", "in"]) and (at or not labelled):
+            continue  # a link that stands with the status
         if status and ((labelled and not at) or not rest or rest[0] in _STATING):
             if _DOUBT.match(clause):
                 return UNKNOWN

@@ -5,9 +5,8 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from councilkit.decisions import adr, signoffs
+from councilkit.decisions import adr, adr_edit, signoffs
 from councilkit.decisions.adr_record import Adr
-from councilkit.decisions.adr_text import AdrText
 from councilkit.decisions.evidence import Evidence
 from councilkit.decisions.library import Library
 from councilkit.decisions.transaction import apply
@@ -19,7 +18,7 @@ from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput
 from councilkit.support.files import repository_root
 from councilkit.support.messages import say
-from councilkit.support.text import did_you_mean, fold, one_line, unix_lines
+from councilkit.support.text import did_you_mean, fold, unix_lines
 
 USUAL_REVISIT_DAYS = 90
 _DECIDED = r"(?m)^> \*\*(?:(?:Accepted|Rejected)\*\* by|Proposed\.\*\*) [^\r\n]*"
@@ -91,7 +90,7 @@ def decide(
         editor.set("supersedes", old.name)
         replaces, link = old.path.stem, adr.link(packet.path, old.path)
         if isinstance(old, Adr) and old.status != "superseded":
-            editor.set("superseded_was", AdrText(old.text).status_words)
+            editor.set("superseded_was", adr_edit.status_words(old.read))
         updates |= _supersede(old, packet, library, today)
     elif not accepting and packet.stands:
         updates |= reinstate(packet, library)
@@ -251,8 +250,7 @@ def _supersede(old: Packet, new: Packet, library: Library, today: date) -> dict[
     if isinstance(old, Adr):
         if rival:  # by this very packet, which is accepted again
             return {}
-        words, linked = adr.superseded_by(new, library, old.path)
-        return {old.path: AdrText(adr.text_of(old.path, library)).with_status(words, linked=linked, keeping=True)}
+        return adr.supersede(old.path, new, library)
     editor = frontmatter.Editor(old.text, old.name)
     editor.set("status", "superseded")
     editor.set("superseded_by", new.name)
@@ -270,8 +268,7 @@ def reinstate(successor: Packet, library: Library) -> dict[Path, str]:
         return {}
     if isinstance(old, Adr):
         was = successor.front.get("superseded_was")
-        text = AdrText(adr.text_of(old.path, library))
-        return {} if was is None else {old.path: text.with_status(one_line(str(was)) or "unknown")}
+        return {} if was is None else adr.put_back(old.path, str(was), library)
     if old.link("superseded_by") != successor.name:
         return {}
     decided = re.search(_DECIDED, old.body)

@@ -179,7 +179,7 @@ class Packet(BaseModel):
     revisit_due: bool
     related: list[Relative]
     scope: list[str] = _about("The paths that it governs, once accepted.")
-    evidence: list[dict[str, str | None]] = _about("Each `name`. What is watched for changes also has a `path`.")
+    evidence: list[dict[str, str | None]] = _about("Each `name` and its `lines`. A watched one has a `path`.")
     approvals: int = _about("How many people must accept it.")
     open_questions: list[str]
     markdown: str

@@ -146,7 +146,7 @@ def _evidence(packet: Packet, decisions: Decisions) -> Iterator[dict[str, str | 
     for row in packet.front.context:
         place = None if row.outside else decisions.library.inside(row.path)
         path = Path(os.path.relpath(place, decisions.library.cwd)).as_posix() if place else None
-        yield {"name": row.path, "path": path}
+        yield {"name": row.path, "path": path, "lines": row.lines or None}
 
 
 def _now(packet: Packet) -> dict[str, Any]:

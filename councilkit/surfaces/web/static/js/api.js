@@ -61,6 +61,13 @@ export async function getOffer(signal) {
 /** @param {string} name @param {AbortSignal} [signal] @returns {Promise<Packet>} */
 export const getPacket = (name, signal) => get(`packets/${encodeURIComponent(name)}?html=true`, signal);
 
+// All that `council check` reports.
+/** @param {AbortSignal} signal @returns {Promise<Finding[]>} */
+export async function getFindings(signal) {
+  const { findings, warnings = [] } = await get("check", signal);
+  return [...findings, ...warnings];
+}
+
 // The runs that this server has going, and the rest of the history.
 /** @param {AbortSignal} signal @returns {Promise<{ going: Run[], past: PastRun[], problems: string[] }>} */
 export async function getRuns(signal, query = "") {

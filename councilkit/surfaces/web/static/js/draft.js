@@ -11,8 +11,8 @@ const UPLOADS_KEPT = 1.5 * 2 ** 20; // bytes for each draft; a tab can store abo
 
 /** @returns {Choices} */
 export const noChoices = () => ({ assign: {}, kept: {}, parked: {} });
-/** @param {Choices} lineup @returns {DraftValue} */
-const blank = (lineup) => ({ texts: {}, switches: {}, answers: {}, files: [], lineup });
+/** @returns {DraftValue} */
+const blank = () => ({ texts: {}, switches: {}, answers: {}, files: [], lineup: noChoices() });
 /** @param {string | undefined} typed */
 export const number = (typed) => (typed ? Number(typed) : undefined);
 
@@ -33,13 +33,15 @@ function discard(key) {
   for (const kind of ["draft", "uploads"]) store(`${kind}/${key}`, null);
 }
 
-export class Draft {
+// It fires "change" at each update.
+export class Draft extends EventTarget {
   // What the form has just had planned, for the next page to take.
   /** @type {Awaited<ReturnType<typeof planOf>> | undefined} */
   planned;
 
   /** @param {string} key */
   constructor(key) {
+    super();
     this.key = key;
     this.form = key ? address("new", key) : "#/new";
     const [kept, uploads] = [recall(`draft/${key}`), new Map(recall(`uploads/${key}`))];
@@ -47,7 +49,7 @@ export class Draft {
     this.isNew = !kept;
     // A value is replaced and never changed, so whoever holds one has what was there at the time.
     /** @type {DraftValue} */
-    this.value = kept ?? { ...blank(key ? draftFor("").value.lineup : noChoices()), earlier: how && { how, name } };
+    this.value = kept ?? { ...blank(), earlier: how && { how, name } };
     for (const file of this.value.files)
       if (uploads.has(file.name)) file.content = Promise.resolve(uploads.get(file.name));
   }
@@ -58,6 +60,7 @@ export class Draft {
     this.isNew = false;
     store(`draft/${this.key}`, { ...this.value, files: this.value.files.map(({ content, ...rest }) => rest) });
     if (changes.files) this.#keepUploads(changes.files);
+    this.dispatchEvent(new Event("change"));
   }
 
   /** @param {DraftFile[]} files */
@@ -74,13 +77,10 @@ export class Draft {
     if (drafts.get(this.key)?.value.files === files) store(`uploads/${this.key}`, kept);
   }
 
-  // What was sent now belongs to its run. The line-up stays, and so does anything written since.
+  // What was sent now belongs to its run. The next question starts from the defaults, unless it is already begun.
   /** @param {DraftValue} sent @param {string} run */
   handOver(sent, run) {
-    if (this.value === sent) {
-      discard(this.key);
-      if (!this.key) draftFor("").update({ lineup: sent.lineup });
-    }
+    if (this.value === sent) discard(this.key);
     discard(`sent/${lastRun()}`); // only the latest can be edited and sent again, so that storage never fills
     draftFor(`sent/${run}`).update(sent);
     store("last-run", run);
@@ -129,8 +129,13 @@ export async function planOf(value) {
   return { value, question, plan: await post("plan", question) };
 }
 
+// Answers to questions that the packet no longer asks, because it was continued elsewhere.
+/** @param {DraftValue} value @param {string[]} open */
+export const strayAnswers = ({ answers }, open) =>
+  Object.keys(answers).filter((question) => question && answers[question].trim() && !open.includes(question));
+
 /** @param {DraftValue} value */
-async function questionBody(value) {
+export async function questionBody(value) {
   const { earlier, texts, switches, answers, files, lineup } = value;
   const written = Object.entries(texts).filter(([, text]) => text.trim());
   const common = {
@@ -146,7 +151,9 @@ async function questionBody(value) {
     const numbered = (text, at) => (text.trim() && at < 9 ? `${at + 1}: ${text}` : text);
     const { open_questions } = await getPacket(earlier.name); // as it now stands
     const given = open_questions.map((question, at) => numbered(answers[question] ?? "", at));
-    return { ...common, continues: earlier.name, answers: [...given, answers[""] ?? ""] };
+    const remarks = strayAnswers(value, open_questions).map((question) => `On “${question}”: ${answers[question]}`);
+    const more = [answers[""] ?? "", ...remarks].join("\n").trim();
+    return { ...common, continues: earlier.name, answers: [...given, more] };
   }
   return {
     ...common,

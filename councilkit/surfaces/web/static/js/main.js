@@ -11,6 +11,7 @@ import { resultPage } from "./pages/result.js";
 import { settingsPage } from "./pages/settings.js";
 import { unlockPage } from "./pages/unlock.js";
 import { empty } from "./parts/widgets.js";
+import { dropOldForms } from "./storage.js";
 
 // name -> the page, and the entry of the menu that it belongs under
 /** @type {Map<string, [Page, string]>} */
@@ -74,4 +75,5 @@ addEventListener("dragover", (event) => {
   event.dataTransfer.dropEffect = "none";
 });
 addEventListener("drop", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+dropOldForms();
 show();

@@ -60,7 +60,7 @@ interface Offer {
   allow_urls: boolean;
   roles: { name: string; summary: string }[];
   default_members: string[];
-  presets: Record<string, object>;
+  presets: Record<string, Record<string, any>>;
 }
 
 interface Seating {
@@ -104,6 +104,7 @@ interface Plan {
   hosts: string[];
   sources: { name: string; tokens: number; remark?: string }[];
   urls: string[];
+  explore: { folder: string; rounds: number; tokens: number } | null;
   search: { query: string; host: string } | null;
   prior: string[];
   left_out: string[];
@@ -153,6 +154,7 @@ type WaitingSeat = Record<"role" | "phase" | "declared" | "form" | "prompt", str
   must_decide: boolean;
   given: { name: string; html: string }[];
   problem?: string;
+  earlier_reply?: string;
 };
 
 interface Run {
@@ -172,6 +174,7 @@ type RunEvent = Record<"id" | "kind" | "role" | "phase" | "text" | "state", stri
   at: number;
   spent_usd: number;
   authors?: string[];
+  refused?: boolean;
   html?: string;
   vote?: string | null;
   readable?: boolean;
@@ -193,6 +196,8 @@ type PastRun = Record<"id" | "started" | "state" | "topic" | "mode" | "cwd", str
   why_not: string | null;
 };
 
+type Finding = { packet: string; kind: string; message: string; path: string | null };
+
 type Front = Record<string, any>; // people edit it
 
 interface Packet {
@@ -205,13 +210,14 @@ interface Packet {
   revisit_due: boolean;
   related: (PacketNow & { relation: string; title: string })[];
   scope: string[];
-  evidence: { name: string; path: string | null }[];
+  evidence: { name: string; path: string | null; lines: string | null }[];
   approvals: number;
   open_questions: string[];
   markdown: string;
   record: RunRecord | null;
   resumable: boolean;
   html: {
+    preface: string;
     lead: string;
     against_majority: string;
     whole: string;

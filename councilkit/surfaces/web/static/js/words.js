@@ -52,6 +52,7 @@ const PHRASES = [
   [/with (`images`|--image)(?![\w-])/g, "as a PNG, JPEG, GIF or WebP file"],
   [/with `by` NAME/g, "under `by`"],
   [/a higher --total-cost/g, "a higher total cap"],
+  [/(server with a higher) --max-cost/g, "$1 ceiling"],
   [/pass --allow-unpriced/g, "start the server so that it allows unpriced models"],
   [/with --allow-urls/g, "with leave to fetch pages"],
   [/--(allow-secrets|repo-access): /g, ""],
@@ -63,17 +64,25 @@ const PHRASES = [
 ];
 
 /** @param {string} message */
+const rephrased = (message) => PHRASES.reduce((text, [pattern, words]) => text.replace(pattern, words), message);
+
+// For a message about a request. Its fields become the form's labels.
+/** @param {string} message */
 export function said(message) {
   const label = (whole, name) => {
     const field = name.replaceAll("-", "_");
     return Object.hasOwn(LABELS, field) ? `“${LABELS[field]}”` : whole;
   };
-  const worded = PHRASES.reduce((text, [pattern, words]) => text.replace(pattern, words), message)
+  const worded = rephrased(message)
     .replace(/`(\w+)`/g, label)
     .replace(/(?<![\w-])--([a-z-]+)/g, label)
     .replace(/^t(?=he )|^[a-z](?=[a-z]* the )/, (letter) => letter.toUpperCase());
   return withCode(worded);
 }
+
+// For a message about a packet or a settings file. Its keys stay as they must be written there.
+/** @param {string} message */
+export const aboutFiles = (message) => h("span", withCode(rephrased(message)));
 
 /** @param {string} [text] */
 export const withCode = (text = "") => text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));

@@ -2,10 +2,10 @@
 
 import { get, getOffer, getPacket, getRuns } from "../api.js";
 import { fill, h, list } from "../dom.js";
-import { draftFor, isComplete, lastRun, planOf } from "../draft.js";
+import { draftFor, isComplete, lastRun, planOf, strayAnswers } from "../draft.js";
 import { address, choiceOf, count, hasResult, lines, rows } from "../format.js";
 import { filesField } from "../parts/files.js";
-import { ceilingField, lineupPanel } from "../parts/lineup.js";
+import { ceilingField, lineupPanel, usualCeiling } from "../parts/lineup.js";
 import { card, field, notice, ownWords, tick } from "../parts/widgets.js";
 import { LABELS } from "../words.js";
 
@@ -24,6 +24,8 @@ const HEADINGS = {
   ],
 };
 
+const STRAY = "The packet no longer asks this. Your answer is sent as a remark, unless you empty it";
+
 /** @type {Page} */
 export async function composePage(key, signal) {
   const draft = draftFor(key);
@@ -37,7 +39,8 @@ export async function composePage(key, signal) {
   const continuing = earlier?.how === "continue";
   if (packet && draft.isNew && !continuing) draft.update(carriedOver(packet, earlier?.how === "supersede"));
   const [files, problem] = [filesField(draft, signal), h("div")];
-  const lineup = continuing ? null : await lineupPanel(draft, offer);
+  const lineup = continuing ? null : await lineupPanel(draft, offer, defaults);
+  draft.addEventListener("change", () => fill(problem), { signal }); // its cause may be what was changed
 
   async function onsubmit(event) {
     event.preventDefault();
@@ -60,7 +63,14 @@ export async function composePage(key, signal) {
     }
   }
 
-  const [text, onOff] = [textField.bind(null, draft), switchField.bind(null, draft, defaults)];
+  const usual = continuing ? {} : defaults;
+  const [text, onOff] = [textField.bind(null, draft), switchField.bind(null, draft, usual)];
+  const explore = onOff("explore", "The seats may ask for any file in the repository before they answer");
+  const folder = text("explore_in", "input", "To explore. It counts only while Explore is ticked", "src");
+  folder.addEventListener("input", () => {
+    const [box] = explore.getElementsByTagName("input");
+    if (draft.value.texts.explore_in && !box.checked) box.click();
+  });
   const criteria = text("criteria", "textarea", "What to score them on, with weights", "Running cost = 3\nSimplicity");
   const more = h(
     "details.more",
@@ -68,7 +78,7 @@ export async function composePage(key, signal) {
     h(
       "div.stack",
       continuing ? criteria : text("current", "input", "The option that you have today"),
-      text("explore_in", "input", "Explore, but nowhere else", "src"),
+      folder,
       text("git_ref", "input", "A diff: uncommitted, staged, a revision or a range", "uncommitted"),
       offer.allow_urls && text("urls", "textarea", "One address a line"),
       text("language", "input", "Of the answers", defaults.language),
@@ -104,14 +114,13 @@ export async function composePage(key, signal) {
           text("context", "textarea", "Constraints, and what was tried", "", { rows: 3 }),
         ],
     files.element,
-    onOff("explore", "The seats may ask for any file in the repository before they answer"),
+    explore,
     more,
   );
   function sameCouncil() {
     const seats = rows(packet?.front.seats).map((seat) => `${seat.role}: ${seat.model}`);
     const change = (max_cost) => draft.update({ lineup: { ...draft.value.lineup, max_cost } });
-    const usual = Math.min(defaults.max_cost ?? Infinity, offer.ceiling_usd);
-    const ceiling = ceilingField(offer, draft.value.lineup.max_cost, usual, change);
+    const ceiling = ceilingField(offer, draft.value.lineup.max_cost, usualCeiling(offer, defaults), change);
     return card("The council", list("ul.plain", seats), h("div.limits", ceiling));
   }
   const council = lineup?.element ?? sameCouncil();
@@ -138,13 +147,21 @@ export async function composePage(key, signal) {
 }
 
 /** @param {Packet} packet @param {boolean} superseding @returns {Partial<DraftValue>} */
-function carriedOver({ front, kind, evidence }, superseding) {
+function carriedOver({ front, kind, evidence, scope }, superseding) {
   const goal = String(front.goal ?? "");
   if (!superseding) return { texts: { goal } };
-  const current = kind === "adr" ? "" : String(choiceOf(front) ?? "");
+  const weights = Object.entries(front.criteria?.weights ?? {});
+  const files = evidence.flatMap(({ path, lines }) => (path && lines ? `${path}:${lines}` : (path ?? [])));
   return {
-    texts: { goal, current, topic: String(front.topic ?? front.title ?? ""), options: rows(front.options).join("\n") },
-    files: [...new Set(evidence.flatMap(({ path }) => path ?? []))].map((name) => ({ name, inRepository: true })),
+    texts: {
+      goal,
+      topic: String(front.topic ?? front.title ?? ""),
+      current: kind === "adr" ? "" : String(choiceOf(front) ?? ""),
+      options: rows(front.options).join("\n"),
+      criteria: weights.map(([name, weight]) => `${name} = ${weight}`).join("\n"),
+      scope: scope.join("\n"),
+    },
+    files: [...new Set(files)].map((name) => ({ name, inRepository: true })),
   };
 }
 
@@ -172,13 +189,14 @@ function switchField(draft, defaults, name, hint) {
 
 /** @param {Draft} draft @param {Packet} packet */
 function answerFields(draft, { front, open_questions }) {
+  const stray = strayAnswers(draft.value, open_questions);
   function box(question, at) {
     const oninput = ({ target }) => draft.update({ answers: { ...draft.value.answers, [question]: target.value } });
     const answer = h("textarea", { rows: 3, dir: "auto", oninput, "data-first": !at }, draft.value.answers[question]);
-    return field(question || "Anything else that the council should know", answer);
+    return field(question || "Anything else that the council should know", answer, stray.includes(question) ? STRAY : "");
   }
   const needs = ownWords(front.needs);
-  return [needs.length && notice("info", "The seats would like to know", needs), [...open_questions, ""].map(box)];
+  return [needs.length && notice("info", "The seats would like to know", needs), [...open_questions, ...stray, ""].map(box)];
 }
 
 // What became of earlier questions, so that none is paid for twice.

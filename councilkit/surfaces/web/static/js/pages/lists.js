@@ -1,47 +1,43 @@
 // The two searchable lists: the repository's decisions, and this user's runs. A search is kept in the address.
 
-import { get, getRuns } from "../api.js";
+import { get, getFindings, getRuns } from "../api.js";
 import { fill, h } from "../dom.js";
 import { address, choiceOf, count, hasResult, usd, when } from "../format.js";
 import { badge, empty, notice, radios, titled } from "../parts/widgets.js";
-import { said, withCode } from "../words.js";
+import { aboutFiles, said, withCode } from "../words.js";
 
 const STATUSES = [["", "All"], ...titled(["proposed", "accepted", "rejected", "superseded"])];
 
 /** @type {Page} */
 export async function decisionsPage(_, signal, query) {
-  const [{ findings, warnings = [] }, { packets }] = await Promise.all([
-    get("check", signal),
-    get("packets?adrs=true", signal),
-  ]);
+  const search = async (asked) => (await get(`packets?adrs=true&${asked}`, signal)).packets;
+  const [findings, packets] = await Promise.all([getFindings(signal), search("")]);
+  const troubled = Map.groupBy(findings, (finding) => finding.packet);
+  // A file that cannot be read has no status and no page.
+  const unread = [...troubled.keys()].filter((path) => !packets.some((packet) => packet.path === path));
   return listPage(query, signal, {
     heading: "Decisions",
     about: "The packets and ADRs in this repository. New debates are told of the accepted ones.",
     nothing: ["No decisions yet", "Each debate leaves a packet here, for you to accept or reject."],
-    above: needingALook([...findings, ...warnings], packets),
     statuses: STATUSES,
     async load() {
-      const found = query.size ? (await get(`packets?adrs=true&${query}`, signal)).packets : packets;
-      return { rows: found.map(packetRow), problems: [] };
+      const found = query.size ? await search(query) : packets;
+      const broken = query.has("status") ? [] : unread.filter((path) => hasWords(path, query));
+      const urgent = [
+        ...broken.map((path) => entry({ topic: path, findings: troubled.get(path), state: "broken", facts: [] })),
+        ...found.filter(({ path }) => troubled.has(path)).map((packet) => packetRow(packet, troubled.get(packet.path))),
+      ];
+      return { urgent, rows: found.filter(({ path }) => !troubled.has(path)).map((packet) => packetRow(packet)) };
     },
   });
 }
 
-/** @param {{ packet: string, message: string }[]} findings @param {Front[]} packets */
-function needingALook(findings, packets) {
-  const rows = [...Map.groupBy(findings, (finding) => finding.packet)].map(([path, found]) => {
-    const front = packets.find((packet) => packet.path === path); // a broken one has no page
-    const outcome = found.map(({ message }) => h("span.line", said(message)));
-    return entry({
-      href: front && address("packet", path),
-      topic: front?.topic ?? front?.title ?? path,
-      outcome,
-      state: "needs a look",
-      facts: [],
-    });
-  });
-  return rows.length && h("section.look", h("h2", "Need a look"), h("ul.entries", rows));
-}
+/** @param {string} text @param {URLSearchParams} query */
+const hasWords = (text, query) =>
+  (query.get("q") ?? "")
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.toLowerCase().includes(word));
 
 /** @type {Page} */
 export function historyPage(_, signal, query) {
@@ -51,8 +47,7 @@ export function historyPage(_, signal, query) {
     nothing: ["No runs yet", "Every run is kept here, with what it cost."],
     async load() {
       const { going, past, problems } = await getRuns(signal, `${query}`);
-      const words = (query.get("q") ?? "").toLowerCase().split(/\s+/);
-      const live = going.filter((run) => words.every((word) => run.topic.toLowerCase().includes(word)));
+      const live = going.filter((run) => hasWords(run.topic, query));
       return { rows: [...live.map(liveRow), ...past.map(runRow)], problems };
     },
   });
@@ -61,25 +56,28 @@ export function historyPage(_, signal, query) {
 /**
  * @param {URLSearchParams} query
  * @param {AbortSignal} signal
- * @param {{ heading: string, about: string, nothing: [string, string], above?: unknown, statuses?: string[][],
- *   load: () => Promise<{ rows: Node[], problems: string[] }> }} list
+ * @param {{ heading: string, about: string, nothing: [string, string], statuses?: string[][],
+ *   load: () => Promise<{ rows: Node[], urgent?: Node[], problems?: string[] }> }} list
  */
-async function listPage(query, signal, { heading, about, nothing, above, statuses, load }) {
+async function listPage(query, signal, { heading, about, nothing, statuses, load }) {
   const [results, tally] = [h("div"), h("p.hint", { role: "status" })];
   let [latest, timer] = [0, 0];
 
   async function draw() {
     const turn = ++latest;
-    const { rows, problems } = await load();
+    const { rows, urgent = [], problems = [] } = await load();
     if (turn !== latest) return; // a slow answer must not replace a newer one
     const none = query.size
       ? empty("h2", "Nothing matches", "Try fewer words.")
       : empty("h2", ...nothing, h("a.button.primary", { href: "#/new" }, "Ask the council"));
-    tally.textContent = rows.length ? count(rows.length, "entry", "entries") : "";
+    const total = urgent.length + rows.length;
+    tally.textContent = total ? count(total, "entry", "entries") : "";
     fill(
       results,
       problems.length && notice("warn", "Some could not be read", problems),
-      rows.length ? h("ul.entries", rows) : none,
+      urgent.length && h("section.look", h("h2", "Need a look"), h("ul.entries", urgent)),
+      rows.length && h("section", urgent.length && h("h2.rest", "The rest"), h("ul.entries", rows)),
+      !total && none,
     );
   }
 
@@ -104,18 +102,13 @@ async function listPage(query, signal, { heading, about, nothing, above, statuse
   });
   const filter =
     statuses && radios("Status", statuses, query.get("status") ?? "", (status) => choose("status", status));
-  return [
-    h("header.heading", h("h1", heading), h("p", about)),
-    above,
-    h("div.filters", search, filter),
-    results,
-    tally,
-  ];
+  return [h("header.heading", h("h1", heading), h("p", about)), h("div.filters", search, filter), results, tally];
 }
 
-/** @param {{ href?: string, topic: unknown, outcome?: unknown, state: string, facts: unknown[] }} row */
-function entry({ href, topic, outcome, state, facts }) {
+/** @param {{ href?: string, topic: unknown, outcome?: unknown, findings?: Finding[], state: string, facts: unknown[] }} row */
+function entry({ href, topic, outcome, findings = [], state, facts }) {
   const words = h("div", h("b", { dir: "auto" }, withCode(String(topic))), outcome && h("p", outcome));
+  words.append(...findings.map(({ message }) => h("p.trouble", aboutFiles(message))));
   return h(
     "li",
     h(
@@ -128,14 +121,15 @@ function entry({ href, topic, outcome, state, facts }) {
   );
 }
 
-/** @param {Front} packet */
-function packetRow(packet) {
+/** @param {Front} packet @param {Finding[]} [findings] */
+function packetRow(packet, findings) {
   const choice = choiceOf(packet);
   const revisit = packet.status === "accepted" && packet.revisit && `revisit by ${when(packet.revisit)}`;
   return entry({
     href: address("packet", packet.path),
     topic: packet.topic ?? packet.title ?? packet.path,
     outcome: [choice && withCode(`→ ${choice}`), packet.degraded?.length && h("span.trouble", " (degraded)")],
+    findings,
     state: packet.status,
     facts: [when(packet.date), packet.kind === "adr" ? "ADR" : packet.mode, usd(packet.cost_usd), revisit],
   });

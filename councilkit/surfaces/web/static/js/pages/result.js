@@ -1,14 +1,14 @@
 // A packet or an ADR, as its file now is: what needs attention first, then the decision, its pictures and the debate.
 // The run's record, which a teammate does not have, only adds pictures and the debate side by side.
 
-import { getPacket } from "../api.js";
+import { getFindings, getPacket } from "../api.js";
 import { download, fill, h, prose } from "../dom.js";
 import { address, choiceOf, rows, title, usd, when } from "../format.js";
 import { costBars, scoreGrid, voteChart } from "../parts/charts.js";
-import { decide } from "../parts/decide.js";
+import { decide, preface } from "../parts/decide.js";
 import { phaseSection, speechCard } from "../parts/speech.js";
 import { badge, card, notice, ownWords } from "../parts/widgets.js";
-import { withCode } from "../words.js";
+import { aboutFiles, withCode } from "../words.js";
 
 const RELATIONS = {
   follows: "Follows",
@@ -17,6 +17,10 @@ const RELATIONS = {
   superseded_by: "Superseded by",
   challenged_by: "Reopened by",
 };
+const REMEDIES = {
+  link: "In the front matter of this file, correct that path or remove its line. Or bring back the file that it names.",
+  broken: "Correct the file that is named.",
+};
 const SIGNED = { accept: "accepted", reject: "rejected", object: "objected" };
 
 /** @type {Page} */
@@ -24,7 +28,9 @@ export async function resultPage(name, signal) {
   const page = h("div");
   /** @param {HTMLElement | null} news */
   async function load(news) {
-    return fill(page, view(await getPacket(name, signal), name, news, reload));
+    const [packet, findings] = await Promise.all([getPacket(name, signal), getFindings(signal)]);
+    const own = findings.filter((finding) => finding.packet === packet.front.path);
+    return fill(page, view(packet, name, [news, faults(own, packet, reload)], reload));
   }
   /** @param {HTMLElement | null} news */
   async function reload(news) {
@@ -34,7 +40,7 @@ export async function resultPage(name, signal) {
   return load(null);
 }
 
-/** @param {Packet} packet @param {string} name @param {HTMLElement | null} news @param {(news: HTMLElement | null) => void} reload */
+/** @param {Packet} packet @param {string} name @param {unknown} news @param {(news: HTMLElement | null) => void} reload */
 function view(packet, name, news, reload) {
   const { front, record, html, kind } = packet;
   const members = rows(front.seats).flatMap((seat) => seat.role ?? []);
@@ -42,6 +48,7 @@ function view(packet, name, news, reload) {
     when(front.date),
     kind === "adr" ? "ADR" : title(front.mode ?? ""),
     usd(front.cost_usd),
+    ["proposed", "accepted"].includes(front.status) && front.revisit && `revisit by ${when(front.revisit)}`,
     packet.in_repository && front.path,
   ];
   const answer = html.sections.find((section) => section.title === "Answer");
@@ -84,6 +91,10 @@ const continueLink = ({ front, open_questions }) =>
     open_questions.length ? "Answer the questions and continue" : "Tell the council more",
   );
 
+/** @param {Packet} packet @param {(news: HTMLElement | null) => void} reload */
+const acceptAgain = (packet, reload) =>
+  h("button.button", { onclick: () => decide("accept", packet, reload) }, "Accept again");
+
 /** @param {Front} front */
 const supersedeLink = (front) => h("a.button", { href: address("new", `supersede/${front.path}`) }, "Supersede");
 
@@ -124,7 +135,7 @@ function cautions(packet, reload) {
   if (stale && diff)
     stale.append(h("details", { open: needsALook(packet) }, h("summary", "What changed"), difference(diff)));
   if (stale && needsALook(packet)) {
-    const again = h("button.button", { onclick: () => decide("accept", packet, reload) }, "Accept again");
+    const again = acceptAgain(packet, reload);
     stale.append(
       h("div.actions", "If it still holds:", again, "If it may not, hold a new debate:", supersedeLink(front)),
     );
@@ -133,6 +144,7 @@ function cautions(packet, reload) {
   const unready = needs.length && canContinue(packet) && notice("warn", "Some seats would first find out", needs);
   if (unready) unready.append(h("div.actions", continueLink(packet)));
   return [
+    preface(packet),
     degraded.length && notice("warn", "Degraded", degraded),
     html.against_majority && notice("warn", "The chair decided against the majority", prose(html.against_majority)),
     stale,
@@ -144,6 +156,19 @@ function cautions(packet, reload) {
         "This repository has no packet of this run, so this is the copy that was kept when it ended.",
       ),
   ];
+}
+
+// What the list of decisions says of this one, apart from its evidence and its date, which `cautions` has.
+/** @param {Finding[]} findings @param {Packet} packet @param {(news: HTMLElement | null) => void} reload */
+function faults(findings, packet, reload) {
+  const { changes, front } = packet;
+  const rest = findings.filter(({ kind, message }) => kind !== "revisit" && !changes.includes(message));
+  const row = ({ kind, message }) => h("span", aboutFiles(message), h("small.line", REMEDIES[kind]));
+  if (!rest.length) return null;
+  const box = notice("warn", "To be mended", rest.map(row));
+  if (front.supersedes && front.status === "accepted" && rest.some(({ path }) => path === front.supersedes))
+    box.append(h("div.actions", "To mark that one as superseded:", acceptAgain(packet, reload)));
+  return box;
 }
 
 /** @param {string} diff */
@@ -165,15 +190,9 @@ function summary({ front, html, kind }, answer) {
   const choice = choiceOf(front);
   const decided = front.decided_by && `by ${front.decided_by}, ${when(front.decided_on)}`;
   const label = choice != null || kind === "adr" ? "Decision" : answer ? "Answer" : "In short";
-  // Without options, a lone seat's summary is only the start of its answer.
-  const lead = prose(html.lead);
-  if (
-    answer &&
-    choice == null &&
-    lead.children.length > 1 &&
-    prose(answer).textContent.startsWith(lead.children[0].textContent.replace(/…$/, ""))
-  )
-    lead.children[0].remove();
+  // A lone seat's summary may be only the start of its answer.
+  const [lead, said] = [prose(html.lead), prose(answer ?? "").textContent];
+  for (const part of [...lead.children]) if (said.startsWith(part.textContent.replace(/…$/, ""))) part.remove();
   return h(
     "section.card.decision",
     { tabindex: -1 },
@@ -220,7 +239,8 @@ function signoffs(front) {
 
 /** @param {Packet} packet */
 function evidence({ evidence, scope, front }) {
-  const row = ({ name, path }) => h("li", h("span", name), h("small", path ? "watched" : "not watched"));
+  const row = ({ name, path, lines }) =>
+    h("li", h("span", lines ? `${name}:${lines}` : name), h("small", path ? "watched" : "not watched"));
   return (
     (evidence.length || scope.length) &&
     card(
@@ -231,6 +251,15 @@ function evidence({ evidence, scope, front }) {
         h("p.hint", `${front.status === "accepted" ? "It governs" : "If accepted, it governs"} ${scope.join(", ")}.`),
     )
   );
+}
+
+// What the chart says of each chosen option, the one that counts first. Only a person decides.
+/** @param {Front} front @returns {Map<string, string>} */
+function verdicts(front) {
+  const marks = new Map();
+  if (["accepted", "superseded"].includes(front.status) && choiceOf(front)) marks.set(String(choiceOf(front)), "decided");
+  if (front.decision && !marks.has(String(front.decision))) marks.set(String(front.decision), "council's choice");
+  return marks;
 }
 
 /** @param {Packet} packet @param {string[]} members */
@@ -249,7 +278,7 @@ function pictures({ front, record }, members) {
     voted &&
       card(
         rounds.length > 1 ? "How the votes moved" : "The votes",
-        voteChart(rounds, members, front.decision && String(front.decision)),
+        voteChart(rounds, members, verdicts(front)),
       ),
     review?.standings.length && card("Review scores", scoreGrid(review, members)),
     record && card("Cost per seat", costBars(record, members)),

@@ -2,11 +2,12 @@
 
 import { get, getOffer, post } from "../api.js";
 import { download, fill, h, refresh } from "../dom.js";
+import { draftFor, noChoices } from "../draft.js";
 import { title, usd } from "../format.js";
 import { read } from "../parts/files.js";
 import { EFFORTS, memberRoles, modelPicker } from "../parts/models.js";
 import { ask, card, fact, field, notice, options, tick, titled, valuesOf } from "../parts/widgets.js";
-import { said } from "../words.js";
+import { aboutFiles, said } from "../words.js";
 
 /** @type {Page} */
 export async function settingsPage(_, signal) {
@@ -17,7 +18,7 @@ export async function settingsPage(_, signal) {
       h("h1", "Settings"),
       h("p", "Your own, for every repository and for the command too. A preset or a question's own choices beat them."),
     ),
-    settings.warnings.length && notice("warn", "About your settings", settings.warnings),
+    settings.warnings.length && notice("warn", "About your settings", settings.warnings.map(aboutFiles)),
     h(
       "div.columns",
       defaultsForm(offer, settings.defaults),
@@ -69,6 +70,8 @@ function defaultsForm(offer, saved) {
     );
     try {
       ({ defaults: saved } = await post("settings", Object.fromEntries(changes), "PATCH"));
+      const next = draftFor("");
+      if (!next.value.texts.topic?.trim()) next.update({ lineup: noChoices() }); // unless it is already begun
       fill(outcome, notice("info", "Saved", "New questions start from these."));
     } catch (error) {
       fill(outcome, notice("bad", "Not saved", error.message));

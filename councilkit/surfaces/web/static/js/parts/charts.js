@@ -7,11 +7,12 @@ const [LANE_HEAD, ROW, LANE_GAP] = [34, 30, 12]; // pixels
 const SHORT_NAME = 17; // characters
 
 // A lane for each option, and a line for each seat through the rounds.
-/** @param {{ phase: string, votes: Map<string, string> }[]} rounds @param {string[]} members @param {string | null} decision */
-export function voteChart(rounds, members, decision) {
+/** @param {{ phase: string, votes: Map<string, string> }[]} rounds @param {string[]} members @param {Map<string, string>} marks */
+export function voteChart(rounds, members, marks) {
+  const [decision] = marks.keys();
   const voters = (round, option) => members.filter((role) => (round.votes.get(role) ?? null) === option);
   const cast = new Set(rounds.flatMap((round) => members.map((role) => round.votes.get(role) ?? null)));
-  if (decision) cast.add(decision);
+  for (const option of marks.keys()) cast.add(option);
   const rank = (option) =>
     option === null ? -1 : option === decision ? members.length + 1 : voters(rounds.at(-1), option).length;
   const order = [...cast].sort((one, other) => rank(other) - rank(one));
@@ -31,7 +32,7 @@ export function voteChart(rounds, members, decision) {
     const tally = rounds.map((round) => voters(round, option).length).join(" → ");
     const chosen = option !== null && option === decision;
     const name = h("b", option === null ? "No vote" : numbered ? `${named.indexOf(option) + 1}. ${option}` : option);
-    const labels = [name, chosen && h("small", "decided"), h("span", tally)];
+    const labels = [name, option !== null && marks.has(option) && h("small", marks.get(option)), h("span", tally)];
     const lane = h("div.lane", { vars: { top, height }, "data-chosen": chosen }, labels);
     top += height + LANE_GAP;
     return lane;

@@ -1,9 +1,9 @@
 // Accepting a packet, rejecting it or objecting to it, in a person's name.
 
 import { post } from "../api.js";
-import { h } from "../dom.js";
+import { h, prose } from "../dom.js";
 import { choiceOf, count, lines, rows, title } from "../format.js";
-import { withCode } from "../words.js";
+import { aboutFiles, withCode } from "../words.js";
 import { ask, field, notice, oneOf, ownWords } from "./widgets.js";
 
 const NAME = "council-decider";
@@ -19,11 +19,12 @@ export function decide(verb, packet, done) {
     heading: `${verb === "object" ? "Object to" : title(verb)} this decision`,
     text: `This is written to ${front.path}, for you to commit.`,
     fields: [
+      preface(packet),
       consequences(verb, packet),
       verb === "accept" && optionField(front),
       field("Your name", name, "Empty for git's user.name"),
       field("Note", note, verb === "object" ? "What you object to" : "Debates that follow this one will see it"),
-      verb === "accept" && field("Governs", h("textarea", { name: "scope", rows: 2 }, scope), "Paths, one a line"),
+      verb === "accept" && field("Governs", h("textarea", { name: "scope", rows: 2 }, scope), "Paths, one a line. Empty for none"),
     ],
     action: title(verb),
     keep: `${verb}/${version}`,
@@ -41,7 +42,7 @@ export function decide(verb, packet, done) {
         const { notices, also_changed } = await post(`packets/${encodeURIComponent(front.path)}/${verb}`, body);
         localStorage.setItem(NAME, by);
         forget();
-        const news = [...notices, ...ownWords(also_changed.map((path) => `${path} was updated too.`))];
+        const news = [...notices.map(aboutFiles), ...ownWords(also_changed.map((path) => `${path} was updated too.`))];
         return news.length ? notice("warn", "Recorded", news) : null;
       } catch (error) {
         if (error.status !== 409) throw error;
@@ -52,6 +53,9 @@ export function decide(verb, packet, done) {
     then: done,
   });
 }
+
+/** @param {Packet} packet */
+export const preface = ({ html }) => html.preface && notice("warn", "Written under the title", prose(html.preface));
 
 /** @param {string} verb @param {Packet} packet */
 function consequences(verb, { front, related, changes, approvals }) {

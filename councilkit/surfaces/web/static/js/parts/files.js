@@ -9,6 +9,7 @@ import { ask, field, notice, tick } from "./widgets.js";
 
 /** @import { Draft } from "../draft.js" */
 
+const PATTERN = /[*?]|:\d+(-\d+)?$/;
 const MAX_BYTES = 50 * 2 ** 20; // the server has the real limits; this only spares the tab a file that cannot fit
 
 /** @param {File} file @returns {Promise<string>} */
@@ -165,15 +166,17 @@ function picker(then) {
     const [turn, typed] = [++latest, search.value.trim()];
     const { paths, more } = await get(`files?q=${encodeURIComponent(typed)}`);
     if (turn !== latest) return;
-    const asTyped = /[*?]|:\d+-\d+$/.test(typed) ? [typed] : [];
+    const isPattern = PATTERN.test(typed);
     const row = (path) =>
       tick(path, { checked: picked.has(path), onchange: () => picked.delete(path) || picked.add(path) });
-    fill(list, [...new Set([...asTyped, ...paths, ...picked])].map(row));
+    fill(list, [...new Set([...paths, ...picked])].map(row));
     tally.textContent = more
       ? "There are more. Type to narrow the list."
-      : paths.length || asTyped.length
-        ? ""
-        : "No file matches.";
+      : isPattern
+        ? `Add takes ${typed} as it is typed.`
+        : paths.length
+          ? ""
+          : "No file matches.";
   }
 
   const draw = () => find().catch((error) => fill(list, notice("bad", "The files cannot be listed", error.message)));
@@ -184,7 +187,15 @@ function picker(then) {
     text: "Pick files or folders. You can also type a pattern, such as src/*.py, or lines, such as app.py:10-80.",
     fields: [field("Find", search), list, tally],
     action: "Add",
-    submit: () => [...picked],
+    async submit() {
+      // What is typed counts if it is a pattern or a whole path. Other words only narrow the list.
+      const typed = search.value.trim();
+      const { paths } = await get(`files?q=${encodeURIComponent(typed)}`);
+      const named = PATTERN.test(typed) ? typed : paths.find((path) => [typed, `${typed}/`].includes(path));
+      if (named && (PATTERN.test(typed) || !picked.size)) picked.add(named);
+      if (!picked.size) throw new Error("Tick a file, or type a pattern or a whole path.");
+      return [...picked];
+    },
     then,
   });
 }

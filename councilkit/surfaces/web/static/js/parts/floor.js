@@ -43,7 +43,7 @@ export class Floor {
   /** @param {RunEvent} event */
   take(event) {
     const { kind, role, phase, text, at } = event;
-    if (kind === "found") return this.#list(text);
+    if (kind === "found") return this.#list(event);
     const card = (this.#phases.get(phase) ?? this.#open(phase, role, at)).get(role);
     if (!card) return;
     if (event.authors) card.nameAuthors(event.authors);
@@ -91,13 +91,13 @@ export class Floor {
     this.showTimes();
   }
 
-  /** @param {string} text */
-  #list(text) {
+  /** @param {RunEvent} event */
+  #list({ text, refused }) {
     if (!this.#found) {
       this.#found = h("ul.plain.found", { "aria-live": "polite" });
       this.element.append(card("Evidence, as it is read", this.#found));
     }
-    this.#found.append(h("li", text.charAt(0).toUpperCase() + text.slice(1)));
+    this.#found.append(h(refused ? "li.trouble" : "li", text.charAt(0).toUpperCase() + text.slice(1)));
   }
 
   /** @param {string} phase */

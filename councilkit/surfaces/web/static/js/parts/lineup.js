@@ -10,6 +10,8 @@ import { ask, field, notice, options, radios, seatName, tick, titled } from "./w
 /** @import { Draft } from "../draft.js" */
 
 const MAX_MEMBERS = 16;
+/** @param {Seating} seating */
+const lacksChair = ({ seats }) => !seats.some((seat) => seat.role === "chair");
 const kindOf = (tier) => (["local", "relay"].includes(tier) ? tier : "hosted");
 
 /** @param {Offer} offer @param {string | undefined} value @param {number} usual @param {(value: string) => void} change */
@@ -19,12 +21,40 @@ export function ceilingField(offer, value, usual, change) {
   return field("Ceiling", box, `up to ${usd(offer.ceiling_usd)}`);
 }
 
-/** @param {Draft} draft @param {Offer} offer */
-export async function lineupPanel(draft, offer) {
+/** @param {Offer} offer @param {Record<string, any>} saved */
+export const usualCeiling = (offer, saved) => Math.min(saved.max_cost ?? Infinity, offer.ceiling_usd);
+
+// A council that the server refuses, as it was asked for, so that the controls to mend it can still be drawn.
+/** @param {Choices} choices @param {Offer} offer @param {Record<string, any>} defaults @returns {Seating} */
+function unseated(choices, offer, defaults) {
+  const preset = offer.presets[choices.preset ?? ""] ?? {};
+  /** @type {Record<string, any>} */
+  const saved = preset.exact ? { max_cost: defaults.max_cost, ...preset } : { ...defaults, ...preset };
+  const mode = choices.mode ?? saved.mode ?? "debate";
+  const named = choices.members ?? saved.members;
+  const members = named && !named.includes("auto") ? named : offer.default_members;
+  const seat = (role) => ({ role, wanted: saved.assign?.[role] ?? "The usual model", assigned: false, seated: null });
+  return {
+    mode,
+    held_as: mode,
+    tier: choices.tier ?? saved.tier ?? "standard",
+    effort: saved.effort ?? null,
+    rounds: saved.rounds ?? 1,
+    ceiling_usd: usualCeiling(offer, saved),
+    members,
+    assign: {},
+    seats: [...members, "chair"].map(seat),
+    warnings: [],
+    problem: null,
+    no_way_in: false,
+  };
+}
+
+/** @param {Draft} draft @param {Offer} offer @param {Record<string, any>} defaults */
+export async function lineupPanel(draft, offer, defaults) {
   const [controls, trouble, wayIn, saved] = [h("div.stack"), h("div"), h("div"), h("small", { role: "status" })];
   const choices = () => draft.value.lineup;
-  /** @type {Seating | undefined} */
-  let seating;
+  let seating = unseated(choices(), offer, defaults);
   let refused = "";
   let latest = Promise.resolve();
   let drawn = "";
@@ -32,7 +62,7 @@ export async function lineupPanel(draft, offer) {
   function load() {
     const turn = (latest = getSeating(draft.value).then(
       (answer) => settle(answer, answer.problem ?? ""),
-      (error) => settle(seating, error.message),
+      (error) => settle(unseated(choices(), offer, defaults), error.message),
     ));
     function settle(answer, problem) {
       if (turn !== latest) return; // a slow answer must not replace a newer one
@@ -54,7 +84,7 @@ export async function lineupPanel(draft, offer) {
 
   // A hosted model must not slip into a run that is meant to stay on this machine. It comes back with a hosted tier.
   function chooseTier(tier) {
-    const parked = { ...choices().parked, [kindOf(choices().tier ?? seating?.tier)]: choices().assign };
+    const parked = { ...choices().parked, [kindOf(choices().tier ?? seating.tier)]: choices().assign };
     return change({ tier, parked, assign: parked[kindOf(tier)] ?? {}, kept: {} });
   }
 
@@ -122,7 +152,7 @@ export async function lineupPanel(draft, offer) {
   /** @param {Seating} now */
   function limits(now) {
     const mode = offer.modes.find((row) => row.name === now.mode);
-    const { effort, rounds, max_cost, no_chair } = choices();
+    const { effort, rounds, max_cost } = choices();
     const usual = !effort && now.effort ? title(now.effort) : "Usual";
     const efforts = h(
       "select",
@@ -139,7 +169,9 @@ export async function lineupPanel(draft, offer) {
       placeholder: now.rounds,
       oninput: () => set({ rounds: box.value }),
     });
-    const chairless = { name: "no_chair", checked: no_chair, onchange: () => change({ no_chair: !no_chair }) };
+    const checked = lacksChair(now);
+    // Naming the mode brings back a chair that the preset leaves out.
+    const chairless = { name: "no_chair", checked, onchange: () => change({ mode: now.mode, no_chair: !checked }) };
     return [
       mode?.chair === "optional" && tick("No chair", chairless, "Stop at the ranking"),
       h(
@@ -185,20 +217,21 @@ export async function lineupPanel(draft, offer) {
       { name: "preset", onchange: () => usePreset(presets.value) },
       options([["", "None"], ...titled(Object.keys(offer.presets))], shown.preset),
     );
-    const save = h("button.button", { type: "button", disabled: !seating, onclick: savePreset }, "Save as preset");
-    fill(controls, h("div.preset", field("Preset", presets), save), saved, seating && details(seating));
+    const save = h("button.button", { type: "button", onclick: savePreset }, "Save as preset");
+    fill(controls, h("div.preset", field("Preset", presets), save), saved, details(seating));
     const again = [...controls.querySelectorAll("input, select, button")].find(
       (element) => nameOf(element) === focused,
     );
     /** @type {HTMLElement | undefined} */ (again)?.focus();
-    const stuck = seating?.no_way_in && refused === seating.problem;
+    const stuck = seating.no_way_in && refused === seating.problem;
     const reset = h("button.link", { type: "button", onclick: () => usePreset("") }, "Go back to the usual council");
-    fill(wayIn, stuck && seating && waysIn(seating));
+    const chose = Object.values(shown).some((value) => value && Object.keys(value).length);
+    fill(wayIn, stuck && waysIn(seating));
     fill(
       trouble,
       refused && !stuck
-        ? [notice("bad", "This council cannot sit", refused), reset]
-        : seating?.warnings.length && notice("warn", "About this council", seating.warnings),
+        ? [notice("bad", "This council cannot sit", refused), chose && reset]
+        : seating.warnings.length && notice("warn", "About this council", seating.warnings),
     );
   }
 
@@ -228,7 +261,7 @@ export async function lineupPanel(draft, offer) {
   function savePreset() {
     ask({
       heading: "Save this line-up",
-      text: "It keeps the mode, tier, members and models, for the console and the command.",
+      text: "It keeps the council as it is shown, whatever your defaults become, for the console and the command.",
       fields: field(
         "Name",
         h("input", { name: "name", required: true, maxlength: 40, pattern: "[A-Za-z0-9][\\w \\-]*" }),
@@ -253,7 +286,9 @@ export async function lineupPanel(draft, offer) {
 
   async function store(typed, replace) {
     await latest;
-    const { mode, tier, members, seats, effort } = /** @type {Seating} */ (seating);
+    if (refused && !seating.problem) throw new Error(refused);
+    const { mode, tier, members, seats, effort, rounds } = seating;
+    const row = offer.modes.find(({ name }) => name === mode);
     const assign = Object.fromEntries(seats.filter((seat) => seat.assigned).map((seat) => [seat.role, seat.wanted]));
     const body = {
       mode,
@@ -261,7 +296,9 @@ export async function lineupPanel(draft, offer) {
       members: members.length ? members : undefined,
       assign,
       effort,
-      rounds: number(choices().rounds),
+      rounds: row?.rounds ? (number(choices().rounds) ?? rounds) : undefined,
+      no_chair: row?.chair === "optional" && lacksChair(seating),
+      exact: true,
     };
     const { name, preset } = await post(`presets/${encodeURIComponent(typed)}?replace=${replace}`, body, "PUT");
     offer.presets[name] = preset;
@@ -278,7 +315,7 @@ export async function lineupPanel(draft, offer) {
     load,
     async trouble() {
       await load();
-      return refused && (seating?.no_way_in ? "No model can be reached. See the top of the page." : refused);
+      return refused && (seating.no_way_in ? "No model can be reached. See the top of the page." : refused);
     },
   };
 }

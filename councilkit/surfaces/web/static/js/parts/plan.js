@@ -48,9 +48,15 @@ const chips = (label, names, chip = "span.chip") =>
 export function sent(plan) {
   const row = (name, amount) => h("tr", h("td", name), h("td.align-right.muted", amount));
   const named = (heading, items) => items.length && [h("h3.name", heading), list("ul.plain", items)];
+  const { explore } = plan;
   const rows = [
     row("The question, the goal and the roles"),
     plan.sources.map(({ name, remark, tokens }) => row([name, remark && h("small", remark)], count(tokens, "token"))),
+    explore &&
+      row(
+        [`Exploring ${explore.folder}`, h("small", "A map of its files, and any of them that the seats ask for")],
+        `up to ${count(explore.tokens, "token")}`,
+      ),
     plan.urls.map((url) => row(url, "to be fetched")),
   ];
   const answers = plan.answers.map(({ question, answer }) => `${question} ${answer}`);

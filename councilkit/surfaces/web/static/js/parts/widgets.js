@@ -2,7 +2,7 @@
 
 import { fill, h, list } from "../dom.js";
 import { rows, title } from "../format.js";
-import { recall, store } from "../storage.js";
+import { keepForm, keptForm } from "../storage.js";
 import { said } from "../words.js";
 
 /** @param {string} state */
@@ -76,16 +76,16 @@ export const seatName = (role, model) => h("span.seat", h("b", title(role)), mod
 /** @param {HTMLFormElement} form */
 export const valuesOf = (form) => /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
 
-// Keeps what is filled in on a form, until the function that this returns is called.
+// Keeps what is filled in on a form, for any tab, until the function that this returns is called.
 /** @param {HTMLFormElement} form @param {string} key */
 export function remember(form, key) {
-  for (const [name, value] of Object.entries(recall(`form/${key}`) ?? {})) {
+  for (const [name, value] of Object.entries(keptForm(key))) {
     const control = /** @type {HTMLInputElement | null} */ (form.elements.namedItem(name));
     if (control) control.value = value;
     control?.dispatchEvent?.(new Event("input", { bubbles: true })); // as if typed; a group of radio buttons cannot be told
   }
-  form.addEventListener("input", () => store(`form/${key}`, valuesOf(form)));
-  return () => store(`form/${key}`, null);
+  form.addEventListener("input", () => keepForm(key, valuesOf(form)));
+  return () => keepForm(key, null);
 }
 
 /**
@@ -114,6 +114,7 @@ export function ask({ heading, text, fields, action, keep, submit, then }) {
   const cancel = h("button.button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const buttons = h("div.actions.end", cancel, button);
   const form = h("form.stack", { onsubmit }, h("h2", heading), h("p.muted", text), fields, problem, buttons);
+  form.addEventListener("input", () => fill(problem));
   const forget = keep ? remember(form, keep) : () => {};
   const dialog = h("dialog", { "aria-label": heading, onclose: () => dialog.remove() }, form);
   addEventListener("hashchange", () => dialog.close(), { once: true });

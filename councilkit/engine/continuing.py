@@ -1,24 +1,30 @@
-"""A request to continue a packet, made whole from that packet."""
+"""The kind of run that continues a proposed packet."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from councilkit.briefing import search
 from councilkit.briefing.diff import take_diff
 from councilkit.briefing.sources import read_file
 from councilkit.calls.journal import Journal
 from councilkit.decisions.decisions import Decisions
+from councilkit.engine import routing
 from councilkit.engine.deciding import Deciding
+from councilkit.engine.defaults import with_defaults
 from councilkit.engine.memory import Memory
 from councilkit.model.brief import Brief, Earlier
+from councilkit.model.debate import Round
+from councilkit.model.exploring import Found
 from councilkit.model.modes import MODES, Mode
 from councilkit.model.record import Record
 from councilkit.model.request import Request
-from councilkit.model.seat import CHAIR
+from councilkit.model.seat import CHAIR, Seat
+from councilkit.model.source import Source
 from councilkit.packets import continuing as packets
+from councilkit.packets.handover import Lookup, open_questions, read_handover
 from councilkit.packets.packet import Packet
 from councilkit.packets.store import Destination, check_writable
 from councilkit.repository.sending import SendRules
@@ -26,7 +32,7 @@ from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen
 from councilkit.support.errors import BadInput, TooLarge, in_field
 from councilkit.support.messages import FieldName, Message, say
-from councilkit.support.text import one_line, plain, text_hash
+from councilkit.support.text import one_line, plain, role_name, text_hash
 
 MAX_ANSWER = 20_000
 _FIXED = ("topic", "goal", "options", "mode", "members", "preset", "rounds", "follow", "supersedes")
@@ -42,41 +48,144 @@ class Continuing(Deciding):
     rewrites: Packet
 
     def complete(self) -> None:
-        self._only_files = not any(getattr(self.request, name) for name in _ALWAYS_NEW)
-        self.request = replace(self.request, explore=bool(self.request.explore))
-        super().complete()
-        self.request, self.rewrites, self._answers = _begin(self.request, self.decisions, self.warnings)
+        given, self._rules = self.given, SendRules(self.decisions.library.root)
+        if fixed := next((name for name in _FIXED + _FIXED_PLACE if getattr(given, name)), None):
+            raise _settled(fixed)
+        with in_field("continues"):
+            self.rewrites = packet = open_proposed(
+                self.decisions, str(given.continues), anywhere=given.confine_to is None
+            )
+            self.earlier, self.carried = routing.asked_in(packet), read_handover(packet)
+            request = routing.by_the_same_gateway(given, self.earlier, packet.name)
+        if given.no_chair and packet.front.chair:
+            raise _settled("no_chair")
+        new = _new_answers(packet, given)
+        self._answers = _all_answers(packet, given, new)
+        # If the packet is continued elsewhere before this run is resumed, each answer must keep its question.
+        self.given = replace(given, questions=[asked for asked, _ in new], answers=[answer for _, answer in new])
+        # The packet, and not the user's defaults, says what is sent and filed.
+        request = replace(request, explore=given.explore or bool(given.explore_in), adr=bool(given.adr))
+        request, origins = with_defaults(request, self.settings)
+        self.origins = [origin for origin in origins if origin["setting"] != "language"]
+        self.request = self._with_evidence(self._as_it_was_asked(request))
+
+    def _as_it_was_asked(self, request: Request) -> Request:
+        front, earlier = self.rewrites.front, self.earlier
+        seats = {seat.role: seat for seat in front.seats} | ({CHAIR: front.chair} if front.chair else {})
+        models = {role: f"{seat.family}:{seat.model}" for role, seat in seats.items()}
+        mode = MODES.get(front.mode, MODES["debate"])
+        if self.carried.from_text and self.carried.context:
+            self.warnings.append("This packet has your context only as its appendix shows it, on one line.")
+
+        def present(link: str | None) -> str | None:
+            return link if (path := self.decisions.library.inside(link)) and path.is_file() else None
+
+        return replace(
+            request,
+            topic=front.topic,
+            goal=front.goal,
+            needs_goal=False,
+            options=front.options,
+            current=request.current or front.current,
+            criteria=request.criteria or [f"{name}={weight}" for name, weight in front.weights.items()],
+            language=self.given.language or front.language,
+            context="\n\n".join(filter(None, [self.carried.context, request.context])),
+            no_prior=request.no_prior or earlier.no_prior,
+            mode=mode.name,
+            members=[seat.role for seat in front.seats],
+            no_chair=mode.chair == "optional" and not front.chair,
+            tier=request.tier or front.tier or None,
+            assign=request.assign if request.tier else models | {role_name(k): v for k, v in request.assign.items()},
+            effort=request.effort or earlier.effort,
+            temperature=earlier.temperature if request.temperature is None else request.temperature,
+            follow=present(front.follows),
+            supersedes=present(front.supersedes),
+        )
+
+    def _with_evidence(self, request: Request) -> Request:
+        """A packet comes with the repository, so it can name only the repository's own files, and no address."""
+        files, images, git_ref, lost = list[str](), list[str](), request.git_ref, []
+        carried = ["the owner's context", *request.urls, *(["web search"] if self.carried.web else [])]
+        for row in self.rewrites.front.context:
+            if not row.outside and (path := self._sendable(row.path)) and _still_has(path, row.lines):
+                ranged = f"{path}:{row.lines}" if row.lines else str(path)
+                (images if path.suffix.lower() in _IMAGES else files).append(ranged)
+            elif not git_ref and _is_unchanged_diff(row.path, row.sha256, self.decisions):
+                git_ref = row.path.removeprefix("git diff ")
+            elif row.path not in carried:
+                lost.append(row.path)
+        lookups = tuple(one for one in self.carried.lookups if all(map(self._sendable, one.files)))
+        lost += [one.request for one in self.carried.lookups if one not in lookups]
+        searches_again = request.search or request.search_query
+        self.carried = replace(self.carried, lookups=lookups, web=() if searches_again else self.carried.web)
+        if lost:
+            names = one_line(", ".join(lost), 400)
+            self.warnings.append(
+                f"Not carried over, since the repository lacks or ignores them: {names}."
+                " Give them again if they matter."
+            )
+        self.warnings += [f"Since the debate, {change}" for change in self.decisions.changes(self.rewrites)]
+        explores = request.explore or request.explore_rounds or request.explore_tokens
+        if explores and request.explore_in is None and (name := self.earlier.explore_in):
+            if not (folder := self._sendable(name)):
+                cause = "The debate explored a folder that this repository lacks or ignores."
+                raise BadInput(cause, say("name it with {explore_in}"), field="explore")
+            request = replace(request, explore_in=str(folder))
+        return replace(
+            request, context_files=[*files, *request.context_files], images=[*images, *request.images], git_ref=git_ref
+        )
+
+    def _sendable(self, name: str) -> Path | None:
+        library = self.decisions.library
+        path = library.inside(name)
+        return None if not path or self._rules.why_not_on_disk(library.name_of(path), records=True) else path
 
     def protocol(self, mode: Mode) -> str:
         return "continued"
 
     def brief(self, guard: Guard, memory: Memory) -> Brief:
-        brief = super().brief(guard, memory)
-        packet, screen = self.rewrites, Screen(guard, allow=self.request.allow_secrets)
-        given = {each.sha256 for each in brief.sources if each.kind != "decisions"} | {
-            each.sha256 for each in brief.images
-        }
-        recorded = {row.get("sha256") for row in packet.entries("context")}
-        if self._only_files and len(self._answers) == len(packet.rows("answers")) and given <= recorded:
+        brief, packet, handover = super().brief(guard, memory), self.rewrites, self.carried
+        only_files = not any(getattr(self.given, name) for name in _ALWAYS_NEW)
+        given = {one.sha256 for one in brief.sources if one.kind != "decisions"} | {one.sha256 for one in brief.images}
+        recorded = {row.sha256 for row in packet.front.context}
+        if only_files and self._answers == packet.front.answers and given <= recorded:
             raise BadInput(f"{packet.name} already has all of this, and the verdict that followed it.", field="answers")
+        screen = Screen(guard, allow=self.request.allow_secrets)
         with in_field("answers"):
-            for _, answer in self._answers:
-                screen.text("The answer", answer)
-        heard = packets.last_round(packet)
+            for asked, answer in self._answers:
+                screen.text("The answer", f"{answer}\n{asked}")
         with in_field("continues"):
             screen.text(packet.name, packet.body)
-        answers = tuple((question, guard.mask(answer)) for question, answer in self._answers)
-        decision = packet.front.get("decision")
+        decision, roles = packet.front.decision, {seat.role for seat in packet.front.seats}
+        speeches = tuple(speech for speech in handover.positions if speech.role in roles)
         earlier = Earlier(
-            decision=decision and str(decision), verdict=packets.verdict(packet), last_round=heard, answers=answers
+            decision=decision,
+            verdict=handover.recommendation and f"Decision: {decision or 'none'}\n\n{handover.recommendation}",
+            last_round=Round(phase="before the answers", speeches=speeches, voted=True),
+            answers=tuple((guard.mask(asked), guard.mask(answer)) for asked, answer in self._answers),
         )
-        return replace(brief, earlier=earlier)
+        web = [search.as_source(list(map(vars, handover.web)))] if handover.web else []
+        served = (tuple(map(_as_found, handover.lookups)),) if handover.lookups else ()
+        return replace(brief, earlier=earlier, sources=(*brief.sources, *web), served=served)
 
-    def destination(self, topic: str, memory: Memory, resumed: Sequence[Journal]) -> Destination:
-        return _in_place(self.rewrites)
+    def check_seats(self, seats: Sequence[Seat]) -> None:
+        front, earlier, name = self.rewrites.front, self.earlier, self.rewrites.name
+        families = {seat.family for seat in (*front.seats, front.chair) if seat}
+        for seat in [] if self.request.backend else routing.leaving(seats, self.given):
+            if earlier.backend is None and seat.route.host not in earlier.hosts:
+                why = f"{name} is from an older council, and does not say whether it went through a gateway."
+                raise routing.somewhere_new(seat, why, model_is_open=False)
+            known = seat.model.family in families and seat.route.host in ("", *(earlier.hosts or [seat.route.host]))
+            if not (known or routing.is_chosen(seat, self.given)):
+                went = one_line(", ".join(earlier.hosts or sorted(families)), 200)
+                raise routing.somewhere_new(seat, f"{name} went to {went}, and its {seat.role} cannot sit as it did.")
+
+    def destination(self, topic: str, memory: Memory, resumed: Sequence[Journal]) -> Destination | None:
+        return _in_place(self.rewrites) if self.request.write_packet else None
 
     def hints(self, brief: Brief) -> Iterator[str]:
-        return iter(())
+        if requests := ", ".join(one.request for one in self.carried.lookups):
+            yield f"The seats are shown again what they looked up: {one_line(requests, 400)}."
 
     def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
         """Into the packet as it is now. If it was decided meanwhile, or an edit would be lost, into a new one."""
@@ -84,10 +193,25 @@ class Continuing(Deciding):
             return replace(record, degraded=(*record.degraded, f"{self.rewrites.name} is left as it was.")), None
         try:
             now = open_proposed(self.decisions, str(self.rewrites.path))
-            return replace(record, markdown=packets.merge(now, record)), _in_place(now)
+            if now.front.answers != self.rewrites.front.answers or now.front.calls != self.rewrites.front.calls:
+                raise BadInput("It was continued elsewhere.")
+            if not self.request.scope and now.front.scope:
+                record = replace(record, scope=tuple(now.front.scope))
+            return replace(record, markdown=packets.merge(now, record)), destination and _in_place(now)
         except BadInput as error:
             line = f"This is a new packet, since the one that it continues changed during the run: {error.cause}"
-            return replace(record, degraded=(*record.degraded, line)), replace(_in_place(self.rewrites), drafts={})
+            return replace(record, degraded=(*record.degraded, line)), destination and replace(destination, drafts={})
+
+
+def _settled(name: str) -> BadInput:
+    cause = Message(FieldName(name), " cannot be given when continuing: the packet settles it.")
+    return BadInput(cause, say("for another question, use {follow}"), field=name)
+
+
+def _as_found(lookup: Lookup) -> Found:
+    """Its listing can be quoted, though a quote no longer leads to a line."""
+    hits = Source(name=lookup.request, kind="search", text=lookup.listing, sha256="")
+    return Found(request=lookup.request, asked_by=lookup.asked_by, listing=lookup.listing, excerpts=(hits,))
 
 
 def _in_place(packet: Packet) -> Destination:
@@ -100,8 +224,7 @@ def open_proposed(decisions: Decisions, typed: str, *, anywhere: bool = True) ->
     if packet.status != "proposed":
         cause = f"{packet.name} is {packet.status}, and a decision that was made is not rewritten."
         raise BadInput(cause, say("to reopen it, hold a new debate with {supersedes} {name}", name=packet.name))
-    seats = packet.rows("seats")
-    if not (packet.front.get("topic") and seats and all(isinstance(seat, dict) and seat.get("role") for seat in seats)):
+    if not (packet.front.topic and packet.front.seats and all(seat.role for seat in packet.front.seats)):
         raise BadInput(f"{packet.name} has lost its topic or its seats, so it cannot be continued.")
     if key := packets.edit_at_risk(packet):
         raise BadInput(
@@ -115,97 +238,32 @@ def open_proposed(decisions: Decisions, typed: str, *, anywhere: bool = True) ->
     return packet
 
 
-def _begin(
-    request: Request, decisions: Decisions, warnings: list[str]
-) -> tuple[Request, Packet, list[tuple[str, str]]]:
-    if given := next((name for name in _FIXED + _FIXED_PLACE if getattr(request, name)), None):
-        cause = Message(FieldName(given), " cannot be given when continuing: the packet settles it.")
-        raise BadInput(cause, say("for another question, use {follow}"), field=given)
-    with in_field("continues"):
-        packet = open_proposed(decisions, str(request.continues), anywhere=request.confine_to is None)
-    front = packet.front
-    if len(packets.owner_context(packet)) >= packets.LONGEST_CONTEXT - 100:
-        warnings.append("The packet holds only the start of your context. Give the rest again if it matters.")
-    evidence = _evidence(packet, decisions, request, warnings)
-    seats = {str(seat["role"]): seat for seat in packet.rows("seats")}
-    chair = {CHAIR: front["chair"]} if isinstance(front.get("chair"), dict) else {}
-    models = {role: f"{seat.get('family')}:{seat.get('model')}" for role, seat in (seats | chair).items()}
-    weights = front["criteria"].get("weights") if isinstance(front.get("criteria"), dict) else None
-    mode = MODES.get(str(front.get("mode")), MODES["debate"])
-    links: dict[str, Any] = {"follow": packet.link("follows"), "supersedes": packet.link("supersedes")}
-    whole = replace(
-        request,
-        topic=str(front["topic"]),
-        goal=str(front.get("goal") or ""),
-        options=[str(option) for option in packet.rows("options")],
-        current=request.current or str(front.get("current") or ""),
-        criteria=request.criteria or [f"{name}={weight}" for name, weight in _as_written(weights, packet).items()],
-        language=request.language or str(front.get("language") or ""),
-        context="\n\n".join(filter(None, [packets.owner_context(packet), request.context])),
-        mode=mode.name,
-        members=list(seats),
-        no_chair=mode.chair == "optional" and not chair,
-        tier=request.tier or front.get("tier"),
-        assign=request.assign if request.tier else models | dict(request.assign),
-        needs_goal=False,
-        **{key: link for key, link in links.items() if (path := decisions.library.inside(link)) and path.is_file()},
-        **evidence,
-    )
-    return whole, packet, _answers(packet, request)
+def _still_has(path: Path, lines: str) -> bool:
+    """Whether the file is there, and the range, if there is one, still starts inside it."""
+    if not (path.is_file() and lines):
+        return path.is_file()
+    first = re.fullmatch(r"(\d{1,9})(?:-\d{1,9})?", lines)
+    return bool(first and int(first[1]) <= read_file(path, path.name).count(b"\n") + 1)
 
 
-def _as_written(weights: Any, packet: Packet) -> dict[str, Any]:
-    """Front matter is read with its keys in lower case, and these keys are names."""
-    names = {name: re.search(rf"(?is)\ncriteria:.*?({re.escape(name)})", packet.text) for name in weights or ()}
-    return {found[1] if found else name: weights[name] for name, found in names.items()}
-
-
-def _evidence(packet: Packet, decisions: Decisions, request: Request, warnings: list[str]) -> dict[str, Any]:
-    """A packet comes with the repository, so it can name only the repository's own files, and no address."""
-    files, images, git_ref, lost = list[str](), list[str](), request.git_ref, []
-    library, rules = decisions.library, SendRules(decisions.library.root)
-
-    for row in packet.rows("context"):
-        entry = row if isinstance(row, dict) else {"path": row}
-        name = str(entry.get("path"))
-        path = None if entry.get("outside") else decisions.library.inside(name)
-        if path and path.is_file() and not rules.why_not_on_disk(library.name_of(path), records=True):
-            ranged = f"{path}:{entry['lines']}" if _has_lines(path, entry.get("lines")) else str(path)
-            (images if path.suffix.lower() in _IMAGES else files).append(ranged)
-        elif not git_ref and _is_unchanged_diff(name, entry.get("sha256"), decisions):
-            git_ref = name.removeprefix("git diff ")
-        elif name != "the owner's context" and name not in request.urls:
-            lost.append(name)
-    if lost:
-        names = one_line(", ".join(lost), 400)
-        warnings.append(
-            f"Not carried over, since the repository lacks or ignores them: {names}. Give them again if they matter."
-        )
-    warnings += [f"Since the debate, {change}" for change in decisions.changes(packet)]
-    return {"context_files": [*files, *request.context_files], "images": [*images, *request.images], "git_ref": git_ref}
-
-
-def _has_lines(path: Path, lines: object) -> bool:
-    """Of a file that has been cut short, all is sent."""
-    first = re.match(r"\d{1,9}", str(lines))
-    return bool(first and int(first[0]) <= read_file(path, path.name).count(b"\n") + 1)
-
-
-def _is_unchanged_diff(name: str, sha256: object, decisions: Decisions) -> bool:
+def _is_unchanged_diff(name: str, sha256: str, decisions: Decisions) -> bool:
     with suppress(BadInput):
         ref = name.removeprefix("git diff ")
         return ref != name and text_hash(take_diff(ref, decisions.library.root).text) == sha256
     return False
 
 
-def _answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
-    """In order, unless one starts with its question's number. An empty one skips a question."""
-    questions, at = packets.open_questions(packet), 0
-    rows = packet.entries("answers")
-    earlier, new = [(str(row.get("question") or ""), str(row.get("answer"))) for row in rows], list[tuple[str, str]]()
+def _new_answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
+    """Each after its question. They go in order, unless one starts with its question's number; an empty one skips."""
+    if any(len(text) > MAX_ANSWER for text in (*request.answers, *request.questions)):
+        raise TooLarge(f"An answer is over {MAX_ANSWER:,} characters.", "attach it as a file", field="answers")
+    if request.questions:
+        if len(request.questions) != len(request.answers):
+            raise BadInput(say("{questions} needs one entry for each of {answers}."), field="questions")
+        pairs = zip(map(one_line, request.questions), map(plain, request.answers), strict=True)
+        return [(asked, answer.strip()) for asked, answer in pairs if answer.strip()]
+    questions, at, new = open_questions(packet), 0, list[tuple[str, str]]()
     for answer in map(plain, request.answers):
-        if len(answer) > MAX_ANSWER:
-            raise TooLarge(f"An answer is over {MAX_ANSWER:,} characters.", "attach it as a file", field="answers")
         if (numbered := re.match(r"\s*[Qq]?([1-9]):\s+", answer)) and int(numbered[1]) <= len(questions):
             at, answer = int(numbered[1]) - 1, answer[numbered.end() :]
         if answer.strip() and at < len(questions) and questions[at] in dict(new):
@@ -213,9 +271,15 @@ def _answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
         if answer.strip():
             new.append((questions[at] if at < len(questions) else "", answer.strip()))
         at += 1
+    return new
+
+
+def _all_answers(packet: Packet, request: Request, new: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The earlier answers and the new ones. A request that brings nothing new is refused."""
+    earlier = packet.front.answers
     brings = any(getattr(request, name) for name in (*_EVIDENCE, "search_query"))
     if not (new or brings or request.criteria):
-        listed = "".join(f"\n  {number}. {question}" for number, question in enumerate(questions, 1))
+        listed = "".join(f"\n  {number}. {question}" for number, question in enumerate(open_questions(packet), 1))
         cause = say(
             "There is nothing new for the council. Give {answers} for each question, or more evidence.{listed}",
             listed=listed,

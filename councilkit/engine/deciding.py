@@ -6,12 +6,16 @@ from dataclasses import replace
 from councilkit.briefing.gather import Material, gather
 from councilkit.calls.journal import Journal
 from councilkit.decisions.decisions import Decisions
+from councilkit.engine import routing
 from councilkit.engine.defaults import with_defaults
 from councilkit.engine.memory import Memory, left_behind
+from councilkit.model.asked import Asked
 from councilkit.model.brief import Brief
 from councilkit.model.modes import Mode
 from councilkit.model.record import Record
 from councilkit.model.request import Request
+from councilkit.model.seat import Seat
+from councilkit.packets.handover import Handover
 from councilkit.packets.packet import Packet
 from councilkit.packets.store import Destination, Placing, choose_destination
 from councilkit.planning.config import Settings
@@ -19,7 +23,7 @@ from councilkit.planning.credentials import Credentials
 from councilkit.planning.lineup import LineupChoices
 from councilkit.planning.own_prompts import own_prompts
 from councilkit.secrets.guard import Guard
-from councilkit.support.errors import BadInput
+from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import real
 from councilkit.support.messages import say
 
@@ -30,7 +34,10 @@ class Deciding:
     rewrites: Packet | None = None  # the packet that the result is merged into
 
     def __init__(self, request: Request, settings: Settings) -> None:
+        self.given = request  # as it came: what an unfinished run keeps
         self.request, self.settings = request, settings
+        self.earlier = Asked()  # of the packet that this run goes on from
+        self.carried = Handover()  # what the seats are shown again of that packet
         self.decisions = Decisions(request.cwd, settings.repository)
         self.origins: list[dict[str, str]] = []  # what the user's defaults supplied
         self.warnings: list[str] = []  # for the plan and the packet
@@ -39,6 +46,12 @@ class Deciding:
     def complete(self) -> None:
         """Fill in what `self.request` leaves open."""
         self.request, self.origins = with_defaults(self.request, self.settings)
+        for name, typed in (("follow", self.request.follow), ("supersedes", self.request.supersedes)):
+            if typed is not None:
+                with in_field(name):
+                    packet = self.decisions.open(str(typed), anywhere=self.request.confine_to is None)
+                    self.earlier = routing.asked_in(packet) if packet.front.asked else Asked()
+                    self.request = routing.by_the_same_gateway(self.request, self.earlier, packet.name)
 
     def choices(self, credentials: Credentials, *, gateway: bool) -> LineupChoices:
         return self.request.part(LineupChoices)
@@ -70,6 +83,12 @@ class Deciding:
             cause = say("{force} would overwrite the packet that this debate goes on from.")
             raise BadInput(cause, say("choose another {slug}"))
         return destination
+
+    def check_seats(self, seats: Sequence[Seat]) -> None:
+        """Refuse seats that would send an earlier packet's words where the user did not choose to."""
+        for seat in routing.leaving(seats, self.given) if self.earlier.local else ():
+            if not routing.is_chosen(seat, self.given):
+                raise routing.somewhere_new(seat, "The debate that this one goes on from was held on local models.")
 
     def hints(self, brief: Brief) -> Iterator[str]:
         """Warnings for the plan, which the packet leaves out."""

@@ -50,7 +50,7 @@ async def deliberate(
         on_event(replace(event, text=worded(event.text, planned.wording)))
 
     caller = Caller(plan, journal, limits, None if timeout is None else float(timeout), planned.guard.mask, tell)
-    relay = Relay(journal, planned.guard, tell)
+    relay = Relay(journal, planned.guard, tell, planned.kind.given)
     verdicts: list[str] = []
 
     async def ask(seat: Seat, prompt: Prompt) -> CallResult:
@@ -61,7 +61,7 @@ async def deliberate(
         return await caller.ask(seat, prompt)
 
     if not (planned.request.allow_secrets or planned.request.trial):  # no secret is stored; `eval` resumes its own
-        pending.keep_request(journal.id, planned.asked)
+        pending.keep_request(journal.id, planned.kind.given)
     if plan.brief.map and "map" not in journal.kept:
         journal.keep("map", plan.brief.map)
     floor = Floor(with_fetched(plan.brief, journal), plan.seats, ask, planned.rounds)
@@ -71,5 +71,7 @@ async def deliberate(
         raise relay.stop() from None
     except BrokenPrompt as error:  # on a real reply, where the rehearsal's went through
         raise Failed(error.cause, *error.remedies) from None
-    record, planned.destination = planned.kind.to_file(make_record(planned, floor, journal), planned.destination)
+    floor.notes += relay.notes
+    record = make_record(planned, floor, journal, relay.late)
+    record, planned.destination = planned.kind.to_file(record, planned.destination)
     return record, verdicts

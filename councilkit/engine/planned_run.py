@@ -22,7 +22,6 @@ from councilkit.support.messages import Wording, worded
 @dataclass(kw_only=True, repr=False)
 class PlannedRun:
     request: Request
-    asked: Request  # as it came, before a packet or the settings filled it in
     kind: Deciding
     plan: Plan
     refusal: Refused | None  # the plan has it in words

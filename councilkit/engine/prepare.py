@@ -54,8 +54,7 @@ def prepare(
     """A dry run reads no key and asks no server. A server's `limit` is the ceiling, unless a lower one is asked for."""
     # Everything that can be wrong with the input comes first, before 1Password can prompt.
     settings = settings or load_settings(request.cwd)
-    asked, settings = with_first_defaults(request, settings)
-    kind = kind_of(asked, settings)
+    kind = kind_of(*with_first_defaults(request, settings))
     request, settings, decisions = kind.request, kind.settings, kind.decisions
     gateway = find_gateway(request.part(GatewayChoice))
     if gateway and "gateway" in settings.disabled:
@@ -83,6 +82,7 @@ def prepare(
 
     seating = Seating(settings.registry, credentials, gateway, decisions.library.root if request.repo_access else None)
     seats, warnings = seat_council(seating, lineup, brief, dry_run=dry_run)
+    kind.check_seats(seats)
     if (read := guard.learn(seat.route.key for seat in seats)) and not request.allow_secrets:
         _screen_again(guard, read, brief, instructions)
 
@@ -134,7 +134,6 @@ def prepare(
     )
     run = PlannedRun(
         request=request,
-        asked=asked,
         kind=kind,
         plan=plan,
         refusal=None,
@@ -167,7 +166,7 @@ def _adr_folder(request: Request, decisions: Decisions, memory: Memory) -> Path 
     """What replaces an ADR is filed beside it, unless the user said not to."""
     library = decisions.library
     if memory.replaces_adr and request.adr is not False and (path := library.inside(memory.supersedes)):
-        filed = library.inside(library.read(path).link("adr") or memory.supersedes)
+        filed = library.inside(library.read(path).front.adr or memory.supersedes)
         if filed and library.adr_at(filed):
             check_writable(filed)
             return filed.parent.parent if filed.name.lower() in ("readme.md", "index.md") else filed.parent
@@ -182,7 +181,7 @@ def _overwritten(
     old = None
     with suppress(BadInput):
         old = decisions.library.read(destination.path)
-    decided = old if old and (old.status != "proposed" or old.rows("signoffs")) else None
+    decided = old if old and (old.status != "proposed" or old.front.signoffs) else None
     if not by_server:
         if decided:
             yield say(
@@ -190,7 +189,7 @@ def _overwritten(
                 " {supersedes} would keep them.",
                 name=decided.name,
                 status=decided.status,
-                record=f", and {decided.link('adr')} is marked as deprecated" if decided.link("adr") else "",
+                record=f", and {decided.front.adr} is marked as deprecated" if decided.front.adr else "",
             )
     elif decided:  # a server is resuming a terminal's run, and they may have signed since it began
         raise BadInput(

@@ -1,33 +1,35 @@
 """From what was said to a record."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from councilkit.calls.journal import Journal
 from councilkit.debate.floor import Floor
 from councilkit.debate.outcome import conclude
-from councilkit.engine import relay
+from councilkit.engine import relay, routing
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.brief import Brief
-from councilkit.model.debate import Quote, Verdict
+from councilkit.model.debate import Quote, Round, Speech, Verdict
 from councilkit.model.exploring import Found
 from councilkit.model.modes import MODES
 from councilkit.model.record import Record
 from councilkit.model.seat import ZERO
 from councilkit.model.source import Image, Source
 from councilkit.packets import render
-from councilkit.packets.continuing import earlier_cost
-from councilkit.support.files import real
+from councilkit.packets.handover import Handover, Lookup, WebResult, as_section
+from councilkit.support.files import real, typed_path
 from councilkit.support.messages import worded
 from councilkit.support.programs import git_line
 from councilkit.support.text import listed
 
 
-def make_record(planned: PlannedRun, floor: Floor, journal: Journal) -> Record:
+def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Sequence[Speech]) -> Record:
+    """`late` has the relay replies that were corrected too late to count."""
     outcome, brief = conclude(floor, MODES[planned.plan.mode]), floor.brief
     plan, verdict, root = planned.plan, outcome.verdict, planned.decisions.library.root
     earlier, destination = brief.earlier, planned.destination
@@ -35,6 +37,9 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal) -> Record:
     caveats = dict.fromkeys(seat.model.caveat for seat in plan.seats if seat.model.caveat)
     caveats |= dict.fromkeys(relay.notice(plan.seats, plan.members))
     degraded = tuple(worded(line, planned.wording) for line in outcome.degraded)
+    totals = outcome.scorecard.totals if outcome.scorecard else {}
+    web = journal.search or list(map(vars, planned.kind.carried.web))
+    kept_scope = planned.kind.rewrites.front.scope if planned.kind.rewrites else ()
     record = Record(
         **vars(replace(outcome, degraded=degraded, notes=(*outcome.notes, *caveats))),
         run=journal.id,
@@ -50,7 +55,7 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal) -> Record:
         context=_context(brief, outcome.quotes, journal),
         owner_context=next((source.text for source in brief.sources if source.kind == "note"), ""),
         prior=plan.prior,
-        searched=tuple({"title": row["title"], "url": row["url"]} for row in journal.search or ()),
+        searched=tuple({"title": row["title"], "url": row["url"]} for row in web),
         warnings=(
             *(w for w in plan.warnings if w not in caveats and w not in planned.hints),
             *(f"Left out: {why}." for why in brief.left_out),
@@ -58,22 +63,65 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal) -> Record:
         commit=git_line(root, "rev-parse", "--verify", "--quiet", "HEAD") if (root / ".git").exists() else None,
         revisit=date.today() + timedelta(days=days) if days else None,
         tripwires=verdict.tripwires if verdict else (),
+        asked=routing.to_record(planned.request, plan, _explored_folder(planned)),
         language=brief.language,
         current=brief.current,
-        scope=tuple(listed(planned.request.scope)) or _proposed_scope(verdict),
-        criteria={"weights": brief.criteria, "totals": outcome.scorecard.totals} if outcome.scorecard else None,
+        scope=tuple(listed(planned.request.scope) or kept_scope or _proposed_scope(verdict)),
+        criteria={"weights": brief.criteria, "totals": totals} if brief.criteria else None,
         explored=tuple(_explored(found) for served in brief.served for found in served),
         relay=tuple(
             {"role": seat.role, "declared": seat.model.id} for seat in plan.seats if seat.route.transport.by_relay
         ),
         answers=tuple({"question": asked, "answer": answer} for asked, answer in (earlier.answers if earlier else ())),
         earlier_decision=earlier.decision if earlier else None,
-        earlier_cost_usd=earlier_cost(planned.kind.rewrites) if planned.kind.rewrites else ZERO,
+        earlier_cost_usd=Decimal(str(planned.kind.rewrites.front.cost_usd or 0)) if planned.kind.rewrites else ZERO,
         follows=planned.memory.follows,
         supersedes=planned.memory.supersedes,
     )
     record = render.scrubbed(record, planned.guard.mask)
-    return replace(record, markdown=render.render(record, _way_to(root, destination.path if destination else None)))
+    handover = render.scrubbed(_handover(record, brief, web, planned.kind.carried.lookups), planned.guard.mask)
+    if late:
+        kept = Round(phase="late corrections", speeches=tuple(late), voted=False)
+        record = replace(record, rounds=(*record.rounds, render.scrubbed(kept, planned.guard.mask)))
+    markdown = render.render(record, _way_to(root, destination.path if destination else None))
+    return replace(record, markdown=markdown + as_section(handover))
+
+
+def _explored_folder(planned: PlannedRun) -> str | None:
+    """The folder that exploring was kept to. The path of one outside the repository is private."""
+    request, root = planned.request, planned.decisions.library.root
+    if request.explore_in is None:
+        return planned.kind.earlier.explore_in if planned.kind.rewrites else None
+    folder = real(typed_path(request.explore_in, request.cwd))
+    return folder.relative_to(root).as_posix() if folder.is_relative_to(root) else ".."
+
+
+def _handover(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], carried: Sequence[Lookup]) -> Handover:
+    positions = []
+    for seat in record.seats:
+        own = [speech for heard in record.rounds for speech in heard.speeches if speech.role == seat.role]
+        for last in ([speech for speech in own if speech.ballot] or own)[-1:]:
+            ballot = last.ballot and replace(last.ballot, option=seat.final or last.ballot.option, quotes=(), scores={})
+            positions.append(Speech(role=seat.role, prose=last.prose, ballot=ballot, cut=last.cut))
+    lookups = [
+        Lookup(
+            request=found.request,
+            asked_by=found.asked_by,
+            listing=found.listing,
+            files=tuple(dict.fromkeys(hit.path or hit.name for hit in found.excerpts)),
+        )
+        for served in brief.served[1 if carried else 0 :]
+        for found in served
+        if found.listing
+    ]
+    return Handover(
+        context=record.owner_context,
+        web=tuple(WebResult(title=row["title"], url=row["url"], excerpt=row["excerpt"]) for row in web),
+        lookups=(*carried, *lookups),
+        positions=tuple(positions),
+        recommendation=record.recommendation if record.chair else "",
+        questions=record.open_questions,
+    )
 
 
 def _way_to(root: Path, packet: Path | None) -> str | None:
@@ -103,7 +151,12 @@ def _context(brief: Brief, quotes: Sequence[Quote], journal: Journal) -> tuple[d
     evidence += [(image, ()) for image in brief.images]
     evidence += [(each.file, each.asked_by) for each in found if each.file]
     # A search's hit is evidence once somebody quotes it.
-    hits = {hit.path: (hit, each.asked_by) for each in found for hit in each.excerpts if _is_quoted(hit, quotes)}
+    hits = {
+        hit.path: (hit, each.asked_by)
+        for each in found
+        for hit in each.excerpts
+        if _is_quoted(hit, quotes) and hit.kind != "search"
+    }
     evidence += [hit for path, hit in hits.items() if path not in {source.path for source, _ in evidence}]
     entries = []
     for source, asked_by in evidence:

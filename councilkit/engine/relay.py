@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from councilkit.debate.prompts import render
 from councilkit.engine import pending
 from councilkit.model.brief import Brief
 from councilkit.model.call import CallResult, Charge, Event, OnEvent
+from councilkit.model.debate import Speech
 from councilkit.model.plan import Prompt
+from councilkit.model.request import Request
 from councilkit.model.seat import RELAY, UNDECLARED, ZERO, Seat, Usage, makers
 from councilkit.model.tokens import tokens
 from councilkit.secrets.guard import Guard
@@ -34,6 +37,7 @@ class WaitingSeat:
     prompt: Path
     reply: Path
     problem: str = ""  # with the reply that is there
+    earlier_reply: str = field(default="", repr=False)  # what it answered before the brief changed
 
     @property
     def role(self) -> str:
@@ -45,12 +49,15 @@ class WaitingSeat:
 
     def to_json(self) -> dict[str, str]:
         paths = {"role": self.role, "phase": self.phase, "prompt": str(self.prompt), "reply": str(self.reply)}
-        return paths | ({"problem": self.problem} if self.problem else {})
+        return paths | self._remarks()
 
     def as_text(self) -> dict[str, str]:
         """For a caller that cannot open our files."""
         about = {"role": self.role, "phase": self.phase, "declared": self.seat.model.id, "form": self.asked.form}
-        return about | {"prompt": self.text} | ({"problem": self.problem} if self.problem else {})
+        return about | {"prompt": self.text} | self._remarks()
+
+    def _remarks(self) -> dict[str, str]:
+        return {name: text for name, text in (("problem", self.problem), ("earlier_reply", self.earlier_reply)) if text}
 
     def read(self, text: str, *, from_person: bool = False) -> str:
         """The reply as the debate takes it, or BadInput with what is wrong."""
@@ -78,7 +85,11 @@ class Waiting(CouncilError):
 
 
 class Relay:
-    def __init__(self, journal: Journal, guard: Guard, emit: OnEvent) -> None:
+    def __init__(self, journal: Journal, guard: Guard, emit: OnEvent, request: Request) -> None:
+        self.late: list[Speech] = []  # corrections that came after other seats had been shown the reply
+        self.notes: list[str] = []  # one for each of those
+        self._request = request
+        self._open_phases = {seat["phase"] for seat in journal.waiting}  # nobody has been shown their replies yet
         self._journal = journal
         self._guard = guard
         self._emit = emit
@@ -89,22 +100,48 @@ class Relay:
     def ask(self, seat: Seat, prompt: Prompt, brief: Brief) -> CallResult:
         """Raises Waiting until there is a reply that can be read."""
         key = call_key(seat, prompt)
-        if saved := self._journal.results.get(key):
-            self._tell("reused", seat, prompt)
-            return saved
-        waiting = self._put(seat, prompt, brief, key)
+        saved, waiting = self._journal.results.get(key), self._put(seat, prompt, brief, key)
+        written = text = None
         try:
-            if written := _written(waiting.reply):
-                return self._take(seat, prompt, key, self._guard.mask(waiting.read(written)))
+            written = _written(waiting.reply)
+            text = written and self._guard.mask(waiting.read(written))
         except BadInput as error:
             waiting.problem = self._guard.mask(one_line(error.cause, 500))
+        changed = bool(saved and (waiting.problem or (text and text != saved.text)))
+        if saved and not (changed and prompt.phase in self._open_phases):
+            if changed and written:
+                self._keep_late(seat, prompt, written)
+            self._tell("reused", seat, prompt)
+            return saved
+        if text:
+            return self._take(seat, prompt, key, text)
+        if not waiting.problem:
+            waiting.earlier_reply = self._guard.mask(self._earlier_reply(waiting.reply))
         self._waiting.append(waiting)
         self._tell("waiting", seat, prompt, waiting.problem)
         raise Waiting
 
+    def _keep_late(self, seat: Seat, prompt: Prompt, written: str) -> None:
+        self.late.append(Speech(role=seat.role, prose=plain(written)))
+        self.notes.append(
+            f"The {seat.role} changed its reply in the {prompt.phase} after other seats had been shown it. The first"
+            " reply counts, and the packet's appendix keeps the new one."
+        )
+        self._emit(Event(kind="note", text=self.notes[-1]))
+
+    def _earlier_reply(self, reply: Path) -> str:
+        """This seat's newest reply in this phase, in any unfinished run of the same question."""
+        pattern = f"*/{reply.parent.name}/{reply.name.partition('.')[0]}.*.reply.md"
+        with suppress(OSError, BadInput):  # another process may finish its run meanwhile
+            for file in sorted(self._folder.parent.glob(pattern), key=lambda file: -file.stat().st_mtime_ns):
+                other = pending.kept_request(file.parent.parent.name)
+                if other and _question(other) == _question(self._request):
+                    return plain(_written(file) or "").strip()
+        return ""
+
     def stop(self) -> Waiting:
         """For the whole phase, once each of its seats has been asked."""
-        self._journal.waits_for([waiting.to_json() for waiting in self._waiting])
+        self._journal.waits_for([replace(waiting, earlier_reply="").to_json() for waiting in self._waiting])
         known = {key[:8] for key in (*self._journal.results, *self._taken)}
         known |= {each.reply.name.split(".")[1] for each in self._waiting}
         for file in sorted(self._folder.glob("*/*.*.reply.md")):
@@ -149,6 +186,10 @@ class Relay:
 
     def _tell(self, kind: Any, seat: Seat, prompt: Prompt, text: str = "", size: int = 0) -> None:
         self._emit(Event.of(kind, seat, prompt, text, size, self._journal.spent))
+
+
+def _question(request: Request) -> tuple[object, ...]:
+    return request.cwd, request.topic, str(request.continues), request.review_base
 
 
 def _file_name(words: str) -> str:

@@ -9,11 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from councilkit.briefing.diff import renamed_files
 from councilkit.briefing.sources import as_evidence
+from councilkit.debate.prompts import render
 from councilkit.decisions import evidence
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.snapshot import Snapshot, commit_of, require_git
 from councilkit.model.source import Attachment
-from councilkit.packets.continuing import owner_context
+from councilkit.packets.handover import read_handover
 from councilkit.packets.packet import Packet
 from councilkit.repository.sending import SendRules
 from councilkit.support.errors import BadInput
@@ -119,7 +120,7 @@ def from_packets(decisions: Decisions, trees: Path | None) -> tuple[list[Case], 
 
 def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Case:
     root, front = decisions.library.root, packet.front
-    named = front.options or [vote for seat in front.seats for vote in (seat.first, seat.final)]
+    named: Sequence[str | None] = front.options or [vote for seat in front.seats for vote in (seat.first, seat.final)]
     offered = (name for name in (*named, front.decision, packet.choice) if name is not None)
     options = list({fold(name): name for name in offered}.values())
     if packet.choice is None or len(options) < 2:
@@ -137,7 +138,7 @@ def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Ca
         topic=front.topic or packet.title,
         options=options,
         answer=packet.choice,
-        context=owner_context(packet),
+        context=render("answered", context=read_handover(packet).context, answers=front.answers),
         attachments=list(_evidence_then(packet, then, decisions)),
         folder=tree or root,
         repo=tree,

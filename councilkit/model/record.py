@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
+from councilkit.model.asked import Asked
 from councilkit.model.call import Charge
 from councilkit.model.debate import Outcome, Tripwire
 from councilkit.model.own_files import PACKET_FORMAT
@@ -38,6 +39,7 @@ class Record(Outcome):
     commit: str | None
     revisit: datetime.date | None
     tripwires: tuple[Tripwire, ...]
+    asked: Asked = field(default_factory=Asked)
     language: str = ""
     current: str = ""
     scope: tuple[str, ...] = ()

@@ -11,14 +11,14 @@ from councilkit.model.exploring import MAX_EXPLORE_ROUNDS, ROUNDS, TOKENS
 from councilkit.model.modes import MODE_CHOICES
 from councilkit.model.source import Attachment
 
-Kind = Literal["text", "texts", "paths", "pairs", "switch", "count", "amount", "uploads"]
+ValueKind = Literal["text", "texts", "paths", "pairs", "switch", "count", "amount", "uploads"]
 Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
 class RequestOption:
     group: str
-    kind: Kind
+    kind: ValueKind
     placeholder: str  # for its value, in the help
     help: str
     choices: Sequence[str] = ()
@@ -90,6 +90,9 @@ class Request:
     )
     answers: Sequence[str] = _resolved(
         (), EVIDENCE, "texts", "TEXT", "the owner's answers to its open questions, in order", withheld=["terminal"]
+    )
+    questions: Sequence[str] = _resolved(
+        (), EVIDENCE, "texts", "TEXT", "the question that each answer is to", withheld=["terminal", "mcp"]
     )
     no_prior: bool = _option(False, EVIDENCE, "switch", "", "leave out the repository's accepted decisions")
     allow_secrets: bool = _resolved(
@@ -178,7 +181,7 @@ class Request:
 
     def part(self, kind: type[Part], **instead: Any) -> Part:
         """What one step needs of it: a dataclass whose fields have the same names as ours."""
-        return kind(**{name: getattr(self, name, None) for name in kind.__annotations__} | instead)
+        return kind(**{name: getattr(self, name) for name in kind.__annotations__ if name not in instead} | instead)
 
 
 OPTIONS: dict[str, RequestOption] = {item.name: item.metadata["option"] for item in fields(Request) if item.metadata}

@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from textwrap import shorten
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from jinja2 import Environment
@@ -20,6 +20,7 @@ from councilkit.support.jsonable import jsonable
 from councilkit.support.templates import environment
 from councilkit.support.text import count, one_line, plain, tallied, usd
 
+Data = TypeVar("Data")
 LONG_TITLE = 80
 LONG_RECOMMENDATION = 4000  # characters: with the rest, about two pages
 _ALWAYS = ["format", "status", "date", "goal", "topic", "mode", "tier", "decision", "vote", "seats", "chair"]
@@ -83,8 +84,8 @@ def page(template: str, /, **values: Any) -> str:
     return _templates().get_template(f"{template}.j2").render(**values).strip() + "\n"
 
 
-def scrubbed(record: Record, mask: Callable[[str], str]) -> Record:
-    """The record with no secret and no home path in any of its text."""
+def scrubbed(record: Data, mask: Callable[[str], str]) -> Data:
+    """A record, or other data for a packet, with no secret and no home path in any of its text."""
     home = str(Path.home())
     at_home = re.compile(rf"(?<![\w.-]){re.escape(home)}(?![\w-])") if len(home) > 1 else None
 
@@ -101,7 +102,7 @@ def scrubbed(record: Record, mask: Callable[[str], str]) -> Record:
             return {walk(key): walk(item) for key, item in value.items()}
         return tuple(map(walk, value)) if isinstance(value, tuple) else value
 
-    result: Record = walk(record)
+    result: Data = walk(record)
     return result
 
 
@@ -131,6 +132,7 @@ def front_matter(record: Record) -> dict[str, Any]:
         "quotes": [{"path": quote.path, "text": quote.text} for quote in record.quotes if quote.path],
         "commit": record.commit,
         "run": record.run,
+        "asked": {key: value for key, value in jsonable(record.asked).items() if value or isinstance(value, float)},
         "follows": record.follows,
         "supersedes": record.supersedes,
     }

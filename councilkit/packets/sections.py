@@ -30,6 +30,10 @@ def sections(body: str) -> list[Section]:
     return found
 
 
+def text_under(parts: list[Section], title: str) -> str:
+    return next((part.text for part in parts if part.title == title), "")
+
+
 def joined(parts: list[Section]) -> str:
     """A heading that repeats gets a number, so that each can be linked to."""
     seen, text = Counter[str](), []
@@ -40,6 +44,6 @@ def joined(parts: list[Section]) -> str:
             seen[part.title] += 1
             title = f"{part.title} ({seen[part.title]})"
         seen[title] = seen[title] or 1
-        text.append(str(Section(part.level, title, part.text.rstrip("\n") + "\n\n" * bool(part.text.strip()))))
-        text[-1] += "\n" * (bool(part.level) and not part.text.strip())
+        text.append(str(Section(part.level, title, part.text.rstrip("\n") + ("\n\n" if part.text.strip() else ""))))
+        text[-1] += "\n" if part.level and not part.text.strip() else ""
     return "".join(text).rstrip("\n") + "\n"

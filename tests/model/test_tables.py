@@ -19,8 +19,8 @@ from councilkit.surfaces.web.bodies import Question
 
 ON_THE_SERVER = {"keys", "backend", "gateway_url", "gateway_token", "gateway_agent", "allow_unpriced", "out", "force"}
 WITHHELD = {
-    "terminal": {"attachments", "continues", "answers"},
-    "mcp": ON_THE_SERVER,
+    "terminal": {"attachments", "continues", "answers", "questions"},
+    "mcp": ON_THE_SERVER | {"questions"},
     "rest": ON_THE_SERVER | {"allow_secrets", "repo_access"},
 }
 MCP_NAMES = {"question": "topic", "reasoning_effort": "effort", "files": "context_files", "documents": "attachments"}

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from councilkit.decisions.decisions import front_matter
 from councilkit.engine import history
-from councilkit.packets.continuing import open_questions
+from councilkit.packets.handover import open_questions
 from councilkit.packets.packet import Packet
 from councilkit.server.engine import ServerEngine
 from councilkit.setup.status import Status

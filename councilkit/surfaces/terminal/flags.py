@@ -194,7 +194,7 @@ def to_request(args: Namespace, cwd: Path) -> Request:
         return Request(**given, write_packet=False, needs_goal=False, command=_to_finish(args.words), cwd=cwd)
     return Request(
         **given,
-        write_packet=args.command == "continue" or not (asking or args.stdout),
+        write_packet=not (asking or args.stdout),
         needs_goal=not asking,
         default_mode="auto" if asking else "debate",
         command=_to_finish(args.words),

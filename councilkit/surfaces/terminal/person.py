@@ -15,7 +15,7 @@ from councilkit.engine.continuing import open_proposed
 from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.model.request import Request
 from councilkit.model.seat import RELAY
-from councilkit.packets.continuing import open_questions
+from councilkit.packets.handover import open_questions
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text, write_atomically
@@ -87,7 +87,7 @@ def _answer(seat: WaitingSeat, guard: Guard) -> bool:
 def _edited(draft: Path, seat: WaitingSeat) -> str:
     """The draft stays until the run ends, so that nothing typed is lost."""
     if not draft.exists():
-        write_atomically(draft, f"\n\n{_CUT}\n\n{seat.text}", replace=True)
+        write_atomically(draft, f"{seat.earlier_reply}\n\n{_CUT}\n\n{seat.text}", replace=True)
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
     try:
         subprocess.run([*shlex.split(editor, posix=os.name != "nt"), draft], env=child_environment(), check=False)

@@ -142,7 +142,7 @@ def hold(engine: Engine, planned: PlannedRun, args: Namespace, review: Review | 
             if review:
                 review.show(record)
             else:
-                show_result(record, planned.asked, args)
+                show_result(record, planned.kind.given, args)
 
         return asyncio.run(engine.execute(planned, on_event, show))
 
@@ -163,6 +163,9 @@ def show_waiting(waiting: Waiting, args: Namespace) -> None:
     for seat in waiting.waiting:
         if seat.problem:
             err(f"The reply of the {seat.role} cannot be read, and was left as it is. {seat.problem}")
+        elif seat.earlier_reply:
+            err(f"The {seat.role} answered this before the brief changed. If it still holds, send it again:")
+            err(textwrap.indent(seat.earlier_reply, "  "))
     if args.json:
         out_json(waiting.to_json())
     else:

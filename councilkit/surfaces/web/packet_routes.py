@@ -17,7 +17,7 @@ from councilkit.decisions.evidence import due
 from councilkit.decisions.signing import sign, version_of
 from councilkit.engine import history
 from councilkit.engine.memory import diff_since
-from councilkit.packets.continuing import open_questions
+from councilkit.packets.handover import open_questions
 from councilkit.packets.packet import STATUSES, Packet
 from councilkit.secrets.own_keys import own_guard
 from councilkit.server.limits import ServerLimits

@@ -1,0 +1,115 @@
+"""Keeping what a packet holds to the route that it took, when another run goes on from it.
+
+A packet comes with the repository, so it never supplies an address. It can only choose the gateway that the user
+has set up, or stop the run until the user names a route.
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import TypeAdapter, ValidationError
+
+from councilkit.calls import journal
+from councilkit.model.asked import Asked
+from councilkit.model.plan import Plan
+from councilkit.model.request import Request
+from councilkit.model.seat import Seat
+from councilkit.packets.packet import Packet
+from councilkit.packets.sections import sections, text_under
+from councilkit.planning.endpoints import GatewayChoice, find_gateway
+from councilkit.support.errors import BadInput
+from councilkit.support.messages import say
+from councilkit.support.text import one_line, role_name
+
+
+def asked_in(packet: Packet) -> Asked:
+    if not packet.front.asked:
+        return _before_it_was_recorded(packet)
+    try:
+        return TypeAdapter(Asked).validate_python(packet.front.asked)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput(f"{packet.name}: `asked.{first['loc'][0]}` in its front matter: {first['msg']}.") from None
+
+
+def _before_it_was_recorded(packet: Packet) -> Asked:
+    """What is certain of an older packet, from this user's history and from the plan's warnings."""
+    brief, about = text_under(sections(packet.body), "The brief"), _run_in_history(packet)
+    asked = Asked(hosts=tuple(about.get("hosts", ())), no_prior="Earlier decisions that the seats" not in brief)
+    if re.search(r"(?i)(?:^| )--(?:backend[ =]gateway|gateway-)", " ".join(about.get("command", ()))):
+        return replace(asked, backend="gateway")
+    direct = ("which is not its default host", "is not provisioned, so", "for want of the maker's own key")
+    return replace(asked, backend="api") if any(warning in brief for warning in direct) else asked
+
+
+def _run_in_history(packet: Packet) -> dict[str, Any]:
+    for path in journal.every_run():
+        with suppress(OSError, BadInput):
+            run = journal.read(path)
+            record = run.ending["record"] if run.ending else {}
+            if (record.get("packet"), record.get("topic")) == (str(packet.path), packet.front.topic):
+                return run.about
+    return {}
+
+
+def to_record(request: Request, plan: Plan, explored: str | None) -> Asked:
+    gateway = find_gateway(request.part(GatewayChoice))
+    return Asked(
+        backend="gateway" if gateway else "api",
+        hosts=tuple(plan.hosts),
+        gateway_agent=gateway.agent if gateway else "",
+        local=all(seat.route.local for seat in plan.seats),
+        no_prior=request.no_prior,
+        explore_in=explored,
+        effort=next((one["value"] for one in plan.origins if one["setting"] == "effort"), request.effort),
+        temperature=None if request.temperature is None else float(request.temperature),
+    )
+
+
+def _names_a_route(request: Request) -> bool:
+    return bool(request.backend or request.gateway_url or request.gateway_token or request.gateway_agent)
+
+
+def by_the_same_gateway(request: Request, asked: Asked, name: str) -> Request:
+    """The request through the gateway that the packet called `name` took, unless it names a route itself."""
+    if _names_a_route(request) or asked.backend == "api":
+        return request
+    through = replace(request, backend="gateway")
+    with suppress(BadInput):  # none is set up
+        gateway = find_gateway(through.part(GatewayChoice))
+        if gateway and urlsplit(gateway.url).netloc in asked.hosts and gateway.agent == asked.gateway_agent:
+            return through
+    if asked.backend is None:
+        return request
+    where = f" at {one_line(', '.join(asked.hosts), 100)}" if asked.hosts else ""
+    agent = f" and its agent {one_line(asked.gateway_agent, 60)}" if asked.gateway_agent else ""
+    raise BadInput(
+        f"{name} went through a gateway{where}{agent}, and that one is not set up here. Nothing was sent.",
+        say("name a gateway with {server.backend} gateway and COUNCIL_GATEWAY_URL"),
+        say("send it straight to the vendors with {server.backend} api"),
+    )
+
+
+def leaving(seats: Sequence[Seat], request: Request) -> list[Seat]:
+    """The seats that send the brief off this machine, unless the request names its own route."""
+    called = [] if _names_a_route(request) else [seat for seat in seats if not seat.route.transport.by_relay]
+    here = (None, "localhost", "127.0.0.1", "::1")
+    return [seat for seat in called if not (seat.route.local and urlsplit(seat.route.url).hostname in here)]
+
+
+def is_chosen(seat: Seat, request: Request) -> bool:
+    return bool(request.tier or request.preset or seat.role in map(role_name, request.assign))
+
+
+def somewhere_new(seat: Seat, why: str, *, model_is_open: bool = True) -> BadInput:
+    remedies = [say("choose the seat with {assign} {role}=MODEL", role=seat.role)] if model_is_open else []
+    return BadInput(
+        f"{why} The {seat.role} would now send it to {seat.route.host or seat.route.label}. Nothing was sent.",
+        *remedies,
+        say("allow that with {server.backend} api"),
+        say("use your gateway with {server.backend} gateway"),
+    )

@@ -1,0 +1,111 @@
+"""The last section of a packet: what `continue` and `eval` need of its debate, as data."""
+
+import html
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+
+from pydantic import TypeAdapter, ValidationError
+
+from councilkit.model.debate import Ballot, Speech
+from councilkit.packets.markdown import inline, literal
+from councilkit.packets.packet import Packet
+from councilkit.packets.render import role_title
+from councilkit.packets.sections import Section, sections, text_under
+from councilkit.support.errors import BadInput
+from councilkit.support.text import one_line
+
+TITLE = "Data for continuing"
+QUESTIONS = "Open questions for the decision owner"
+
+
+@dataclass(kw_only=True)
+class Lookup:
+    """A search or a listing that seats asked of the repository, and what it showed."""
+
+    request: str
+    asked_by: tuple[str, ...]
+    listing: str
+    files: tuple[str, ...] = ()  # those whose lines it holds
+
+
+@dataclass(kw_only=True)
+class WebResult:
+    title: str
+    url: str
+    excerpt: str
+
+
+@dataclass(kw_only=True)
+class Handover:
+    context: str = ""  # the owner's
+    web: tuple[WebResult, ...] = ()
+    lookups: tuple[Lookup, ...] = ()
+    positions: tuple[Speech, ...] = ()  # each member's last
+    recommendation: str = ""
+    questions: tuple[str, ...] = ()
+    from_text: bool = False  # the packet has no such section, so this is what its Markdown still shows
+
+
+@cache
+def _adapter() -> TypeAdapter[Handover]:
+    return TypeAdapter(Handover)
+
+
+def as_section(handover: Handover) -> str:
+    """No line of JSON can close the fence. HTML and links are escaped too, for renderers that ignore fences."""
+    data = _adapter().dump_json(handover, indent=1, exclude_defaults=True).decode()
+    data = data.replace("<", "\\u003c").replace("](", "]\\u0028")
+    return f"\n### {TITLE}\n\n```json\n{data}\n```\n"
+
+
+def read_handover(packet: Packet) -> Handover:
+    parts = sections(packet.body)
+    if not (found := re.search(r"(?ms)^(?:```|~~~)json\n(.*)^(?:```|~~~)", text_under(parts, TITLE))):
+        return _from_text(packet, parts)
+    try:
+        return _adapter().validate_json(found[1])
+    except ValidationError as error:
+        cause = f"{packet.name}: the JSON under '{TITLE}' is damaged ({one_line(error.errors()[0]['msg'], 100)})."
+        raise BadInput(cause, "restore it", "delete that section") from None
+
+
+def open_questions(packet: Packet) -> list[str]:
+    """The chair's, unless a person has edited the list: answers go to the questions that the owner sees."""
+    listed, asked = _listed_questions(sections(packet.body)), read_handover(packet).questions
+    return list(map(one_line, asked)) if listed == [one_line(_plain(inline(one))) for one in asked] else listed
+
+
+def _listed_questions(parts: list[Section]) -> list[str]:
+    items = re.split(r"(?m)^(?:[-*+]|\d+[.)]) +", text_under(parts, QUESTIONS))[1:]
+    return [one_line(_plain(item.partition("\n\n")[0])) for item in items]
+
+
+def _plain(markdown: str) -> str:
+    return html.unescape(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", markdown)).strip()
+
+
+def _from_text(packet: Packet, parts: list[Section]) -> Handover:
+    """For a packet from before this section was written."""
+    context = re.search(r"(?s)\*\*The owner's context:\*\* (.*?)(?:\n\n|\Z)", text_under(parts, "The brief"))
+    return Handover(
+        context=_plain(context[1]) if context else "",
+        positions=tuple(_position(parts, seat.role, seat.final) for seat in packet.front.seats),
+        recommendation=html.unescape(text_under(parts, "Recommendation").strip()),
+        from_text=True,
+    )
+
+
+def _position(parts: list[Section], role: str, vote: str | None) -> Speech:
+    named = re.compile(rf"{re.escape(literal(role_title(role)))}(?:, .*| \(.*)?")
+    own = [part for part in parts if named.fullmatch(part.title)]
+    voted = [part for part in own if "> **Vote:**" in part.text] or [Section(0, "", "")]
+    last = next((part for part in voted if "after the answers" in part.title), voted[-1])  # the newest comes first
+    prose, _, ballot = last.text.rpartition("> **Vote:**")
+    prose = prose.strip() or (own[0].text if own else text_under(parts, "Answer"))
+    said = dict(re.findall(r"(?m)^> \*\*([^*]+):\*\* (.*)", ballot))
+    objection, would_change = said.get("Objection") or said.get("Against the rest", ""), said.get("Would change if", "")
+    speech = Speech(role=role, prose=html.unescape(prose).strip())
+    if vote is None:
+        return speech
+    return replace(speech, ballot=Ballot(option=vote, objection=_plain(objection), would_change=_plain(would_change)))

@@ -1,301 +1,231 @@
-"""Accepting, rejecting and superseding. Only the lines that must change do, and every file is checked first."""
+"""Accepting, rejecting and objecting. Only the lines that must change do, and every file is checked first."""
 
-import re
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from councilkit.decisions import adr, adr_edit, signoffs
-from councilkit.decisions.adr_record import Adr
-from councilkit.decisions.evidence import Evidence
+from councilkit.decisions import adr, signoffs, succession
+from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.library import Library
 from councilkit.decisions.transaction import apply
 from councilkit.model.modes import MODES
-from councilkit.packets import frontmatter
-from councilkit.packets.packet import Packet
+from councilkit.packets import frontmatter, head
+from councilkit.packets.packet import Packet, parse_packet
 from councilkit.packets.render import page
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import BadInput
 from councilkit.support.files import repository_root
+from councilkit.support.jsonable import jsonable
 from councilkit.support.messages import say
-from councilkit.support.text import did_you_mean, fold, unix_lines
+from councilkit.support.text import did_you_mean, fold
 
 USUAL_REVISIT_DAYS = 90
-_DECIDED = r"(?m)^> \*\*(?:(?:Accepted|Rejected)\*\* by|Proposed\.\*\*) [^\r\n]*"
-_SUPERSEDED = r"(?m)^> \*\*Superseded\*\* on [^\r\n]*"
 
 
-def decide(
-    packet: Packet,
-    library: Library,
-    evidence: Evidence,
-    *,
-    status: str,
-    by: str,
-    note: str,
-    option: str | None,
-    scope: list[str] | None,
-    approvals: int = 1,
-) -> list[Path]:
-    """For a packet that was read within `changing`. Returns its file, then the others that were changed."""
+@dataclass
+class Signing:
+    """What a person says of a packet."""
+
+    action: str  # accept, reject or object
+    by: str
+    note: str
+    option: str | None
+    scope: list[str] | None
+
+
+@dataclass
+class Signed:
+    texts: dict[Path, str]  # the new text of each file, the packet's last
+    waiting: signoffs.Approvals | None = None  # an approval that others must join before it changes anything
+
+
+def record(packet: Packet, decisions: Decisions, signing: Signing) -> Signed:
+    """Write it down, for a packet that was read within `changing`."""
     assert packet.path
-    _check_place(packet.path, library)
-    if successor := standing_successor(packet, library):
+    library = decisions.library
+    # A packet's paths start at its own repository's root; from another they would name the wrong files.
+    if (home := repository_root(packet.path.parent)) != library.root and (home / ".git").exists():
+        raise BadInput(f"{packet.path.name} belongs to the repository at {home}. Run this command there.")
+    if signing.action != "object" and (successor := succession.standing_successor(packet, library)):
         raise BadInput(f"{packet.name} is superseded by {successor.name}. Reject that one first.")
-    today, accepting = date.today(), status == "accepted"
-    choice = _choice(packet, option) if accepting else None
 
     editor = frontmatter.Editor(packet.text, packet.name)
-    meant = choice or (accepting and packet.front.get("decision")) or None
-    meant = None if meant is None else str(meant)
-    # With several approvers, what they agree on includes the scope.
-    rescopes = approvals > 1 and scope and scope != packet.rows("scope")
-    terms = {"scope": scope} if rescopes else {}
-    signed = signoffs.add(packet, editor, "accept" if accepting else "reject", by, meant, note, **terms)
-    if note:
-        editor.append("notes", packet.rows("notes"), {"date": today, "by": by, "note": note})
-    is_renewal = packet.status == "accepted" and meant == packet.choice and not rescopes
-    backing = signoffs.backers(signed, meant, scope if rescopes and packet.stands else None)
-    lacking = approvals - len(backing) if accepting and not is_renewal else 0
-    if scope and not (lacking > 0 and packet.stands):
-        editor.set("scope", scope)
-    if lacking > 0:
-        _write(
-            {
-                packet.path: signoffs.shown(
-                    editor.text, signed, editor.newline, still_needed=0 if packet.stands else lacking
-                )
-            },
-            library,
-        )
-        return [packet.path]
-
-    editor.set("status", status)
-    editor.remove("superseded_by")
-    if choice:
-        editor.set("accepted_option", choice)
-    else:
-        editor.remove("accepted_option")
-    editor.set("decided_on", today)
-    editor.set("decided_by", by)
-    if accepting and packet.status == "accepted":
-        _renew(packet, editor, evidence, today)
-    if accepting and (followed := _moved(packet, "follows", library)):
-        editor.set("follows", followed.name)
-
-    updates: dict[Path, str] = {}
-    replaces = link = ""
-    if accepting and (old := _predecessor(packet, library)):
-        assert old.path
-        editor.set("supersedes", old.name)
-        replaces, link = old.path.stem, adr.link(packet.path, old.path)
-        if isinstance(old, Adr) and old.status != "superseded":
-            editor.set("superseded_was", adr_edit.status_words(old.read))
-        updates |= _supersede(old, packet, library, today)
-    elif not accepting and packet.stands:
-        updates |= reinstate(packet, library)
-    updates |= adr.follow(packet, library, status, by=by, option=choice)
-    banner = page(
-        "status",
-        status=status,
-        by=by,
-        today=today,
-        note=note,
-        option=choice,
-        decision=packet.front.get("decision"),
-        replaces=replaces,
-        link=link,
+    signed = {"accept": _accept, "reject": _reject, "object": _object}[signing.action](
+        packet, editor, decisions, signing
     )
-    text = _with_banner(editor, banner, replacing=_DECIDED, dropping=_SUPERSEDED)
-    updates[packet.path] = signoffs.shown(text, signed, editor.newline)
-    _write(updates, library)
-    return list(reversed(updates))
-
-
-def record_objection(
-    packet: Packet, library: Library, *, by: str, note: str, option: str | None, approvals: int = 1
-) -> list[Path]:
-    """It changes no status: only accepting and rejecting do."""
-    assert packet.path
-    _check_place(packet.path, library)
-    editor = frontmatter.Editor(packet.text, packet.name)
-    preferred = None if option is None else _choice(packet, option) or str(packet.front.get("decision"))
-    signed = signoffs.add(packet, editor, "object", by, preferred, note)
-    options = [row.get("option") for row in signed if row.get("action") == "accept"]
-    lacking = approvals - len(signoffs.backers(signed, options[-1])) if options and packet.status == "proposed" else 0
-    _write({packet.path: signoffs.shown(editor.text, signed, editor.newline, still_needed=lacking)}, library)
-    return [packet.path]
-
-
-def standing_successor(packet: Packet, library: Library) -> Packet | None:
-    """The accepted packet that has taken this one's place."""
-    if packet.status != "superseded":
-        return None
-    successor = linked(packet, "superseded_by", library)
-    if successor is None:  # it may have been renamed
-        successor = next((other for other in _standing(library) if other.link("supersedes") == packet.name), None)
-    return successor if successor and successor.stands else None
-
-
-def _standing(library: Library) -> list[Packet]:
-    return [packet for packet in library.all()[0] if packet.stands]
-
-
-def _check_place(path: Path, library: Library) -> None:
-    """A packet's paths start at its own repository's root; from another they would name the wrong files."""
-    home = repository_root(path.parent)
-    if home != library.root and (home / ".git").exists():
-        raise BadInput(f"{path.name} belongs to the repository at {home}. Run this command there.")
-
-
-def _write(updates: dict[Path, str], library: Library) -> None:
-    """The packet comes last, so that even with no note of a crash the same command finishes the job."""
-    for path in updates:
+    after = parse_packet(editor.text, packet.name)
+    text, rows = editor.text, after.front.signoffs
+    if after.status == "proposed":
+        leading = signoffs.pending(after)
+        text = head.with_approvals(text, packet.front, len(leading.by) if leading else 0, decisions.approvals)
+    if len(rows) > 1 or signing.action == "object" or signed.waiting:
+        text = head.with_signoffs(text, rows, len(rows) - len(packet.front.signoffs))
+    # The packet comes last, so that even with no note of a crash the same command finishes the job.
+    signed.texts[packet.path] = text
+    for path in signed.texts:
         check_writable(path)
     try:
-        apply(library.root, updates)
+        apply(library.root, signed.texts)
     except OSError as error:
         raise BadInput(f"{library.name_of(Path(error.filename))} cannot be written: {error.strerror}.") from None
+    return signed
 
 
-def _choice(packet: Packet, typed: str | None) -> str | None:
+def _object(packet: Packet, editor: frontmatter.Editor, decisions: Decisions, signing: Signing) -> Signed:
+    preferred = None if signing.option is None else _own_option(packet, signing.option) or packet.front.decision
+    _add_signoff(packet, editor, signing, option=preferred)
+    return Signed({})
+
+
+def _reject(packet: Packet, editor: frontmatter.Editor, decisions: Decisions, signing: Signing) -> Signed:
+    _add_signoff(packet, editor, signing, option=None)
+    texts = succession.reinstate(packet, decisions.library) if packet.stands else {}
+    return Signed(texts | _set_status(packet, editor, decisions.library, signing, "rejected", None, {}))
+
+
+def _accept(packet: Packet, editor: frontmatter.Editor, decisions: Decisions, signing: Signing) -> Signed:
+    library, own_option = decisions.library, _own_option(packet, signing.option)
+    option = own_option or packet.front.decision
+    replaced, amended = succession.target_of(packet, "supersedes", library), _amended(packet, library)
+    scope = signing.scope or packet.front.scope
+    if not (scope or packet.stands) and (earlier := replaced or amended):
+        theirs, own = decisions.as_decisions([earlier, packet])
+        scope = succession.inherited_scope(theirs, own.scope)
+
+    waiting = None
+    if decisions.approvals > 1:
+        waiting = _approve(packet, editor, signing, option, scope, decisions.approvals)
+    else:
+        _add_signoff(packet, editor, signing, option=option)
+    if scope != packet.front.scope and not (waiting and packet.stands):
+        editor.set("scope", scope)
+    if waiting:
+        return Signed({}, waiting)
+
+    texts, links = dict[Path, str](), dict[str, Packet]()
+    if packet.status == "accepted":
+        _renew(packet, editor, decisions)
+    with suppress(BadInput):  # that one is broken, which `check` reports
+        if followed := succession.linked(packet, packet.front.follows, library):
+            editor.set("follows", followed.name)  # it may have moved
+    if replaced:
+        if replaced.status != "superseded":
+            editor.set("superseded_was", succession.status_to_restore(replaced))
+        texts, links["supersedes"] = succession.supersede(replaced, packet, library), replaced
+        theirs_too = succession.linked(replaced, replaced.front.amends, library)  # an amendment's successor is one
+        amended = amended or (theirs_too if theirs_too and theirs_too.status == "accepted" else None)
+    if amended:
+        texts, links["amends"] = texts | succession.amend(amended, packet, library), amended
+    for key, other in links.items():
+        editor.set(key, other.name)
+    return Signed(texts | _set_status(packet, editor, library, signing, "accepted", own_option, links))
+
+
+def _amended(packet: Packet, library: Library) -> Packet | None:
+    amended = succession.target_of(packet, "amends", library)
+    if amended and amended.status != "accepted":
+        raise BadInput(
+            f"{packet.name} amends {amended.name}, which is {amended.status}."
+            " Name an accepted decision in its `amends` line, or remove the line."
+        )
+    if amended and amended.name == packet.front.supersedes:
+        raise BadInput(f"{packet.name} both amends and supersedes {amended.name}. Remove one of the two lines.")
+    return amended
+
+
+def _approve(
+    packet: Packet, editor: frontmatter.Editor, signing: Signing, option: str | None, scope: list[str], needed: int
+) -> signoffs.Approvals | None:
+    """Add one of several approvals. Returns those that agree with it, if they are still too few."""
+    front = packet.front
+    if scope != front.scope:  # an approval that names no scope was of the one that is about to change
+        unnamed = [row for row in signoffs.last_words(packet) if row.action == "accept" and row.scope is None]
+        editor.set_in_items("signoffs", {row.at: {"scope": front.scope} for row in unnamed})
+    _add_signoff(packet, editor, signing, option=option, verdict=signoffs.verdict_mark(packet), scope=scope)
+    groups = signoffs.approvals(parse_packet(editor.text, packet.name))
+    agreeing = next(group for group in groups if group.is_of(option, scope))
+    is_renewal = packet.status == "accepted" and agreeing.is_of(packet.choice, front.scope)
+    return None if is_renewal or len(agreeing.by) >= needed else agreeing
+
+
+def _add_signoff(
+    packet: Packet, editor: frontmatter.Editor, signing: Signing, option: str | None, **terms: Any
+) -> None:
+    front, today = packet.front, date.today()
+    # `decided_by` is about to be replaced. An early release, or a person, may have written it without a sign-off.
+    if front.decided_by and packet.status != "proposed" and all(row.by != front.decided_by for row in front.signoffs):
+        action, chosen = ("reject", None) if packet.status == "rejected" else ("accept", packet.choice)
+        day = frontmatter.as_date(front.decided_on)
+        editor.append("signoffs", {"date": day, "by": front.decided_by, "action": action, "option": chosen, "note": ""})
+    row = {"date": today, "by": signing.by, "action": signing.action, "option": option, "note": signing.note, **terms}
+    if frontmatter.as_list(editor.get("signoffs"))[-1:] != [jsonable(row)]:  # the same command again says nothing new
+        editor.append("signoffs", row)
+        if signing.note and signing.action != "object":
+            editor.append("notes", {"date": today, "by": signing.by, "note": signing.note})
+
+
+def _set_status(
+    packet: Packet,
+    editor: frontmatter.Editor,
+    library: Library,
+    signing: Signing,
+    status: str,
+    own_option: str | None,
+    links: dict[str, Packet],
+) -> dict[Path, str]:
+    """In the front matter and under the title. Returns the packet's ADR with the same status."""
+    assert packet.path
+    editor.set("status", status)
+    editor.remove("superseded_by")
+    if own_option:
+        editor.set("accepted_option", own_option)
+    else:
+        editor.remove("accepted_option")
+    editor.set("decided_on", date.today())
+    editor.set("decided_by", signing.by)
+    line = page(
+        "status",
+        status=status,
+        by=signing.by,
+        today=date.today(),
+        note=signing.note,
+        option=own_option,
+        decision=packet.front.decision,
+        links=[(verb, old.path.stem, adr.link(packet.path, old.path)) for verb, old in links.items() if old.path],
+    )
+    editor.text = head.with_successor(head.with_status(editor.text, packet.front, line), "")
+    return adr.follow(packet, library, status, by=signing.by, option=own_option)
+
+
+def _own_option(packet: Packet, typed: str | None) -> str | None:
     """The owner's option, where it is not the chair's. Accepting again keeps the one chosen before."""
-    decision = packet.front.get("decision")
+    front = packet.front
     if typed is None:
-        if packet.choice is None and not ((mode := MODES.get(str(packet.front.get("mode")))) and mode.alone):
+        if packet.choice is None and not ((mode := MODES.get(front.mode)) and mode.alone):
             remedy = say("name the one that you accept with {option}")
             raise BadInput(f"{packet.name} records no decision.", remedy, field="option")
-        return packet.choice if packet.front.get("accepted_option") else None
-    given = [str(option) for option in packet.rows("options")]
-    seats = packet.entries("seats")
-    voted = [seat.get(when) for seat in seats for when in ("first", "final")]
-    known = {fold(str(option)): str(option) for option in (*voted, *given, decision) if option is not None}
-    if fold(typed) not in known and (given or not typed):
+        return front.accepted_option
+    voted = [vote for seat in front.seats for vote in (seat.first, seat.final)]
+    known = {fold(option): option for option in (*voted, *front.options, front.decision) if option is not None}
+    if fold(typed) not in known and (front.options or not typed):
         hint = did_you_mean(typed, known.values())
         raise BadInput(f"'{typed}' is not one of this packet's options. {hint}", field="option")
-    return None if decision and fold(typed) == fold(str(decision)) else known.get(fold(typed), typed)
+    return None if front.decision and fold(typed) == fold(front.decision) else known.get(fold(typed), typed)
 
 
-def _renew(packet: Packet, editor: frontmatter.Editor, evidence: Evidence, today: date) -> None:
+def _renew(packet: Packet, editor: frontmatter.Editor, decisions: Decisions) -> None:
     """Accepting again says that the decision holds on today's evidence, for as long again as it first did."""
-    changes = evidence.today(packet)
-    if isinstance(packet.front.get("context"), list):
-        _record_context(editor, packet.rows("context"), changes["context"])
-    if isinstance(packet.front.get("quotes"), list):
-        editor.set_in_items("quotes", changes["quotes"])
-    revisit, since = (frontmatter.as_date(packet.front.get(key)) for key in ("revisit", "date"))
+    front, today = packet.front, date.today()
+    for key, changes in decisions.evidence().today(packet).items():
+        editor.set_in_items(key, changes)
+    revisit, since = frontmatter.as_date(front.revisit), frontmatter.as_date(front.date)
     if revisit is None:
         return
-    days = packet.front.get("revisit_in_days") or (since and (revisit - since).days)
+    days = front.revisit_in_days or (since and (revisit - since).days)
     if not (isinstance(days, int) and 0 < days < 10_000):
         days = USUAL_REVISIT_DAYS
     if revisit != today + timedelta(days=days):
         editor.set("revisit_in_days", days)
         editor.set("revisit", today + timedelta(days=days))
-
-
-def _record_context(editor: frontmatter.Editor, rows: list[Any], changes: dict[int, dict[str, Any]]) -> None:
-    """An item added by hand needs new keys, so the list is written afresh, but only if that changes no other line."""
-    hashed = {at: values for at, values in changes.items() if isinstance(rows[at], dict) and "sha256" in rows[at]}
-    if len(hashed) < len(changes) and frontmatter.dump({"context": rows}) in unix_lines(editor.text):
-        updated = list(rows)
-        for at, values in changes.items():
-            updated[at] = (rows[at] if isinstance(rows[at], dict) else {"path": rows[at]}) | values
-        editor.set("context", updated)
-    else:
-        editor.set_in_items("context", hashed)
-
-
-def linked(packet: Packet, key: str, library: Library) -> Packet | None:
-    path = library.inside(packet.link(key))
-    return library.read(path) if path and path != packet.path and path.is_file() else None
-
-
-def _moved(packet: Packet, key: str, library: Library) -> Packet | None:
-    """Where a key names a file that is gone, the one packet of that name in another folder."""
-    path = library.inside(packet.link(key))
-    if path is None or path.exists():
-        return None
-    found = [other for other in library.called(path.stem)[0] if other.path != packet.path]
-    return found[0] if len(found) == 1 else None
-
-
-def _predecessor(packet: Packet, library: Library) -> Packet | None:
-    """The packet that this one supersedes, even if it has moved. Without it, both would stand as accepted."""
-    assert packet.path
-    if (target := packet.link("supersedes")) is None:
-        return None
-    if not packet.path.is_relative_to(library.root):
-        raise BadInput(f"{packet.name} supersedes {target}, so move it into the repository first.")
-    old = linked(packet, "supersedes", library) or _moved(packet, "supersedes", library)
-    old = old or next((other for other in _standing(library) if other.link("superseded_by") == packet.name), None)
-    if old is None:
-        raise BadInput(
-            f"{packet.name} supersedes {target}, which is not another packet in this repository."
-            " Correct its `supersedes` line, or remove it."
-        )
-    return old
-
-
-def _supersede(old: Packet, new: Packet, library: Library, today: date) -> dict[Path, str]:
-    assert old.path and new.path
-    if old.status == "superseded" and old.link("superseded_by") == new.name:
-        return {}
-    rival = standing_successor(old, library)
-    if rival and rival.path != new.path:
-        raise BadInput(
-            f"{old.name} is already superseded by {rival.name}."
-            f" Reject that one, or name it in the `supersedes` line of {new.name}."
-        )
-    if isinstance(old, Adr):
-        if rival:  # by this very packet, which is accepted again
-            return {}
-        return adr.supersede(old.path, new, library)
-    editor = frontmatter.Editor(old.text, old.name)
-    editor.set("status", "superseded")
-    editor.set("superseded_by", new.name)
-    link = adr.link(old.path, new.path)
-    banner = page("status", status="superseded", today=today, successor=new.path.stem, link=link)
-    words, linked = adr.superseded_by(new, library, library.inside(old.link("adr")) or old.path)
-    updates = adr.follow(old, library, words, linked=linked)
-    return updates | {old.path: _with_banner(editor, banner, replacing=_SUPERSEDED)}
-
-
-def reinstate(successor: Packet, library: Library) -> dict[Path, str]:
-    """A rejected packet supersedes nothing, so the decision that it displaced is again what it was."""
-    old = linked(successor, "supersedes", library) or _moved(successor, "supersedes", library)
-    if not (old and old.path and old.status == "superseded"):
-        return {}
-    if isinstance(old, Adr):
-        was = successor.front.get("superseded_was")
-        return {} if was is None else adr.put_back(old.path, str(was), library)
-    if old.link("superseded_by") != successor.name:
-        return {}
-    decided = re.search(_DECIDED, old.body)
-    status = (
-        decided[0].split("**")[1].rstrip(".").lower()
-        if decided
-        else "accepted"
-        if old.front.get("decided_by")
-        else "proposed"
-    )
-    editor = frontmatter.Editor(old.text, old.name)
-    editor.set("status", status)
-    editor.remove("superseded_by")
-    restored = re.sub(_SUPERSEDED + r"(?:\r?\n){0,2}", "", editor.text, count=1)
-    return adr.follow(old, library, status) | {old.path: restored}
-
-
-def _with_banner(editor: frontmatter.Editor, banner: str, *, replacing: str, dropping: str | None = None) -> str:
-    """The status as a line under the title, since many renderers hide front matter. No model text stands up there."""
-    front, head, rest = frontmatter.around_head(editor.text)
-    banner, gap = banner.strip(), editor.newline * 2
-    if dropping:
-        head = re.sub(dropping + r"(?:\r?\n){0,2}", "", head)
-    if old := re.search(replacing, head):
-        head = head[: old.start()] + banner + head[old.end() :]
-    elif title := re.search(r"(?m)^# [^\r\n]*", head):
-        head = head[: title.end()] + gap + banner + head[title.end() :]
-    else:
-        head = banner + gap + head
-    return front + head + rest

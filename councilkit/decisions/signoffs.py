@@ -1,58 +1,75 @@
-"""Who accepted, rejected or objected. The list only grows."""
+"""Counting approvals. An approval is of one verdict, one option and one scope."""
 
 import re
-from collections.abc import Mapping, Sequence
-from datetime import date
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from councilkit.packets import frontmatter
+from councilkit.packets.front import Signoff
 from councilkit.packets.packet import Packet
-from councilkit.packets.render import page
-from councilkit.support.jsonable import jsonable
-from councilkit.support.text import fold
+from councilkit.support.text import fold, one_line, text_hash
 
-Signoff = Mapping[str, Any]
-_SHOWN = re.compile(r"(?m)^\*\*Sign-offs:\*\*[^\r\n]*(?:\r?\n)+(?:- [^\r\n]*(?:\r?\n|\Z))*(?:\r?\n)*")
+_RECOMMENDATION = re.compile(r"(?ms)^## (?:Recommendation|Answers?)[ \t]*$(.*?)(?=^## |\Z)")
+_LAYOUT = re.compile(r"[\s*_\\|:`-]+")  # what a Markdown formatter may change
 
 
-def add(
-    packet: Packet, editor: frontmatter.Editor, action: str, by: str, option: str | None, note: str, **terms: Any
-) -> list[Signoff]:
-    """Returns them all. Whoever decided a packet before it had the list becomes its first entry."""
-    rows, front = packet.rows("signoffs"), packet.front
-    new = [{"date": date.today(), "by": by, "action": action, "option": option, "note": note, **terms}]
-    if not rows and front.get("decided_by") and packet.status != "proposed":
-        rejected = packet.status == "rejected"
-        earlier = {"date": frontmatter.as_date(front.get("decided_on")), "by": str(front["decided_by"])}
-        earlier |= {"action": "reject" if rejected else "accept", "option": None if rejected else packet.choice}
-        new.insert(0, earlier | {"note": ""})
-    for row in [] if jsonable(rows[-1:]) == jsonable(new) else new:  # the same command again says nothing new
-        editor.append("signoffs", rows, row)
-        rows = [*rows, row]
-    return [row for row in rows if isinstance(row, dict)]
+@dataclass
+class Approvals:
+    """The people who approve of the present verdict with this option and this scope."""
+
+    option: str | None
+    scope: list[str]
+    by: list[str]
+
+    def is_of(self, option: str | None, scope: Sequence[str]) -> bool:
+        return fold(self.option or "") == fold(option or "") and _comparable(self.scope) == _comparable(scope)
+
+    def __str__(self) -> str:
+        scope = f"the scope {', '.join(self.scope)}" if self.scope else "no scope"
+        return one_line(f"{' and '.join(self.by)} approved {self.option or 'it'} with {scope}", 400)
 
 
-def backers(signoffs: Sequence[Signoff], option: str | None, scope: Sequence[str] | None = None) -> list[str]:
-    """Those whose last word, since the last rejection, was to accept this option. A person counts once."""
-    standing: dict[str, str] = {}
-    for row in signoffs:
-        name = " ".join(str(row.get("by")).casefold().split())
-        standing.pop(name, None)
-        if row.get("action") == "reject":
-            standing.clear()
-        elif (
-            row.get("action") == "accept"
-            and fold(str(row.get("option") or "")) == fold(option or "")
-            and scope in (None, row.get("scope"))
-        ):
-            standing[name] = str(row.get("by"))
-    return list(standing.values())
+def verdict_mark(packet: Packet) -> str:
+    """A hash that changes when the debate is continued, or its decision or recommendation is edited."""
+    recommendation = _LAYOUT.sub("", "".join(_RECOMMENDATION.findall(packet.summary)))
+    return "v" + text_hash(f"{packet.front.calls} {packet.front.decision} {recommendation}")[:11]
 
 
-def shown(text: str, signoffs: Sequence[Signoff], newline: str, *, still_needed: int = 0) -> str:
-    """The packet with the list above its first section, unless its status line already says all of it."""
-    front, head, rest = frontmatter.around_head(text)
-    if len(signoffs) == 1 and signoffs[0].get("action") != "object" and not still_needed:
-        return text
-    listing = page("signoffs", signoffs=signoffs, still_needed=still_needed).replace("\n", newline)
-    return front + _SHOWN.sub("", head).rstrip("\r\n") + newline * 2 + listing + (newline + rest if rest else "")
+def last_words(packet: Packet) -> list[Signoff]:
+    """Each person's last sign-off since the last rejection, oldest first."""
+    last: dict[str, Signoff] = {}
+    for row in packet.front.signoffs:
+        last.pop(name := " ".join(row.by.casefold().split()), None)
+        last = {} if row.action == "reject" else last | {name: row}
+    return list(last.values())
+
+
+def lapsed(packet: Packet) -> list[Signoff]:
+    """The approvals of a verdict that has since changed. One with no mark may be older than any continuation."""
+    rows = [row for row in last_words(packet) if row.action == "accept"]
+    if not rows:
+        return []
+    mark, continued = verdict_mark(packet), "\n## The owner's answers" in packet.text
+    return [row for row in rows if (row.verdict != mark if row.verdict else continued)]
+
+
+def approvals(packet: Packet) -> list[Approvals]:
+    """One entry for each option and scope that has any, in the order in which they were first given."""
+    groups, gone = list[Approvals](), lapsed(packet)
+    for row in last_words(packet):
+        if row.action == "accept" and row not in gone:
+            scope = packet.front.scope if row.scope is None else row.scope
+            if group := next((group for group in groups if group.is_of(row.option, scope)), None):
+                group.by.append(row.by)
+            else:
+                groups.append(Approvals(row.option, scope, [row.by]))
+    return groups
+
+
+def pending(packet: Packet) -> Approvals | None:
+    """For a packet that is not accepted, the option and scope that have the most approvals so far."""
+    return None if packet.stands else max(approvals(packet), key=lambda group: len(group.by), default=None)
+
+
+def _comparable(scope: Sequence[str]) -> list[str]:
+    """Order matters only where an entry takes paths out again."""
+    return list(scope) if any(glob.startswith("!") for glob in scope) else sorted(set(scope))

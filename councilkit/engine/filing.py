@@ -8,7 +8,7 @@ from councilkit.calls.journal import Filing, Journal
 from councilkit.decisions import adr
 from councilkit.decisions import transaction as changes
 from councilkit.decisions.library import Library
-from councilkit.decisions.lifecycle import reinstate
+from councilkit.decisions.succession import reinstate
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.record import Record
 from councilkit.packets.frontmatter import Editor

@@ -9,8 +9,8 @@ from councilkit.debate.prompts import render
 from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.decision import without_copies
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.lifecycle import standing_successor
 from councilkit.decisions.relevance import nearest_decisions
+from councilkit.decisions.succession import standing_successor
 from councilkit.model.brief import Brief
 from councilkit.model.request import Request
 from councilkit.model.source import Source

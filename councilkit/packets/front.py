@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from councilkit.packets.frontmatter import typed
+from councilkit.packets.frontmatter import as_list, typed
 
 _RUN = re.compile(r"run [-0-9a-f]+")
 
@@ -117,10 +117,6 @@ class Front:
 
     def __getitem__(self, key: str) -> Any:
         return self.raw[key]
-
-
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def split_globs(text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A packet's front matter: writing it, reading it as people leave it, and changing only what must change."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from datetime import date
 from itertools import takewhile
 from typing import Any, cast
@@ -79,11 +79,8 @@ def dump(data: Mapping[str, Any]) -> str:
     return "".join(f"{key}:{_value(value)}\n" for key, value in data.items())
 
 
-def around_head(text: str) -> tuple[str, str, str]:
-    """The front matter, what stands between it and the first section, and the rest."""
-    block, body = split(text, "")
-    end = section.start() if (section := re.search(r"(?m)^## ", body)) else len(body)
-    return block[0], body[:end], body[end:]
+def newline_of(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
 
 
 def split(text: str, name: str) -> tuple[re.Match[str], str]:
@@ -156,6 +153,11 @@ def _broken(block: re.Match[str], name: str, error: yaml.YAMLError) -> BadInput:
     return BadInput(f"{name}:{line}: broken front matter: {problem}.")
 
 
+def as_list(value: Any) -> list[Any]:
+    """People write a list of one without its hyphen."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
 def as_date(value: Any) -> date | None:
     """A year-first date, however it is quoted or padded. Any other order is ambiguous."""
     match = _DATE.match(str(value))
@@ -166,46 +168,63 @@ def as_date(value: Any) -> date | None:
 
 
 class Editor:
-    """Changes to a file's front matter. Comments, order, quoting and line ends elsewhere stay as they are."""
+    """Changes to a file's front matter. Every comment stays, and so do order, quoting and line ends elsewhere."""
 
     def __init__(self, text: str, name: str) -> None:
         self.text = text
-        self.newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+        self.newline = newline_of(text)
         self._name = name
+
+    def get(self, key: str) -> Any:
+        return parse(split(self.text, self._name)[0], self._name).get(key)
 
     def set(self, key: str, value: Any) -> None:
         block, root = self._tree()
         if pair := _find(root, key):
-            if parse(block, self._name)[key] != (value.isoformat() if isinstance(value, date) else value):
-                self._splice(block, pair[0].end_mark.index, _end(pair[1], block[2]), ":" + _value(value))
+            if self.get(key) != (value.isoformat() if isinstance(value, date) else value):
+                start, end = pair[0].start_mark.index, _end(pair[1], block[2])
+                written = block[2][start : pair[0].end_mark.index]
+                self._splice(block, start, end, f"{_comments(block[2], start, end)}{written}:{_value(value)}")
             return
         # What is added goes under the status, where a reader looks first.
         anchor = _find(root, "status") or root.value[-1]
-        at = block[2].index("\n", _end(anchor[1], block[2])) + 1
+        at = _next_line(anchor[1], block[2])
         self._splice(block, at, at, dump({key: value}))
 
     def remove(self, key: str) -> None:
         block, root = self._tree()
         if pair := _find(root, key):
-            self._splice(block, pair[0].start_mark.index, block[2].index("\n", _end(pair[1], block[2])) + 1, "")
+            start, end = pair[0].start_mark.index, _next_line(pair[1], block[2])
+            self._splice(block, start, end, _comments(block[2], start, end))
 
-    def append(self, key: str, earlier: Sequence[Any], item: Any) -> None:
+    def append(self, key: str, item: Any) -> None:
         block, root = self._tree()
         pair = _find(root, key)
         if not pair or not isinstance(pair[1], yaml.SequenceNode) or pair[1].flow_style:
-            return self.set(key, [*earlier, item])
-        at = block[2].index("\n", _end(pair[1], block[2])) + 1
+            return self.set(key, [*as_list(self.get(key)), item])
+        at = _next_line(pair[1], block[2])
         self._splice(block, at, at, _item(item, " " * pair[1].start_mark.column) + "\n")
 
     def set_in_items(self, key: str, changes: Mapping[int, Mapping[str, Any]]) -> None:
-        """Replace values that the items of a list already have, by each item's position."""
+        """Set values in the items of a list, by each item's position. An item that is only text is a `path`."""
+        if not any(changes.values()):
+            return
+        rows = as_list(self.get(key))
+        self.set(key, rows)  # a lone item becomes a list
         block, root = self._tree()
-        pair = _find(root, key)
-        edits = []
+        edits, items = [], next(value.value for name, value in root.value if name.value.lower() == key)
         for index, values in changes.items():
+            item, row = items[index], rows[index] if isinstance(rows[index], dict) else {"path": rows[index]}
+            added = {name: value for name, value in values.items() if name not in row}
+            if isinstance(item, yaml.ScalarNode) or (added and item.flow_style):
+                edits += [(item.start_mark.index, _end(item, block[2]), _flow({**row, **values}))] if values else []
+                continue
             for name, value in values.items():
-                if pair and (inner := _find(pair[1].value[index], name)):
-                    edits.append((inner[0].end_mark.index, _end(inner[1], block[2]), ": " + _flow([value])[1:-1]))
+                if pair := _find(item, name):
+                    edits.append((pair[0].end_mark.index, _end(pair[1], block[2]), ": " + _flow([value])[1:-1]))
+            if added:
+                at = _next_line(item, block[2])
+                edits.append((at, at, _value(added, " " * (item.start_mark.column - 2))[1:] + "\n"))
         for edit in sorted(edits, reverse=True):
             self._splice(block, *edit)
 
@@ -230,6 +249,22 @@ class Editor:
 
 def _find(mapping: Any, key: str) -> tuple[Any, Any] | None:
     return next((pair for pair in mapping.value if str(pair[0].value).lower() == key), None)
+
+
+def _comments(source: str, start: int, end: int) -> str:
+    """Those between two places, a line each. A `#` inside a value is not one."""
+    if "#" not in source[start:end]:
+        return ""
+    letters = list(source)
+    for token in yaml.scan(source.replace("\t", " "), yaml.BaseLoader):
+        if isinstance(token, yaml.ScalarToken):
+            first, last = cast(Any, token.start_mark).index, cast(Any, token.end_mark).index
+            letters[first:last] = " " * (last - first)
+    return "".join(f"{comment}\n" for comment in re.findall(r"#[^\r\n]*", "".join(letters[start:end])))
+
+
+def _next_line(node: Any, source: str) -> int:
+    return source.index("\n", _end(node, source)) + 1
 
 
 def _end(node: Any, source: str) -> int:

@@ -200,13 +200,13 @@ def test_an_edit_changes_only_its_own_lines(data, key, value, action, block_styl
         parts += [entry(name), f"# after {name}{newline}"]
     parts.append(f"---{newline}# Title{newline}status: text{newline}")
     editor, expected = frontmatter.Editor("".join(parts), "p.md"), {"format": 1, **data}
-    earlier = data[key] if isinstance(data.get(key), list) else []
+    earlier = frontmatter.as_list(data.get(key))
 
     if action == "remove":
         editor.remove(key)
         expected.pop(key, None)
     elif action == "append":
-        editor.append(key, earlier, {"note": str(value)})
+        editor.append(key, {"note": str(value)})
         expected[key] = [*earlier, {"note": str(value)}]
     else:
         editor.set(key, value)
@@ -220,6 +220,4 @@ def test_an_edit_changes_only_its_own_lines(data, key, value, action, block_styl
         assert editor.text.startswith("".join(parts[:at])) and editor.text.endswith("".join(parts[at + 1 :]))
     else:
         added = frontmatter.dump({key: expected[key]}).replace("\n", newline) if key in expected else ""
-        if isinstance(expected.get(key), list) and expected[key]:  # a list that people add to has an item a line
-            added = re.search(rf"(?m)^{key}:\r?\n(?:- .*\n)+", editor.text)[0]
         assert editor.text.replace(newline + added, newline, 1) == "".join(parts)

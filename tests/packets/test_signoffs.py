@@ -38,9 +38,9 @@ def test_approvals_are_by_different_people_of_one_option(council):
     for words in (["Platform"], ["platform"], ["Finance", "--option", "Redis"]):
         result = council("accept", "queue", "--by", *words)
         assert "still proposed" in result.out and "1 of the 2 approvals" in result.err
-    assert "decided_by" not in front(path) and "until 1 more person accepts" in path.read_text()
+    assert "decided_by" not in front(path) and "1 of 2 approvals" in path.read_text()
     assert "accepted by Security" in council("accept", "queue", "--by", "Security").out
-    assert "stays proposed" not in path.read_text() and len(signed(path)) == 4
+    assert "1 of 2" not in path.read_text() and len(signed(path)) == 4
     for name, governs in (("Security", None), ("Finance", ["docs"])):
         council("accept", "queue", "--by", name, "--scope", "docs")
         assert front(path).get("scope") == governs

@@ -82,7 +82,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         answer = {
             "front": jsonable(front_matter(found)),
             "kind": _kind(found),
-            "version": version_of(found),
+            "version": version_of(found, decisions),
             "in_repository": is_filed,
             "changes": changes,
             "diff": diff_since(decisions, found, own_guard())[0] if changes else "",
@@ -108,7 +108,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         return JSONResponse(
             {
                 "front": jsonable(front_matter(decided.packet)),
-                "version": version_of(decided.packet),
+                "version": version_of(decided.packet, decisions),
                 "changes": decisions.changes(decided.packet),
                 "notices": decided.notices,
                 "also_changed": [decisions.library.name_of(path) for path in decided.others],

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
+from councilkit.decisions import signoffs
 from councilkit.decisions.decisions import Decisions, front_matter
 from councilkit.decisions.signing import sign
 from councilkit.engine import history
@@ -26,24 +26,25 @@ def list_packets(args: Namespace) -> None:
     elif args.json:
         out_json([front_matter(packet) for packet in packets])
     elif packets:
-        out(table([("DATE", "STATUS", "TOPIC", "DECISION", "VOTE", "COST", "REVISIT", "PACKET"), *map(_row, packets)]))
+        heading = ("DATE", "STATUS", "TOPIC", "DECISION", "VOTE", "COST", "REVISIT", "PACKET")
+        out(table([heading, *(_row(packet, decisions.approvals) for packet in packets)]))
     else:
         err("No packet matches." if args.status or args.terms else "There are no packets here yet.")
 
 
-def _row(packet: Packet) -> tuple[Any, ...]:
-    front, cost = packet.front, packet.front.get("cost_usd")
-    vote = str(front.get("vote") or "-")
+def _row(packet: Packet, approvals: int) -> tuple[str, ...]:
+    front, so_far = packet.front, signoffs.pending(packet)
+    vote = front.vote or "-"
     if vote.endswith(")"):  # how it stood before the rebuttals
         vote = vote.rpartition(" (")[0] or vote
     return (
-        front.get("date") or "-",
-        packet.status,
-        one_line(str(front.get("topic") or front.get("title") or "-"), 48),
+        front.date or "-",
+        f"{packet.status} ({len(so_far.by)} of {approvals})" if so_far else packet.status,
+        one_line(front.topic or front.title or "-", 48),
         one_line(packet.choice or "-", 28),
         one_line(vote, 32),
-        usd(cost) if isinstance(cost, int | float) else cost or "-",
-        front.get("revisit") or "-",
+        "-" if front.cost_usd is None else usd(front.cost_usd),
+        front.revisit or "-",
         packet.name,
     )
 
@@ -59,7 +60,7 @@ def show(args: Namespace) -> None:
     if run:  # the journal's copy never learns what became of the packet
         err(f"{packet.name}: {run.state}" + (f", and written to {run.packet}" if run.packet else ""))
     else:
-        err(f"{packet.name}: {packet.status}, {packet.front.get('date') or 'undated'}")
+        err(f"{packet.name}: {packet.status}, {packet.front.date or 'undated'}")
     out_markdown(text)
 
 
@@ -71,7 +72,7 @@ def decide(args: Namespace) -> None:
         f"{args.command}ed",
         by=args.by,
         note=args.note,
-        option=getattr(args, "option", None),
+        option=None if args.command == "reject" else args.option,
         scope=args.scope if accepting else None,
     )
     for notice in decided.notices:
@@ -79,18 +80,13 @@ def decide(args: Namespace) -> None:
     packet = decided.packet
     if args.json:
         return out_json(front_matter(packet))
-    signed = packet.rows("signoffs")[-1]
-    if args.command == "object" or (
-        accepting and (packet.status, str(packet.choice)) != ("accepted", str(signed["option"]))
-    ):
+    if not decided.in_effect:
         did = "an approval" if accepting else "an objection"
-        return out(one_line(f"{packet.name}: still {packet.status}, with {did} by {signed['by']}"))
-    outcome = f"{packet.name}: {packet.status} by {packet.front['decided_by']}"
+        return out(one_line(f"{packet.name}: still {packet.status}, with {did} by {packet.front.signoffs[-1].by}"))
+    outcome = f"{packet.name}: {packet.status} by {packet.front.decided_by}"
     out(one_line(f"{outcome}: {packet.choice}" if accepting and packet.choice else outcome))
     for path in decided.others:
         out(f"{decisions.library.name_of(path)}: updated")
-    if accepting and not args.scope:
+    if accepting:
         scope = one_line(", ".join(decisions.as_decisions([packet])[0].scope), 400)
-        err(f"It governs {scope or 'no path'}. To change that, accept with --scope GLOB.")
-    elif accepting:
-        err(f"It governs {one_line(', '.join(packet.rows('scope')))}.")
+        err(f"It governs {scope or 'no path'}." + ("" if args.scope else " To change that, accept with --scope GLOB."))

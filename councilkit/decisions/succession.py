@@ -1,0 +1,137 @@
+"""What accepting or rejecting a packet does to the decision that it supersedes or amends."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from councilkit.decisions import adr, adr_edit
+from councilkit.decisions.adr_record import Adr
+from councilkit.decisions.decision import Decision
+from councilkit.decisions.library import Library
+from councilkit.packets import frontmatter, head
+from councilkit.packets.packet import Packet
+from councilkit.packets.render import page
+from councilkit.support.errors import BadInput
+
+
+def inherited_scope(earlier: Decision, own: Sequence[str]) -> list[str]:
+    """For a packet that supersedes or amends `earlier`, and was given none. `own` is what it would otherwise govern.
+
+    A scope that was only worked out, from evidence or from an ADR's prose, is added to `own`.
+    """
+    return earlier.scope if earlier.source.front.scope else list(dict.fromkeys([*earlier.scope, *own]))
+
+
+def linked(packet: Packet, target: str | None, library: Library) -> Packet | None:
+    """The record that one of the packet's links names. If it is gone, the one packet of that name elsewhere."""
+    path = library.inside(target)
+    if path is None or path == packet.path:
+        return None
+    if path.exists():
+        return library.read(path) if path.is_file() else None
+    found = [other for other in library.called(path.stem)[0] if other.path != packet.path]
+    return found[0] if len(found) == 1 else None
+
+
+def standing_successor(packet: Packet, library: Library) -> Packet | None:
+    """The accepted packet that has taken this one's place."""
+    if packet.status != "superseded":
+        return None
+    successor = linked(packet, packet.front.superseded_by, library)
+    if successor is None:  # it may have been renamed
+        successor = next((other for other in _standing(library) if other.front.supersedes == packet.name), None)
+    return successor if successor and successor.stands else None
+
+
+def _standing(library: Library) -> list[Packet]:
+    return [packet for packet in library.all()[0] if packet.stands]
+
+
+def target_of(packet: Packet, key: Literal["supersedes", "amends"], library: Library) -> Packet | None:
+    """The decision that the key names, even if it was moved or renamed. It is an error if that cannot be found."""
+    assert packet.path
+    if (target := {"supersedes": packet.front.supersedes, "amends": packet.front.amends}[key]) is None:
+        return None
+    if not packet.path.is_relative_to(library.root):
+        raise BadInput(f"{packet.name} {key} {target}, so move it into the repository first.")
+
+    def links_back(other: Packet) -> bool:
+        return packet.name in (other.front.amended_by if key == "amends" else [other.front.superseded_by])
+
+    if old := linked(packet, target, library) or next(filter(links_back, _standing(library)), None):
+        return old
+    raise BadInput(
+        f"{packet.name} {key} {target}, which is not another packet in this repository."
+        f" Correct its `{key}` line, or remove it."
+    )
+
+
+def supersede(old: Packet, new: Packet, library: Library) -> dict[Path, str]:
+    """The new text of each file that says that `old` holds."""
+    assert old.path and new.path
+    if old.status == "superseded" and old.front.superseded_by == new.name:
+        return {}
+    rival = standing_successor(old, library)
+    if rival and rival.path != new.path:
+        raise BadInput(
+            f"{old.name} is already superseded by {rival.name}."
+            f" Reject that one, or name it in the `supersedes` line of {new.name}."
+        )
+    if isinstance(old, Adr):
+        return {} if rival else adr.supersede(old.path, new, library)  # a rival is this packet, accepted again
+    editor = frontmatter.Editor(old.text, old.name)
+    editor.set("status", "superseded")
+    editor.set("superseded_by", new.name)
+    words, linked = adr.superseded_by(new, library, library.inside(old.front.adr) or old.path)
+    updates = adr.follow(old, library, words, linked=linked)
+    return updates | {old.path: head.with_successor(editor.text, _line("superseded", old.path, new.path))}
+
+
+def status_to_restore(old: Packet) -> str:
+    """As the record words it."""
+    return adr_edit.status_words(old.read) if isinstance(old, Adr) else old.status
+
+
+def reinstate(successor: Packet, library: Library) -> dict[Path, str]:
+    """Undo what accepting `successor` did to other decisions, since it is rejected or overwritten."""
+    amended = linked(successor, successor.front.amends, library)
+    updates = amend(amended, successor, library, in_force=False) if amended else {}
+    old, was = linked(successor, successor.front.supersedes, library), successor.front.superseded_was
+    if not (old and old.path and old.status == "superseded"):
+        return updates
+    if isinstance(old, Adr):
+        return updates if was is None else updates | adr.put_back(old.path, was, library)
+    if old.front.superseded_by != successor.name:
+        return updates
+    if was not in ("proposed", "accepted", "rejected"):  # earlier releases did not record it for a packet
+        was = head.stated_status(old) or ("accepted" if old.front.decided_by else "proposed")
+    editor = frontmatter.Editor(old.text, old.name)
+    editor.set("status", was)
+    editor.remove("superseded_by")
+    return updates | adr.follow(old, library, was) | {old.path: head.with_successor(editor.text, "")}
+
+
+def amend(old: Packet, new: Packet, library: Library, *, in_force: bool = True) -> dict[Path, str]:
+    """The new text of each file of `old`, with its link to the amendment, or without it."""
+    assert old.path and new.path
+    updates = adr.amended(old, new, library, linked=in_force)
+    if isinstance(old, Adr) or (new.name in old.front.amended_by) == in_force:
+        return updates
+    editor = frontmatter.Editor(old.text, old.name)
+    others = [name for name in old.front.amended_by if name != new.name]
+    # A link that leads nowhere is to an amendment that was renamed. Accepting that one again puts its new name here.
+    gone = [name for name in others if in_force and new.stands and not (library.root / name).exists()]
+    if names := [*(name for name in others if name not in gone), *([new.name] if in_force else [])]:
+        editor.set("amended_by", names)
+    else:
+        editor.remove("amended_by")
+    text = editor.text
+    for name in gone:
+        text = head.with_amendment(text, adr.link(old.path, library.root / name), "")
+    line = _line("amended", old.path, new.path) if in_force else ""
+    return updates | {old.path: head.with_amendment(text, adr.link(old.path, new.path), line)}
+
+
+def _line(status: str, old: Path, new: Path) -> str:
+    return page("status", status=status, today=date.today(), name=new.stem, link=adr.link(old, new))

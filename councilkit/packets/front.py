@@ -65,6 +65,7 @@ class Front:
         self.status = _text(get("status"))
         self.date = _text(get("date"))  # dates are year-month-day, so they compare as text
         self.run = _text(get("run"))
+        self.earlier_runs = _texts(get("earlier_runs"))
         self.title = _text(get("title"))
         self.goal = _text(get("goal"))
         self.topic = _text(get("topic"))

@@ -154,7 +154,7 @@ def _now(packet: Packet) -> dict[str, Any]:
 
 
 def _filed(decisions: Decisions, runs: list[history.HistoryEntry]) -> dict[str, Filed]:
-    return filed_packets(runs, decisions.library.all()[0], decisions.library.root)
+    return filed_packets(runs, decisions.library.all()[0])
 
 
 def _open(decisions: Decisions, name: str) -> Packet:

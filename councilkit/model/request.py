@@ -188,7 +188,8 @@ OPTIONS: dict[str, RequestOption] = {item.name: item.metadata["option"] for item
 
 
 def default_of(name: str) -> Any:
-    return getattr(Request, name, {})
+    item = Request.__dataclass_fields__[name]
+    return {} if item.default is MISSING else item.default
 
 
 def options_for(surface: str) -> dict[str, RequestOption]:

@@ -199,7 +199,6 @@ def test_a_local_seat_is_never_replaced_by_a_hosted_one(council, provider):
         (["--keys", "vault"], "--keys"),
         (["--backend", "gateway"], "COUNCIL_GATEWAY_URL"),
         (["--gateway-url", "localhost:4000"], "http://"),
-        (["--stdout", "--json"], "not allowed with"),
         (["--stdout", "--adr"], "need a packet"),
         (["--dryrun"], "Did you mean --dry-run?"),
         (["--mode", "debat"], "Did you mean debate?"),

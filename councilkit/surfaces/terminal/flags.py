@@ -14,6 +14,7 @@ from councilkit.support.errors import BadInput
 from councilkit.support.text import did_you_mean, listed, nearest, role_name
 from councilkit.support.values import positive
 from councilkit.surfaces.terminal.commands import ENV_FILE, SUBCOMMANDS
+from councilkit.surfaces.terminal.overview import ShowOverview
 from councilkit.surfaces.terminal.parser import Parser
 from councilkit.surfaces.wording import flag
 
@@ -64,12 +65,16 @@ def parser_for(command: str | None) -> Parser:
             usage="council --goal TEXT --topic TEXT [options]\n       council COMMAND [options]",
             description="Models of several families argue a decision in fixed roles, and write a packet to commit.",
             epilog=f"commands:\n{listing}\n\n{_EXITS}",
+            add_help=False,
         )
+        parser.add_argument("-h", action=ShowOverview, nargs=0, help="examples, a first run's flags, and the commands")
+        parser.add_argument("--help", action="help", help="this page")
         parser.add_argument("--version", action="version", version=f"council {__version__}")
     else:
         parser = Parser(
             prog=f"council {command}", description=f"{COMMANDS[command][0].upper()}{COMMANDS[command][1:]}."
         )
+    parser.set_defaults(env_file=None)
     if command is None or command in RUNS:
         _run_flags(parser, command)
     else:
@@ -170,10 +175,9 @@ def _run_flags(parser: Parser, command: str | None) -> None:
     parser.flag(*ENV_FILE[:2], groups[ACCESS], **ENV_FILE[2])
     parser.flag("--dry-run", "show the plan and its cost, and call nothing", groups[MONEY])
     groups[MONEY].add_argument("--yes", "-y", action="store_true", help="do not ask before spending")
-    printing = groups[RESULT].add_mutually_exclusive_group()
     if command not in ("review", "eval"):
-        parser.flag("--stdout", "print the packet; write it only if --out is given", printing)
-    parser.flag("--json", "print the whole record, or the plan, as JSON", printing)
+        parser.flag("--stdout", "print the packet; write it only if --out is given", groups[RESULT])
+    parser.flag("--json", "print the whole record, or the plan, as JSON", groups[RESULT])
 
 
 def to_request(args: Namespace, cwd: Path) -> Request:
@@ -241,7 +245,7 @@ def _assignments(values: list[str]) -> dict[str, str]:
 
 
 def _to_finish(words: list[str]) -> list[str]:
-    """The command that continues this run: the same one, less --fresh and less the token, which is never stored."""
+    """The command that finishes this run: the same one without --fresh and the token, which is never stored."""
     kept = [
         word
         for before, word in zip(["", *words], words, strict=False)

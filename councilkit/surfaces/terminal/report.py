@@ -56,7 +56,7 @@ def describe(plan: Plan, *, whole: bool) -> str:
         )
     )
 
-    sizes = [("goal, topic and roles" + ", and the repository's name" * bool(brief.repository), "")] + [
+    sizes = [("goal, topic and roles" + (", and the repository's name" if brief.repository else ""), "")] + [
         (source.label, ", ".join(filter(None, [count(source.tokens, "token"), source.remark])))
         for source in brief.sources
     ]
@@ -65,7 +65,8 @@ def describe(plan: Plan, *, whole: bool) -> str:
     if not whole and len(sizes) > LISTED_SOURCES:
         rest = len(sizes) - LISTED_SOURCES + 1
         sizes[LISTED_SOURCES - 1 :] = [(f"and {rest} more", "--dry-run lists them all")]
-    places = plan.hosts + ["whoever answers by relay"] * any(seat.route.transport.by_relay for seat in plan.seats)
+    by_relay = any(seat.route.transport.by_relay for seat in plan.seats)
+    places = [*plan.hosts, "whoever answers by relay"] if by_relay else plan.hosts
     lines += [
         f"Sent to {', '.join(places)}:" if places else "Read on this machine, and sent nowhere:",
         table(sizes, "  "),
@@ -190,7 +191,7 @@ def show_result(record: Record, request: Request, args: Namespace) -> None:
         facts.append(f"ADR {record.adr}")
     try:
         if args.json:
-            out_json({**record.to_json(), "packet": path})
+            out_json(record.to_json() | {"packet": path} | ({"markdown": record.markdown} if printing else {}))
         elif printing:
             out(record.markdown)
         elif answering:

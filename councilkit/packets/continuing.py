@@ -7,6 +7,7 @@ from dataclasses import replace
 from councilkit.model.record import Record
 from councilkit.packets import frontmatter
 from councilkit.packets.handover import QUESTIONS, TITLE
+from councilkit.packets.head import after_continuing
 from councilkit.packets.markdown import cell, inline, literal
 from councilkit.packets.packet import Packet
 from councilkit.packets.render import front_matter
@@ -40,9 +41,9 @@ def merge(packet: Packet, record: Record) -> str:
             editor.set(key, new[key])
         else:
             editor.remove(key)
-    if new.get("revisit") and not packet.front.revisit:
-        editor.set("revisit", new["revisit"])
     front = packet.front
+    if front.run:
+        editor.set("earlier_runs", [*front.earlier_runs, front.run])
     for key, before in (("calls", front.calls), ("cost_usd", front.cost_usd), ("estimate_usd", front.estimate_usd)):
         editor.set(key, round(new[key] + (before or 0), 6))
 
@@ -53,7 +54,8 @@ def merge(packet: Packet, record: Record) -> str:
     if appendix and appendix[0].text.strip():
         heading.text += appendix[0].text
     body = joined([*head, *now, *theirs, *latest, *earlier, *appendix[1:], handover])
-    return frontmatter.split(editor.text, packet.name)[0][0] + body.replace("\n", editor.newline)
+    text = frontmatter.split(editor.text, packet.name)[0][0] + body.replace("\n", editor.newline)
+    return after_continuing(text, front, record.date, record.revisit)
 
 
 def _parted(parts: Sequence[Section]) -> tuple[list[Section], list[Section], list[Section], list[Section]]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -217,3 +218,11 @@ def test_a_case_from_a_continued_packet_has_the_owners_answers(debate, go_on, co
     provider.reset()
     council("eval", "--from-packets", *council.gateway, "--yes", "--arms", "quick")
     assert all(words in provider.requests[0].shared for words in (CONTEXT, "Who owns the migration?", "Nine thousand"))
+
+
+def test_the_revisit_date_is_the_new_verdicts(debate, go_on, council, provider):
+    first = debate().revisit
+    provider.on(verdict(revisit_in_days=7), role="chair")
+    record = go_on()
+    assert front(council.cwd / QUEUE)["revisit"] == record.revisit == record.date + timedelta(7)
+    assert f"revisited by {record.revisit}" in record.markdown and f"revisited by {first}" not in record.markdown

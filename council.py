@@ -44,7 +44,7 @@ def convene(args: Namespace) -> int:
 
     from councilkit.engine.engine import Engine
     from councilkit.engine.relay import Waiting
-    from councilkit.engine.reviewing import governed
+    from councilkit.engine.reviewing import under_review
     from councilkit.support.errors import DEGRADED
     from councilkit.surfaces import wording
     from councilkit.surfaces.terminal import flags, person, report
@@ -55,7 +55,7 @@ def convene(args: Namespace) -> int:
     request = person.with_answers(request, args)
     review = None
     if request.review_base is not None:
-        review = Review(governed(request.cwd, request.review_base), request, args)
+        review = Review(under_review(request.cwd, request.review_base), request, args)
         if not review.needs_seats:
             review.show(None)
             return review.exit_code(None)

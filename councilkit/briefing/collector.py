@@ -81,9 +81,9 @@ class Collector:
         name, recorded = self._identify(path)
         self._add_image(to_image(read_file(path, name, MAX_IMAGE_BYTES), name, recorded))
 
-    def take_diff(self, ref: str, only: Sequence[str] = ()) -> None:
+    def take_diff(self, ref: str) -> None:
         self._confine(self._root, "The repository")
-        diff = take_diff(ref, self._root, only)
+        diff = take_diff(ref, self._root)
         for name in diff.files:
             self._screen.file_name(f"{name} (in the diff)", name)
         remark = one_line(", ".join(f"{name} is {encoding}" for name, encoding in diff.encodings.items()), 300)

@@ -1,6 +1,5 @@
 """A diff, taken so that neither the ref nor the repository's settings can run or write anything."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,8 @@ from pathlib import Path
 from councilkit.briefing.limits import MAX_TEXT_BYTES
 from councilkit.briefing.patches import Versions, decode_patch
 from councilkit.briefing.sources import read_file
+from councilkit.repository.commits import empty_tree
+from councilkit.repository.snapshot import without_filters
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import within
 from councilkit.support.messages import FieldName, Message, say
@@ -28,14 +29,14 @@ class Diff:
 
 
 def take_diff(ref: str, root: Path, only: Sequence[str] = ()) -> Diff:
-    """With `only`, of those files alone, whatever `.gitattributes` says of them."""
+    """With `only`, of those files alone."""
     if not (root / ".git").exists():
         raise BadInput(say("{git_ref} needs a git repository, and this folder is not in one."))
     ref = ref.strip()
     # `rev:path` would compare blobs, with no file name for the guard to see. `rev@{10:30}` is a time.
     if not ref or ref.startswith("-") or re.search(r"[:\0\n]", re.sub(r"@\{[\w :.-]*\}", "", ref)):
         raise BadInput(say("{git_ref} '{ref}' is not a revision or a range.", ref=ref))
-    settings = _disarmed(root)
+    settings = without_filters(root)
     revisions, paths = _revisions(ref, root), [f":(literal){name}" for name in only]
     try:
         patch = git(
@@ -58,7 +59,7 @@ def take_diff(ref: str, root: Path, only: Sequence[str] = ()) -> Diff:
             hint += f" For the changes that one commit made, use '{ref}^!'."
         raise BadInput(say("{git_ref} '{ref}' has no changes.{hint}", ref=ref, hint=hint))
     rows = [row.split("\t", 2) for row in counts.decode(errors="replace").split("\0") if row]
-    text, encodings, undecoded = decode_patch(patch, _versions(root), despite_attributes=bool(only))
+    text, encodings, undecoded = decode_patch(patch, _versions(root))
     return Diff(
         text=text,
         encodings=encodings,
@@ -68,34 +69,6 @@ def take_diff(ref: str, root: Path, only: Sequence[str] = ()) -> Diff:
     )
 
 
-def changed_files(root: Path, base: str, *, staged: bool) -> list[str]:
-    """Since that commit, up to the work tree or the index. A renamed file is there under both names."""
-    words = ("--name-only", "--no-renames", "--no-relative", "-z", *["--cached"] * staged, base, "--")
-    return sorted(os.fsdecode(git(root, "diff", *_SAFE, *words, settings=_disarmed(root))).split("\0")[:-1])
-
-
-def renamed_files(root: Path, base: str) -> dict[str, str]:
-    """Since that commit: each old name with its new one."""
-    words = ("-M", "--name-status", "--diff-filter=R", "--no-relative", "-z", base, "--")
-    fields = os.fsdecode(git(root, "diff", *_SAFE, *words, settings=_disarmed(root))).split("\0")
-    return dict(zip(fields[1::3], fields[2::3], strict=True))
-
-
-def last_commit(root: Path) -> str:
-    """Before the first, the empty tree."""
-    return "HEAD" if _exists("HEAD", root) else _empty_tree(root)
-
-
-def _disarmed(root: Path) -> list[tuple[str, str]]:
-    """Comparing the work tree would run any clean filter that the repository names, and rewrite the index."""
-    listing = git(root, "config", "-z", "--name-only", "--list", settings=[("council.disarmed", "true")])
-    keys = os.fsdecode(listing).split("\0")  # a filter's name need not be UTF-8, and must go back as it came
-    if "council.disarmed" not in keys:
-        raise BadInput(say("{git_ref} needs git 2.31 or newer, which can be told not to run a repository's filters."))
-    filters = [(key, "false" if key.endswith(".required") else "") for key in keys if key.startswith("filter.")]
-    return [*filters, ("diff.autoRefreshIndex", "false")]
-
-
 def _revisions(ref: str, root: Path) -> list[str]:
     match ref.lower():
         case "staged":
@@ -103,20 +76,16 @@ def _revisions(ref: str, root: Path) -> list[str]:
         case "unstaged":
             return []
         case "uncommitted":
-            return [last_commit(root)]
+            return ["HEAD" if _exists("HEAD", root) else empty_tree(root)]
     commit = ref.removesuffix("^!")
     # Given a commit with no parent, git would compare it with the work tree.
     if commit != ref and _exists(commit, root) and not _exists(f"{commit}^", root):
-        return [_empty_tree(root), commit]
+        return [empty_tree(root), commit]
     return [ref]
 
 
 def _exists(revision: str, root: Path) -> bool:
     return git_line(root, "rev-parse", "--verify", "--quiet", revision) is not None
-
-
-def _empty_tree(root: Path) -> str:
-    return git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
 
 
 def _untracked(root: Path) -> list[str]:

@@ -38,7 +38,6 @@ class Material:
     attachments: Sequence[Attachment]
     images: Sequence[str]
     git_ref: str | None
-    diff_only: Sequence[str] | None  # of the diff, these files alone
     search: bool
     search_query: str
     allow_secrets: bool
@@ -105,7 +104,7 @@ def _collect(material: Material, secrets: Screen, earlier: Sequence[Source]) -> 
             collector.take_attachment(attachment)
     if material.git_ref is not None:
         with in_field("git_ref"):
-            collector.take_diff(material.git_ref, material.diff_only or ())
+            collector.take_diff(material.git_ref)
     for field, entry in split_entries("images", material.images, material.cwd):
         with in_field(field):
             collector.take_image(entry)

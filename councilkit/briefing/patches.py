@@ -17,9 +17,7 @@ _BLOBS = re.compile(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
-def decode_patch(
-    patch: bytes, versions: Versions, *, despite_attributes: bool = False
-) -> tuple[str, dict[str, str], list[str]]:
+def decode_patch(patch: bytes, versions: Versions) -> tuple[str, dict[str, str], list[str]]:
     """The text, the encoding of each file that is not UTF-8, and the files whose changes could not be read."""
     parts, encodings, undecoded, size = [], {}, [], 0
     for section in re.split(rb"(?m)^(?=diff --git )", patch):
@@ -29,7 +27,7 @@ def decode_patch(
         binary = changes.startswith(b"Binary files ")
         try:
             if binary or b"\0" in changes:
-                text, encoding = _wide_changes(header, old, new, versions, despite_attributes)
+                text, encoding = _wide_changes(header, old, new, versions)
             else:
                 text, encoding = _changes(changes, new)
         except BadInput:
@@ -53,15 +51,14 @@ def _changes(changes: bytes, name: str) -> tuple[str, str]:
     return "\n".join(lines), encoding
 
 
-def _wide_changes(header: str, old: str, new: str, versions: Versions, any_text: bool) -> tuple[str, str]:
+def _wide_changes(header: str, old: str, new: str, versions: Versions) -> tuple[str, str]:
     """git takes UTF-16 for binary, so the two versions are compared here."""
     blobs = _BLOBS.search(header)
     sides = [versions(blobs[1], None), versions(blobs[2], new)] if blobs else []
-    is_text = any_text and sides and not any(b"\0" in side for side in sides)
-    if not (is_text or any(side.startswith(_WIDE) for side in sides)):
+    if not any(side.startswith(_WIDE) for side in sides):
         raise BadInput(f"{new} is binary.")
     (before, was), (after, now) = (decode_any(side, new) for side in sides)
     names = (f"a/{old}" if sides[0] else "/dev/null", f"b/{new}" if sides[1] else "/dev/null")
     rows = list(unified_diff(split_lines(unix_lines(before)), split_lines(unix_lines(after)), *names))
     rows = rows[2:] if "\n+++ " in header else rows
-    return "".join(row.removesuffix("\n") + "\n" for row in rows), now or was or "marked as binary"
+    return "".join(row.removesuffix("\n") + "\n" for row in rows), now or was

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from councilkit.model.choices import SEVERITIES
 from councilkit.model.debate import DiffFinding, Speech
 from councilkit.model.places import patch_rows
 from councilkit.support.quoting import Quotable, is_evidence
-from councilkit.support.text import one_line
+from councilkit.support.text import one_line, plain
 
 MOST_A_SEAT = 50
 NEAR = 3  # lines; seats point at different lines of one statement
@@ -34,13 +34,17 @@ def _finding(row: Mapping[str, Any]) -> DiffFinding:
     def words(key: str, most: int) -> str:
         return one_line(" ".join(texts(row.get(key))), most)
 
+    def path(key: str) -> str:
+        """With its spaces as they are, since two in a row may be part of the name."""
+        return re.sub(r"[^\S ]", " ", plain(" ".join(texts(row.get(key)))))[:500].strip("` ").removeprefix("./")
+
     line, severity = re.match(r"L?(\d{1,9})\b", str(row.get("line")).strip()), words("severity", 20).lower()
     return DiffFinding(
-        file=words("file", 500).strip("`").removeprefix("./"),
+        file=path("file"),
         line=int(line[1]) if line else None,
         severity=_ALSO_CALLED.get(severity, severity),
         message=words("message", 1000),
-        decision=words("decision", 500).strip("`").removeprefix("./") or None,
+        decision=path("decision") or None,
         quote=words("quote", 2000),
     )
 
@@ -63,12 +67,31 @@ def merged(speeches: Iterable[Speech], brief: Brief) -> tuple[DiffFinding, ...]:
     return tuple(sorted(kept, key=lambda one: (not one.verified, -_weight(one), -len(one.seats), one.file)))
 
 
+def failing(findings: Sequence[DiffFinding], seats: int, fail_on: str) -> list[DiffFinding]:
+    """The verified findings that are grave enough, against a decision that two seats find broken, or the only one."""
+    grave = SEVERITIES[SEVERITIES.index(fail_on) :] if fail_on in SEVERITIES else ()
+    verified, finders = [one for one in findings if one.verified], defaultdict[str | None, set[str]](set)
+    for one in verified:
+        finders[one.decision].update(one.seats)
+    return [one for one in verified if one.severity in grave and len(finders[one.decision]) >= min(seats, 2)]
+
+
 def _are_twins(one: DiffFinding, other: DiffFinding) -> bool:
     """Without a decision to tell them by, only the same line from another seat is taken for the same point."""
     if (one.file, one.decision, one.verified) != (other.file, other.decision, other.verified):
         return False
     apart = abs((one.line or 0) - (other.line or 0))
     return apart <= NEAR if one.decision else not apart and (one.seats[0] not in other.seats or one == other)
+
+
+def _meant(said: str, names: Collection[str]) -> str:
+    """A seat may copy a diff's `b/` with a name, or close up its spaces."""
+    for form in (said, re.sub("^[ab]/", "", said)):
+        if form in names:
+            return form
+        if len(alike := [name for name in names if one_line(plain(name)) == one_line(form)]) == 1:
+            return alike[0]
+    return said
 
 
 class _Checker:
@@ -80,8 +103,10 @@ class _Checker:
                 self._lines[row.file].update([row.line] if row.is_code else [])
 
     def checked(self, one: DiffFinding) -> DiffFinding:
-        file = one.file if one.file in self._lines else re.sub("^[ab]/", "", one.file)
-        one = replace(one, file=file) if self._decisions else replace(one, file=file, decision=None, quote="")
+        one = replace(
+            one, file=_meant(one.file, self._lines), decision=_meant(one.decision or "", self._decisions) or None
+        )
+        one = one if self._decisions else replace(one, decision=None, quote="")
         return replace(one, verified=not (why := self._doubt(one)), why_unverified=why)
 
     def _doubt(self, one: DiffFinding) -> str:

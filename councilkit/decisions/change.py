@@ -1,105 +1,127 @@
-"""A branch's change, or a staged one, and what it does to the decisions."""
+"""A change, and the decisions that govern it. `check` and `review` both start from here."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from datetime import date
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import quote
 
-from councilkit.briefing.diff import changed_files, last_commit
-from councilkit.briefing.sources import as_evidence
-from councilkit.decisions import evidence
-from councilkit.decisions.decision import as_decisions, without_copies
+from councilkit.decisions.adr_folders import number_of, stem_of
+from councilkit.decisions.adr_record import Adr
+from councilkit.decisions.catalog import Catalog
+from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.evidence import Evidence, Finding
-from councilkit.decisions.snapshot import Snapshot, require_git
+from councilkit.decisions.scope import anchor, covered, moved
 from councilkit.packets.packet import Packet
-from councilkit.repository.worktree import WorkTree
-from councilkit.support.text import one_line
+from councilkit.repository import renames
+from councilkit.repository.changes import ChangedFile, Comparison
 
 
-class Change:
-    """From the merge base with `ref`, or else from the last commit; to the index if `staged`, else the work tree."""
+@dataclass
+class Governed:
+    decision: Decision
+    files: list[ChangedFile]
+    on_base: bool  # False if only the change, or its branch, has the decision in force
+
+
+class Change(Comparison):
+    """The change is untrusted, so it can add to what governs it and cannot take away."""
 
     def __init__(self, decisions: Decisions, ref: str | None, *, staged: bool = False) -> None:
-        self._decisions, self._library = decisions, decisions.library
-        root = self._library.root
-        require_git(root)
-        self.base = last_commit(root) if ref is None else decisions.merge_base(ref)
-        self.files = changed_files(root, self.base, staged=staged)
-        self._touched = set(self.files)
-        self._index = Snapshot(root, None) if staged else None
-        if self._index:
-            self.packets, self.adrs, self._problems = self._index.records(self._library.configured)
-        else:
-            (self.packets, self._problems), self.adrs = self._library.all(), self._library.adrs()
+        library = decisions.library
+        super().__init__(library.root, ref, staged=staged)
+        self.touched = {name: file for file in self.files for name in file.names}
+        self._names = sorted(self.touched)
+        self.records_now = library.catalog(self.now)
+        self.records_on_base = library.catalog(self.base)
+        self.records_before: Catalog = (
+            self.records_on_base if self.before is self.base else library.catalog(self.before)
+        )
+
+    @property
+    def standing(self) -> list[Decision]:
+        """The accepted decisions, as the base has them."""
+        return self.records_on_base.accepted
+
+    def in_scope(self, scope: Sequence[str]) -> list[ChangedFile]:
+        """The files that these globs cover under any of their names, before or after the change moved a folder."""
+        names = {*covered(scope, self._names), *covered(moved(scope, self._moved_folders), self._names)}
+        return sorted({file for name in names for file in self._called[name]}, key=lambda file: file.path)
 
     @cached_property
-    def _before(self) -> Snapshot:
-        return Snapshot(self._library.root, self.base)
-
-    def findings(self) -> list[Finding]:
-        """An error is something that this change broke. What was stale before it is not its fault."""
-        found = [Finding(name, "broken", why) for name, why in self._problems.items() if name in self._touched]
-        found += [*self._links(), *self._records_changed()]
-        twins = evidence.twin_adrs(adr.name for adr in self.adrs)
-        found += [twin for twin in twins if self._touched & {twin.packet, twin.path}]
-
-        root, now = self._library.root, Evidence(self._library, as_evidence, self._index)
-        was = Evidence(self._library, as_evidence, self._before)
-        accepted = [one for one in without_copies(self.packets, self.adrs) if one.status == "accepted"]
-        now.follow(accepted)
-        for decision in as_decisions(accepted, root, (self._index or WorkTree(root)).exists):
-            stale = list(self._stale(decision.source, now, was))
-            governed = decision.governed(self.files)
-            if rest := [path for path in governed if path not in {one.path for one in stale}]:
-                more = f" and {len(rest) - 1} more" * (len(rest) > 1)
-                said = one_line(decision.decision or decision.title, 200)
-                message = f"it governs {rest[0]}{more}, which this change touches: {said}"
-                stale.append(Finding(decision.path, "governed", message, rest[0], level="warning"))
-            if stale:
-                stale += [replace(due, level="warning") for due in evidence.due(decision.source, date.today())]
-            found += stale
-        return sorted(found, key=lambda finding: finding.level)
-
-    def _stale(self, packet: Packet, now: Evidence, was: Evidence) -> Iterator[Finding]:
-        paths = {path for key in ("context", "quotes") for _, path, _ in evidence.tracked(packet, key)}
-        if not any(self._touched & {path, now.name_of(path)} for path in paths):
-            return
-        found = [one for one in now.changes(packet) if one.path in self._touched]
-        if any(one.kind in ("gone", "quote") for one in found):
-            earlier = list(was.changes(packet))
-            renamed = {was.name_of(path): now.name_of(path) for path in paths}
-            known = {one.message.replace(one.path, renamed[one.path], 1) for one in earlier if one.path}
-            found = [one for one in found if one.kind not in ("gone", "quote") or one.message not in known]
-        yield from (one if one.kind in ("gone", "quote") else replace(one, level="warning") for one in found)
+    def _called(self) -> dict[str, list[ChangedFile]]:
+        called: dict[str, list[ChangedFile]] = {}
+        for file in self.files:
+            for name in file.names:
+                called.setdefault(name, []).append(file)
+        return called
 
     @cached_property
-    def _changed_records(self) -> dict[str, Packet]:
-        """The packets and ADRs that it touches, as they were."""
-        packets, adrs, _ = self._before.records(self._decisions.adr_folders(self._before), only=self.files)
-        return {one.name: one for one in (*packets, *adrs)}
+    def _moved_folders(self) -> renames.Moves:
+        """Where the change takes files and folders, also if it leaves something behind under the old name."""
+        anchors = {anchor(entry) for one in self.standing for entry in one.scope}
+        pairs = {name: file.new for file in self.files if file.old and file.new for name in file.names[1:]}
+        left = {name: new for name, new in pairs.items() if self.touched[name].old != new}
+        return {old: new for old, new in renames.destinations(left, anchors).items() if not self.now.exists(old)}
 
-    def _links(self) -> Iterator[Finding]:
-        by_name = {packet.name: packet for packet in self.packets}
-        for packet in (packet for packet in self.packets if packet.stands):
-            for broken in evidence.broken_links(packet, by_name, self._library, self._index):
-                old = self._changed_records.get(packet.name)
-                had_it = old and old.stands and broken.path in map(old.link, evidence.LINKS)
-                if broken.path in self._touched or (packet.name in self._touched and not had_it):
-                    yield broken
+    @cached_property
+    def governed(self) -> list[Governed]:
+        """Each decision that governs a changed file, on the base or once the change is made."""
+        now, found = {one.path: one for one in self.records_now.accepted}, []
+        for decision in self.standing:
+            today = now.pop(self.name_now(decision.path), None)
+            files = {*self.in_scope(decision.scope), *(self.in_scope(today.scope) if today else ())}
+            if decision.path not in self.superseded:
+                found.append(Governed(decision, sorted(files, key=lambda file: file.path), on_base=True))
+        found += [Governed(one, self.in_scope(one.scope), on_base=False) for one in now.values()]
+        return [one for one in found if one.files]
 
-    def _records_changed(self) -> Iterator[Finding]:
-        """A decision that a change takes out of force governs nothing in it, so that has to be said."""
-        now = {one.name: one for one in (*self.packets, *self.adrs)}
-        moved = {name.rpartition("/")[2] for name in now if name in self._touched}
-        for name, old in self._changed_records.items():
-            if old.status != "accepted" or name in self._problems:
+    def name_now(self, name: str) -> str:
+        return self.touched[name].path if name in self.touched else name
+
+    @cached_property
+    def superseded(self) -> dict[str, str]:
+        """The decisions that the change replaces with a new one, each with its successor."""
+        now, known = self.records_now.by_name, {self.name_now(name) for one in self.standing for name in one.files}
+        newly = [
+            now[name] for name in sorted(self.touched.keys() & now.keys() - known) if now[name].status == "accepted"
+        ]
+        return {
+            decision.path: new.name
+            for decision in (self.standing if newly else ())
+            for name in decision.files
+            if (old := now.get(self.name_now(name))) and old.status == "superseded"
+            for new in newly
+            if _says_supersedes(old, new) or _says_supersedes(new, old)
+        }
+
+    def edited(self) -> Iterator[tuple[str, str]]:
+        """Each accepted record that the change alters or removes, with what it does. Accepting again is neither."""
+        for name, old in self.records_before.by_name.items():
+            if old.status != "accepted":
                 continue
-            if name in now and now[name].status != "accepted":
-                yield Finding(name, "edited", f"this change makes it {now[name].status}", level="warning")
-            elif name in now and now[name].rows("scope") != old.rows("scope"):
-                yield Finding(name, "edited", "this change alters what it governs", level="warning")
-            elif name not in now and (self._index or WorkTree(self._library.root)).exists(name):
-                yield Finding(name, "broken", "it was accepted, and can no longer be read as a packet")
-            elif name not in now and name.rpartition("/")[2] not in moved:
-                yield Finding(name, "edited", "this change removes an accepted decision", level="warning")
+            if (new := self.records_now.by_name.get(self.name_now(name))) is None:
+                yield name, "removes an accepted decision"
+            elif new.status != "accepted":  # an edit to another ADR can do that too
+                yield new.name, f"makes it {new.status}"
+            elif name not in self.touched:
+                continue
+            elif new.front.scope != old.front.scope:
+                yield new.name, "alters what it governs"
+            elif _wording(new) != _wording(old):
+                yield new.name, "alters what it says"
+
+
+def _wording(record: Packet) -> list[str]:
+    """What reviewers are shown of it, less the sign-offs and dates that accepting again renews."""
+    text = record.summary if isinstance(record, Adr) else record.summary.partition("\n## ")[2]
+    return re.findall(r"\w+", re.sub(r"\d{4}-\d\d-\d\d", "", f"{record.front.decision} {record.choice} {text}"))
+
+
+def _says_supersedes(one: Packet, other: Packet) -> bool:
+    """Whether `one` names `other` where it speaks of superseding."""
+    said = " ".join(re.findall(r"(?im)super[sc]ede[sd].*", one.text))
+    file = other.name.rpartition("/")[2]
+    number = number_of(stem_of(file))
+    by_number = number and re.search(rf"(?i)ede[sd](?: by)?\W+(?:[a-z]{{2,10}}\W*)?0*{number[1]}\b", said)
+    return file in said or quote(file) in said or bool(by_number)

@@ -1,27 +1,32 @@
 """A packet or an ADR, in the terms that the two share."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from posixpath import dirname
 from typing import Literal
 
-from councilkit.decisions.adr_folders import home_of, package_of
 from councilkit.decisions.adr_record import Adr
-from councilkit.decisions.scope import anchor, covered, named_paths, split_scope, tidy
+from councilkit.decisions.scope import anchor, covered, moved, tidy
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames
+from councilkit.repository.worktree import Tree
 
 
 @dataclass
 class Decision:
     source: Packet  # an Adr, if council did not write it
-    exists: Callable[[str], bool]  # whether the repository has such a file or folder
-    moves: Mapping[str, str]  # the new names of those that were renamed
+    tree: Tree  # where it was read
+    moves: renames.Moves = field(default_factory=dict)  # the new names of files and folders that were renamed
 
     @property
     def path(self) -> str:
         return self.source.name
+
+    @property
+    def files(self) -> list[str]:
+        """Its own, and the ADR that was filed with it."""
+        return [self.path] if self.kind == "adr" or not self.source.front.adr else [self.path, self.source.front.adr]
 
     @property
     def kind(self) -> Literal["packet", "adr"]:
@@ -45,57 +50,53 @@ class Decision:
         """Without the front matter and a packet's appendix."""
         return self.source.summary
 
-    @property
+    @cached_property
     def scope(self) -> list[str]:
         """As recorded, with each file or folder that was since renamed under its new name."""
-        return [
-            entry.replace(old, self.moves[old], 1) if (old := anchor(entry)) in self.moves else entry
-            for entry in self.recorded_scope
-        ]
+        scope = self.followed(self.recorded_scope)
+        if self.declared_scope or self.kind == "packet":
+            return scope
+        # A text may name a file that is still to come, but one in no folder of ours is another project's.
+        return [path for path in scope if "/" not in anchor(path) or self.tree.exists(dirname(anchor(path)))]
+
+    def followed(self, globs: Sequence[str]) -> list[str]:
+        """These globs, with the renames that its scope follows."""
+        return moved(globs, self.moves) if self.moves else list(globs)
 
     @cached_property
     def recorded_scope(self) -> list[str]:
         """Its own; else a packet's evidence, or the paths that an ADR names."""
+        if self.declared_scope:
+            return self.declared_scope
+        return self.source.named_scope(self.tree.exists) if isinstance(self.source, Adr) else self.evidence
+
+    @cached_property
+    def declared_scope(self) -> list[str]:
         source = self.source
-        own = split_scope(typed) if isinstance(typed := source.front.get("scope"), str) else source.rows("scope")
-        if own := [tidy(str(entry)) for entry in own if entry and isinstance(entry, str | int)]:
-            return own
-        if isinstance(source, Adr):
-            bases = dict.fromkeys([package_of(source.home), "", source.name.rpartition("/")[0]])
-            named = named_paths(source.body, list(bases), self.exists)
-            return [path for path in named if not _among_records(path, source.home)]
-        return self.evidence
+        return source.declared_scope if isinstance(source, Adr) else [tidy(entry) for entry in source.front.scope]
 
     @property
     def evidence(self) -> list[str]:
         """The repository's files that a packet rests on."""
-        rows = [row if isinstance(row, dict) else {"path": row} for row in self.source.rows("context")]
-        return list(dict.fromkeys(tidy(str(row["path"])) for row in rows if row.get("path") and not row.get("outside")))
+        return list(dict.fromkeys(tidy(row.path) for row in self.source.front.context if row.path and not row.outside))
 
     def governed(self, paths: Sequence[str]) -> list[str]:
         """Those of the sorted `paths` that it governs."""
         return covered(self.scope, paths) if self.status == "accepted" else []
 
 
-def _among_records(path: str, home: str) -> bool:
-    """A link to another record, or to a picture beside it, is not what the decision is about."""
-    return (path + "/").startswith(home + "/") or home_of(path, [home]) is not None
-
-
-def as_decisions(
-    sources: Sequence[Packet], root: Path, exists: Callable[[str], bool], commit: str | None = None
-) -> list[Decision]:
-    """With the renames up to `commit`, or up to now, followed for those that are accepted."""
-    moves: dict[str, str] = {}
-    decisions = [Decision(source, exists, moves) for source in sources]
-    standing = [one for one in decisions if one.status == "accepted"]
-    named = {name for one in standing for name in (*map(anchor, one.recorded_scope), *one.evidence)}
-    moves |= renames.follow(root, named, exists, commit)
+def as_decisions(sources: Sequence[Packet], tree: Tree) -> list[Decision]:
+    """With renames followed for those that are accepted."""
+    moves: renames.Moves = {}
+    decisions = [Decision(source, tree, moves) for source in sources]
+    moves |= renames.follow(
+        tree, {anchor(entry) for one in decisions if one.status == "accepted" for entry in one.recorded_scope}
+    )
     return decisions
 
 
 def without_copies(packets: Sequence[Packet], adrs: Sequence[Adr]) -> list[Packet]:
     """Newest first. A packet speaks for the ADR that was filed with it."""
-    filed = {packet.link("adr") for packet in packets}
+    filed = {packet.front.adr for packet in packets}
     every = [*packets, *(adr for adr in reversed(adrs) if adr.name not in filed)]
-    return sorted(every, key=lambda one: one.front.get("date") or "", reverse=True)
+    return sorted(every, key=lambda one: one.date if isinstance(one, Adr) else one.front.date, reverse=True)

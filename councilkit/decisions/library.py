@@ -4,19 +4,22 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from councilkit.decisions.adr_folders import NUMBERED, USUAL, home_of, named_folders
-from councilkit.decisions.adr_record import MAX_ADR_BYTES, Adr, parse_adr
+from councilkit.decisions.adr_folders import ENDINGS, USUAL, home_of, named_folders, number_of, stem_of
+from councilkit.decisions.adr_record import Adr, parse_adr, settled
+from councilkit.decisions.catalog import Catalog
 from councilkit.model.own_files import is_packet
 from councilkit.packets.packet import MAX_PACKET_BYTES, Packet, packet_from
-from councilkit.repository.worktree import WorkTree, read_start
+from councilkit.repository.disk import read_start
+from councilkit.repository.settings import adr_folders_in
+from councilkit.repository.snapshot import Snapshot
+from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path, within
-from councilkit.support.programs import git
 from councilkit.support.text import did_you_mean
 
 _PROPOSED = b"---\nformat: 1\nstatus: proposed\n"
@@ -28,11 +31,20 @@ class Library:
     cwd: Path
     folders: Sequence[Path]  # where packets are written, searched even if git ignores them
     configured: Sequence[str] = ()  # the ADR folders in council.yaml
+    _parsed: dict[tuple[str, bytes], Packet] = field(default_factory=dict)  # a change reads most of them twice
 
     @cached_property
     def adr_folders(self) -> list[str]:
         """Those that are named. Others are known by what they are called."""
         return named_folders(WorkTree(self.root).read, self.configured)
+
+    def catalog(self, tree: Tree | None = None) -> Catalog:
+        """The records of `tree`, or of the work tree."""
+        tree = tree or WorkTree(self.root)
+        names, folders = self._candidates(tree), self.adr_folders
+        if isinstance(tree, Snapshot):  # a change cannot hide a folder by dropping its name from council.yaml
+            folders = named_folders(tree.read, [*self.configured, *adr_folders_in(tree)])
+        return self._read(tree, names, folders)
 
     def adr_names(self) -> dict[str, str]:
         """Each file in an ADR folder that may be a record, with that folder."""
@@ -40,21 +52,16 @@ class Library:
 
     def adrs(self) -> list[Adr]:
         """In the order of their paths. Those that council filed are among them."""
-        tree = WorkTree(self.root)
-        return [adr for name, home in self.adr_names().items() if (adr := self._adr(name, home, tree))]
+        return self._read(WorkTree(self.root), list(self.adr_names()), self.adr_folders).adrs
 
     def adr_at(self, path: Path) -> Adr | None:
-        home = home_of(name := self.name_of(path), self.adr_folders)
-        return self._adr(name, home, WorkTree(self.root)) if home and within(path, [self.root]) else None
-
-    def _adr(self, name: str, home: str, tree: WorkTree) -> Adr | None:
-        if not tree.is_direct(name):
+        """It is read with the rest of its folder, which may settle its status."""
+        if not ((home := home_of(name := self.name_of(path), self.adr_folders)) and within(path, [self.root])):
             return None
-        try:
-            data = read_start(tree.top + name, MAX_ADR_BYTES)
-        except OSError:
-            data = b""
-        return None if data is None or is_packet(data) else parse_adr(data, name, home, self.root / name)
+        names = sorted({name, *(other for other, its in self.adr_names().items() if its == home)})
+        return next(
+            (adr for adr in self._read(WorkTree(self.root), names, self.adr_folders).adrs if adr.name == name), None
+        )
 
     def name_of(self, path: Path) -> str:
         place = real(path)
@@ -77,11 +84,7 @@ class Library:
 
     def all(self) -> tuple[list[Packet], dict[str, str]]:
         """The packets, newest first, and by name a message for each that is broken."""
-        return self._newest_first(self._candidates())
-
-    def _newest_first(self, names: Sequence[str]) -> tuple[list[Packet], dict[str, str]]:
-        packets, problems = self._scan(names)
-        return sorted(packets, key=lambda packet: packet.front.date, reverse=True), problems
+        return self._scan(self._candidates())
 
     def decided(self) -> tuple[list[Packet], dict[str, str]]:
         """As `all`, but a packet that still opens as we wrote it, proposed, is passed over unread."""
@@ -92,7 +95,7 @@ class Library:
                 return tree.is_direct(name) and read_start(tree.top + name, len(_PROPOSED)) == _PROPOSED
             return False
 
-        return self._newest_first([name for name in self._candidates() if not untouched(name)])
+        return self._scan([name for name in self._candidates() if not untouched(name)])
 
     def lists(self, packet: Packet) -> bool:
         """Whether `all` finds it. A packet can be opened by its path wherever it is."""
@@ -127,14 +130,16 @@ class Library:
 
     def _nearly(self, slug: str) -> tuple[list[Packet], dict[str, str]]:
         """An ADR by its name, with or without its number, or by that number; else by how the name starts."""
-        adrs, number = self.adrs(), NUMBERED.fullmatch(slug)
+        adrs, number = self.adrs(), number_of(slug) if re.fullmatch(r"(?:[a-z]+[-_ ]?)?\d+", slug) else None
 
         def names(adr: Adr) -> tuple[str, str]:
-            return _slug(adr.name), re.sub(r"^(?:adr)?[-_ \d]+", "", _slug(adr.name))
+            return (stem := stem_of(adr.name).lower()), re.sub(r"^(?:[a-z]{2,10}(?=[-_ ]?\d))?[-_ \d]+", "", stem)
 
         def is_it(adr: Adr) -> bool:
-            own = NUMBERED.match(_slug(adr.name))
-            return slug in names(adr) or bool(number and own and int(number[2]) == int(own[2]))
+            own = number_of(stem_of(adr.name))
+            return slug in names(adr) or bool(
+                number and own and number[1] == own[1] and number[0] in ("", "adr", own[0])
+            )
 
         exact: list[Packet] = [adr for adr in adrs if slug and is_it(adr)]
         if exact or not slug:
@@ -163,46 +168,66 @@ class Library:
         return hint if hint.endswith("?") else "`council list` shows them."
 
     def _scan(self, names: Sequence[str]) -> tuple[list[Packet], dict[str, str]]:
-        packets, problems, tree = [], {}, WorkTree(self.root)
+        found = self._read(WorkTree(self.root), names, None)
+        return found.packets, found.problems
+
+    def _read(self, tree: Tree, names: Sequence[str], adr_folders: Sequence[str] | None) -> Catalog:
+        """Without `adr_folders`, only the packets."""
+        found = Catalog(tree, [], [], {})
+        homes = {name: adr_folders is not None and home_of(name, adr_folders) for name in names}
+        tree.fetch(names := [name for name in names if homes[name] or name.lower().endswith(".md")])
         for name in names:
             try:
-                if tree.is_direct(name):
-                    data = read_start(tree.top + name, MAX_PACKET_BYTES + 1) or b""
-                    if is_packet(data):
-                        packets.append(packet_from(data, name, self.root / name))
-                elif (self.root / name).parent in self.folders and tree.place(name) is None:
-                    problems[name] = _leads_out(name)
-            except (FileNotFoundError, NotADirectoryError):  # deleted, and git has not been told yet
-                continue
+                if (data := self._content(tree, name)) is None:
+                    continue
+                if (name, data) in self._parsed or (name.lower().endswith(".md") and is_packet(data)):
+                    if (name, data) not in self._parsed:
+                        self._parsed[name, data] = packet_from(data, name, self.root / name)
+                    found.packets.append(self._parsed[name, data])
+                elif home := homes[name]:
+                    found.adrs.append(parse_adr(data, name, home, self.root / name))
             except OSError as error:
-                problems[name] = f"{name} cannot be read: {error.strerror}."
+                found.problems[name] = f"{name} cannot be read: {error.strerror}."
             except BadInput as error:
-                problems[name] = str(error)
-        return packets, problems
+                found.problems[name] = str(error)
+        found.packets.sort(key=lambda packet: packet.front.date, reverse=True)
+        found.adrs = settled(found.adrs)
+        return found
 
-    def _candidates(self) -> list[str]:
-        names = set(self._markdown())
-        outside_git = () if (self.root / ".git").exists() else (*USUAL, *self.adr_folders)
-        for folder in (*self.folders, *(self.root / name for name in outside_git if name != "." and "\0" not in name)):
-            names.update(self._walk(folder))
-        return without_tool_copies(names, WorkTree(self.root).exists)
+    def _content(self, tree: Tree, name: str) -> bytes | None:
+        if isinstance(tree, Snapshot):
+            return tree.read(name)
+        if tree.is_direct(name):
+            return read_start(tree.top + name, MAX_PACKET_BYTES + 1)
+        if (self.root / name).parent in self.folders and tree.place(name) is None:
+            raise BadInput(_leads_out(name))
+        return tree.omitted.read(name)
 
-    def _markdown(self) -> list[str]:
-        if not (self.root / ".git").exists():  # the root may be a whole home folder, so only its top is searched
+    def _candidates(self, tree: Tree | None = None) -> list[str]:
+        """The files that may be records, sorted."""
+        tree = tree or WorkTree(self.root)
+        names = tree.names if isinstance(tree, Snapshot) else self._on_disk(tree)
+        return without_tool_copies({name for name in names if name.lower().endswith(ENDINGS)}, tree.exists)
+
+    def _on_disk(self, tree: WorkTree) -> Iterator[str]:
+        folders = list(self.folders)
+        if tree.listed is not None:
+            yield from tree.listed
+        elif (self.root / ".git").exists():  # no git, or a checkout that it distrusts, as in many a CI container
+            folders.append(self.root)
+        else:  # the root may be a whole home folder, so only its top is searched
             paths = [*self.root.glob("*.md"), *self.root.glob("*/*.md")]
-            return [path.relative_to(self.root).as_posix() for path in paths]
-        try:
-            listing = git(self.root, "ls-files", "-z", "-co", "--exclude-standard", "*.[mM][dD]")
-        except BadInput:  # no git, or a checkout that it distrusts, as in many a CI container
-            return list(self._walk(self.root))
-        return os.fsdecode(listing).split("\0")[:-1]
+            yield from (path.relative_to(self.root).as_posix() for path in paths)
+            folders += [self.root / name for name in (*USUAL, *self.adr_folders) if name != "." and "\0" not in name]
+        for folder in folders:
+            yield from self._walk(folder)
 
     def _walk(self, folder: Path) -> Iterator[str]:
         if within(folder, [self.root]):
             for place, folders, files in os.walk(real(folder)):
                 folders[:] = [name for name in folders if not os.path.lexists(f"{place}/{name}/.git")]
                 prefix = "".join(f"{part}/" for part in Path(place).relative_to(self.root).parts)
-                yield from (prefix + name for name in files if name.lower().endswith(".md"))
+                yield from (prefix + name for name in files)
 
 
 def without_tool_copies(names: Collection[str], exists: Callable[[str], bool]) -> list[str]:

@@ -1,22 +1,18 @@
 """Which paths a decision governs. A scope is a list of paths and globs from the repository's root."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from posixpath import join, normpath
-from urllib.parse import unquote
 
-from pathspec import GitIgnoreSpec
-
+from councilkit.packets.front import split_globs
+from councilkit.repository.snapshot import at_or_below
 from councilkit.support.errors import BadInput
 
-_URL = re.compile(r"://[^\s)>`]*")
-_TOKEN = re.compile(r"[\w.*@%+/\\-]++")
-_CODE = re.compile(r"`([^`\n]{1,200})`")
-_SURELY_A_PATH = re.compile(r"[\w.@-]+(?:/[\w.@*-]+)*/(?:[\w.*-]*\.[A-Za-z]\w*|\*{1,2})?")
 _WILD = re.compile(r"[*?\[{]")
+# Web frameworks name folders and files `[id]` or `[[...rest]]`. `[0-9]`, `*.[ch]` and `[Mm]akefile` are sets.
+_BRACKETED_NAME = re.compile(r"(?<![^/@+(\-])\[\[?(?!(?:\w-\w)+\])(?:\.\.\.)?[^\W\d][\w=-]*\]\]?(?![\w*?\[])")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
@@ -34,8 +30,20 @@ def covered(scope: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 def anchor(entry: str) -> str:
     """The file or folder that an entry names before its first wildcard."""
-    start, *wild = _WILD.split(entry.removeprefix("!").lstrip("/"), maxsplit=1)
-    return start.rpartition("/")[0] if wild else start.rstrip("/")
+    entry = entry.removeprefix("!").lstrip("/")
+    wild = _first_wildcard(entry)
+    return entry.rstrip("/") if wild is None else entry[:wild].rpartition("/")[0]
+
+
+def moved(scope: Sequence[str], moves: Mapping[str, str]) -> list[str]:
+    """With each file or folder that was renamed under its new name."""
+    return [entry.replace(old, moves[old], 1) if (old := anchor(entry)) in moves else entry for entry in scope]
+
+
+def _first_wildcard(pattern: str) -> int | None:
+    if "[" in pattern:
+        pattern = _BRACKETED_NAME.sub(lambda name: "_" * len(name[0]), pattern)
+    return found.start() if (found := _WILD.search(pattern)) else None
 
 
 def _expanded(pattern: str) -> list[str]:
@@ -46,26 +54,24 @@ def _expanded(pattern: str) -> list[str]:
 
 
 def _matching(pattern: str, paths: Sequence[str]) -> list[str]:
-    """A name such as `app/[id]/page.tsx` is also taken as it stands. A glob is tried only below its anchor."""
+    """A name may hold a wildcard, so a pattern is also taken as it stands. A glob is tried only below its anchor."""
     if pattern in (".", "/", "**"):
         return list(paths)
-    named = _below(pattern.removesuffix("/**").strip("/"), paths)
-    if not _WILD.search(pattern.removesuffix("/**")):
+    named = at_or_below(pattern.removesuffix("/**").strip("/"), paths)
+    if _first_wildcard(pattern.removesuffix("/**")) is None:
         return named
-    near = _below(folder, paths) if (folder := anchor(pattern)) else paths
+    near = at_or_below(folder, paths) if (folder := anchor(pattern)) else paths
     return [*named, *filter(_matcher(pattern), near)] if near else named
-
-
-def _below(name: str, paths: Sequence[str]) -> list[str]:
-    start = bisect_left(paths, name)
-    inside = paths[bisect_left(paths, name + "/", start) : bisect_left(paths, name + "0", start)]  # "0" follows "/"
-    return [name, *inside] if name in paths[start : start + 1] else list(inside)
 
 
 @lru_cache(maxsize=4096)
 def _matcher(pattern: str) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec  # slow to import, and most scopes are plain folders
+
+    escaped = _BRACKETED_NAME.sub(lambda name: re.sub(r"[\[\]]", r"\\\g<0>", name[0]), pattern)
     try:
-        return cache(GitIgnoreSpec.from_lines([pattern]).match_file)
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of a set such as `[[a]`
+            return cache(GitIgnoreSpec.from_lines([escaped], backend="simple").match_file)
     except (ValueError, re.error):  # no glob, so it was a name
         return lambda path: False
 
@@ -76,8 +82,7 @@ def tidy(entry: str) -> str:
 
 
 def split_scope(text: str) -> list[str]:
-    """At its commas, except those of `*.{ts,tsx}`."""
-    return list(filter(None, map(tidy, re.split(r",(?![^{]*\})", text))))
+    return list(filter(None, map(tidy, split_globs(text))))
 
 
 def typed_scope(entries: Iterable[str], root: Path) -> list[str]:
@@ -90,23 +95,3 @@ def typed_scope(entries: Iterable[str], root: Path) -> list[str]:
     if not scope:
         raise BadInput("The scope is empty. Give a path or a glob, such as src/jobs/**.", field="scope")
     return list(dict.fromkeys(scope))
-
-
-def named_paths(text: str, bases: Sequence[str], exists: Callable[[str], bool]) -> list[str]:
-    """What a text names, from the first of the `bases` where it is there. A plain word is a path only as code."""
-    text, paths = _URL.sub(" ", text), []
-    code = dict.fromkeys(_CODE.findall(text))
-    words = [unquote(word).rstrip(".").replace("\\_", "_") for word in _TOKEN.findall(text) if len(word) < 300]
-    for word in dict.fromkeys([*code, *(word for word in words if re.search(r"\w[/\\]|\.\w", word))]):
-        name = tidy(word.strip("*") if word.startswith("**") and word.endswith("**") else word)
-        if not re.search(r"\w", name) or "\0" in name:
-            continue
-        for base in bases:
-            path = normpath(join(base, name.lstrip("/")))
-            if exists(path.partition("*")[0].rpartition("/")[0] if "*" in path else path):
-                paths.append(path)
-                break
-        else:
-            if word in code and _SURELY_A_PATH.fullmatch(name) and ".." not in name:  # since moved, or still to come
-                paths.append(normpath(name))
-    return list(dict.fromkeys(paths))

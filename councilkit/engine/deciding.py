@@ -8,6 +8,7 @@ from councilkit.calls.journal import Journal
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine import routing
 from councilkit.engine.defaults import with_defaults
+from councilkit.engine.history import open_packet
 from councilkit.engine.memory import Memory, left_behind
 from councilkit.model.asked import Asked
 from councilkit.model.brief import Brief
@@ -49,7 +50,7 @@ class Deciding:
         for name, typed in (("follow", self.request.follow), ("supersedes", self.request.supersedes)):
             if typed is not None:
                 with in_field(name):
-                    packet = self.decisions.open(str(typed), anywhere=self.request.confine_to is None)
+                    packet = open_packet(self.decisions, str(typed), anywhere=self.request.confine_to is None)
                     self.earlier = routing.asked_in(packet) if packet.front.asked else Asked()
                     self.request = routing.by_the_same_gateway(self.request, self.earlier, packet.name)
 
@@ -61,7 +62,7 @@ class Deciding:
         return mode.name
 
     def brief(self, guard: Guard, memory: Memory) -> Brief:
-        material = self.request.part(Material, goal=self.request.goal or memory.goal, diff_only=None)
+        material = self.request.part(Material, goal=self.request.goal or memory.goal)
         return gather(material, guard, memory.sources)
 
     def with_own_prompts(self, brief: Brief) -> tuple[Brief, list[str]]:

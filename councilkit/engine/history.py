@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.calls import journal, spend
+from councilkit.decisions.decisions import Decisions
 from councilkit.engine import pending
 from councilkit.model.request import Request
+from councilkit.packets.packet import Packet, parse_packet
 from councilkit.secrets.guard import MASK
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable
@@ -43,6 +45,16 @@ class HistoryEntry:
         """Without the debate itself."""
         private = ("command", "record", "markdown", "unfinished", "mark")
         return {key: jsonable(value) for key, value in vars(self).items() if key not in private}
+
+
+def open_packet(decisions: Decisions, typed: str, *, anywhere: bool = True) -> Packet:
+    """A packet or an ADR by its path or slug, or the packet of a finished run by the run's id."""
+    if not is_run_id(typed):
+        return decisions.library.find(typed, anywhere=anywhere)
+    run = find(typed)
+    if run.markdown is None:
+        raise BadInput(f"Run {run.id} is {run.state}, so it has no result yet.")
+    return parse_packet(run.markdown, f"run {run.id}")
 
 
 def is_run_id(typed: str) -> bool:

@@ -1,13 +1,10 @@
 """The kinds of run, and which one a request is."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from councilkit.briefing.gather import Material, gather
 from councilkit.engine.continuing import Continuing
 from councilkit.engine.deciding import Deciding
-from councilkit.engine.memory import Memory
-from councilkit.engine.reviewing import as_review
+from councilkit.engine.reviewing import Reviewing
 from councilkit.model.brief import Brief
 from councilkit.model.modes import Mode
 from councilkit.model.request import Request
@@ -16,24 +13,8 @@ from councilkit.planning.cheapest import cheapest_model
 from councilkit.planning.config import Settings
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.lineup import LineupChoices
-from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import say
-
-
-class Reviewing(Deciding):
-    """A change is held against the decisions that govern it."""
-
-    def complete(self) -> None:
-        self.request = replace(self.request, explore=bool(self.request.explore))  # only when it is asked for
-        super().complete()
-        self.request, self.settings, self._governed = as_review(self.request, self.settings)
-
-    def protocol(self, mode: Mode) -> str:
-        return "audit"
-
-    def brief(self, guard: Guard, memory: Memory) -> Brief:
-        return gather(self.request.part(Material, diff_only=self._governed.files), guard, self._governed.decisions)
 
 
 class Chore(Deciding):

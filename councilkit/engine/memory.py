@@ -11,6 +11,7 @@ from councilkit.decisions.decision import without_copies
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.relevance import nearest_decisions
 from councilkit.decisions.succession import standing_successor
+from councilkit.engine.history import open_packet
 from councilkit.model.brief import Brief
 from councilkit.model.request import Request
 from councilkit.model.source import Source
@@ -92,14 +93,14 @@ def _check_replaceable(decisions: Decisions, packet: Packet) -> None:
 
 def _conversation(decisions: Decisions, typed: str, *, anywhere: bool) -> list[Packet]:
     """The packet; for a run that went on from other runs, the last few of them, oldest first."""
-    chain = [decisions.speaking_for(decisions.open(typed, anywhere=anywhere))]
+    chain = [decisions.speaking_for(open_packet(decisions, typed, anywhere=anywhere))]
     while (
         chain[0].path is None
         and (earlier := chain[0].front.follows_run or chain[0].front.follows)
         and len(chain) < MAX_CONVERSATION
     ):
         try:
-            chain.insert(0, decisions.open(earlier, anywhere=False))
+            chain.insert(0, open_packet(decisions, earlier, anywhere=False))
         except BadInput:  # pruned
             break
     return chain
@@ -164,7 +165,7 @@ def left_behind(request: Request, decisions: Decisions, brief: Brief) -> Iterato
     """A warning that names the options and evidence of a followed packet which the new question lacks."""
     if request.follow is None:
         return
-    packet = decisions.open(str(request.follow), anywhere=request.confine_to is None)
+    packet = open_packet(decisions, str(request.follow), anywhere=request.confine_to is None)
     present = {*(source.name for source in brief.sources), *(image.name for image in brief.images), *brief.addresses}
     recorded = (str(row.get("path") if isinstance(row, dict) else row) for row in packet.rows("context"))
     lost = {

@@ -7,16 +7,17 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from councilkit.briefing.diff import renamed_files
 from councilkit.briefing.sources import as_evidence
 from councilkit.debate.prompts import render
 from councilkit.decisions import evidence
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.snapshot import Snapshot, commit_of, require_git
 from councilkit.model.source import Attachment
 from councilkit.packets.handover import read_handover
 from councilkit.packets.packet import Packet
+from councilkit.repository.changes import Comparison
+from councilkit.repository.commits import commit_of, require_git
 from councilkit.repository.sending import SendRules
+from councilkit.repository.snapshot import Snapshot
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text, real, within
 from councilkit.support.text import did_you_mean, fold, one_line, split_lines, text_hash, unix_lines
@@ -127,7 +128,7 @@ def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Ca
         raise BadInput("it records no choice between options.")
     if not (commit := commit_of(root, front.commit)):
         raise BadInput("this clone does not have the commit at which it was debated.")
-    then = Snapshot(root, commit)
+    then = Snapshot.of_commit(root, commit)
     tree = trees and trees / commit / root.name
     if tree and not tree.exists():
         _lay_out(then, tree, decisions)
@@ -151,19 +152,20 @@ def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iter
     rules, renewed = SendRules(root), sum(row.action == "accept" for row in packet.front.signoffs) > 1
     if elsewhere := [row.path for row in packet.front.context if row.outside and row.path != NOTE]:
         raise BadInput(f"{one_line(elsewhere[0], 80)} is not in the repository.")
-    for _, name, entry in evidence.tracked(packet, "context"):
+    for row in evidence.watched_files(packet):
+        name = row.path
         if not then.exists(name):  # accepting again records a file under its new name
-            name = next((old for old, new in renamed_files(root, str(then.commit)).items() if new == name), name)
+            name = next((file.old for file in Comparison(root, then.commit).files if file.new == name), None) or name
         if (data := then.read(name)) is None:
             raise BadInput(f"{name} was not committed when it was debated.")
         if rules.why_not(name, data):
             continue
         text, found = as_evidence(data, name)
-        if entry.get("lines"):
-            first, last = evidence.line_range(entry)
+        if row.lines:
+            first, last = evidence.line_range(row)
             part = "".join(split_lines(text)[first - 1 : last]).removesuffix("\n") + "\n"
-            data, found = (part.encode(), entry["sha256"]) if text_hash(part) == entry.get("sha256") else (data, "")
-        if found != entry.get("sha256") and not renewed:  # accepting again also records newer hashes
+            data, found = (part.encode(), row.sha256) if text_hash(part) == row.sha256 else (data, "")
+        if found != row.sha256 and not renewed:  # accepting again also records newer hashes
             raise BadInput(f"{name} had uncommitted changes when it was debated.")
         yield Attachment(name, data)
 
@@ -171,7 +173,7 @@ def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iter
 def _lay_out(then: Snapshot, tree: Path, decisions: Decisions) -> None:
     """Without any record of a decision, or what is kept from the seats today."""
     rules = SendRules(decisions.library.root)
-    adrs = {adr.name for adr in then.records(decisions.adr_folders(then))[1]}
+    adrs = {adr.name for adr in decisions.library.catalog(then).adrs}
     names = [name for name in then.names if not (".." in name.split("/") or name in adrs)]
     then.fetch(names := [name for name in names if not rules.why_not(name)])
     tree.mkdir(parents=True)

@@ -7,7 +7,11 @@ from typing import NamedTuple
 
 from councilkit.model.source import Source
 
-_FILE_HEADER = re.compile(r'^diff --git "?a/(.{1,1000}?)"? "?b/(.*?)"?$', re.MULTILINE)
+# A name may hold " b/", so a header that names one file twice is read as that first.
+_FILE_HEADER = re.compile(r'^diff --git "?a/(?:(.{1,1000}?)"? "?b/\1|(.{1,1000}?)"? "?b/(.*?))"?$', re.MULTILINE)
+_RENAMED = re.compile(
+    r'\n(?:[a-z][^\n]*\n){0,4}?(?:rename|copy) from "?(.*?)"?\n(?:rename|copy) to "?(.*?)"?$', re.MULTILINE
+)
 _NAME_PAIR = r'^--- "?(?:[abciow]/)?([^\t\n]*?)"?(?:\t.*)?\n\+\+\+ "?(?:[abciow]/)?([^\t\n]*?)"?(?:\t.*)?\n(?=@@)'
 _COLOUR = r"\x1b\[[0-9;]*m"
 _HUNK_HEADER = re.compile(r"@@ -(\d{1,9})\S* \+(\d{1,9})")
@@ -30,13 +34,13 @@ def patched_files(text: str) -> Iterator[tuple[str, str, str]]:
     if "\x1b[" in text:
         text = re.sub(_COLOUR, "", text)
     if "diff --git " in text:  # a rename or a binary change has only this header
-        yield from _sections(_FILE_HEADER.split(text))
+        parts = _FILE_HEADER.split(text)
+        for same, old, new, changes in zip(*(parts[at::4] for at in range(1, 5)), strict=True):
+            renamed = None if same else _RENAMED.match(changes)
+            yield (renamed[1], renamed[2], changes) if renamed else (same or old, same or new, changes)
     if "\n+++ " in text:
-        yield from _sections(re.split(_NAME_PAIR, text, flags=re.MULTILINE))
-
-
-def _sections(parts: list[str]) -> Iterator[tuple[str, str, str]]:
-    return zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+        parts = re.split(_NAME_PAIR, text, flags=re.MULTILINE)
+        yield from zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
 
 
 class PatchRow(NamedTuple):
@@ -53,7 +57,10 @@ def patch_rows(rows: Iterable[str]) -> Iterator[PatchRow]:
     name, old, new, in_hunk = "", 0, 0, False
     for row in rows:
         if header := _FILE_HEADER.match(row):
-            name, in_hunk = _unquoted(header[2]) if row.endswith('"') else header[2], False
+            name, in_hunk = header[1] or header[3], False
+            name = _unquoted(name) if row.endswith('"') else name
+        elif not in_hunk and (renamed := re.fullmatch(r'(?:rename|copy) to "?(.*?)"?', row)):
+            name = _unquoted(renamed[1]) if row.endswith('"') else renamed[1]
         elif hunk := _HUNK_HEADER.match(row):
             old, new, in_hunk = int(hunk[1]) - 1, int(hunk[2]) - 1, True
         else:

@@ -1,6 +1,5 @@
 """Settings: ours, then the user's config.yaml, then the little that a repository's council.yaml may set."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -9,13 +8,13 @@ from typing import Any
 
 import yaml
 
-from councilkit.planning.config_files import YAML, Repository, files_in, settings_file, unread_files, user_file
+from councilkit.planning.config_files import files_in, unread_files, user_file
 from councilkit.planning.registry import Registry, built_in
+from councilkit.repository.settings import RepositorySettings, read_settings
 from councilkit.support.errors import BadInput, in_field
-from councilkit.support.files import config_dir, repository_root, typed_path, within, write_atomically
+from councilkit.support.files import config_dir, write_atomically
+from councilkit.support.settings_files import YAML, settings_file
 from councilkit.support.text import role_name
-
-PACKET_FOLDER = "council-packets"
 
 
 @dataclass
@@ -23,7 +22,7 @@ class Settings:
     registry: Registry
     presets: dict[str, dict[str, Any]]
     preset_places: dict[str, str]
-    repository: Repository
+    repository: RepositorySettings
     unusable_presets: dict[str, str] = field(default_factory=dict)  # and why; only a run that asks for one is stopped
     defaults: dict[str, Any] = field(default_factory=dict)
     disabled: frozenset[str] = frozenset()
@@ -31,38 +30,12 @@ class Settings:
     warnings: list[str] = field(default_factory=list)
 
 
-def load_repository(cwd: Path) -> Repository:
-    root = repository_root(cwd)
-    file = settings_file(root, "council")
-    if not (file.is_file() or file.is_symlink()):
-        return Repository(root, root / ".council" / "roles", None, {})
-    from councilkit.planning import schemas
-
-    if not within(file, [root]):
-        raise BadInput(f"{file} is a link that leaves the repository.")
-    config = schemas.load(schemas.RepositoryConfig, file)
-    roles = _folder(config.roles, file, "roles")
-    packets = _folder(config.packets, file, "packets") if config.packets else None
-    presets = {name: preset.given() for name, preset in config.presets.items()}
-    named = [config.adrs] if isinstance(config.adrs, str) else config.adrs
-    adrs = tuple(Path(os.path.relpath(_folder(name, file, "adrs"), root)).as_posix() for name in named)
-    return Repository(root, roles, packets, presets, adrs, config.approvals)
-
-
-def _folder(typed: str, file: Path, key: str) -> Path:
-    """A shell's variable, a drive or a home would otherwise become a folder of that very name."""
-    root, name = file.parent, typed.replace("\\", "/")
-    if not re.search(r"\0|\$[{\w]|%\w+%|^[A-Za-z]:/|^~[^/]", name):
-        folder = typed_path(name, root)
-        if within(folder, [root]) and ".git" not in Path(name.lower()).parts:
-            return folder
-    raise BadInput(f"{file}: {key}: '{typed}' must be a folder in the repository's work tree, such as docs/council.")
-
-
 def load_settings(cwd: Path) -> Settings:
-    repository = load_repository(cwd)
+    repository = read_settings(cwd)
     data = built_in()
     theirs, file = settings_file(repository.root, "council"), user_file()
+    if repository.presets != {}:
+        repository.presets = _checked_presets(repository.presets, theirs)
     settings = Settings(Registry(data, {}, {}, {}), data["presets"] | repository.presets, {}, repository)
     settings.preset_places = {name: f"{theirs}: presets.{name}." for name in repository.presets}
     settings.warnings += unread_files([file, theirs], repository.root, cwd.resolve())
@@ -96,6 +69,17 @@ def load_settings(cwd: Path) -> Settings:
             settings.unusable_presets[name] = str(error)
             settings.warnings.append(f"The {name} preset cannot be used. {error}")
     return settings
+
+
+def _checked_presets(written: Any, file: Path) -> dict[str, dict[str, Any]]:
+    from councilkit.planning import schemas
+
+    try:
+        presets = schemas.check(schemas.RepositoryPresets, {"presets": written}, file).presets
+    except BadInput as error:
+        error.field = None  # the fault is the file's, not a request's
+        raise
+    return {name: preset.given() for name, preset in presets.items()}
 
 
 def preset_file(name: str, settings: Settings) -> Path:

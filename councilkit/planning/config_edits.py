@@ -14,6 +14,7 @@ from ruamel.yaml.error import YAMLError
 from councilkit.planning import schemas
 from councilkit.planning.registry import built_in
 from councilkit.support.errors import BadInput
+from councilkit.support.settings_files import field_name, parse
 from councilkit.support.text import did_you_mean, role_name, split_lines, unix_lines
 
 Key = tuple[str, ...]
@@ -23,7 +24,7 @@ _QUOTED_OR_COMMENT = re.compile(r"""(?<![^\s\[{,])(?:"(?:\\.|[^"\\])*"|'(?:''|[^
 def key_path(typed: str) -> Key:
     """`tier` is short for `defaults.tier`. A model's name may hold dots of its own."""
     first, _, rest = typed.strip().partition(".")
-    section, known = schemas.field_name(first), [*schemas.UserConfig.model_fields, *schemas.Defaults.model_fields]
+    section, known = field_name(first), [*schemas.UserConfig.model_fields, *schemas.Defaults.model_fields]
     if section not in known:
         raise BadInput(f"Unknown setting '{first}'. {did_you_mean(section, known)}")
     if section in schemas.Defaults.model_fields:
@@ -33,7 +34,7 @@ def key_path(typed: str) -> Key:
         parts = [rest]
     elif section == "prices":
         model, _, fact = rest.rpartition(".")
-        parts = [model, fact] if schemas.field_name(fact) in schemas.ModelFacts.model_fields else [rest]
+        parts = [model, fact] if field_name(fact) in schemas.ModelFacts.model_fields else [rest]
     return section, *filter(None, parts)
 
 
@@ -58,7 +59,7 @@ def edited(text: str, changes: Mapping[Key, Any], file: Path) -> str:
     """The text with these values, of which None removes its key. Only the outcome has to be valid."""
     before = unix_lines(text)
     try:
-        meant = json.loads(json.dumps(schemas.parse(before, file), default=str))  # a copy in which no part is shared
+        meant = json.loads(json.dumps(parse(before, file), default=str))  # a copy in which no part is shared
         data = _yaml().load(before) if meant else {}
     except (YAMLError, ValueError) as error:
         raise BadInput(f"{file}: not valid YAML: {error}") from None

@@ -2,55 +2,22 @@
 
 import os
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from councilkit.support.errors import BadInput
 from councilkit.support.files import config_dir
+from councilkit.support.settings_files import entries_of, settings_file
 
-YAML = (".yaml", ".yml")
 MARKDOWN = (".md", ".markdown")
 _OTHER_FORMS = (".yaml", ".yml", ".yaml.txt", ".yml.txt", ".toml")
-
-
-@dataclass
-class Repository:
-    """What a repository's council.yaml says."""
-
-    root: Path
-    roles: Path | None  # None where its role files must not be read
-    packets: Path | None
-    presets: dict[str, dict[str, Any]]
-    adrs: tuple[str, ...] = ()  # folders, from the root
-    approvals: int = 1
-
-
-def _entries(folder: Path) -> list[Path]:
-    try:
-        return sorted(folder.iterdir())
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise BadInput(f"{folder} cannot be read: {error.strerror}.") from None
 
 
 def files_in(folder: Path, endings: Collection[str]) -> list[Path]:
     """Without what systems and editors leave beside them, such as `._name`, `.#name` and `~$name`."""
     return [
         path
-        for path in _entries(folder)
+        for path in entries_of(folder)
         if path.suffix.lower() in endings and not path.name.startswith((".", "~$")) and path.is_file()
     ]
-
-
-def settings_file(folder: Path, stem: str) -> Path:
-    """Where it is, or else where it would be."""
-    names = [stem + ending for ending in YAML]
-    found = [path for path in _entries(folder) if path.name.lower() in names and not path.is_dir()]
-    if len({os.path.realpath(path) for path in found}) > 1:
-        raise BadInput(f"There is both {found[0]} and {found[1].name}. Keep the settings in one of them.")
-    return found[0] if found else folder / names[0]
 
 
 def user_file() -> Path:

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from councilkit.planning.config_files import MARKDOWN, Repository, files_in
+from councilkit.planning.config_files import MARKDOWN, files_in
+from councilkit.repository.settings import RepositorySettings
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import config_dir, read_text, real, within
 from councilkit.support.templates import PROMPTS
@@ -48,12 +49,12 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", text.lower()))
 
 
-def _places(repository: Repository | None) -> list[tuple[str, Path, Path | None]]:
+def _places(repository: RepositorySettings | None) -> list[tuple[str, Path, Path | None]]:
     theirs = [("repository", repository.roles, repository.root)] if repository and repository.roles else []
     return [("built-in", PROMPTS, None), ("home", config_dir() / "roles", None), *theirs]
 
 
-def find_roles(repository: Repository | None) -> dict[str, Role]:
+def find_roles(repository: RepositorySettings | None) -> dict[str, Role]:
     roles: dict[str, Role] = {}
     for origin, folder, root in _places(repository):
         for path in files_in(folder, MARKDOWN):
@@ -64,7 +65,7 @@ def find_roles(repository: Repository | None) -> dict[str, Role]:
     return roles
 
 
-def unread_role_file(name: str, repository: Repository) -> Path | None:
+def unread_role_file(name: str, repository: RepositorySettings) -> Path | None:
     """A file that was meant for this role, but has another ending, as when Notepad adds `.txt`."""
     paths = (path for _, folder, _ in _places(repository) for path in files_in(folder, ("", ".txt", ".rtf", ".docx")))
     return next((path for path in paths if role_name(path.name.partition(".")[0]) == name), None)

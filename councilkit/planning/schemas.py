@@ -1,12 +1,11 @@
 """What each config file may hold, and messages that name the file, the key and the nearest spelling."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
-import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from councilkit.model.choices import DEFAULT_MEMBERS, EFFORTS, MAX_MEMBERS, MAX_ROUNDS, TIERS
@@ -15,9 +14,11 @@ from councilkit.model.seat import ADVISOR, CHAIR
 from councilkit.planning.endpoints import checked_url
 from councilkit.planning.registry import Registry
 from councilkit.planning.roles import find_roles
+from councilkit.repository.settings import LIMITS_OF_A_CLONE
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text
-from councilkit.support.text import did_you_mean, listed, role_name, unix_lines
+from councilkit.support.settings_files import field_name, keyed, parse
+from councilkit.support.text import did_you_mean, listed, role_name
 from councilkit.support.values import choose
 
 
@@ -36,22 +37,6 @@ def _split_at_commas(value: Any) -> Any:
     return listed(names) if isinstance(names, list) and all(isinstance(name, str) for name in names) else value
 
 
-def field_name(typed: str) -> str:
-    """Keys in any case, and with hyphens as in the flags."""
-    return role_name(typed).replace("-", "_")
-
-
-def _keyed(data: Any, spelling: Callable[[str], str]) -> Any:
-    """With each key in its one spelling. Of two that come to the same, neither may win in silence."""
-    if not isinstance(data, dict):
-        return data
-    typed: dict[str, str] = {}
-    for key in data:
-        if (first := typed.setdefault(spelling(str(key)), key)) != key:
-            raise ValueError(f"'{first}' and '{key}' are the same key. Keep one of them.")
-    return {name: data[key] for name, key in typed.items()}
-
-
 def pairs(value: Any) -> Any:
     """`chair=opus, skeptic=kimi`, as the flag takes it."""
     if not (isinstance(value, str) and "=" in value):
@@ -63,8 +48,8 @@ def pairs(value: Any) -> Any:
 
 
 Name = Annotated[str, AfterValidator(role_name)]
-BY_NAME = BeforeValidator(lambda data: _keyed(data, role_name))
-BY_MODEL = BeforeValidator(lambda data: _keyed(data, lambda key: key.strip().lower()))
+BY_NAME = BeforeValidator(lambda data: keyed(data, role_name))
+BY_MODEL = BeforeValidator(lambda data: keyed(data, lambda key: key.strip().lower()))
 Effort = Annotated[str, _one_of("effort", EFFORTS)]
 Dollars = Annotated[
     Decimal, Field(ge=0), BeforeValidator(lambda value: value.removeprefix("$") if isinstance(value, str) else value)
@@ -86,7 +71,7 @@ class Section(BaseModel):
         """A key with nothing after it is not set."""
         if not isinstance(data, dict):
             return data
-        keys = _keyed(data, field_name)
+        keys = keyed(data, field_name)
         return {key: value for key, value in keys.items() if value is not None or key not in cls.model_fields}
 
 
@@ -209,7 +194,7 @@ class UserConfig(Section):
             return f"{model.family}:{model.id}"
 
         try:
-            priced = _keyed(self.prices, lambda name: full_name(f"prices.{name}", name))
+            priced = keyed(self.prices, lambda name: full_name(f"prices.{name}", name))
         except ValueError as error:
             raise BadInput(f"{file}: prices: {error}") from None
         models = {name: facts.row() for name, facts in priced.items()}
@@ -233,11 +218,7 @@ class UserConfig(Section):
         return frozenset(known[name] for name in self.disabled)
 
 
-class RepositoryConfig(Section):
-    roles: str = ".council/roles"
-    packets: str = ""
-    adrs: str | list[str] = []
-    approvals: Annotated[int, Field(ge=1, le=100)] = 1
+class RepositoryPresets(Section):
     presets: Annotated[dict[str, Preset], BY_NAME] = {}
 
 
@@ -269,41 +250,11 @@ def check(schema: type[Schema], data: Any, file: Path) -> Schema:
             problem = "this key belongs under `defaults:`."
         if section is Defaults and place[-1] in UserConfig.model_fields:
             problem = "this key belongs beside `defaults:`, not under it."
-        if schema is RepositoryConfig:
-            problem += (
-                " A repository may set only roles, presets, approvals and folders, and its presets only a line-up:"
-                " a clone must not be able to redirect a key, run a command or raise the ceiling."
-            )
+        if schema is RepositoryPresets:
+            problem += f" {LIMITS_OF_A_CLONE}"
     elif error["type"] in ("model_type", "dict_type"):
         problem = "expected keys with values, one `key: value` a line."
     else:
         problem = error["msg"].removeprefix("Value error, ")
     field = place[0] if place and place[0] in schema.model_fields else None
     raise BadInput(": ".join(filter(None, [str(file), ".".join(place), problem])), field=field)
-
-
-class _Loader(yaml.SafeLoader):
-    # The schema says what is a number or a switch. YAML's own guess reads `language: no` as false, and 010 as 8.
-    yaml_implicit_resolvers: ClassVar[Any] = {  # type: ignore[misc]
-        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        """YAML lets a repeated key win silently, which would drop half of someone's settings."""
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is set twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-def parse(text: str, file: Path) -> Any:
-    try:
-        return yaml.load(unix_lines(text), _Loader) or {}
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadInput(f"{file}:{line}: not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise BadInput(f"{file}: not valid YAML: {error}") from None

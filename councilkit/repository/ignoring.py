@@ -4,6 +4,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from councilkit.repository.snapshot import Snapshot
+from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text
 
@@ -11,8 +13,8 @@ NAME = ".councilignore"
 
 
 class CouncilIgnore:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, stored: Snapshot | None = None) -> None:
+        self._root, self._stored = root, stored
         self._rules: dict[str, list[tuple[int, GitIgnoreSpec]] | None] = {}
 
     def keeps_out(self, name: str) -> bool:
@@ -35,9 +37,11 @@ class CouncilIgnore:
 
     def _own_rules(self, folder: str) -> list[tuple[int, GitIgnoreSpec]]:
         file = self._root / folder / NAME
-        if not file.is_file():
-            return []
+        if self._stored:
+            text = decode_any(self._stored.read(folder + NAME) or b"", folder + NAME)[0]
+        else:
+            text = read_text(file) if file.is_file() else ""
         try:
-            return [(len(folder), GitIgnoreSpec.from_lines(read_text(file).splitlines()))]
+            return [(len(folder), GitIgnoreSpec.from_lines(text.splitlines()))] if text else []
         except ValueError as error:
             raise BadInput(f"{folder}{NAME} cannot be read, so what it keeps out is not known: {error}") from None

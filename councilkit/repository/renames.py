@@ -1,49 +1,69 @@
-"""Where files and folders that are gone went, as git sees it."""
+"""Where files and folders that are gone went."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
+from councilkit.repository.commits import being_merged, is_shallow
+from councilkit.repository.snapshot import Snapshot, at_or_below
+from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.errors import BadInput
 from councilkit.support.programs import git
 
-_RENAMES = ("-r", "-M", "-z", "--name-status", "--diff-filter=R")
-_REMOVALS = ("log", "--format=%H", "-s", "--no-show-signature", "--no-follow", "--no-renames", "--diff-filter=D")
+_RENAMES = ("-r", "-M", "-l5000", "-z", "--name-status", "--diff-filter=R")
+_REMOVALS = ("log", "--no-show-signature", "--no-follow", "--no-renames", "--diff-filter=D")
+_WHOLE_HISTORY = ("--full-history", "--date-order")  # else git passes over a merged branch that made and removed a file
 _MOST_MOVES = 20
+_COMMON = 20  # a line that more new files than this have says nothing of where a file went
 
 Moves = dict[str, str]
 
 
-def follow(root: Path, paths: Iterable[str], exists: Callable[[str], bool], commit: str | None = None) -> Moves:
-    """The new name of each path that is gone and was renamed, by `commit`, or else by HEAD and what is staged.
+def follow(tree: Tree, paths: Iterable[str], since: str | None = None) -> Moves:
+    """The name in `tree` of each path that it lacks and that was renamed, in any number of steps.
 
-    Git is asked about all of them at once, and not at all if none is gone.
+    Git is asked about all of them at once, and not at all if none is gone. `since` bounds the history.
     """
-    lost = {path: path for path in paths if _is_plain(path) and not exists(path)}
+    lost = {path: path for path in paths if _is_plain(path) and not tree.exists(path)}
     found: Moves = {}
-    if not (lost and (root / ".git").exists()):
+    if not (lost and (tree.root / ".git").exists()):
         return found
+    tips = [tree.commit] if tree.commit else ["HEAD", *being_merged(tree.root)]
+    tips += [f"^{since}"] if since else []
     with suppress(BadInput):  # no git, or no commit yet
-        staged = [] if commit else _moves(git(root, "diff-index", "--cached", *_RENAMES, "HEAD"))
+        staged = [] if tree.commit else _moves(git(tree.root, "diff-index", "--cached", *_RENAMES, "HEAD"))
         for _ in range(_MOST_MOVES):
-            went: Moves = {}
-            for moves in reversed([*staged, *_committed(root, set(lost.values()), commit or "HEAD")]):
-                went |= destinations(moves, set(lost.values()))
+            names, went = set(lost.values()), Moves()
+            for moves in reversed([_unstaged(tree, names), *staged, *_committed(tree.root, names, tips)]):
+                went |= destinations(moves, names)
             lost = {path: went[name] for path, name in lost.items() if name in went}
-            found |= {path: name for path, name in lost.items() if exists(name)}
+            found |= {path: name for path, name in lost.items() if tree.exists(name)}
             if not (lost := {path: name for path, name in lost.items() if path not in found}):
                 break
     return found
 
 
+def untraceable(tree: Tree, paths: Iterable[str]) -> set[str]:
+    """Those that a shallow clone has never held. They may have been renamed before its history starts."""
+    lost = {path for path in paths if _is_plain(path) and not tree.exists(path)}
+    if not (lost and is_shallow(tree.root)):
+        return set()
+    commit = tree.commit or "HEAD"
+    removals = git(tree.root, *_REMOVALS, "--format=", "--name-only", "-z", commit, "--")
+    seen = sorted({*os.fsdecode(removals).split("\0"), *Snapshot.of_commit(tree.root, commit).names})
+    return {path for path in lost if not at_or_below(path, seen)}
+
+
 def destinations(moves: Mapping[str, str], names: Collection[str]) -> Moves:
-    """A folder has gone where most of its files went."""
+    """Where each of these files or folders went. A folder has gone where most of its files went."""
     votes: dict[str, Counter[str]] = {}
     for old, new in moves.items():
         while old and new:
-            if old in names:
+            if old in names and old != new:
                 votes.setdefault(old, Counter())[new] += 1
             (old, _, last), (new, _, same) = old.rpartition("/"), new.rpartition("/")
             if last != same:
@@ -51,14 +71,58 @@ def destinations(moves: Mapping[str, str], names: Collection[str]) -> Moves:
     return {name: places.most_common(1)[0][0] for name, places in votes.items()}
 
 
+def by_content(before: Snapshot, gone: Sequence[str], after: Snapshot, new: Sequence[str]) -> Moves:
+    """Pair removed files with new ones that share half their lines. Git does so only for files that it has stored."""
+    if not (gone and new):
+        return {}
+    before.fetch(gone)
+    after.fetch(new)
+    lines = {name: _lines(after.content(name)) for name in new}
+    holders, namesakes = defaultdict(list), defaultdict(list)
+    for name, own in lines.items():
+        namesakes[name.rpartition("/")[2]].append(name)
+        for line in own:
+            holders[line].append(name)
+    pairs = []
+    for old in gone:
+        own, same_name = _lines(before.content(old)), namesakes[old.rpartition("/")[2]]
+        near = Counter(name for line in own if len(holders[line]) <= _COMMON for name in holders[line])
+        for name in {*(name for name, _ in near.most_common(_COMMON)), *same_name[:_COMMON]}:
+            shared, most = len(own & lines[name]), max(len(own), len(lines[name]))
+            if 2 * shared >= most and (shared or name in same_name):
+                tail = list(takewhile(bool, map(eq, reversed(old), reversed(name))))  # to break ties
+                pairs.append((shared / most if most else 1, len(tail), old, name))
+    moves, taken = Moves(), set()
+    for _, _, old, name in sorted(pairs, reverse=True):
+        if old not in moves and name not in taken:
+            moves[old] = name
+            taken.add(name)
+    return moves
+
+
+def _lines(data: bytes) -> set[bytes]:
+    return set(map(bytes.strip, data.splitlines())) - {b""}
+
+
 def _is_plain(path: str) -> bool:
     return not ({"", ".", ".."} & set(path.split("/")) or {"\0", "\n", "\r"} & set(path))
 
 
-def _committed(root: Path, names: Iterable[str], commit: str) -> list[Moves]:
+def _unstaged(tree: Tree, lost: Iterable[str]) -> Moves:
+    """What was moved on disk, and git has not been told."""
+    if not isinstance(tree, WorkTree):
+        return {}
+    if not (gone := {file for name in lost for file in at_or_below(name, tree.listed or ())}):
+        return {}
+    index, now = Snapshot.of_index(tree.root), Snapshot.of_work_tree(tree.root)
+    new = [name for name, entry in now.entries.items() if not entry.blob and name not in index.entries]
+    return by_content(index, sorted(gone & index.entries.keys()), now, new)
+
+
+def _committed(root: Path, names: Iterable[str], tips: Sequence[str]) -> list[Moves]:
     """The renames of each commit that removed one of these, newest first."""
-    paths = os.fsencode("\n".join([commit, "--", *names]) + "\n")
-    commits = git(root, "--literal-pathspecs", *_REMOVALS, "--stdin", feed=paths)
+    paths = os.fsencode("\n".join([*tips, "--", *names]) + "\n")
+    commits = git(root, "--literal-pathspecs", *_REMOVALS, *_WHOLE_HISTORY, "--format=%H", "-s", "--stdin", feed=paths)
     return _moves(git(root, "diff-tree", "--stdin", *_RENAMES, feed=commits)) if commits else []
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from councilkit.model.own_files import is_record
 from councilkit.repository.ignoring import NAME, CouncilIgnore
+from councilkit.repository.snapshot import Snapshot
 from councilkit.secrets.key_files import is_key_file, may_hold_keys, named_for_keys
 from councilkit.support.files import real
 from councilkit.support.programs import git_line
@@ -16,9 +17,10 @@ _JUDGED_BYTES = 2**21
 class SendRules:
     """Names start at `root`, with forward slashes. A cause reads on from the name: "`.env` is a key file"."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, stored: Snapshot | None = None) -> None:
+        """With `stored`, by the `.councilignore` files that it has."""
         self._root = real(root)
-        self._ignore = CouncilIgnore(root)
+        self._ignore = CouncilIgnore(root, stored)
 
     def why_not(self, name: str, data: bytes = b"", *, named: bool = False, records: bool = False) -> str | None:
         """The cause for which the file may not be sent, or None. Without `data`, only its name is judged.

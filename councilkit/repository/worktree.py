@@ -1,19 +1,29 @@
-"""Reaching the files that packets name without leaving the repository. Plain strings: `Path` would double the time."""
+"""The repository's files on disk, reached without leaving it. Plain strings: `Path` would double the time."""
 
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-_READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)  # opening a FIFO must not wait
+from councilkit.repository.commits import git_folder
+from councilkit.repository.disk import read_start
+from councilkit.repository.snapshot import MAX_FILE_BYTES, Snapshot, at_or_below
+from councilkit.support.errors import BadInput
+from councilkit.support.programs import git
+
 _REPARSE_POINT = 0x400  # how Windows marks a junction, which is a link in all but name
 
 
 class WorkTree:
-    """It remembers which folders are links, so it is for one pass over the files."""
+    """What a sparse checkout omits is read from git. It remembers what it has seen, so it is for one pass."""
+
+    commit = None
 
     def __init__(self, root: Path) -> None:
+        self.root = root
         self.top = str(root).rstrip(os.sep) + os.sep
         self._direct = {"": True}
 
@@ -29,14 +39,48 @@ class WorkTree:
         settled = os.path.realpath(place) == place
         return place if settled and (place + os.sep).startswith(self.top) else None
 
-    def exists(self, name: str) -> bool:
-        return os.path.lexists(self.top + name)
+    @cached_property
+    def listed(self) -> list[str] | None:
+        """What git tracks or would track, sorted, even if just deleted. None where git is absent or distrusts it."""
+        with suppress(BadInput):
+            if (self.root / ".git").exists():
+                listing = git(self.root, "ls-files", "-z", "-co", "--exclude-standard")
+                return sorted(dict.fromkeys(os.fsdecode(listing).split("\0")[:-1]))
+        return None
 
-    def read(self, name: str, limit: int = 50 * 2**20) -> bytes | None:
+    @cached_property
+    def names(self) -> list[str]:
+        """Those of the listed files that are there."""
+        return [name for name in self.listed or () if self._is_there(name)]
+
+    @cached_property
+    def omitted(self) -> Snapshot:
+        """The files that a sparse checkout leaves off the disk."""
+        if not (git_folder(self.root) / "info" / "sparse-checkout").exists() or self.listed is None:
+            return Snapshot(self.root, {})
+        rows = os.fsdecode(git(self.root, "ls-files", "-tz")).split("\0")
+        names = {row[2:] for row in rows if row.startswith("S ") and not os.path.lexists(self.top + row[2:])}
+        entries = Snapshot.of_index(self.root).entries
+        return Snapshot(self.root, {name: entries[name] for name in names})
+
+    def exists(self, name: str) -> bool:
+        """A folder that holds only what git ignores, as a move leaves one behind, is not there."""
+        if self.listed is None or not os.path.isdir(self.top + name):  # noqa: PTH112
+            return os.path.lexists(self.top + name) or self.omitted.exists(name)
+        return name in ("", ".") or any(map(self._is_there, at_or_below(name.rstrip("/"), self.listed)))
+
+    def _is_there(self, name: str) -> bool:
+        return os.path.lexists(self.top + name) or name in self.omitted.entries
+
+    def read(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
         with suppress(OSError):
             if place := self.place(name):
                 return read_start(place, limit)
-        return None
+        return self.omitted.read(name)
+
+    def fetch(self, names: Iterable[str]) -> None:
+        """Read ahead those that are not on disk."""
+        self.omitted.fetch(names)
 
     def is_direct(self, name: str) -> bool:
         """Whether the path goes straight down from the root to something that is there, through no link."""
@@ -56,11 +100,4 @@ class WorkTree:
         return not stat.S_ISLNK(facts.st_mode)
 
 
-def read_start(place: str, limit: int) -> bytes | None:
-    """Up to `limit` bytes, or None for a folder, a FIFO or a device."""
-    descriptor = os.open(place, _READING)
-    try:
-        facts = os.fstat(descriptor)
-        return os.read(descriptor, min(limit, facts.st_size)) if stat.S_ISREG(facts.st_mode) else None
-    finally:
-        os.close(descriptor)
+Tree = WorkTree | Snapshot

@@ -14,11 +14,12 @@ from pydantic import ConfigDict
 from councilkit.model.seat import RELAY
 from councilkit.planning import keyring, schemas
 from councilkit.planning.config_edits import check_config
-from councilkit.planning.config_files import MARKDOWN, YAML, files_in, user_file
+from councilkit.planning.config_files import MARKDOWN, files_in, user_file
 from councilkit.secrets.own_keys import own_guard
 from councilkit.setup.settings import changing, save, text_of
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import config_dir, read_text
+from councilkit.support.settings_files import YAML, parse
 from councilkit.support.text import one_line, role_name, unix_lines, usd
 
 FORMAT = 1
@@ -113,7 +114,7 @@ def check_size(size: int, source: Path) -> None:
 
 def files_of(text: str, source: Path) -> dict[str, str]:
     """What an export holds, by each file's name in the config folder."""
-    if not (data := schemas.parse(text, source)):
+    if not (data := parse(text, source)):
         raise BadInput(f"{source} holds no settings.")
     if not (isinstance(data, dict) and "council_settings" in data):
         return {CONFIG: unix_lines(text)}

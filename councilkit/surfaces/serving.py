@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
+from councilkit.decisions.checking import check_all
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine.history import HistoryEntry
 from councilkit.model.choices import BACKENDS, KEY_SOURCES
@@ -11,7 +12,6 @@ from councilkit.server.engine import ServerEngine
 from councilkit.server.limits import ServerLimits
 from councilkit.server.workspaces import Workspaces
 from councilkit.support.errors import BadInput, CouncilError
-from councilkit.support.jsonable import jsonable
 from councilkit.support.messages import Wording, worded
 from councilkit.support.text import plain
 from councilkit.support.values import choose, positive
@@ -35,10 +35,7 @@ def start_engine(args: Namespace, wording: Wording, workspaces: Workspaces) -> S
 
 def check_report(decisions: Decisions) -> dict[str, Any]:
     """As `council check --json` has it."""
-    (accepted, findings), twins = decisions.check(), decisions.twins()
-    ok = not any(finding.level == "error" for finding in (*findings, *twins))
-    warnings = {"warnings": jsonable(twins)} if twins else {}
-    return {"ok": ok, "accepted": accepted, **warnings, "findings": jsonable(findings)}
+    return check_all(decisions).to_json()
 
 
 def why_not_resumable(run: HistoryEntry, limits: ServerLimits) -> str | None:

@@ -3,6 +3,7 @@
 import pytest
 from sample import EVIDENCE, QUEUE, front, packet_text, plant
 
+from councilkit.decisions.checking import check_all
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.signing import sign
 from councilkit.model.own_files import is_packet
@@ -28,7 +29,7 @@ def test_text_above_a_packet_does_not_hide_it_from_check(council, above):
     council.write(QUEUE, above + packet_text(status="accepted"))
     council.write(EVIDENCE, "Changed.\n")
 
-    assert [finding.packet for finding in Decisions(council.cwd).check()[1]] == [QUEUE]
+    assert [finding.packet for finding in check_all(Decisions(council.cwd)).findings] == [QUEUE]
 
 
 def test_an_example_in_a_fence_is_no_packet():

@@ -8,6 +8,7 @@ from sample import EVIDENCE, QUEUE, edit, front, plant
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.scope import covered
 from councilkit.decisions.signing import sign
+from councilkit.repository.snapshot import Snapshot
 from councilkit.support.errors import BadInput
 
 PATHS = sorted(
@@ -17,7 +18,10 @@ RECORD = "# 1. Use Redis\n\n## Status\n\nAccepted\n\n## Decision\n\nAll of `src/
 
 
 def governing(council, *paths, ref=None):
-    return [one.path for one, _ in Decisions(council.cwd).governing(paths, ref)[0]]
+    catalog = Decisions(council.cwd).library.catalog(
+        ref and Snapshot.of_commit(council.cwd, council.git("rev-parse", ref).strip())
+    )
+    return [one.path for one in catalog.accepted if one.governed(sorted(paths))]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from councilkit.repository.worktree import read_start
+from councilkit.repository.disk import read_start
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.text import one_line

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from councilkit.decisions.decisions import front_matter
+from councilkit.decisions.governing import governing
 from councilkit.engine import history
 from councilkit.packets.handover import open_questions
 from councilkit.packets.packet import Packet
@@ -67,8 +68,9 @@ class Reading:
 
         Use it before you edit them. If your change would go against one, tell the user first.
         """
-        found, problems = self._workspaces.decisions(workspace_root).governing_typed(paths)
-        return {"decisions": found, "total": len(found), "unreadable": problems}
+        answer = governing(self._workspaces.decisions(workspace_root).library, paths)
+        problems = [*answer.unread, *(f"{one.packet}: {one.message}" for one in answer.untraceable)]
+        return {"decisions": answer.to_json(), "total": len(answer.found), "unreadable": problems}
 
     def check_decisions(self, workspace_root: p.WorkspaceRoot = None) -> Check:
         """Report accepted decisions that have gone stale: their evidence changed, or their date to revisit has come.

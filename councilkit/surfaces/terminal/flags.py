@@ -30,9 +30,9 @@ _SETTLED_BY_THE_PACKET = "topic goal options mode members preset rounds no_chair
 _FOR_RESUMING = ("assign", "gateway_token", "timeout", "max_cost")
 _FOR_REVIEWING = (
     "members tier assign effort temperature language allow_secrets keys backend gateway_url gateway_token"
-    " gateway_agent timeout max_cost allow_unpriced fresh"
+    " gateway_agent timeout max_cost allow_unpriced fresh explore_rounds explore_tokens"
 )
-_FOR_EVALUATING = f"{_FOR_REVIEWING} preset rounds explore_rounds explore_tokens"
+_FOR_EVALUATING = f"{_FOR_REVIEWING} preset rounds"
 _EXITS = """exit codes:
   0 complete   1 failed, with paid work saved   2 bad input   3 refused
   4 written, but degraded   5 waiting for a relay seat   6 a review has findings
@@ -129,7 +129,8 @@ def _offered(command: str | None) -> dict[str, RequestOption]:
     if command == "resume":
         return {name: options[name] for name in _FOR_RESUMING}
     if command in ("review", "eval"):
-        return {name: options[name] for name in (_FOR_REVIEWING if command == "review" else _FOR_EVALUATING).split()}
+        names = f"{_FOR_REVIEWING} explore explore_in" if command == "review" else _FOR_EVALUATING
+        return {name: options[name] for name in names.split()}
     if command == "continue":
         kept = {name: option for name, option in options.items() if name not in _SETTLED_BY_THE_PACKET.split()}
         return {"answers": OPTIONS["answers"]} | kept

@@ -1,25 +1,42 @@
 """Findings in the forms that people and CI systems read. Their words come from files and models, and stay text."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
 from councilkit import __version__
-from councilkit.packets.markdown import cell, code, literal
 from councilkit.support.errors import BadInput
-from councilkit.support.text import one_line
+from councilkit.support.text import one_line, plain
 from councilkit.support.values import choose
 from councilkit.surfaces.terminal.output import out, out_json
 
 FORMATS = ("text", "json", "github", "markdown", "sarif")
 _MARKDOWN_LIMIT = 60_000  # a comment on GitHub holds 65,536 characters
+_MEANINGS = {
+    "changed": "A file that an accepted decision rests on has changed.",
+    "gone": "A file that an accepted decision rests on is gone.",
+    "quote": "A passage that an accepted decision quotes is gone.",
+    "governed": "An accepted decision governs this file.",
+    "edited": "The change alters or removes an accepted decision.",
+    "scope": "A decision's scope has lost its files.",
+    "against-decision": "Reviewers find that the change goes against an accepted decision.",
+    "unverified": "A reviewer's finding whose place or quote could not be confirmed.",
+    "left-out": "A governed file was not shown to the reviewers.",
+}
+_HELP = "Read the decision with `council show`. Follow it, accept it again if it still holds, or supersede it."
+
+Level = Literal["error", "warning", "note"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Remark:
-    level: Literal["error", "warning", "note"]
+    level: Level
     file: str  # from the repository's root
     line: int | None
     message: str
@@ -47,30 +64,38 @@ def print_report(report: Report, form: str) -> None:
         out_json(report.data if form == "json" else _sarif(report))
     else:
         out("\n".join({"text": _text, "github": _github, "markdown": _markdown}[form](report)))
+    # GitHub shows ten annotations of each level, so all of them also go on the job's page.
+    if form == "github" and (page := os.environ.get("GITHUB_STEP_SUMMARY")):
+        with suppress(OSError), Path(page).open("a", encoding="utf-8", errors="replace") as file:
+            file.write(plain("\n".join(_markdown(report))) + "\n\n")
 
 
 def _place(remark: Remark) -> str:
-    return one_line(f"{remark.file}:{remark.line}" if remark.line else remark.file)
+    """Two spaces in a row may be part of the name."""
+    return re.sub(r"[^\S ]", " ", plain(f"{remark.file}:{remark.line}" if remark.line else remark.file)).strip()
 
 
 def _inert(line: str) -> str:
     """A CI runner obeys `::name::` at the start of a line, and `##[name]` anywhere in one."""
-    return re.sub(r"^:(?=:)", ": ", one_line(line)).replace("##[", "## [")
+    return re.sub(r"^:(?=:)", ": ", line).replace("##[", "## [")
 
 
 def _text(report: Report) -> list[str]:
-    lines = [f"{_place(remark)}: {remark.level}: {remark.message}" for remark in report.remarks]
-    return list(map(_inert, [*lines, report.summary]))
+    lines = [f"{_place(remark)}: {remark.level}: {one_line(remark.message)}" for remark in report.remarks]
+    return list(map(_inert, [*lines, one_line(report.summary)]))
 
 
 def _github(report: Report) -> list[str]:
-    lines = []
+    """Past the tenth of a level, only the message reaches the log. So it has the place too, and a gap comes first."""
+    summary = one_line(report.summary)
+    lines = [] if report.complete else [f"::error::{_escaped(summary)}"]
     for remark in report.remarks:
         facts = {"file": remark.file, "line": remark.line, "title": f"{report.title} ({remark.rule})"}
         given = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in facts.items() if value)
         level = "notice" if remark.level == "note" else remark.level
-        lines.append(f"::{level} {given}::{_escaped(one_line(remark.message))}")
-    return [*lines, _inert(report.summary) if report.complete else f"::error::{_escaped(one_line(report.summary))}"]
+        message = f"{_place(remark)}: {one_line(remark.message)}"
+        lines.append(f"::{level} {given}::{_escaped(message)}")
+    return [*lines, _inert(summary)] if report.complete else lines
 
 
 def _escaped(text: str, also: str = "") -> str:
@@ -78,6 +103,8 @@ def _escaped(text: str, also: str = "") -> str:
 
 
 def _markdown(report: Report) -> list[str]:
+    from councilkit.packets.markdown import cell, code  # its parser is slow to import
+
     lines, room = [f"### {report.title}", "", _words(report.summary)], _MARKDOWN_LIMIT
     if report.remarks:
         lines += ["", "| Level | Where | Finding |", "| --- | --- | --- |"]
@@ -91,11 +118,13 @@ def _markdown(report: Report) -> list[str]:
 
 def _words(text: str) -> Any:
     """In a comment, `@name` would call somebody, so a word joiner follows the sign."""
+    from councilkit.packets.markdown import literal
+
     return literal(re.sub(r"(?<!\w)@(?=\w)", "@\u2060", one_line(text, 2000)))
 
 
 def _sarif(report: Report) -> dict[str, Any]:
-    rules = [{"id": rule} for rule in dict.fromkeys(remark.rule for remark in report.remarks)]
+    rules = [_described(rule) for rule in dict.fromkeys(remark.rule for remark in report.remarks)]
     told = {"level": "note" if report.complete else "error", "message": {"text": report.summary}}
     run = {
         "tool": {"driver": {"name": report.title, "version": __version__, "rules": rules}},
@@ -105,14 +134,21 @@ def _sarif(report: Report) -> dict[str, Any]:
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
+def _described(rule: str) -> dict[str, Any]:
+    meaning = {"text": _MEANINGS.get(rule, f"A recorded decision needs a look ({rule}).")}
+    return {"id": rule, "shortDescription": meaning, "fullDescription": meaning, "help": {"text": _HELP}}
+
+
 def _result(remark: Remark) -> dict[str, Any]:
     place = {
         "artifactLocation": {"uri": quote(remark.file, errors="surrogateescape")},
         "region": {"startLine": max(remark.line or 1, 1)},  # GitHub shows no result without a line
     }
+    identity = "\0".join([remark.rule, remark.file, remark.message]).encode(errors="replace")  # the same if lines move
     return {
         "ruleId": remark.rule,
         "level": remark.level,
         "message": {"text": re.sub(r"[\[\]]", r"\\\g<0>", one_line(remark.message))},  # brackets would make a link
-        "locations": [{"physicalLocation": place}] if remark.file else [],
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"council/v1": sha256(identity).hexdigest()},
     }

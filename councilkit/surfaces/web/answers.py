@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from councilkit.decisions.evidence import Finding
+from councilkit.decisions.finding import Finding
 from councilkit.model.debate import Dissent
 from councilkit.surfaces.web.problems import Error
 

@@ -16,6 +16,7 @@ from councilkit.decisions.decisions import Decisions, front_matter
 from councilkit.decisions.evidence import due
 from councilkit.decisions.signing import sign, version_of
 from councilkit.engine import history
+from councilkit.engine.history import open_packet
 from councilkit.engine.memory import diff_since
 from councilkit.packets.handover import open_questions
 from councilkit.packets.packet import STATUSES, Packet
@@ -159,7 +160,7 @@ def _filed(decisions: Decisions, runs: list[history.HistoryEntry]) -> dict[str, 
 
 def _open(decisions: Decisions, name: str) -> Packet:
     try:
-        return decisions.open(name, anywhere=False)
+        return open_packet(decisions, name, anywhere=False)
     except BadInput:
         detail = "No one readable packet or finished run has that name. The list of packets reports broken ones."
         raise Problem(404, detail, field="name") from None

@@ -97,7 +97,7 @@ SUBCOMMANDS = {
     ),
     "check": Subcommand(
         "report accepted decisions that have gone stale, or what a change does to them",
-        ".governing:check",
+        ".checking:check",
         [
             _flag("--base", "look only at what changed since the merge base with REF", "REF"),
             _flag("--staged", "look only at what is staged"),

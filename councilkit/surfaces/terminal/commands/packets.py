@@ -53,7 +53,9 @@ def show(args: Namespace) -> None:
     run = history.find(args.packet) if history.is_run_id(args.packet) else None
     if run and run.markdown is None:
         return show_unfinished(run, args)
-    packet = Decisions(Path.cwd()).open(args.packet)
+    from councilkit.engine.history import open_packet  # `list` and `accept` need no journal
+
+    packet = open_packet(Decisions(Path.cwd()), args.packet)
     text = packet.body if args.full else packet.summary
     if args.json:
         return out_json({**front_matter(packet), "markdown": text})

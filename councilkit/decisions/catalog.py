@@ -1,0 +1,27 @@
+"""All the packets and ADRs of one tree: the work tree, the index or a commit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from councilkit.decisions.adr_record import Adr
+from councilkit.decisions.decision import Decision, as_decisions, without_copies
+from councilkit.packets.packet import Packet
+from councilkit.repository.worktree import Tree
+
+
+@dataclass
+class Catalog:
+    tree: Tree
+    packets: list[Packet]  # newest first
+    adrs: list[Adr]  # in the order of their paths; those that council filed are among them
+    problems: dict[str, str]  # by name, why a packet cannot be read
+
+    @cached_property
+    def by_name(self) -> dict[str, Packet]:
+        return {one.name: one for one in (*self.packets, *self.adrs)}
+
+    @cached_property
+    def accepted(self) -> list[Decision]:
+        """Newest first. A packet speaks for the ADR that was filed with it."""
+        sources = [one for one in without_copies(self.packets, self.adrs) if one.status == "accepted"]
+        return as_decisions(sources, self.tree)

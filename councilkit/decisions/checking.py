@@ -1,0 +1,202 @@
+"""`check`: what needs a look, in the whole repository or in one change."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from councilkit.decisions.adr_record import Adr, left_out_lines
+from councilkit.decisions.change import Change
+from councilkit.decisions.decision import Decision
+from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.evidence import Evidence, due, watched_paths
+from councilkit.decisions.finding import Finding
+from councilkit.decisions.governing import untraceable_scopes
+from councilkit.decisions.links import broken_links, links_of, twin_adrs
+from councilkit.decisions.scope import covered
+from councilkit.packets.packet import Packet
+from councilkit.support.text import count, one_line
+
+
+@dataclass
+class Checked:
+    findings: list[Finding]
+    looked_at: str  # such as "3 changed files"
+    facts: dict[str, Any]  # the same, for JSON
+    whole: bool  # of every decision, not of a change
+
+    def fails(self, *, strict: bool = False) -> bool:
+        return any(one.level == "error" or (strict and one.level == "warning") for one in self.findings)
+
+    def to_json(self, *, strict: bool = False) -> dict[str, Any]:
+        """Of the whole repository, `findings` has only the errors."""
+        lesser = [vars(one) for one in self.findings if self.whole and one.level != "error"]
+        findings = [vars(one) for one in self.findings if not self.whole or one.level == "error"]
+        warnings = {"warnings": lesser} if lesser else {}
+        return {"ok": not self.fails(strict=strict), **self.facts, **warnings, "findings": findings}
+
+
+def check_all(decisions: Decisions) -> Checked:
+    catalog, today = decisions.library.catalog(), date.today()
+    accepted, evidence = [one for one in catalog.packets if one.status == "accepted"], Evidence(catalog.tree)
+    found = [Finding(name, "broken", problem) for name, problem in catalog.problems.items()]
+    evidence.follow(accepted)
+    for packet in catalog.packets:
+        if packet.status == "accepted":
+            found += [*evidence.changes(packet), *due(packet, today)]
+        if packet.stands:
+            found += broken_links(packet, catalog)
+    found += [one for one in untraceable_scopes(catalog) if one not in found]
+    unsure = {one.packet for one in found if one.kind == "shallow"}
+    for decision in (one for one in catalog.accepted if one.path not in unsure):
+        found += [_idle(decision, entry) for entry in _idle_entries(decision)]
+    found += [*twin_adrs(catalog), *_left_out(catalog.adrs), *_overtaken(catalog.adrs)]
+    adrs = len(catalog.accepted) - len(accepted)
+    looked_at = count(len(accepted), "accepted packet") + (f" and {count(adrs, 'accepted ADR')}" if adrs else "")
+    return Checked(found, looked_at, {"accepted": len(accepted)}, whole=True)
+
+
+def check_change(change: Change) -> Checked:
+    """An error is something that this change broke. What was stale before it is not its fault."""
+    now, touched = change.records_now, change.touched
+    found = [Finding(name, "broken", why) for name, why in now.problems.items() if name in touched]
+    found += [*_links(change), *_edited(change), *_unread(change)]
+    found += [twin for twin in twin_adrs(now) if twin.packet in touched or twin.path in touched]
+    found += _overtaken(adr for adr in now.adrs if adr.name in touched or adr.successor in touched)
+    about = [*_stale(change), *_scopes(change)]
+    about += _governed(change, {(one.packet, one.path) for one in about if one.kind != "scope"})
+    found += about
+    for name in dict.fromkeys(one.packet for one in about):
+        record = now.by_name.get(name) or change.records_on_base.by_name[name]
+        found += [replace(one, level="warning") for one in due(record, date.today())]
+    found = _with_lines(sorted(dict(zip(map(repr, found), found, strict=True)).values(), key=_is_lesser), change)
+    facts = {"base": change.start, "changed": len(change.files)}
+    return Checked(found, count(len(change.files), "changed file"), facts, whole=False)
+
+
+def _left_out(adrs: list[Adr]) -> Iterator[Finding]:
+    """One finding for each cause."""
+    for cause in dict.fromkeys(adr.left_out for adr in adrs if adr.left_out):
+        alike = [adr for adr in adrs if adr.left_out == cause]
+        yield Finding(alike[0].name, "unread", " ".join(left_out_lines(alike)), level="warning")
+
+
+def _overtaken(adrs: Iterable[Adr]) -> Iterator[Finding]:
+    return (Finding(adr.name, "link", adr.remark, level="warning") for adr in adrs if adr.remark)
+
+
+def _is_lesser(finding: Finding) -> bool:
+    return finding.level != "error"
+
+
+def _with_lines(findings: list[Finding], change: Change) -> list[Finding]:
+    """A pull request shows a finding only on a line that it changes."""
+    files = {change.touched[name] for one in findings if (name := one.place) in change.touched}
+    lines = {edit.file.path: edit.first_line for edit in change.edits(files)}
+    return [replace(one, line=one.line or lines.get(one.place)) for one in findings]
+
+
+def _unread(change: Change) -> Iterator[Finding]:
+    """What may govern the change, and could not be looked at."""
+    if not change.files:
+        return
+    yield from untraceable_scopes(change.records_on_base)
+    yield from _left_out(change.records_now.adrs)
+    for name, why in change.records_on_base.problems.items():
+        if name not in change.touched:
+            yield Finding(name, "unread", f"it was left out, and may govern this change. {why}", level="warning")
+
+
+def _stale(change: Change) -> Iterator[Finding]:
+    """Evidence that the change alters or removes, also of a decision that the base took after the branch left."""
+    known = change.records_before.by_name.keys() | change.records_now.by_name.keys()
+    packets = [one.source for one in change.records_now.accepted]
+    packets += [one.source for one in change.standing if one.path not in known]
+    now, earlier = Evidence(change.now), [Evidence(tree) for tree in (change.before, *change.merging)]
+    now.follow(packets)
+    for packet in packets if change.files else ():
+        yield from now.untraceable(packet)
+        if not any(now.name_of(path) in change.touched for path in watched_paths(packet)):
+            continue
+        found = [one for one in now.changes(packet) if one.path in change.touched and one.kind != "shallow"]
+        if any(one.kind in ("gone", "quote") for one in found):
+            old = {message for evidence in earlier for message in _messages(packet, evidence, now)}
+            found = [one for one in found if one.kind not in ("gone", "quote") or one.message not in old]
+        yield from (one if one.kind in ("gone", "quote") else replace(one, level="warning") for one in found)
+
+
+def _messages(packet: Packet, was: Evidence, now: Evidence) -> set[str]:
+    """What was stale in an earlier tree, said with today's names."""
+    found = list(was.changes(packet))
+    renamed = {was.name_of(path): now.name_of(path) for path in watched_paths(packet)}
+    return {one.message.replace(one.path, renamed[one.path], 1) for one in found if one.path}
+
+
+def _governed(change: Change, reported: set[tuple[str, str | None]]) -> Iterator[Finding]:
+    for one in change.governed:
+        name = change.name_now(one.decision.path)
+        name = name if name in change.records_now.by_name else one.decision.path
+        if rest := [file.path for file in one.files if (name, file.path) not in reported]:
+            said = one_line(one.decision.decision or one.decision.title, 200)
+            message = f"it governs {_some(rest)}, which this change touches: {said}"
+            yield Finding(name, "governed", message, rest[0], level="warning")
+
+
+def _scopes(change: Change) -> Iterator[Finding]:
+    """Where the change leaves a scope as it is written, and takes files out from under it."""
+    if not any(file.old != file.new for file in change.files):
+        return
+    before = {change.name_now(one.path): one for one in change.records_before.accepted}
+    for decision in change.records_now.accepted:
+        if not (was := before.get(decision.path)) or was.declared_scope != decision.declared_scope:
+            continue
+        if was.scope == decision.scope and all(file.old in (None, file.new) for file in change.in_scope(was.scope)):
+            continue
+        idle = _idle_entries(decision)
+        already = _idle_entries(was) if idle else []
+        yield from (_idle(decision, entry) for entry in idle if entry not in already)
+        kept = (
+            change.touched[name].new if name in change.touched else name for name in was.governed(change.before.names)
+        )
+        names = sorted(filter(None, kept))
+        if outside := sorted(set(names).difference(decision.governed(names))):
+            message = f"after this change it no longer governs {_some(outside)}. If it should, widen its scope"
+            yield Finding(decision.path, "scope", message, outside[0], level="warning")
+
+
+def _idle_entries(decision: Decision) -> list[str]:
+    """Those that match no file. Evidence is reported as gone, and a text may name a path only in passing."""
+    declared, names = bool(decision.declared_scope), decision.tree.names
+    scope = decision.followed(decision.recorded_scope)
+    if not names or not (declared or decision.kind == "adr"):
+        return []
+    idle = [entry for entry in scope if not entry.startswith("!") and not covered([entry], names)]
+    return idle if declared or len(idle) == len(scope) else []
+
+
+def _idle(decision: Decision, entry: str) -> Finding:
+    return Finding(decision.path, "scope", f"no file matches {entry}, which it governs", level="warning")
+
+
+def _links(change: Change) -> Iterator[Finding]:
+    for packet in (packet for packet in change.records_now.packets if packet.stands):
+        for broken in broken_links(packet, change.records_now):
+            old = change.records_before.by_name.get(packet.name)
+            had_it = old and old.stands and broken.path in links_of(old).values()
+            if broken.path in change.touched or (packet.name in change.touched and not had_it):
+                yield broken
+
+
+def _edited(change: Change) -> Iterator[Finding]:
+    now = change.records_now
+    for name, what in change.edited():
+        if name in now.problems:
+            continue
+        if name not in now.by_name and change.now.exists(name):
+            yield Finding(name, "broken", "it was accepted, and can no longer be read as a packet")
+        else:
+            yield Finding(name, "edited", f"this change {what}", level="warning")
+
+
+def _some(paths: list[str]) -> str:
+    return paths[0] + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")

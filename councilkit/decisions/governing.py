@@ -1,0 +1,66 @@
+"""Which decisions govern the paths that a person or an agent names."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from councilkit.decisions.adr_record import left_out_lines
+from councilkit.decisions.catalog import Catalog
+from councilkit.decisions.decision import Decision
+from councilkit.decisions.evidence import shallow
+from councilkit.decisions.finding import Finding
+from councilkit.decisions.library import Library
+from councilkit.decisions.scope import anchor, covered, tidy
+from councilkit.repository.commits import is_shallow
+from councilkit.repository.renames import untraceable
+from councilkit.support.errors import BadInput
+from councilkit.support.files import real, typed_path
+from councilkit.support.text import one_line
+
+
+@dataclass
+class Governing:
+    found: list[tuple[Decision, list[str]]]  # each decision, with the paths that it governs
+    unread: list[str]  # why records were left out, each of which might govern them too
+    untraceable: list[Finding]
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {"path": one.path, "kind": one.kind, "title": one.title, "decision": one.decision}
+            | {"date": one.source.front.date or None, "scope": one.scope, "governs": governed}
+            for one, governed in self.found
+        ]
+
+
+def governing(library: Library, typed: Sequence[str]) -> Governing:
+    """For paths as a person types them, which need not exist yet. A folder stands for all that is in it."""
+    paths, catalog = {_from_root(one, library) for one in typed}, library.catalog()
+    if folders := [path for path in paths if "*" in path or _is_folder(path, catalog)]:
+        paths.update(covered(folders, catalog.tree.names))
+    ordered = sorted(paths)
+    found = [(one, governed) for one in catalog.accepted if (governed := one.governed(ordered))]
+    return Governing(found, [*catalog.problems.values(), *left_out_lines(catalog.adrs)], untraceable_scopes(catalog))
+
+
+def untraceable_scopes(catalog: Catalog) -> list[Finding]:
+    """A scope that a shallow clone cannot follow may govern more than it seems to."""
+    if not is_shallow(catalog.tree.root):
+        return []
+    scopes = {one.path: one.followed(one.recorded_scope) for one in catalog.accepted}
+    named = [(name, anchor(entry)) for name, scope in scopes.items() for entry in scope if entry[:1] != "!"]
+    lost = untraceable(catalog.tree, {path for _, path in named})
+    return [shallow(name, path) for name, path in dict.fromkeys(named) if path in lost]
+
+
+def _from_root(typed: str, library: Library) -> str:
+    place = Path(os.path.normpath(typed_path(tidy(typed), library.cwd)))
+    if not (inside := next((path for path in (place, real(place)) if path.is_relative_to(library.root)), None)):
+        raise BadInput(f"{one_line(typed)} is outside this repository.", field="paths")
+    return inside.relative_to(library.root).as_posix()
+
+
+def _is_folder(path: str, catalog: Catalog) -> bool:
+    """Also one that a sparse checkout omits."""
+    return catalog.tree.exists(path) and not os.path.isfile(catalog.tree.root / path)  # noqa: PTH113

@@ -1,0 +1,119 @@
+"""The repository's files as a commit or the index has them, or as they would be if all were staged."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from councilkit.repository.disk import read_start
+from councilkit.support.errors import BadInput
+from councilkit.support.programs import git
+
+MAX_FILE_BYTES = 50 * 2**20  # no brief takes a larger file
+_MOST_BYTES = 2**30
+_FILE, _LINK, _SUBMODULE, _ABSENT = "100644", "120000", "160000", "000000"
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str  # empty for content that is only on disk
+
+
+class Snapshot:
+    def __init__(self, root: Path, entries: dict[str, Entry], commit: str | None = None) -> None:
+        self.root, self.entries, self.commit = root, entries, commit
+        self._blobs: dict[str, bytes] = {}
+
+    @classmethod
+    def of_commit(cls, root: Path, commit: str) -> "Snapshot":
+        entries = {name: Entry(mode, blob) for name, (mode, _, blob) in _rows(git(root, "ls-tree", "-rz", commit))}
+        return cls(root, entries, commit)
+
+    @classmethod
+    def of_index(cls, root: Path) -> "Snapshot":
+        """A file with an unresolved conflict is there as our side has it."""
+        rows = _rows(git(root, "ls-files", "-sz"))
+        return cls(root, {name: Entry(mode, blob) for name, (mode, blob, stage) in rows if stage in ("0", "2")})
+
+    @classmethod
+    def of_work_tree(cls, root: Path) -> "Snapshot":
+        """The index, with the edits and the new files that are not staged. What a sparse checkout omits is kept."""
+        entries = cls.of_index(root).entries
+        # Unlike `git diff`, `git status` compares the content of a file whose timestamp alone has changed.
+        words = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+        for row in os.fsdecode(git(root, "status", *words, settings=without_filters(root))).split("\0")[:-1]:
+            if row[0] == "?" and not row.endswith("/"):  # with a slash, it is another repository
+                entries[row[2:]] = Entry(_LINK if (root / row[2:]).is_symlink() else _FILE, "")
+            elif row[0] == "u" or (row[0] == "1" and row[3] != "."):
+                fields = row.split(" ", 10 if row[0] == "u" else 8)
+                entries[fields[-1]] = Entry(fields[6 if row[0] == "u" else 5], "")
+        return cls(root, {name: entry for name, entry in entries.items() if entry.mode != _ABSENT})
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Sorted."""
+        return sorted(self.entries)
+
+    def exists(self, name: str) -> bool:
+        """Whether it has such a file or folder."""
+        return name in self.entries or bool(at_or_below(name, self.names))
+
+    def read(self, name: str) -> bytes | None:
+        """A regular file's content. Links and submodules have none."""
+        return self.content(name) if name in self.entries and self.entries[name].mode.startswith("100") else None
+
+    def content(self, name: str) -> bytes:
+        """As a diff shows it: for a link its target, and for a submodule its commit."""
+        mode, blob = self.entries[name]
+        if mode == _SUBMODULE:
+            return f"Subproject commit {blob or 'not staged'}\n".encode()
+        if blob:
+            self.fetch([name])
+            return self._blobs[blob]
+        try:
+            if mode == _LINK and (self.root / name).is_symlink():
+                return os.fsencode((self.root / name).readlink())
+            return read_start(str(self.root / name), MAX_FILE_BYTES + 1) or b""
+        except OSError as error:
+            raise BadInput(f"{name} cannot be read: {error.strerror}.") from None
+
+    def fetch(self, names: Iterable[str]) -> None:
+        """Read these ahead, with one git command."""
+        known = filter(None, map(self.entries.get, names))
+        if not (wanted := list({blob for mode, blob in known if blob and mode != _SUBMODULE} - self._blobs.keys())):
+            return
+        lacking = "This clone lacks the content of some files. Clone it without --filter."
+        try:
+            data, at = git(self.root, "cat-file", "--batch", feed="\n".join(wanted).encode(), limit=_MOST_BYTES), 0
+        except BadInput as error:
+            raise BadInput(f"{lacking} {error}") if "fetch" in str(error) else error from None
+        for blob in wanted:
+            start = data.index(b"\n", at) + 1
+            if not (size := data[at:start].split()[-1]).isdigit():
+                raise BadInput(lacking)
+            self._blobs[blob], at = data[start : start + int(size)], start + int(size) + 1
+
+
+def at_or_below(name: str, paths: Sequence[str]) -> list[str]:
+    """Those of the sorted `paths` that are this file, or are in this folder."""
+    start = bisect_left(paths, name)
+    inside = paths[bisect_left(paths, name + "/", start) : bisect_left(paths, name + "0", start)]  # "0" follows "/"
+    return [name, *inside] if name in paths[start : start + 1] else list(inside)
+
+
+def without_filters(root: Path) -> list[tuple[str, str]]:
+    """Settings for git. Comparing the work tree would run any clean filter that the repository names."""
+    listing = git(root, "config", "-z", "--name-only", "--list", settings=[("council.disarmed", "true")])
+    keys = os.fsdecode(listing).split("\0")  # a filter's name need not be UTF-8, and must go back as it came
+    if "council.disarmed" not in keys:
+        raise BadInput("Reading a change needs git 2.31 or newer, which can be told not to run a repository's filters.")
+    filters = [(key, "false" if key.endswith(".required") else "") for key in keys if key.startswith("filter.")]
+    return [*filters, ("diff.autoRefreshIndex", "false")]
+
+
+def _rows(listing: bytes) -> Iterable[tuple[str, list[str]]]:
+    for row in os.fsdecode(listing).split("\0")[:-1]:
+        facts, _, name = row.partition("\t")
+        yield name, facts.split()

@@ -1,0 +1,58 @@
+"""`check`: decisions against the repository, or against a change. It needs no key or network."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from councilkit.decisions.change import Change
+from councilkit.decisions.checking import check_all, check_change
+from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.finding import Finding
+from councilkit.support.text import count, one_line
+from councilkit.surfaces.terminal.formats import Remark, Report, choose_format, print_report
+from councilkit.surfaces.terminal.output import err, out
+
+_WAYS_OUT = "If a decision still holds: council accept PACKET. If it may not: council --supersedes PACKET ..."
+_NOT_BY_ACCEPTING = ("broken", "shallow")
+
+
+def check(args: Namespace) -> int:
+    form, decisions = choose_format(args.format, as_json=args.json), Decisions(Path.cwd())
+    if args.base is None and not args.staged:
+        checked = check_all(decisions)
+    else:
+        checked = check_change(Change(decisions, args.base, staged=args.staged))
+    findings = checked.findings
+    errors, warnings = (sum(one.level == level for one in findings) for level in ("error", "warning"))
+    verdict = (
+        f"{count(errors, 'error')}, {count(warnings, 'warning')}" if errors or warnings else "nothing needs a look"
+    )
+    report = Report(
+        title="council check",
+        remarks=list(map(_remark, findings)),
+        summary=f"{checked.looked_at} checked; {verdict}.",
+        data=checked.to_json(strict=args.strict),
+    )
+    if checked.whole and form == "text":
+        out("\n".join(map(_describe, findings)) or report.summary)
+    else:
+        print_report(report, form)
+    if form == "text" and any(one.level == "error" and one.kind not in _NOT_BY_ACCEPTING for one in findings):
+        err(_WAYS_OUT)
+    return int(checked.fails(strict=args.strict))
+
+
+def _remark(finding: Finding) -> Remark:
+    message = finding.message if finding.place == finding.packet else f"{finding.packet}: {finding.message}"
+    return Remark(level=finding.level, file=finding.place, line=finding.line, message=message, rule=finding.kind)
+
+
+def _describe(finding: Finding) -> str:
+    level = "" if finding.level == "error" else f"{finding.level}: "
+    named = finding.kind == "broken" and finding.message.startswith(finding.packet)
+    lines = [one_line(finding.message if named else f"{finding.packet}: {level}{finding.message}")]
+    for wire in finding.tripwires:
+        parts = [wire.get(key) for key in ("signal", "threshold", "action")] if isinstance(wire, dict) else [wire]
+        lines.append(
+            "  tripwire: " + one_line("; ".join(str(part) for part in parts if part not in (None, "")) or str(wire))
+        )
+    return "\n".join(lines)

@@ -8,6 +8,7 @@ from typing import Any
 from councilkit.debate.ballots import asks_readably, ballot_in, requests_in, verdict_in
 from councilkit.debate.findings import read_findings
 from councilkit.debate.forms import Form
+from councilkit.debate.needs import needs_of
 from councilkit.debate.prompts import Prompter
 from councilkit.debate.quotes import check_quotes
 from councilkit.debate.replies import split_reply
@@ -116,7 +117,7 @@ class Floor:
     async def decide(self, form: Form = "verdict", **given: Any) -> None:
         """The chair's verdict on the rounds that had a vote. One that cannot be read gets one repair call."""
         heard = [heard for heard in self.rounds if heard.voted]
-        given = {"rounds": heard, "standings": (), "points": "", **given}
+        given = {"rounds": heard, "standings": (), "points": "", "needs": needs_of(heard), **given}
 
         def read(result: CallResult) -> Verdict | None:
             prose, data = split_reply(result.text, cut=result.cut)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from councilkit.debate import tally
 from councilkit.debate.findings import merged
 from councilkit.debate.floor import Floor
+from councilkit.debate.needs import distinct, needs_of
 from councilkit.debate.quotes import check_quotes
 from councilkit.debate.scorecard import score
 from councilkit.model.debate import Dissent, Option, Outcome, Round, SeatVotes
@@ -41,12 +42,15 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
     last_words = voted[-1].speeches if voted else ()
     unready = {speech.role: speech.ballot for speech in last_words if speech.ballot and not speech.ballot.ready}
     scorecard = score(last_words, floor.brief, names) if floor.brief.criteria and voted else None
+    points = tally.borda(voted[-1], names) if mode.points and not floor.brief.earlier else {}
+    support = points or counts  # where the seats rank, the points are the count
+    needs, merged_by_chair = needs_of(rounds), distinct(verdict.needs if verdict else ())
     return Outcome(
         decision=decision,
         tldr=tldr,
         recommendation=recommendation,
         vote=tally.vote_line(voted, "before the answers" if floor.brief.earlier else mode.first_vote),
-        against_majority=decision is not None and counts[decision] < max(counts.values(), default=0),
+        against_majority=decision is not None and support.get(decision, 0) < max(support.values(), default=0),
         families=len(makers(seat for seat in floor.members if seat.role in heard_last)),
         seats=tuple(
             SeatVotes(
@@ -61,7 +65,7 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
         chair={"model": floor.models[CHAIR], "family": floor.chair.model.family} if floor.chair else None,
         dissents=_dissents(floor, voted, decision or _leader(counts)) if contested else (),
         open_questions=verdict.open_questions if verdict else (),
-        points=tally.borda(voted[-1], names) if mode.points and not floor.brief.earlier else {},
+        points=points,
         grouped={name: tuple(wordings) for name, wordings in names.grouped.items()},
         quotes=check_quotes(claimed, replace(floor.brief, sources=floor.brief.evidence)),
         verdict=verdict,
@@ -70,7 +74,7 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
         resolved=tally.resolved_share(voted[0], voted[-1]) if mode.resolves and not floor.brief.earlier else None,
         ready=not unready or 2 * len(unready) < len(last_words),
         not_ready=tuple(unready),
-        needs=tuple({fold(need): need for ballot in unready.values() for need in ballot.needs}.values()),
+        needs=merged_by_chair if 0 < len(merged_by_chair) < len(needs) else needs,
         scorecard=scorecard,
         findings=merged(last_words, floor.brief),
         calls=floor.calls,

@@ -136,6 +136,7 @@ def read_verdict(data: Mapping[str, Any], *, must_decide: bool) -> Verdict | Non
         answers=_answers(data.get("answers")),
         open_questions=texts(data.get("open_questions")),
         quotes=texts(data.get("quotes")),
+        needs=tuple(one_line(need, 300) for need in texts(data.get("needs"))),
         situation=_text(data.get("situation")),
         drivers=texts(data.get("drivers")),
         consequences=texts(data.get("consequences")),

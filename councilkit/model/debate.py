@@ -77,6 +77,7 @@ class Verdict:
     options: tuple[Option, ...] = ()
     answers: Mapping[str, str] = field(default_factory=dict)
     open_questions: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()  # the seats', with those that mean the same merged
     quotes: tuple[str, ...] = ()
     reversibility: str = ""
     tripwires: tuple[Tripwire, ...] = ()

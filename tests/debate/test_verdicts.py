@@ -183,13 +183,24 @@ SCRAPS = st.lists(
 ).map("".join)
 
 
+def named(value):
+    """Only text names an option, alone or as a list of one."""
+    value = value[0] if isinstance(value, list) and len(value) == 1 else value
+    return one_line(value) if isinstance(value, str) else ""
+
+
 @given(st.dictionaries(st.sampled_from(KEYS.split()), JSON))
-def test_no_json_crashes_a_reader(data):
+def test_any_json_gives_exactly_the_option_that_it_names_or_none(data):
     _, read = split_reply(json.dumps({"decision": "A", "tldr": "B", "recommendation": "C"} | data))
     cast, decided = read_ballot(read), read_verdict(read, must_decide=True)
 
-    assert cast is None or isinstance(data["option"], str) or len(data["option"]) == 1
-    assert decided is None or decided.decision
+    option, decision = named(data.get("option")), named(data.get("decision", "A"))
+    assert (cast.option if cast else "") == option
+    if decided:
+        assert decided.decision == decision != ""
+        assert decided.revisit_in_days is None or decided.revisit_in_days == float(data["revisit_in_days"]) > 0
+    else:  # only a field that a verdict must have can spoil it
+        assert not decision or data.keys() & {"tldr", "recommendation"}
     assert read_scores(read, ["A"]) is None
 
 

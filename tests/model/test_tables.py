@@ -3,7 +3,6 @@
 import ast
 import inspect
 import re
-from pathlib import Path
 
 import pytest
 from harness import PROJECT
@@ -45,9 +44,10 @@ def test_a_mode_makes_the_calls_that_its_row_states(council, mode):
     assert council.debate("--mode", mode.name, "--dry-run", "--json").json["calls"] == stated
 
 
-def test_a_transport_has_its_file():
-    for transport in TRANSPORTS.values():
-        assert transport.by_relay or Path(providers.__file__).with_name(f"{transport.module}.py").is_file()
+@pytest.mark.parametrize("module", sorted({row.module for row in TRANSPORTS.values() if not row.by_relay}))
+def test_a_transport_loads_and_can_be_sent_a_call(module):
+    send = providers.load(next(row for row in TRANSPORTS.values() if row.module == module)).send
+    assert inspect.iscoroutinefunction(send) and list(inspect.signature(send).parameters) == ["call", "reply"]
 
 
 def test_no_flag_of_ours_is_named_outside_the_surfaces(council):

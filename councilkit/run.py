@@ -87,7 +87,7 @@ async def _confirm_and_execute(
 
 
 def _contained(on_event: Callable[[Event], None]) -> Callable[[Event], None]:
-    """A fault in the caller's display must not cut off a call that is being paid for."""
+    """`on_event` with its errors logged, so that a fault in a display cannot cut off a paid call."""
     logged = False
 
     def tell(event: Event) -> None:

@@ -40,7 +40,7 @@ class Found(NamedTuple):
 
 
 def last_object(text: str, *, mend: bool = True) -> Found | None:
-    """If the last one is broken there is none: an earlier one is only an example."""
+    """The last JSON object in the text. None if that one is broken: an earlier one is only an example."""
     marked = mark_backslashes(text)
     found: Found | None = None
     after_broken = False
@@ -113,7 +113,7 @@ def _mended(text: str, start: int) -> Found | None:
 
 
 def _tokens(text: str, start: int) -> list[re.Match[str]]:
-    """Those of the object that opens here, without its comments. None at all unless it closes."""
+    """The tokens of the object that opens here, without comments; empty unless it closes."""
     tokens: list[re.Match[str]] = []
     closers: list[str] = []
     at = start
@@ -131,7 +131,7 @@ def _tokens(text: str, start: int) -> list[re.Match[str]]:
 
 
 def _for_library(token: re.Match[str]) -> str:
-    """The library leaves an escaped backslash doubled, and keeps some curly closing marks as text."""
+    """A token as `json_repair` needs it, which doubles an escaped backslash and keeps some curly marks as text."""
     written = token[0].replace("\\\\", BACKSLASH)
     if token["string"] and token["string"][0] in "“”‘":
         return ' "' + re.sub(r'(?<!\\)"', r'\\"', written.lstrip()[1:-1]) + '"'
@@ -159,14 +159,14 @@ def _vote_is_clear(tokens: list[re.Match[str]], outline: str, data: dict[str, An
 
 
 def _is_one_name(word: str) -> bool:
-    """Not `"Redis" or "Postgres"`, and no placeholder."""
+    """Whether it is one name: not `"Redis" or "Postgres"`, and no placeholder."""
     if word[0] in _QUOTES:
         return not re.search(rf"(?<!\\){word[-1]}(?!\w)", word[1:-1])
     return bool(re.fullmatch(r"\w[\w.+-]*", word)) and word.lower() not in ("undefined", "nan", "nil", "string")
 
 
 def _value_of(key: str, data: dict[str, Any]) -> Any:
-    """Also under one wrapping key."""
+    """The key's value, at the top or under one wrapping key."""
     for part in (data, *(value for value in data.values() if isinstance(value, dict))):
         for name, value in part.items():
             if key_name(name) == key:

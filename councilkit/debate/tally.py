@@ -98,7 +98,7 @@ def votes(heard: Round) -> dict[str, str]:
 
 
 def is_settled(before: Round, after: Round) -> bool:
-    """Unanimous, or no vote moved. An abstention is not agreement."""
+    """Whether the later round is unanimous or moved no vote. An abstention is not agreement."""
     earlier, later = (
         {speech.role: speech.ballot and fold(speech.ballot.option) for speech in heard.speeches}
         for heard in (before, after)

@@ -9,9 +9,9 @@ from councilkit.support.files import within
 
 
 def with_first_defaults(request: Request, settings: Settings) -> tuple[Request, Settings]:
-    """A run is resumed under the defaults that it began with, or a change to them would void its paid calls.
+    """Pin the user's defaults in the request, so that a resumed run keeps them and its paid calls still fit.
 
-    The ceiling is always today's.
+    The ceiling is not pinned.
     """
     first = dict(settings.defaults if request.defaults is None else request.defaults)
     first.pop("max_cost", None)
@@ -20,7 +20,7 @@ def with_first_defaults(request: Request, settings: Settings) -> tuple[Request, 
 
 
 def with_defaults(request: Request, settings: Settings) -> tuple[Request, list[dict[str, str]]]:
-    """The request, and what it took from them. A default gives way where the same choice, if made, would be refused."""
+    """The request with the user's defaults, and which it took. One that would be refused here is skipped."""
     root = settings.repository.root
     may_use_repository = request.confine_to is None or within(root, request.confine_to)
     applies = {

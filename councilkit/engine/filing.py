@@ -43,7 +43,7 @@ def file_packet(planned: PlannedRun, record: Record, journal: Journal) -> Record
 def _file(
     planned: PlannedRun, record: Record, destination: Destination, folder: Path | None, journal: Journal
 ) -> Record:
-    """A name that was taken meanwhile gets a number, even one that the user gave: paid work is not thrown away."""
+    """Write the packet and its ADR together. A name that was taken meanwhile gets a number, even the user's own."""
     library, taken = planned.decisions.library, set()
     while True:
         filed, texts = replace(record, packet=(path := destination.likely)), dict[Path, str]()
@@ -75,7 +75,7 @@ def _file(
 
 
 def _continued(record: Record, packet: Packet, library: Library) -> tuple[Record, dict[Path, str]]:
-    """Its ADR is written again, unless a person has edited it."""
+    """The record of a continued packet, and the new text of its ADR, unless a person has edited that."""
     assert packet.path
     with suppress(BadInput):
         if not (filed := adr.filed_with(packet, library)):
@@ -91,7 +91,7 @@ def _continued(record: Record, packet: Packet, library: Library) -> tuple[Record
 
 
 def _displaced_adr(path: Path, destination: Destination, library: Library) -> dict[Path, str]:
-    """The ADR of a packet that is overwritten must not go on saying that it holds, nor another stay displaced."""
+    """The edits for a packet that is overwritten: its ADR is deprecated, and what it superseded stands again."""
     with suppress(BadInput):
         if destination.force and path.is_file():
             old = library.read(path)

@@ -15,13 +15,13 @@ from councilkit.support.messages import say
 
 
 def own_brief(brief: Brief, prior: Sequence[str]) -> Brief:
-    """Accepted decisions are not the user's input: someone who accepts a packet must not void another's paid calls."""
+    """The brief without the accepted decisions, so that accepting a packet does not void a run's paid calls."""
     accepted = prior_sources(prior)
     return replace(brief, sources=tuple(source for source in brief.sources if source not in accepted))
 
 
 def debate_digest(protocol: str, brief: Brief, prior: Sequence[str]) -> str:
-    """What is asked, whoever sits. It names journals, so a change to it leaves every unfinished run unusable."""
+    """A hash of what is asked, whoever sits. Journals are named by it, so changing it orphans unfinished runs."""
     images = (image.sha256 for image in brief.images)
     fetching = [brief.search, brief.addresses, brief.exploring and (brief.exploring.rounds, brief.exploring.folder)]
     return digest(
@@ -36,7 +36,7 @@ def debate_digest(protocol: str, brief: Brief, prior: Sequence[str]) -> str:
 
 
 def request_digest(planned: PlannedRun) -> str:
-    """The same debate, by the same seats, filed in the same way: one run answers both."""
+    """A hash of the debate, its seats and how it is filed. One run answers all requests that share it."""
     request = planned.request
     seats = [(seat.to_json(), seat.method, seat.route.repository) for seat in planned.plan.seats]
     options = [getattr(request, name) for name, option in OPTIONS.items() if option.tells_apart]
@@ -54,13 +54,13 @@ def request_digest(planned: PlannedRun) -> str:
 
 
 def confirmation(planned: PlannedRun) -> str:
-    """All that a person agrees to: the request, the decisions sent with it, the ceiling, and then the estimate."""
+    """A token for what a person agreed to: a hash of the request, prior decisions and ceiling, then the estimate."""
     plan = planned.plan
     return f"{digest([request_digest(planned), plan.prior, float(plan.ceiling_usd)])}:{plan.estimate_usd:f}"
 
 
 def change_since(confirmed: str, planned: PlannedRun) -> str | None:
-    """The plan that was shown read no key, and files may have changed since."""
+    """How the real plan differs from the dry run that was confirmed, or None if it does not."""
     agreed, _, estimate = confirmed.partition(":")
     try:
         if planned.plan.estimate_usd > Decimal(estimate):

@@ -81,7 +81,7 @@ def _attached(request: Request, decisions: Decisions) -> list[str]:
 
 
 def _check_replaceable(decisions: Decisions, packet: Packet) -> None:
-    """Before the debate is paid for, not when its packet turns out to be unacceptable."""
+    """Refuse, before the debate is paid for, a packet that cannot be superseded."""
     if packet.path is None or not packet.path.is_relative_to(decisions.library.root):
         cause = say("{supersedes} takes a packet in this repository.")
         raise BadInput(cause, say("to go on from a run, use {follow}"))

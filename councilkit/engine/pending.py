@@ -25,7 +25,7 @@ def folder(run_id: str) -> Path:
 
 
 def keep_request(run_id: str, request: Request) -> None:
-    """Failing to is no reason to stop: the same request, made again, still finds the journal."""
+    """Save the request, without its token. If that fails, the same request made again still finds the journal."""
     values = {item.name: getattr(request, item.name) for item in fields(request) if item.name not in _NOT_KEPT}
     values["attachments"] = [[each.name, b64encode(each.data).decode(), each.is_text] for each in request.attachments]
     values["backend"] = "gateway" if request.gateway_token else request.backend  # the token alone may have chosen it
@@ -40,7 +40,7 @@ def _plain(value: Any) -> Any:
 
 
 def kept_request(run_id: str) -> Request | None:
-    """None if there is none, or it is damaged: a server's history reads them all."""
+    """The saved request, or None if there is none or it is damaged."""
     try:
         return _request(json.loads((folder(run_id) / "request.json").read_bytes()), run_id)
     except (OSError, ValueError, KeyError, TypeError):
@@ -56,7 +56,7 @@ def _request(values: dict[str, Any], run_id: str) -> Request:
 
 
 def sweep() -> None:
-    """A folder is made after its journal, so listing the folders first cannot catch a run that is starting."""
+    """Remove the folders of runs that have ended. They are listed first, so a run that is starting is spared."""
     if folders := list((state_dir() / "pending").glob("*")):
         unfinished = {journals.run_id(path) for path in (state_dir() / "runs" / "unfinished").glob("*.jsonl")}
         for each in folders:

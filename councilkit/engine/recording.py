@@ -29,7 +29,7 @@ from councilkit.support.text import listed
 
 
 def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Sequence[Speech]) -> Record:
-    """`late` has the relay replies that were corrected too late to count."""
+    """The finished debate as a record with its Markdown. `late` has relay corrections that came too late to count."""
     outcome, brief = conclude(floor, MODES[planned.plan.mode]), floor.brief
     plan, verdict, root = planned.plan, outcome.verdict, planned.decisions.library.root
     earlier, destination = brief.earlier, planned.destination
@@ -125,14 +125,14 @@ def _handover(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], ca
 
 
 def _way_to(root: Path, packet: Path | None) -> str | None:
-    """What a link from the packet starts with. From outside the repository, it would spell out a private path."""
+    """The relative path from the packet to the repository's root. None from outside, where it would be private."""
     if packet is None or not real(packet.parent).is_relative_to(root):
         return None
     return "../" * len(real(packet.parent).relative_to(root).parts)
 
 
 def _proposed_scope(verdict: Verdict | None) -> tuple[str, ...]:
-    """Globs only: a model's sentence, or a path that leaves the repository, governs nothing."""
+    """The chair's scope, without entries that are sentences or that leave the repository."""
     globs = (glob.strip("`").removeprefix("./") for glob in (verdict.scope if verdict else ()))
     return tuple(glob for glob in globs if re.fullmatch(r"(?![/~!])\S{1,200}", glob) and ".." not in glob.split("/"))
 
@@ -143,7 +143,7 @@ def _explored(found: Found) -> dict[str, Any]:
 
 
 def _context(brief: Brief, quotes: Sequence[Quote], journal: Journal) -> tuple[dict[str, Any], ...]:
-    """`outside` marks what is not a file in the repository, and so cannot be checked later."""
+    """The front matter's rows of evidence. `outside` marks what is no file here, and cannot be checked later."""
     found = [each for served in brief.served for each in served]
     evidence: list[tuple[Source | Image, Sequence[str]]] = [
         (each, ()) for each in brief.sources if each.kind not in ("decisions", "governing")

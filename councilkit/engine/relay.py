@@ -52,7 +52,7 @@ class WaitingSeat:
         return paths | self._remarks()
 
     def as_text(self) -> dict[str, str]:
-        """For a caller that cannot open our files."""
+        """The seat with its prompt as text, for a caller that cannot open our files."""
         about = {"role": self.role, "phase": self.phase, "declared": self.seat.model.id, "form": self.asked.form}
         return about | {"prompt": self.text} | self._remarks()
 
@@ -98,7 +98,7 @@ class Relay:
         self._taken: set[str] = set()  # in this attempt; the journal's results are those of earlier ones
 
     def ask(self, seat: Seat, prompt: Prompt, brief: Brief) -> CallResult:
-        """Raises Waiting until there is a reply that can be read."""
+        """The seat's reply, from the journal or its file. Raises Waiting until there is one that can be read."""
         key = call_key(seat, prompt)
         saved, waiting = self._journal.results.get(key), self._put(seat, prompt, brief, key)
         written = text = None
@@ -140,7 +140,7 @@ class Relay:
         return ""
 
     def stop(self) -> Waiting:
-        """For the whole phase, once each of its seats has been asked."""
+        """Record which seats the phase waits for, and return one Waiting for them all."""
         self._journal.waits_for([replace(waiting, earlier_reply="").to_json() for waiting in self._waiting])
         known = {key[:8] for key in (*self._journal.results, *self._taken)}
         known |= {each.reply.name.split(".")[1] for each in self._waiting}
@@ -150,7 +150,7 @@ class Relay:
         return Waiting(self._journal.id, self._waiting)
 
     def _put(self, seat: Seat, prompt: Prompt, brief: Brief, key: str) -> WaitingSeat:
-        """The call's key is in the names, so that a reply can never be taken for that of another prompt."""
+        """Write the prompt file. The call's key is in the names, so that no reply is taken for another prompt's."""
         folder, stem = self._folder / _file_name(seat.role), f"{_file_name(prompt.phase)}.{key[:8]}"
         images = {folder / f"image-{at}.{each.media_type[6:]}": each.data for at, each in enumerate(prompt.images, 1)}
         text = render("relay", seat=seat, prompt=prompt, images=images) + "\n"
@@ -210,7 +210,7 @@ def _written(reply: Path) -> str | None:
 
 
 def notice(seats: Sequence[Seat], members: Sequence[Seat]) -> Iterator[str]:
-    """What the plan and the packet must both say."""
+    """The warning, for the plan and the packet, that names the relay seats and counts the families."""
     by_name: dict[str, list[str]] = {}
     for seat in seats:
         if seat.route.transport.by_relay:

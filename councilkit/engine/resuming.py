@@ -76,7 +76,7 @@ def find_start(
 
 
 def _is_free(saved: Journal, seats: Sequence[Seat]) -> bool:
-    """Prompts that are out with another line-up's relay seats must stay good."""
+    """Whether the journal can be taken over: it has no answers, and no other line-up's relay seats hold prompts."""
     return not saved.answers and (not saved.waiting or saved.has_lineup(seats))
 
 
@@ -95,7 +95,7 @@ def _borrowing(start: Start) -> Start:
 
 
 def passed_over(request: Request, start: Start) -> list[str]:
-    """Someone who means to finish a run must learn, before paying again, that this command does not."""
+    """A warning if an unfinished run on this topic is not the one that this request goes on with."""
     going_on = start.reused or start.saved.waiting
     if request.trial or going_on or not (other := journals.last_unfinished(start.brief.topic, request.cwd)):
         return []

@@ -33,7 +33,7 @@ def seat_council(seating: Seating, lineup: Lineup, brief: Brief, *, dry_run: boo
 
 
 def _ollama_offer(seating: Seating, lineup: Lineup) -> str:
-    """Its models are offered and not seated: we cannot tell whether one is fit to give advice."""
+    """A hint that names a running Ollama's models. They are not seated unasked, since they may be unfit."""
     family, names = seating.registry.families["ollama"], []
     with suppress(Fault, BadInput):
         if route := seating.credentials.access(family).route:
@@ -52,7 +52,7 @@ def _ollama_offer(seating: Seating, lineup: Lineup) -> str:
 
 
 def _describe_local(seating: Seating, seats: Sequence[Seat], *, dry_run: bool) -> tuple[list[Seat], list[str]]:
-    """A local model's window and sight come from its files or its server, unless the config gives them."""
+    """Fill in each local model's window and sight from its files or its server, and warn of downloads."""
     known: dict[tuple[str, str], dict[str, Any]] = {}
     described, warnings = [], []
     for seat in seats:

@@ -55,7 +55,7 @@ class _Line(BaseModel):
 
 
 def read_cases(path: Path) -> list[Case]:
-    """A file of cases may be anybody's, so it can name only what lies in its own folder."""
+    """The cases of a JSONL file. It may be anybody's, so it can name only what lies in its own folder."""
     if not path.is_file():
         raise BadInput(f"{path} is not a file of cases.")
     cases: dict[str, Case] = {}
@@ -147,7 +147,7 @@ def _from_packet(packet: Packet, decisions: Decisions, trees: Path | None) -> Ca
 
 
 def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iterator[Attachment]:
-    """A case on other evidence than the team had would not measure agreement with it."""
+    """The packet's files as they were at its debate. BadInput if any cannot be had exactly."""
     root = decisions.library.root
     rules, renewed = SendRules(root), sum(row.action == "accept" for row in packet.front.signoffs) > 1
     if elsewhere := [row.path for row in packet.front.context if row.outside and row.path != NOTE]:
@@ -171,7 +171,7 @@ def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iter
 
 
 def _lay_out(then: Snapshot, tree: Path, decisions: Decisions) -> None:
-    """Without any record of a decision, or what is kept from the seats today."""
+    """Write the commit's files into `tree`, without records of decisions or what is kept from the seats today."""
     rules = SendRules(decisions.library.root)
     adrs = {adr.name for adr in decisions.library.catalog(then).adrs}
     names = [name for name in then.names if not (".." in name.split("/") or name in adrs)]

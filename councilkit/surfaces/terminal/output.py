@@ -40,7 +40,7 @@ def err(text: str) -> None:
 
 
 def _discard(stream: TextIO) -> None:
-    """Otherwise Python tries to flush the stream again as it exits, and changes the exit code when it cannot."""
+    """Point a broken stream at the null device, or Python's last flush would change the exit code."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
@@ -53,7 +53,7 @@ def is_terminal(stream: TextIO | None) -> bool:
 
 
 def console(*, stderr: bool = False) -> "Console":
-    """By itself rich keeps bold and dim under NO_COLOR."""
+    """A rich console with no styles at all under NO_COLOR, where rich would keep bold and dim."""
     from rich.console import Console
 
     return Console(stderr=stderr, color_system=None if os.environ.get("NO_COLOR") else "auto")

@@ -85,7 +85,7 @@ def _answer(seat: WaitingSeat, guard: Guard) -> bool:
 
 
 def _edited(draft: Path, seat: WaitingSeat) -> str:
-    """The draft stays until the run ends, so that nothing typed is lost."""
+    """Open the draft in the user's editor, and return what they wrote. It stays until the run ends."""
     if not draft.exists():
         write_atomically(draft, f"{seat.earlier_reply}\n\n{_CUT}\n\n{seat.text}", replace=True)
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")

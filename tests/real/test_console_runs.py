@@ -180,7 +180,8 @@ def test_a_sent_reply_is_offered_again_after_a_file_is_edited(console, page, cou
     for role in ("Skeptic", "Builder"):
         expect(turn_of(page, role)).to_contain_text("The prompt has changed")
         expect(turn_of(page, role).get_by_label("Your case")).to_have_value(f"The {role} has never been paged.")
-        press(page, f"Send as the {role.lower()}")
+    turn_of(page, "Skeptic").get_by_role("button", name="Send it again").click()
+    press(page, "Send as the builder")
     press(page, "Read the result")
     assert "The Skeptic has never been paged." in (council.cwd / PACKET).read_text()
 
@@ -194,8 +195,8 @@ def test_an_answer_is_still_sent_when_the_packet_was_continued_elsewhere(console
     provider.on(verdict(open_questions=["When is the audit?"]), role="chair")
     assert council("continue", SLUG, "--answer", "Nobody yet.", *council.gateway, "--yes").code == 0
     press(page, "Convene")
-    expect(page.get_by_role("alert")).to_contain_text("now asks other questions")
-    expect(page.locator("main")).to_contain_text("On “Who owns the migration?”: The platform team.")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was spent")
+    expect(page.locator("main")).to_contain_text("Who owns the migration? The platform team.")
     press(page, "Change something")
     expect(page.get_by_label(re.compile("Who owns.*no longer asks"))).to_have_value("The platform team.")
     convene(page)

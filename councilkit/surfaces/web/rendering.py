@@ -110,6 +110,15 @@ def _prose(text: str, *, whole: object) -> str:
     return text if whole else _JSON.split(text, maxsplit=1)[0]
 
 
+def earlier_reply(text: str) -> dict[str, Any]:
+    """A relay seat's reply to a prompt that has since changed: as HTML, and as values for the reply form."""
+    prose, data = split_reply(text)
+    values = {name: value for name, value in data.items() if isinstance(value, str)}
+    values |= {"prose": prose, "option": values.get("option") or values.get("decision", "")}
+    words = (values.get(name) for name in ("prose", "tldr", "recommendation"))
+    return {"html": model_html("\n\n".join(filter(None, words)) or text), "values": values}
+
+
 def reply(text: str, event: Event, brief: Brief) -> dict[str, Any]:
     """A finished reply for the live view: its prose, and in words what its JSON states, read as the debate reads it."""
     prose, data = split_reply(text)

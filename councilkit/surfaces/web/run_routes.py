@@ -23,7 +23,7 @@ from councilkit.surfaces.web.answers import documented
 from councilkit.surfaces.web.bodies import Changes, Order, Question, Reply, Resumption, to_request
 from councilkit.surfaces.web.events import stream
 from councilkit.surfaces.web.problems import WORDING, Problem, hiding_keys
-from councilkit.surfaces.web.rendering import model_html
+from councilkit.surfaces.web.rendering import earlier_reply, model_html
 
 _STARTED = documented(answers.Run, 202) | documented(answers.ChangedPlan, 409)
 
@@ -166,6 +166,7 @@ async def _whole(run: Run) -> dict[str, Any]:
             seat.as_text()
             | {"labels": seat.asked.labels, "must_decide": must_decide(cast(Form, seat.asked.form), seat.brief)}
             | {"given": [{"name": name, "html": model_html(text)} for name, text in fenced(seat.asked.task)]}
+            | ({"earlier": earlier_reply(seat.earlier_reply)} if seat.earlier_reply else {})
             for seat in run.waiting
         ]
     if isinstance(run.error, Unwritten):  # paid for, and on no disk

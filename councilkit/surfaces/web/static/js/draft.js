@@ -1,7 +1,7 @@
 // Questions being composed. Each way in has a draft of its own, so a follow-up never touches a new question.
 // A draft outlasts a reload. So do its uploads, as far as the tab's storage has room; the form names any that did not.
 
-import { getPacket, post } from "./api.js";
+import { post } from "./api.js";
 import { address, lines } from "./format.js";
 import { recall, store } from "./storage.js";
 
@@ -129,13 +129,8 @@ export async function planOf(value) {
   return { value, question, plan: await post("plan", question) };
 }
 
-// Answers to questions that the packet no longer asks, because it was continued elsewhere.
-/** @param {DraftValue} value @param {string[]} open */
-export const strayAnswers = ({ answers }, open) =>
-  Object.keys(answers).filter((question) => question && answers[question].trim() && !open.includes(question));
-
 /** @param {DraftValue} value */
-export async function questionBody(value) {
+async function questionBody(value) {
   const { earlier, texts, switches, answers, files, lineup } = value;
   const written = Object.entries(texts).filter(([, text]) => text.trim());
   const common = {
@@ -147,13 +142,8 @@ export async function questionBody(value) {
     max_cost: number(lineup.max_cost),
   };
   if (earlier?.how === "continue") {
-    // Only 1 to 9 are read as a question's number; the rest go by their place.
-    const numbered = (text, at) => (text.trim() && at < 9 ? `${at + 1}: ${text}` : text);
-    const { open_questions } = await getPacket(earlier.name); // as it now stands
-    const given = open_questions.map((question, at) => numbered(answers[question] ?? "", at));
-    const remarks = strayAnswers(value, open_questions).map((question) => `On “${question}”: ${answers[question]}`);
-    const more = [answers[""] ?? "", ...remarks].join("\n").trim();
-    return { ...common, continues: earlier.name, answers: [...given, more] };
+    // Each goes with its question, since the packet may have been continued elsewhere and ask others by now.
+    return { ...common, continues: earlier.name, questions: Object.keys(answers), answers: Object.values(answers) };
   }
   return {
     ...common,

@@ -50,6 +50,12 @@ export const rows = (value) => [value ?? []].flat().filter(Boolean);
 /** @param {Front} front */
 export const choiceOf = (front) => front.accepted_option ?? front.decision;
 
+/** @param {{ pending?: Pending | null, approvals?: number }} packet */
+export const approvalsSoFar = ({ pending, approvals }) => pending && `${pending.by.length} of ${approvals} approvals`;
+
+// The scope that stands for none.
+export const NOTHING = "!**";
+
 /** @type {(run?: { state: string } | null) => boolean} */
 export const isGoing = (run) => ["queued", "running", "waiting"].includes(run?.state ?? "");
 /** @type {(run?: { state: string }) => boolean} */

@@ -155,6 +155,7 @@ type WaitingSeat = Record<"role" | "phase" | "declared" | "form" | "prompt", str
   given: { name: string; html: string }[];
   problem?: string;
   earlier_reply?: string;
+  earlier?: { html: string; values: Record<string, string> };
 };
 
 interface Run {
@@ -196,6 +197,7 @@ type PastRun = Record<"id" | "started" | "state" | "topic" | "mode" | "cwd", str
   why_not: string | null;
 };
 
+type Pending = { option: string | null; scope: string[]; by: string[] };
 type Finding = { packet: string; kind: string; message: string; path: string | null };
 
 type Front = Record<string, any>; // people edit it
@@ -212,6 +214,7 @@ interface Packet {
   scope: string[];
   evidence: { name: string; path: string | null; lines: string | null }[];
   approvals: number;
+  pending: Pending | null;
   open_questions: string[];
   markdown: string;
   record: RunRecord | null;

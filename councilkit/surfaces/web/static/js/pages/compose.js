@@ -2,7 +2,7 @@
 
 import { get, getOffer, getPacket, getRuns } from "../api.js";
 import { fill, h, list } from "../dom.js";
-import { draftFor, isComplete, lastRun, planOf, strayAnswers } from "../draft.js";
+import { draftFor, isComplete, lastRun, planOf } from "../draft.js";
 import { address, choiceOf, count, hasResult, lines, rows } from "../format.js";
 import { filesField } from "../parts/files.js";
 import { ceilingField, lineupPanel, usualCeiling } from "../parts/lineup.js";
@@ -24,7 +24,7 @@ const HEADINGS = {
   ],
 };
 
-const STRAY = "The packet no longer asks this. Your answer is sent as a remark, unless you empty it";
+const STRAY = "The packet no longer asks this. Your answer is still sent, unless you empty it";
 
 /** @type {Page} */
 export async function composePage(key, signal) {
@@ -189,10 +189,11 @@ function switchField(draft, defaults, name, hint) {
 
 /** @param {Draft} draft @param {Packet} packet */
 function answerFields(draft, { front, open_questions }) {
-  const stray = strayAnswers(draft.value, open_questions);
+  const { answers } = draft.value;
+  const stray = Object.keys(answers).filter((asked) => asked && answers[asked] && !open_questions.includes(asked));
   function box(question, at) {
     const oninput = ({ target }) => draft.update({ answers: { ...draft.value.answers, [question]: target.value } });
-    const answer = h("textarea", { rows: 3, dir: "auto", oninput, "data-first": !at }, draft.value.answers[question]);
+    const answer = h("textarea", { rows: 3, dir: "auto", oninput, "data-first": !at }, answers[question]);
     return field(question || "Anything else that the council should know", answer, stray.includes(question) ? STRAY : "");
   }
   const needs = ownWords(front.needs);

@@ -2,7 +2,7 @@
 
 import { get, getFindings, getRuns } from "../api.js";
 import { fill, h } from "../dom.js";
-import { address, choiceOf, count, hasResult, usd, when } from "../format.js";
+import { address, approvalsSoFar, choiceOf, count, hasResult, usd, when } from "../format.js";
 import { badge, empty, notice, radios, titled } from "../parts/widgets.js";
 import { aboutFiles, said, withCode } from "../words.js";
 
@@ -124,6 +124,7 @@ function entry({ href, topic, outcome, findings = [], state, facts }) {
 /** @param {Front} packet @param {Finding[]} [findings] */
 function packetRow(packet, findings) {
   const choice = choiceOf(packet);
+  const signed = approvalsSoFar(packet);
   const revisit = packet.status === "accepted" && packet.revisit && `revisit by ${when(packet.revisit)}`;
   return entry({
     href: address("packet", packet.path),
@@ -131,7 +132,7 @@ function packetRow(packet, findings) {
     outcome: [choice && withCode(`→ ${choice}`), packet.degraded?.length && h("span.trouble", " (degraded)")],
     findings,
     state: packet.status,
-    facts: [when(packet.date), packet.kind === "adr" ? "ADR" : packet.mode, usd(packet.cost_usd), revisit],
+    facts: [when(packet.date), packet.kind === "adr" ? "ADR" : packet.mode, usd(packet.cost_usd), revisit, signed],
   });
 }
 

@@ -1,8 +1,8 @@
 // What a run, or the rest of one, will cost and send; and the one button that spends.
 
-import { ApiError, getOffer, getRuns, post } from "../api.js";
+import { getOffer, getRuns, post } from "../api.js";
 import { fill, h, refresh } from "../dom.js";
-import { draftFor, isComplete, number, planOf, questionBody } from "../draft.js";
+import { draftFor, isComplete, number, planOf } from "../draft.js";
 import { address, callsSaved, hasResult, title, usd } from "../format.js";
 import { takeDrops } from "../parts/files.js";
 import { ceilingField } from "../parts/lineup.js";
@@ -25,21 +25,15 @@ export async function planPage(key, signal) {
     return run;
   }
   try {
-    let { question, plan } = planned?.value === value ? planned : await planOf(value);
-    async function convene(confirmation) {
-      // Answers go by their place, which changes if the packet is continued elsewhere.
-      if (value.earlier?.how !== "continue" || JSON.stringify(await questionBody(value)) === JSON.stringify(question))
-        return start(confirmation, question);
-      ({ question, plan } = await planOf(value));
-      throw new ApiError(409, { plan, detail: "The packet now asks other questions. Nothing was spent." });
-    }
+    const { question, plan } = planned?.value === value ? planned : await planOf(value);
+    const convene = (confirmation) => start(confirmation, question);
     return planView(plan, { label: "The plan", verb: "Convene", start: convene, back, signal });
   } catch (error) {
     return refused(error, h("h1", "This cannot be planned yet"), "Nothing was sent", back());
   }
 }
 
-/** @param {ApiError} error @param {unknown} heading @param {string} outcome @param {Node} leave @param {unknown} [advice] */
+/** @param {import("../api.js").ApiError} error @param {unknown} heading @param {string} outcome @param {Node} leave @param {unknown} [advice] */
 function refused(error, heading, outcome, leave, advice) {
   if (![402, 413, 422].includes(error.status)) throw error;
   return h("div.narrow", h("header.heading", heading), notice("bad", outcome, error.message, advice), leave);

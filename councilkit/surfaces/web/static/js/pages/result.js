@@ -3,7 +3,7 @@
 
 import { getFindings, getPacket } from "../api.js";
 import { download, fill, h, prose } from "../dom.js";
-import { address, choiceOf, rows, title, usd, when } from "../format.js";
+import { NOTHING, address, approvalsSoFar, choiceOf, rows, title, usd, when } from "../format.js";
 import { costBars, scoreGrid, voteChart } from "../parts/charts.js";
 import { decide, preface } from "../parts/decide.js";
 import { phaseSection, speechCard } from "../parts/speech.js";
@@ -186,7 +186,8 @@ function difference(diff) {
 }
 
 /** @param {Packet} packet @param {string | undefined} answer */
-function summary({ front, html, kind }, answer) {
+function summary(packet, answer) {
+  const { front, html, kind, pending } = packet;
   const choice = choiceOf(front);
   const decided = front.decided_by && `by ${front.decided_by}, ${when(front.decided_on)}`;
   const label = choice != null || kind === "adr" ? "Decision" : answer ? "Answer" : "In short";
@@ -201,6 +202,7 @@ function summary({ front, html, kind }, answer) {
       h("span.label", label),
       (label === "Decision" || front.status !== "proposed") && badge(front.status),
       front.status !== "superseded" && decided && h("small", decided),
+      pending && h("small", `${approvalsSoFar(packet)}: ${pending.option}, by ${pending.by.join(" and ")}`),
     ),
     choice != null && h(kind === "adr" ? "p" : "h2", { dir: "auto" }, withCode(String(choice))),
     kind === "adr" && h("p.hint", "The repository's own record. To change its status, edit the file."),
@@ -239,6 +241,7 @@ function signoffs(front) {
 
 /** @param {Packet} packet */
 function evidence({ evidence, scope, front }) {
+  const governed = scope.join() === NOTHING ? "no file" : scope.join(", ");
   const row = ({ name, path, lines }) =>
     h("li", h("span", lines ? `${name}:${lines}` : name), h("small", path ? "watched" : "not watched"));
   return (
@@ -248,7 +251,7 @@ function evidence({ evidence, scope, front }) {
       h("ul.listing", evidence.map(row)),
       evidence.some(({ path }) => !path) && h("p.hint", "An upload is never watched for changes."),
       scope.length &&
-        h("p.hint", `${front.status === "accepted" ? "It governs" : "If accepted, it governs"} ${scope.join(", ")}.`),
+        h("p.hint", `${front.status === "accepted" ? "It governs" : "If accepted, it governs"} ${governed}.`),
     )
   );
 }

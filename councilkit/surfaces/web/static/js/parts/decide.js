@@ -2,7 +2,7 @@
 
 import { post } from "../api.js";
 import { h, prose } from "../dom.js";
-import { choiceOf, count, lines, rows, title } from "../format.js";
+import { NOTHING, approvalsSoFar, choiceOf, count, lines, rows, title } from "../format.js";
 import { aboutFiles, withCode } from "../words.js";
 import { ask, field, notice, oneOf, ownWords } from "./widgets.js";
 
@@ -11,8 +11,10 @@ const NAME = "council-decider";
 // `done` is given what to tell the person, on the packet as it then is.
 /** @param {"accept" | "reject" | "object"} verb @param {Packet} packet @param {(news: HTMLElement | null) => void} done */
 export function decide(verb, packet, done) {
-  const { front, version } = packet;
-  const scope = packet.scope.join("\n");
+  const { front, version, pending } = packet;
+  // Approvals add up only if they are of the same option and scope.
+  const proposed = pending?.scope.length ? pending.scope : undefined;
+  const scope = (proposed ?? packet.scope).filter((glob) => glob !== NOTHING).join("\n");
   const name = h("input", { name: "by", autocomplete: "name", value: localStorage.getItem(NAME) });
   const note = h("textarea", { name: "note", rows: 3, dir: "auto", required: verb === "object" });
   ask({
@@ -21,7 +23,7 @@ export function decide(verb, packet, done) {
     fields: [
       preface(packet),
       consequences(verb, packet),
-      verb === "accept" && optionField(front),
+      verb === "accept" && optionField(front, pending?.option),
       field("Your name", name, "Empty for git's user.name"),
       field("Note", note, verb === "object" ? "What you object to" : "Debates that follow this one will see it"),
       verb === "accept" && field("Governs", h("textarea", { name: "scope", rows: 2 }, scope), "Paths, one a line. Empty for none"),
@@ -36,7 +38,7 @@ export function decide(verb, packet, done) {
         by: by || undefined,
         note: typed.note,
         option: typed.option,
-        scope: governs.join("\n") === scope ? undefined : governs,
+        scope: verb !== "accept" ? undefined : governs.join("\n") === scope ? proposed : governs,
       };
       try {
         const { notices, also_changed } = await post(`packets/${encodeURIComponent(front.path)}/${verb}`, body);
@@ -58,7 +60,8 @@ export function decide(verb, packet, done) {
 export const preface = ({ html }) => html.preface && notice("warn", "Written under the title", prose(html.preface));
 
 /** @param {string} verb @param {Packet} packet */
-function consequences(verb, { front, related, changes, approvals }) {
+function consequences(verb, packet) {
+  const { front, related, changes, approvals, pending } = packet;
   const old = related.find((other) => other.relation === "supersedes");
   const named = old ? `“${old.title}” (${old.status}${old.decision ? `: ${old.decision}` : ""})` : front.supersedes;
   const again = front.status === "accepted";
@@ -79,7 +82,10 @@ function consequences(verb, { front, related, changes, approvals }) {
   }
   const renewal = "No model is asked. Today's files become its evidence, and its date to revisit moves on.";
   const replaced = h("span", withCode(`${named} will be marked as superseded.`));
-  const quorum = "It is accepted once that many people have accepted the same option.";
+  const quorum = [
+    "It is accepted once that many people have accepted the same option and scope.",
+    pending && ownWords(`${approvalsSoFar(packet)} so far: ${pending.option}, by ${pending.by.join(" and ")}.`),
+  ].flat();
   return [
     !again && named && notice("warn", "This replaces an earlier decision", replaced),
     again && notice("info", "Accepting again says that it still holds", renewal, ownWords(changes)),
@@ -89,9 +95,9 @@ function consequences(verb, { front, related, changes, approvals }) {
 }
 
 // Where options were given, only one of them can be accepted. Otherwise the owner may name any.
-/** @param {Front} front */
-function optionField(front) {
-  const current = String(choiceOf(front) ?? "");
+/** @param {Front} front @param {string | null} [backed] */
+function optionField(front, backed) {
+  const current = String(backed ?? choiceOf(front) ?? "");
   const hint = front.decision && `The council chose ${front.decision}`;
   if (!rows(front.options).length)
     return field("Option", h("input", { name: "option", value: current, required: true, maxlength: 200 }), hint);

@@ -2,7 +2,7 @@
 
 import { post } from "../api.js";
 import { fill, h, prose } from "../dom.js";
-import { lines, title } from "../format.js";
+import { address, lines, title } from "../format.js";
 import { field, notice, oneOf, options, remember, titled, valuesOf } from "./widgets.js";
 
 /** @typedef {{ fields: unknown[], data?: (values: Record<string, string>) => object }} Questions */
@@ -177,10 +177,23 @@ function questionsFor({ form, labels, must_decide, given }, plan) {
 
 /** @param {Run} run @param {Plan} plan @param {WaitingSeat} seat @param {() => void} answered */
 export function relayForm(run, plan, seat, answered) {
-  const { role, phase, prompt, problem } = seat;
+  const { role, phase, prompt, problem, earlier } = seat;
 
-  /** @param {string} key @param {string} action @param {Questions} questions */
-  function replyForm(key, action, { fields, data }) {
+  /** @param {string} text @param {boolean} from_person */
+  async function deliver(text, from_person) {
+    try {
+      await post(`runs/${run.id}/replies`, { role, phase, text, from_person });
+      answered();
+    } catch (error) {
+      if (error.status !== 402) throw error;
+      // The reply is saved, but the run cannot go on as it was planned.
+      await post(`runs/${run.id}/cancel`);
+      location.assign(address("resume", run.run));
+    }
+  }
+
+  /** @param {string} key @param {string} action @param {Questions} questions @param {Record<string, string>} [first] */
+  function replyForm(key, action, { fields, data }, first) {
     const [refusal, send] = [h("div"), h("button.button.primary", action)];
     async function onsubmit(event) {
       event.preventDefault();
@@ -188,19 +201,25 @@ export function relayForm(run, plan, seat, answered) {
       const text = (values.prose ?? "") + (data ? `\n\n\`\`\`json\n${JSON.stringify(data(values))}\n\`\`\`` : "");
       send.disabled = true;
       try {
-        await post(`runs/${run.id}/replies`, { role, phase, text, from_person: key === "own" });
+        await deliver(text, key === "own");
         forget();
-        answered();
       } catch (error) {
         fill(refusal, notice("bad", "The reply was not taken", error.message));
         send.disabled = false;
       }
     }
-    const form = h("form.stack", { onsubmit }, fields, refusal, h("div.actions", send));
-    const forget = remember(form, [run.run, role, phase, key].join("/"));
+    const form = h("form.stack", { onsubmit, oninput: () => fill(refusal) }, fields, refusal, h("div.actions", send));
+    // Not by the run's id, which changes when its evidence does.
+    const forget = remember(form, [plan.topic, role, phase, key].join("/"), first);
     return form;
   }
 
+  const again = earlier && [
+    notice("info", "The prompt has changed since this seat replied", "If the reply still holds, send it again."),
+    replyForm("earlier", "Send it again", {
+      fields: [quoted(earlier.html), h("input", { type: "hidden", name: "prose", value: seat.earlier_reply })],
+    }),
+  ];
   const copy = h(
     "button.button",
     { type: "button", onclick: () => navigator.clipboard.writeText(prompt).then(() => (copy.textContent = "Copied")) },
@@ -215,13 +234,14 @@ export function relayForm(run, plan, seat, answered) {
     { "aria-label": heading },
     h("h2", heading),
     problem && notice("warn", "An earlier reply could not be read", problem),
+    again,
     seat.form !== "scores" && seat.given.map(({ name, html }) => quoted(html, name)),
     h(
       "details",
       h("summary", "The whole prompt, with the evidence"),
       h("pre.prompt", { tabindex: 0, dir: "auto" }, prompt),
     ),
-    replyForm("own", `Send as the ${role}`, questionsFor(seat, plan)),
+    replyForm("own", `Send as the ${role}`, questionsFor(seat, plan), earlier?.values),
     h("details", h("summary", "Or have a model elsewhere answer"), replyForm("pasted", "Send its reply", pasted)),
   );
 }

@@ -77,9 +77,9 @@ export const seatName = (role, model) => h("span.seat", h("b", title(role)), mod
 export const valuesOf = (form) => /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
 
 // Keeps what is filled in on a form, for any tab, until the function that this returns is called.
-/** @param {HTMLFormElement} form @param {string} key */
-export function remember(form, key) {
-  for (const [name, value] of Object.entries(keptForm(key))) {
+/** @param {HTMLFormElement} form @param {string} key @param {Record<string, string>} [first] */
+export function remember(form, key, first) {
+  for (const [name, value] of Object.entries({ ...first, ...keptForm(key) })) {
     const control = /** @type {HTMLInputElement | null} */ (form.elements.namedItem(name));
     if (control) control.value = value;
     control?.dispatchEvent?.(new Event("input", { bubbles: true })); // as if typed; a group of radio buttons cannot be told

@@ -1,5 +1,6 @@
 """A repository's decisions: searching them, and how they relate."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from councilkit.repository.settings import PACKET_FOLDER, RepositorySettings, re
 from councilkit.repository.worktree import WorkTree
 from councilkit.support.text import listed
 from councilkit.support.values import choose
+
+_CONCLUSIONS = re.compile(r"(?ms)^## (?:TL;DR|Recommendation|Answers?)[ \t]*$(.*?)(?=^## |\Z)")
 
 
 class Decisions:
@@ -41,10 +44,8 @@ class Decisions:
         terms = " ".join(words).casefold().split()
 
         def matches(packet: Packet) -> bool:
-            front = packet.front
-            said = [front.title, front.topic, front.goal, front.decision, front.accepted_option]
-            about = " ".join(filter(None, [*said, *(row.option for row in front.signoffs)]))
-            return all(term in f"{packet.name} {about}".casefold() for term in terms)
+            about = searched_text(packet).casefold()
+            return all(term in about for term in terms)
 
         packets, problems = self.library.all()
         packets = without_copies(packets, self.library.adrs()) if adrs else packets
@@ -85,6 +86,14 @@ class Decisions:
 
     def evidence(self) -> Evidence:
         return Evidence(WorkTree(self.library.root))
+
+
+def searched_text(packet: Packet) -> str:
+    """What a search looks in: the question, the options chosen and the recommendation; or the whole of an ADR."""
+    front = packet.front
+    said = [packet.name, front.title, front.topic, front.goal, front.decision, front.accepted_option]
+    prose = [packet.body] if isinstance(packet, Adr) else _CONCLUSIONS.findall(packet.summary)
+    return " ".join(filter(None, [*said, *(row.option for row in front.signoffs), *prose]))
 
 
 def front_matter(packet: Packet) -> dict[str, Any]:

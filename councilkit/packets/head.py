@@ -6,6 +6,7 @@ People write there too. Only words that are known to be ours are ever replaced.
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
+from html import unescape
 
 from councilkit.packets import frontmatter
 from councilkit.packets.front import Front, Signoff
@@ -25,6 +26,29 @@ def stated_status(packet: Packet) -> str | None:
     """What the line under the title says: proposed, accepted or rejected."""
     found = re.search(f"(?m)^{_STATUS}", _parts(packet.text)[1])
     return (found[1] or found[2]).lower() if found else None
+
+
+def written_by_people(packet: Packet) -> str:
+    """What stands above the first section, less our own words."""
+    front, head = packet.front, re.split(r"(?m)^## ", packet.body, maxsplit=1)[0]
+    links = rf"> \*\*(?:Superseded|Amended)\*\* on [-\d]+ by {_LINK}\."
+    counted = r"\*\*Sign-offs:\*\*(?: it stays proposed until \d+ more \w+ accepts?\.)?"
+    listed = map(re.escape, _listing(front.signoffs, "\n").splitlines())
+    ours = "|".join([_PROPOSED, _decided(front), links, counted, _REVISIT.pattern.removeprefix("(?m)"), *listed])
+    repeats = {"# ": front.topic, "**Question:**": front.topic, "**Goal:**": front.goal}
+
+    def is_repeated(line: str) -> bool:
+        return any(
+            line.startswith(start) and _letters(line.removeprefix(start)) in _letters(value)
+            for start, value in repeats.items()
+        )
+
+    lines = re.sub(f"(?m)^(?:{ours}) ?", "", head).split("\n")
+    return "\n".join(line for line in lines if not is_repeated(line)).strip()
+
+
+def _letters(markdown: str) -> str:
+    return "".join(filter(str.isalnum, unescape(markdown)))
 
 
 def with_status(text: str, before: Front, line: str) -> str:

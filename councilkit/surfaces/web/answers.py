@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from councilkit.decisions.finding import Finding
+from councilkit.decisions.signoffs import Approvals
 from councilkit.model.debate import Dissent
 from councilkit.surfaces.web.problems import Error
 
@@ -88,6 +89,8 @@ class WaitingSeat(BaseModel):
     must_decide: bool
     given: list[dict[str, str]] = _about("What its prompt holds of the debate so far: each has a `name` and `html`.")
     problem: str | None = _maybe("With the reply that was given.")
+    earlier_reply: str | None = _maybe("Its reply from before the brief changed. It can be sent again as it is.")
+    earlier: dict[str, Any] | None = _maybe("That reply as `html`, and as a form's `values`.")
 
 
 class RunSummary(BaseModel):
@@ -181,6 +184,7 @@ class Packet(BaseModel):
     scope: list[str] = _about("The paths that it governs, once accepted.")
     evidence: list[dict[str, str | None]] = _about("Each `name` and its `lines`. A watched one has a `path`.")
     approvals: int = _about("How many people must accept it.")
+    pending: Approvals | None = _about("Until it is accepted: the option and scope that have the most approvals.")
     open_questions: list[str]
     markdown: str
     record: Record | None = _about("Null if you did not make the run.")

@@ -12,9 +12,10 @@ from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 
 from councilkit.decisions.adr_record import Adr
-from councilkit.decisions.decisions import Decisions, front_matter
+from councilkit.decisions.decisions import Decisions, front_matter, searched_text
 from councilkit.decisions.evidence import due
 from councilkit.decisions.signing import sign, version_of
+from councilkit.decisions.signoffs import pending
 from councilkit.engine import history
 from councilkit.engine.history import open_packet
 from councilkit.engine.memory import diff_since
@@ -46,12 +47,18 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         with suppress(BadInput):  # a broken council.yaml must not hide the history
             filed = _filed(Decisions(cwd), runs)
         root, words = repository_root(cwd), q.casefold().split()
+
+        def matches(run: history.HistoryEntry) -> bool:
+            now = searched_text(filed[run.id].packet) if run.id in filed else ""
+            about = f"{run.topic} {run.decision or ''} {now}".casefold()
+            return all(word in about for word in words)
+
         rows = [
             run.to_json()
             | {"here": within(Path(run.cwd), [root]), "filed": _now(filed[run.id].packet) if run.id in filed else None}
             | _resumption(run, limits)
             for run in runs
-            if all(word in f"{run.topic} {run.decision or ''}".casefold() for word in words)
+            if not words or matches(run)
         ]
         return JSONResponse({"runs": rows, "problems": problems})
 
@@ -59,11 +66,14 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
     def packets(
         q: Words = "",
         status: Annotated[str, Query(description=", ".join(STATUSES))] = "",
-        adrs: Annotated[bool, Query(description="Add the repository's own ADRs, and each entry's `kind`.")] = False,
+        adrs: Annotated[
+            bool, Query(description="Add the repository's own ADRs, and each one's `kind` and `pending`.")
+        ] = False,
     ) -> JSONResponse:
         """The front matter of each, newest first, and a message for each that is broken."""
-        found, problems = Decisions(cwd).search([status], [q], adrs=adrs)
-        rows = [front_matter(packet) | ({"kind": _kind(packet)} if adrs else {}) for packet in found]
+        decisions = Decisions(cwd)
+        found, problems = decisions.search([status], [q], adrs=adrs)
+        rows = [front_matter(one) | (_standing(one, decisions) if adrs else {}) for one in found]
         return JSONResponse({"packets": jsonable(rows), "problems": problems})
 
     @routes.get("/check", summary="Decisions that need a look", responses=documented(answers.Check))
@@ -82,7 +92,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         changes = decisions.changes(found) if is_filed else []
         answer = {
             "front": jsonable(front_matter(found)),
-            "kind": _kind(found),
+            **_standing(found, decisions),
             "version": version_of(found, decisions),
             "in_repository": is_filed,
             "changes": changes,
@@ -91,7 +101,6 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
             "related": decisions.relatives(found) if is_filed else [],
             "scope": decisions.as_decisions([found])[0].scope if is_filed else [],
             "evidence": list(_evidence(found, decisions)),
-            "approvals": decisions.approvals,
             "open_questions": open_questions(found),
             "markdown": found.text,
             "record": record,
@@ -139,15 +148,20 @@ def _resumption(run: history.HistoryEntry, limits: ServerLimits) -> dict[str, An
     return {"resumable": run.unfinished and not why, "why_not": why}
 
 
-def _kind(packet: Packet) -> str:
-    return "adr" if isinstance(packet, Adr) else "packet"
+def _standing(packet: Packet, decisions: Decisions) -> dict[str, Any]:
+    kind = "adr" if isinstance(packet, Adr) else "packet"
+    return {"kind": kind, "approvals": decisions.approvals, "pending": jsonable(pending(packet))}
 
 
 def _evidence(packet: Packet, decisions: Decisions) -> Iterator[dict[str, str | None]]:
+    """Each file under the name that it has today."""
+    evidence = decisions.evidence()
+    evidence.follow([packet])
     for row in packet.front.context:
-        place = None if row.outside else decisions.library.inside(row.path)
+        name = row.path if row.outside else evidence.name_of(row.path)
+        place = None if row.outside else decisions.library.inside(name)
         path = Path(os.path.relpath(place, decisions.library.cwd)).as_posix() if place else None
-        yield {"name": row.path, "path": path, "lines": row.lines or None}
+        yield {"name": name, "path": path, "lines": row.lines or None}
 
 
 def _now(packet: Packet) -> dict[str, Any]:

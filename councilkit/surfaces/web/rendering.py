@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from html import escape, unescape
+from html import escape
 from typing import Any, cast
 
 from markdown_it import MarkdownIt
@@ -16,14 +16,14 @@ from councilkit.debate.replies import read_options, read_scores, split_reply
 from councilkit.decisions.adr_record import Adr
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event
-from councilkit.packets.front import Front
+from councilkit.packets import handover
+from councilkit.packets.head import written_by_people
 from councilkit.packets.markdown import block, literal
 from councilkit.packets.packet import Packet
 from councilkit.packets.sections import sections
 from councilkit.support.text import plain
 
 _JSON = re.compile(r'(?:```\w*\s*)?\{\s*"')
-_STATUS = re.compile(r"Debated on |> \*\*(?:Proposed|Accepted|Rejected|Superseded)")
 _AGAINST = "**The chair decided against the majority:**"
 
 
@@ -58,28 +58,25 @@ def model_html(text: str) -> str:
 def packet_html(packet: Packet, record: Mapping[str, Any] | None) -> dict[str, Any]:
     """The parts of the result page. All but the speeches come from the file as it now is."""
     parts: list[list[str]] = []
-    head = ""
     for section in sections(packet.summary):
         if section.level == 2:
             parts.append([section.title, section.text])
         elif parts:
             parts[-1][1] += str(section)
-        else:
-            head += str(section)
-    added = [] if isinstance(packet, Adr) else [line for line in head.split("\n") if not _is_ours(line, packet.front)]
     tldr = next((text for title, text in parts if title == "TL;DR"), "")
     paragraphs = re.split(r"\n\n+", tldr.strip())
-    against = next((one for one in paragraphs if one.startswith(_AGAINST)), "")
+    against = next((one.removeprefix(_AGAINST).strip() for one in paragraphs if one.startswith(_AGAINST)), "")
     # The page shows these apart, above the rest.
     apart = (_AGAINST, "**Degraded:**") if packet.front.degraded else _AGAINST
     named = f"**Decision: {literal(str(packet.front.decision))}.** "
     lead = [one.removeprefix(named) for one in paragraphs if not one.startswith(apart)]
+    whole = "".join(str(section) for section in sections(packet.body) if section.title != handover.TITLE)
     html: dict[str, Any] = {
-        "preface": page_html("\n".join(added)),
+        "preface": "" if isinstance(packet, Adr) else page_html(written_by_people(packet)),
         "lead": page_html("\n\n".join(lead)),
-        "against_majority": against and page_html(against.removeprefix(_AGAINST).strip().replace("most", "Most", 1)),
+        "against_majority": against and page_html(against[0].upper() + against[1:]),
         "sections": [{"title": title, "html": page_html(text)} for title, text in parts],
-        "whole": page_html(re.sub(r"\A\s*# .*", "", packet.body)),  # the page has the title already
+        "whole": page_html(re.sub(r"\A\s*# .*", "", whole)),  # the page has the title already
     }
     if record:
         html["tldr"] = model_html(record["tldr"])
@@ -89,20 +86,6 @@ def packet_html(packet: Packet, record: Mapping[str, Any] | None) -> dict[str, A
             for heard in record["rounds"]
         ]
     return html
-
-
-def _is_ours(line: str, front: Front) -> bool:
-    """Whether a line above the first section only repeats the front matter, which the page shows anyway."""
-    for start, value in (("# ", front.topic), ("**Question:**", front.topic), ("**Goal:**", front.goal)):
-        if line.startswith(start):
-            return _letters(line.removeprefix(start)) in _letters(value)
-    endings = ("accepted it yet", ".md", front.date, front.revisit, front.decided_on, *front.notes[-1:])
-    endings += (front.decision or "", front.accepted_option or "")
-    return bool(_STATUS.match(line)) and _letters(line).endswith(tuple(filter(None, map(_letters, endings))))
-
-
-def _letters(markdown: str) -> str:
-    return "".join(filter(str.isalnum, unescape(markdown)))
 
 
 def _prose(text: str, *, whole: object) -> str:

@@ -72,6 +72,8 @@ export async function composePage(key, signal) {
     if (draft.value.texts.explore_in && !box.checked) box.click();
   });
   const criteria = text("criteria", "textarea", "What to score them on, with weights", "Running cost = 3\nSimplicity");
+  const inherits = earlier?.how === "supersede" ? ". If empty, those of the earlier one" : "";
+  const governs = `The paths that the decision is about, one a line${inherits}`;
   const more = h(
     "details.more",
     h("summary", "More choices"),
@@ -82,7 +84,7 @@ export async function composePage(key, signal) {
       text("git_ref", "input", "A diff: uncommitted, staged, a revision or a range", "uncommitted"),
       offer.allow_urls && text("urls", "textarea", "One address a line"),
       text("language", "input", "Of the answers", defaults.language),
-      !continuing && text("scope", "textarea", "The paths that the decision is about, one a line", "src/queue/**"),
+      !continuing && text("scope", "textarea", governs, "src/queue/**"),
       text("timeout", "input", "Seconds for each call; the chair gets twice that", "", { type: "number", min: 1 }),
       text("temperature", "input", "For the models that take one", "", { type: "number", min: 0, max: 2, step: "any" }),
       onOff("search", "Once, for the question"),

@@ -178,6 +178,8 @@ class Provider(ThreadingHTTPServer):
         action = None
         with self._lock:
             self.requests.append(seen)
+            if (marks := sum("cache_control" in block for block in seen.blocks)) > 4:
+                return Error(400, f"A maximum of 4 blocks with cache_control may be provided. Found {marks}.")
             for rule in self._rules:
                 if rule["times"] != 0 and all(getattr(seen, key) == value for key, value in rule["match"].items()):
                     rule["times"] = rule["times"] and rule["times"] - 1
@@ -302,7 +304,9 @@ def _bedrock(pieces, say, usage):
         return b"".join(frame({"bytes": data}, {":message-type": "event", ":event-type": "chunk"}) for data in encoded)
 
     opening, middle, _, ending = _anthropic(pieces, say, usage)
-    failure = frame(say.error, {":message-type": "exception", ":exception-type": "modelStreamErrorException"})
+    error = dict(say.error or {})
+    kind = error.pop("exception", "modelStreamErrorException")
+    failure = frame(error, {":message-type": "exception", ":exception-type": kind})
     return frames(opening), list(map(frames, middle)), failure, frames(ending)
 
 

@@ -55,6 +55,8 @@ def explain(fault: Fault, seat: Seat, words: str, tries: int, *, lowered: bool =
         remedy = next((remedy for sign, remedy in _BY_WORDS.items() if sign in fault.words.lower()), remedy)
     if "retention" in words.lower() and seat.model.id == "claude-opus-5-6":
         remedy = "choose claude-opus-5-5, which costs the same and has no retention rule"
+    if fault.kind == "rejected" and route.transport.name == "bedrock" and "version" in words.lower():
+        remedy = "choose a newer Claude: on Bedrock, Opus 4.6 and earlier do not take the API version that is sent"
     if fault.status == 404 and route.wire_model:
         remedy = "check the agent's id, and that OpenClaw has gateway.http.endpoints.chatCompletions.enabled set"
     if fault.kind == "model" and fault.status == 404 and "model" not in words.lower():

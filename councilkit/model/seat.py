@@ -93,6 +93,7 @@ class Route:
     token_parameter: str = "max_tokens"
     nested_effort: bool = False
     stream_usage: bool = True
+    sticky: bool = False  # it keeps the calls that share a `session_id` on one provider
     wire_model: str = ""  # sent in place of the model's id
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     place: tuple[tuple[str, str], ...] = ()  # a cloud's region and project

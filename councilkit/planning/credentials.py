@@ -222,4 +222,5 @@ def _route(family: Family, key: str = "", source: str = "") -> Route:
         token_parameter=family.token_parameter,
         nested_effort=family.nested_effort,
         stream_usage=family.stream_usage,
+        sticky=family.sticky,
     )

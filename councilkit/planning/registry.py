@@ -40,12 +40,12 @@ class Family:
     local: bool = False
     irreplaceable: bool = False
     resells: bool = False
-    uncapped: bool = False
     parallel: int | None = None
     efforts: Sequence[str] = ()
     token_parameter: str = "max_tokens"
     nested_effort: bool = False
     stream_usage: bool = True
+    sticky: bool = False
     gateway_name: str = ""
     openrouter_name: str = ""
     default_effort: str | None = None
@@ -215,7 +215,7 @@ class Registry:
             default_effort=row.get("default_effort") or home.default_effort or family.default_effort,
             most_temperature=self._most_temperature(family, model_id, maker),
             priced_on="" if family.local else row.get("dated", ""),
-            uncapped=family.uncapped or not family.transport.cappable or maker == "xai",
+            uncapped=not family.transport.cappable or maker == "xai",
         )
         return self.as_hosted(model) if self.forwards_to(model) else model
 

@@ -40,7 +40,7 @@ families:
      default: glm-5.4, core: true, efforts: [low, high, max], openrouter_name: z-ai, temperature: 1, catalogue: zai}
   xai:
     {label: xAI, url: "https://api.x.ai/v1", variable: XAI_API_KEY, item: xAI API Key, default: grok-4.7, core: true,
-     token_parameter: max_completion_tokens, efforts: [low, medium, high, xhigh], uncapped: true,
+     token_parameter: max_completion_tokens, efforts: [low, medium, high, xhigh],
      image_types: [image/png, image/jpeg], openrouter_name: x-ai, temperature: 2, catalogue: xai}
   deepseek:
     {label: DeepSeek, url: "https://api.deepseek.com", variable: DEEPSEEK_API_KEY, item: DeepSeek API Key,
@@ -59,7 +59,7 @@ families:
   openrouter:
     {label: OpenRouter, url: "https://openrouter.ai/api/v1", variable: OPENROUTER_API_KEY, item: OpenRouter API Key,
      nested_effort: true, efforts: [low, medium, high], resells: true, probe: anthropic/claude-haiku-5.5,
-     any_model_takes_effort: true, passes_cache_marks: true, temperature: 2}
+     any_model_takes_effort: true, passes_cache_marks: true, sticky: true, temperature: 2}
   nvidia:
     {label: NVIDIA, url: "https://integrate.api.nvidia.com/v1", variable: NVIDIA_API_KEY, item: NVIDIA API Key,
      temperature: 1}
@@ -123,20 +123,16 @@ models:
   anthropic:claude-fable-5-2: {price: [8, 40, 0.20], window: 1000000, max_output: 128000, vision: true}
   # The windows are Codex's own. ChatGPT logins lost gpt-5.5 in October 2026, and gpt-6.2-sol needs Codex 0.166.
   codex:gpt-6.2-sol:
-    {price: [2, 10, 0.10], cache_write: 1.25, long: [272001, 2, 1.5], window: 500000, api_window: 922000, vision: true,
-     fallbacks: [gpt-6-sol]}
-  codex:gpt-6-sol: {price: [2, 10, 0.20], cache_write: 1.25, long: [272001, 2, 1.5], window: 272000, vision: true}
-  codex:gpt-6.1-terra:
-    {price: [1, 5, 0.05], cache_write: 1.25, long: [272001, 2, 1.5], window: 500000, api_window: 922000, vision: true}
-  codex:gpt-6-luna:
-    {price: [0.10, 0.50, 0.01], cache_write: 1.25, long: [272001, 2, 1.5], window: 272000, api_window: 922000,
-     vision: true}
-  codex:gpt-6.3-astra:
-    {price: [8, 40, 0.40], cache_write: 1.25, long: [272001, 2, 1.5], window: 272000, api_window: 922000, vision: true}
+    {<<: &gpt {long: [272001, 2, 1.5], max_output: 128000, vision: true}, price: [2, 10, 0.10], cache_write: 1.25,
+     window: 500000, api_window: 922000, fallbacks: [gpt-6-sol]}
+  codex:gpt-6-sol: {<<: *gpt, price: [2, 10, 0.20], cache_write: 1.25, window: 272000}
+  codex:gpt-6.1-terra: {<<: *gpt, price: [1, 5, 0.05], cache_write: 1.25, window: 500000, api_window: 922000}
+  codex:gpt-6-luna: {<<: *gpt, price: [0.10, 0.50, 0.01], cache_write: 1.25, window: 272000, api_window: 922000}
+  codex:gpt-6.3-astra:  # its longest reply is not published
+    {<<: *gpt, max_output: null, price: [8, 40, 0.40], cache_write: 1.25, window: 272000, api_window: 922000}
   codex:gpt-5.5:
-    {price: [5, 30, 0.50], long: [272001, 2, 1.5], window: 272000, api_window: 1000000, vision: true,
-     fallbacks: [gpt-6.2-sol, gpt-6-sol]}
-  openai:gpt-6.2-sol: {max_output: 128000}
+    {<<: *gpt, price: [5, 30, 0.50], window: 272000, api_window: 1000000, fallbacks: [gpt-6.2-sol, gpt-6-sol]}
+  openai:gpt-6.2-sol: {}
   openai:gpt-6.1-terra: {}
   openai:gpt-6-luna: {}
   openai:gpt-6.3-astra: {}

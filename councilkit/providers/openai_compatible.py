@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import aclosing
+from hashlib import sha256
 from typing import Any, cast
 
 import httpx2
@@ -37,12 +38,10 @@ async def send(call: Call, reply: ReplyStream) -> None:
             await response.aread()
             _take(parsed(response.text), reply)
             done = True
-    openclaw = bool(call.seat.route.wire_model)
-    if reply.text in _OPENCLAW_FAILED or (openclaw and reply.text.endswith(_OPENCLAW_FAILED)):
-        raise Fault("transient", reply.text[-80:])
-    # Some servers give no reason, and end with their count. Older versions of OpenClaw give neither.
-    if done and reply.stop is None and reply.text and (reply.usage or openclaw):
-        reply.stop = "length" if reply.usage and reply.usage.output >= call.max_tokens else "end"
+    if reply.text in _OPENCLAW_FAILED:
+        raise Fault("transient", reply.text)
+    if done and reply.stop is None and reply.text and reply.usage:  # some servers give no reason, only their count
+        reply.stop = "length" if reply.usage.output >= call.max_tokens else "end"
 
 
 async def _stream(response: httpx2.Response, reply: ReplyStream) -> bool:
@@ -78,6 +77,8 @@ def _request(call: Call) -> dict[str, Any]:
     }
     if route.stream_usage:
         body["stream_options"] = {"include_usage": True}
+    if route.sticky:  # or each seat's call may go to another provider than the one that holds the cache
+        body["session_id"] = sha256(call.prompt.parts[0].encode()).hexdigest()
     if seat.temperature is not None:
         body["temperature"] = seat.temperature
     if seat.effort:

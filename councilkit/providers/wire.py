@@ -17,6 +17,7 @@ from councilkit.model.source import Image
 from councilkit.support.reasoning import without_reasoning
 
 MAX_REPLY_CHARACTERS = 2_000_000  # far past any token cap: only a broken server sends more
+MAX_CACHE_MARKS = 4  # Claude answers 400 to a fifth
 
 _ENDED = ("stop", "stop_sequence", "stop_word", "end", "end_turn", "eos", "eos_token", "complete", "completed")
 _CUT = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
@@ -67,12 +68,15 @@ class Call:
 
     @property
     def blocks(self) -> list[dict[str, Any]]:
-        """The same text in blocks. A cache entry ends at a mark, so each shared part has its own."""
+        """The same text in blocks. A cache entry ends at a mark: the brief has one, and so have the latest parts."""
         task = {"type": "text", "text": f"\n\n{self.prompt.task}"}
         if not self.cache:
             return [{"type": "text", "text": self.prompt.shared}, task]
         parts = filter(str.strip, self.prompt.parts)  # a blank block is an error
-        return [*({"type": "text", "text": part, "cache_control": {"type": "ephemeral"}} for part in parts), task]
+        shared: list[dict[str, Any]] = [{"type": "text", "text": part} for part in parts]
+        for block in (*shared[:1], *shared[1 - MAX_CACHE_MARKS :]):
+            block["cache_control"] = {"type": "ephemeral"}
+        return [*shared, task]
 
 
 @dataclass
@@ -180,10 +184,11 @@ _NO_MONEY = re.compile(
 _ALLOWANCE = re.compile(r"usage[_ ]limit[_ ]reached|hit your (?:\w+ )?limit")
 _OVER_PLAN = re.compile(r"\(tpm\): limit (\d{1,9}), requested (\d{1,9})")
 _FLAGGED = re.compile(r"flagged_input|requires moderation|was flagged")
-_OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|prompt is too long|too many tokens|token limit")
+_THROTTLED = re.compile(r"rate_limit|throttl|too many (?:requests|tokens, please wait)")
+_OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|(?:prompt|input) is too long|too many tokens|token limit")
 _NO_MODEL = re.compile(
     r"invalid model|model_not_found|not_found_error|model is not supported|model.{0,80}(?:not exist|not found)"
-    r"|requires a newer version of codex"
+    r"|requires a newer version of codex|model identifier is invalid"
 )
 _BAD_KEY = re.compile(
     r"authentication_error|(?:invalid|incorrect)[_ ](?:x-)?api[_ -]key|api key not valid|missing environment variable"
@@ -213,7 +218,7 @@ def classify(status: int | None, body: Any, headers: Mapping[str, str] | None = 
         kind = "credit"
     elif _ALLOWANCE.search(text):
         kind = "allowance"
-    elif status == 429 or (status is None and "rate_limit" in text):
+    elif status == 429 or (status is None and _THROTTLED.search(text)):
         kind = "busy"
     elif status and (status >= 500 or status in (408, 409)):
         kind = "transient"

@@ -66,10 +66,8 @@ def test_a_stream_with_no_reason_and_no_count_or_no_end_fails(inside, provider, 
     assert "ended before the reply did" in inside.failure("kimi")
 
 
-def test_old_openclaw_ends_with_no_reason_and_fails_in_plain_text(inside, provider):
+def test_openclaws_failure_in_plain_text_is_no_answer(inside, provider):
     claw = {"gateway_url": provider.url, "gateway_agent": "advisor"}
-    provider.on(stream("Yes."))
-    assert not inside.ask("kimi", **claw).degraded
     provider.on(stream("Error: internal error", finish="stop"))
     assert "internal error" in inside.failure("kimi", **claw)
 

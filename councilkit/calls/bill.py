@@ -60,6 +60,4 @@ def most_input(prompt: Prompt) -> int:
 
 def at_full_cap(call: Call) -> Decimal:
     """What a try may have cost, should its end never be heard: reasoning is billed, but often not streamed."""
-    given = most_input(call.prompt)
-    usage = Usage(input=given, cache_written=given if call.cache else 0, output=call.max_tokens)
-    return (call.seat.model.price or FREE).of(usage)
+    return call.seat.worst_case(most_input(call.prompt), call.max_tokens, cache=call.cache)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from councilkit.calls.bill import FRAMING_TOKENS, most_input
 from councilkit.calls.journal import Journal
-from councilkit.model.plan import PlannedCall, Prompt
+from councilkit.model.plan import PlannedCall, Prompt, least_ceiling
 from councilkit.model.seat import CHAIR, FREE, ZERO, Seat, Usage
 from councilkit.model.tokens import most_tokens
 from councilkit.support.messages import say
@@ -55,6 +55,9 @@ class _Need:
         usage = Usage(input=given, cache_written=given if self.cache else 0, output=output)
         return (self.seat.model.price or FREE).of(usage)
 
+    def worst(self, given: int, cap: int) -> Decimal:
+        return self.seat.worst_case(given, cap, cache=self.cache)
+
 
 Count = Callable[[_Need], int]  # one way to reckon a call's input tokens
 
@@ -63,11 +66,10 @@ class Budget:
     def __init__(self, ceiling: Decimal, journal: Journal, planned: Sequence[PlannedCall]) -> None:
         self._ceiling = ceiling
         self._journal = journal
-        self._held: list[Decimal] = []  # the worst case of each call in flight
+        self._held: list[tuple[Decimal, bool]] = []  # each call in flight: its worst case, and whether it is uncapped
         self._settled = asyncio.Event()
         self._undercount = 0  # the most by which a provider's count of a prompt has passed our guess
         self._counted: dict[tuple[object, ...], int] = {}  # by `reading`: the provider's own count of such a prompt
-        self._uncounted = ZERO  # what answers that came with no count may have cost, beyond their estimate
         needs = (_Need(call.seat, call.prompt, call.usage.output) for call in planned if not call.saved)
         self._planned = {need.key: need for need in needs}
         self._started: set[tuple[str, str]] = set()
@@ -82,29 +84,24 @@ class Budget:
             self._settled.clear()
             await self._settled.wait()
         self._started.add(key)
-        worst = need.cost(self._with_margin(need), cap)
-        if worst:
-            self._held.append(worst)
+        uncapped = seat.model.uncapped
+        hold = need.worst(self._at_most(need) if uncapped else self._with_margin(need), cap), uncapped
+        if hold[0]:
+            self._held.append(hold)
         try:
             yield cap
         finally:
-            if worst:
-                self._held.remove(worst)
+            if hold[0]:
+                self._held.remove(hold)
             self._settled.set()
 
     def learn(self, seat: Seat, prompt: Prompt, counted: int) -> None:
-        """Call this as soon as a try is settled in the journal."""
+        """Take in how many input tokens the provider counted in a prompt."""
         if seat.route.command:  # its count includes instructions of its own
             return
         self._undercount = max(self._undercount, counted - prompt.input_tokens)
-        need = _Need(seat, prompt, 0)
-        charge = next(charge for charge in reversed(self._journal.charges) if (charge.role, charge.phase) == need.key)
-        if charge.failure:  # the journal holds one that was cut off at its worst case
-            return
         if counted and counted != prompt.input_tokens:  # where no count comes, our guess stands in for it
-            self._counted[need.reading] = counted
-        elif charge.basis == "estimated":
-            self._uncounted += need.cost(self._at_most(need), 0) - need.cost(counted, 0)
+            self._counted[_Need(seat, prompt, 0).reading] = counted
 
     def dismiss(self, role: str) -> None:
         """A lost seat needs no more money."""
@@ -121,10 +118,19 @@ class Budget:
         waiting = [other for other in ahead if other.key not in self._started and other.key != need.key]
         phase = [need, *(other for other in waiting if other.prompt.phase == need.prompt.phase)]
         chair = [other for other in waiting if other.seat.role == CHAIR]
-        unheld = self._ceiling - self._journal.spent_at_most - self._uncounted - sum(self._held)
+        unheld = self._ceiling - self._journal.spent_at_most - sum(worst for worst, _ in self._held)
         left = unheld - _usual_cost(chair, self._at_most)
 
+        if need.seat.model.uncapped:  # no cap can make it fit
+            if need.worst(self._at_most(need), most) <= (left if self._held else unheld):
+                return most
+            if self._held:
+                return None
+            raise OutOfMoney
+
         together = _replies(left, phase, self._with_margin)
+        if together < ROOMY and any(uncapped for _, uncapped in self._held):  # most of that hold will come back
+            return None
         if together >= 1:
             # A try that is cut off counts at its full cap, so stake no more than the debate can afford to lose.
             rest = _usual_cost(ahead, self._likely) - _usual_cost(chair, self._likely)
@@ -173,8 +179,9 @@ def tight_ceiling(planned: Sequence[PlannedCall], spent: Decimal, ceiling: Decim
     estimate = spent + sum(call.cost for call in ahead)
     firsts = {call.seat.model.id: call for call in reversed(ahead)}.values()  # later ones have the model's own count
     needs = ((_Need(call.seat, call.prompt, call.usage.output), call.cost) for call in firsts)
-    enough = estimate + max((need.cost(need.most_input, need.usual) - cost for need, cost in needs), default=ZERO)
-    if not estimate <= ceiling < enough:
+    margins = (need.worst(need.most_input, need.usual) - cost for need, cost in needs)
+    enough = estimate + max(margins, default=ZERO)
+    if not spent + least_ceiling(ahead) <= ceiling < enough:
         return []
     warning = say(
         "A call starts only if its worst case fits under the ceiling, so this run may stop early, with its work saved."

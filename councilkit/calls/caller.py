@@ -101,9 +101,13 @@ class Caller:
         except OutOfMoney:
             stop = CeilingReached if self._called else CeilingTooLow
             spent, doubt = self._journal.spent, self._journal.spent_at_most - self._journal.spent
-            maybe = f", and up to {usd(doubt)} more by calls that were cut off" if doubt else ""
+            maybe = f", and up to {usd(doubt)} more by calls that were cut off or not counted" if doubt else ""
+            what = "no useful answer fits"
+            if seat.model.uncapped:
+                worst = usd(seat.worst_case(bill.most_input(prompt), seat.token_cap))
+                what = f"a call to {seat.model.id}, which cannot be capped and may cost {worst}, does not fit"
             raise stop(
-                f"Stopped in the {prompt.phase} phase: with {usd(spent)} spent{maybe}, no useful answer fits"
+                f"Stopped in the {prompt.phase} phase: with {usd(spent)} spent{maybe}, {what}"
                 f" under the ceiling of {usd(self._ceiling)}.",
                 say("run it again with a higher {max_cost}"),
                 field="max_cost",

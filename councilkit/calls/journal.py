@@ -108,12 +108,14 @@ class Journal:
 
     @property
     def spent_at_most(self) -> Decimal:
-        """With each try that was cut off before its count came taken at its full token cap."""
-        total = ZERO
-        for entry, charge in self._past().items():
-            cut_off = charge.failure and charge.basis == "estimated"
-            total += max(charge.cost_usd, self._at_most.get(entry, ZERO)) if cut_off else charge.cost_usd
-        return total
+        """With each try whose count never came taken at its worst case: reasoning is billed, but often not shown."""
+        return sum(
+            (
+                max(charge.cost_usd, self._at_most.get(entry, ZERO) if charge.basis == "estimated" else ZERO)
+                for entry, charge in self._past().items()
+            ),
+            ZERO,
+        )
 
     def _past(self) -> dict[int, Charge]:
         return {entry: charge for entry, charge in self._charges.items() if entry not in self._in_flight}
@@ -157,8 +159,6 @@ class Journal:
         """The packet of an earlier attempt and its text, if it is on disk as it was written."""
         written = ((Path(filing.packet), filing.markdown) for filing in reversed(self._filings))
         return next((packet for packet in written if _holds(*packet)), None)
-
-    degraded_packet = own_packet
 
     def own_adr(self, packet: Path) -> Path | None:
         """The ADR that an earlier attempt filed with the packet that is now at this path."""

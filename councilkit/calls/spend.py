@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
@@ -11,50 +11,58 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.calls import journal
+from councilkit.calls.allowance import Allowance
 from councilkit.model.seat import ZERO
 from councilkit.support.files import state_dir
 
 Spend = dict[str, dict[str, Decimal]]  # by month, such as 2026-12, and then by model
+Cost = tuple[str, str, Decimal]  # the month, the model, and dollars
+_MAYBE = ""  # in place of a model: what a try whose count never came may have cost, beyond its estimate
 _TORN = (ValueError, LookupError, TypeError, ArithmeticError)
 
 
-def this_month() -> str:
-    return f"{datetime.now():%Y-%m}"
-
-
-def by_month(since: str = "") -> Spend:
-    """Newest first. A journal that was last written before the month `since` is not opened."""
-    runs = {}
-    for line in _lines(_ledger()):
-        with suppress(*_TORN):
-            runs[line["run"]] = [(month, model, Decimal(cost)) for month, model, cost in line["charges"]]
-    for path in _journals():
-        with suppress(FileNotFoundError):
-            if f"{datetime.fromtimestamp(path.stat().st_mtime):%Y-%m}" >= since and (charges := _charges(path)):
-                runs[journal.run_id(path)] = charges
+def by_month() -> Spend:
+    """Newest first."""
     spend: Spend = defaultdict(lambda: defaultdict(Decimal))
-    for month, model, cost in (charge for charges in runs.values() for charge in charges):
-        if cost and month >= since:
-            spend[month][model] += cost
+    for costs, _ in _runs(since=""):
+        for month, model, cost in costs:
+            if model != _MAYBE:
+                spend[month][model] += cost
     return {month: dict(sorted(spend[month].items(), key=lambda item: -item[1])) for month in sorted(spend)[::-1]}
 
 
-def held_by_running() -> Decimal:
-    """What the runs that are going on may still spend."""
-    held = ZERO
-    for path in journal.every_run():
-        if path.parent.name == "unfinished" and journal.is_running(path):
-            with suppress(FileNotFoundError):
-                running = journal.read(path)
-                held += max(Decimal(running.about.get("may_spend_usd", 0)) - running.spent, ZERO)
-    return held
+def this_month() -> Allowance:
+    """What is spent, and what the runs that are going on may still spend."""
+    now, total = f"{datetime.now():%Y-%m}", Allowance()
+    for costs, held in _runs(since=now):
+        total.held += held
+        for month, model, cost in costs:
+            if month == now:
+                total.charge(ZERO if model == _MAYBE else cost, cost)
+    return total
 
 
 def remember(path: Path) -> None:
     """Before a journal is removed, so that pruning never frees a month's budget. No topic or reply is kept."""
-    if charges := [charge for charge in _charges(path) if charge[2]]:
+    if costs := _read(path)[0]:
         with open(_ledger(), "a", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write("\n" + json.dumps({"run": journal.run_id(path), "charges": charges}, default=str))
+            file.write("\n" + json.dumps({"run": journal.run_id(path), "charges": costs}, default=str))
+
+
+def _runs(since: str) -> Iterable[tuple[list[Cost], Decimal]]:
+    """Each run's costs, and what it holds. An ended journal that was last written before `since` is not opened."""
+    runs = {}
+    for line in _lines(_ledger()):
+        with suppress(*_TORN):
+            runs[line["run"]] = [(month, model, Decimal(cost)) for month, model, cost in line["charges"]], ZERO
+    for path in _journals():
+        running = path.parent.name == "unfinished" and journal.is_running(path)
+        with suppress(FileNotFoundError):
+            if running or f"{datetime.fromtimestamp(path.stat().st_mtime):%Y-%m}" >= since:
+                costs, unspent = _read(path)
+                if costs or running:
+                    runs[journal.run_id(path)] = costs, unspent if running else ZERO
+    return runs.values()
 
 
 def _journals() -> Iterator[Path]:
@@ -64,16 +72,20 @@ def _journals() -> Iterator[Path]:
     yield from set(journal.every_run()) - set(first)
 
 
-def _charges(path: Path) -> list[tuple[str, str, Decimal]]:
-    """Each belongs to the month in which its attempt began."""
-    month, charges = "", {}
+def _read(path: Path) -> tuple[list[Cost], Decimal]:
+    """Its costs, each in the month in which its attempt began, and what is left of the last attempt's ceiling."""
+    month, ceiling, worst, tries = "", ZERO, dict[int, Decimal](), {}
     for line in _lines(path):
         with suppress(*_TORN):
             if line["kind"] == "run":
-                month = line["started"][:7]
+                month, ceiling = line["started"][:7], Decimal(line.get("may_spend_usd", 0))
             elif "charge" in line and month:
-                charges[line["entry"]] = month, line["charge"]["model"], Decimal(line["charge"]["cost_usd"])
-    return list(charges.values())
+                entry, charge, cost = line["entry"], line["charge"], Decimal(line["charge"]["cost_usd"])
+                worst.setdefault(entry, Decimal(line.get("at_most_usd", 0)))
+                maybe = worst[entry] - cost if charge.get("basis") == "estimated" else ZERO
+                tries[entry] = (month, charge["model"], cost), (month, _MAYBE, maybe)
+    costs = [cost for both in tries.values() for cost in both if cost[2] > 0]
+    return costs, max(ceiling - sum(cost for _, _, cost in costs), ZERO)
 
 
 def _lines(path: Path) -> Iterator[Any]:

@@ -77,7 +77,7 @@ class Deciding:
             if request.adr or request.supersedes:
                 raise BadInput(say("{adr} and {supersedes} need a packet on disk."), say("add {out} PATH"))
             return None
-        drafts = dict(journal.degraded_packet for journal in resumed if journal.degraded_packet)
+        drafts = dict(journal.own_packet for journal in resumed if journal.own_packet)
         earlier = self.decisions.library.inside(memory.supersedes or memory.follows)
         destination = choose_destination(request.part(Placing), topic, self.decisions.folder, drafts)
         if real(destination.likely) == earlier:

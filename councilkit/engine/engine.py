@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from councilkit.calls.allowance import Allowance
 from councilkit.calls.journal import Journal, new_run_id
 from councilkit.calls.pacing import RequestLimits
 from councilkit.engine import pending
@@ -29,22 +30,22 @@ class Engine:
         return prepare(request, self.wording, dry_run=dry_run)
 
     async def execute(
-        self, planned: PlannedRun, on_event: OnEvent = lambda event: None, deliver: Deliver = lambda record: None
-    ) -> Record:
-        """The debate, the packet, then `deliver`. Until that returns, another attempt reuses every finished call."""
-        if planned.refusal:
-            raise planned.refusal
-        open_journal = partial(planned.saved.open, new_id=new_run_id())
-        return await self._execute(planned, on_event, open_journal, deliver)
-
-    async def _execute(
         self,
         planned: PlannedRun,
-        on_event: OnEvent,
-        open_journal: Callable[[dict[str, Any]], Journal],
-        deliver: Deliver,
+        on_event: OnEvent = lambda event: None,
+        deliver: Deliver = lambda record: None,
+        *,
+        allowance: Allowance | None = None,
+        open_journal: Callable[[dict[str, Any]], Journal] | None = None,
     ) -> Record:
+        """The debate, the packet, then `deliver`. Until that returns, another attempt reuses every finished call.
+
+        `allowance` is the run's share of a larger one, and is charged what the run spends.
+        """
+        if planned.refusal:
+            raise planned.refusal
         await fetch_pages(planned.plan.brief, planned.saved, planned.guard, on_event)
-        record = await execute(planned, self._request_limits, on_event, open_journal, deliver)
+        open_journal = open_journal or partial(planned.saved.open, new_id=new_run_id())
+        record = await execute(planned, allowance or Allowance(), self._request_limits, on_event, open_journal, deliver)
         pending.sweep()
         return record

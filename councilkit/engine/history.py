@@ -17,8 +17,6 @@ from councilkit.secrets.guard import MASK
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable
 
-KEEP_DAYS = 30
-
 
 @dataclass(kw_only=True)
 class HistoryEntry:

@@ -6,17 +6,22 @@ from pathlib import Path
 
 from councilkit import providers
 from councilkit.briefing.repository import Repository
+from councilkit.calls.allowance import Allowance
 from councilkit.calls.caller import deadline
 from councilkit.calls.journal import Journal, call_key
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine.deciding import Deciding
 from councilkit.engine.memory import Memory
-from councilkit.model.plan import Plan
+from councilkit.model.plan import Plan, least_ceiling
 from councilkit.model.request import Request
+from councilkit.model.seat import FREE, ZERO
 from councilkit.packets.store import Destination
+from councilkit.planning import estimate
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import Refused
 from councilkit.support.messages import Wording, worded
+
+SPARE_ESTIMATES = 4
 
 
 @dataclass(kw_only=True, repr=False)
@@ -37,11 +42,30 @@ class PlannedRun:
     adr_folder: Path | None
     hints: list[str]  # those of the plan's warnings that are of no use in the packet
     monthly_budget: Decimal | None = None
-    held_to_month: bool = False  # the ceiling was lowered to what is left of that
 
     def refused(self, refusal: Refused | None) -> "PlannedRun":
         words = worded(refusal.message, self.wording) if refusal else None
         return replace(self, refusal=refusal, plan=replace(self.plan, refusal=words))
+
+    @property
+    def may_cost(self) -> bool:
+        return any(not call.saved and call.seat.model.price != FREE for call in self.plan.planned)
+
+    @property
+    def may_spend(self) -> Decimal:
+        """What its own ceiling leaves for this attempt."""
+        return max(self.plan.ceiling_usd - self.saved.spent_at_most, ZERO) if self.plan.estimate_usd else ZERO
+
+    @property
+    def ample_share(self) -> Decimal:
+        """For one of many runs at once: enough that no reply is cut short for want of money."""
+        return min(self.may_spend, least_ceiling(self.plan.planned) + SPARE_ESTIMATES * self.plan.estimate_usd)
+
+    def refusal_by(self, allowance: Allowance, *, may_wait: bool = False) -> Refused | None:
+        if not self.may_cost:
+            return None
+        calls = [call for call in self.plan.planned if not call.saved]
+        return allowance.refusal(least_ceiling(calls), estimate.need(calls), may_wait=may_wait)
 
     @property
     def confirmed(self) -> bool:

@@ -100,6 +100,7 @@ def prepare(
         *lineup.hints,
         *unread,
         *estimate.stale_prices(seats),
+        *estimate.reserves(planned),
         *tight_ceiling(planned, saved.spent, lineup.ceiling),
     ]
     members = [seat for seat in seats if seat.role != CHAIR]
@@ -148,7 +149,11 @@ def prepare(
         repository=repository,
         adr_folder=adr_folder,
         hints=[worded(hint, wording) for hint in hints],
-    ).refused(estimate.refusal(planned, saved.spent, lineup.ceiling, request.allow_unpriced))
+    ).refused(
+        estimate.refusal(
+            planned, saved.spent, lineup.ceiling, request.allow_unpriced, by_server=lineup.ceiling == limit
+        )
+    )
     return within_budget(run, settings.monthly_budget)
 
 

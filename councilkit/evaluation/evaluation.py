@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import PurePath
 
+from councilkit.calls.allowance import Allowance
 from councilkit.calls.caller import CeilingReached, CeilingTooLow
 from councilkit.engine import monthly
 from councilkit.engine.engine import Engine
@@ -14,8 +15,8 @@ from councilkit.engine.prepare import prepare
 from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.evaluation.cases import Case
 from councilkit.evaluation.trials import EXPLORE, Trial, orders, request_for
-from councilkit.model.call import Event
 from councilkit.model.modes import MODES
+from councilkit.model.plan import least_ceiling
 from councilkit.model.request import Request
 from councilkit.model.seat import ADVISOR, ZERO
 from councilkit.planning import estimate
@@ -27,7 +28,6 @@ from councilkit.support.messages import Message, say, worded
 from councilkit.support.text import one_line, role_name, text_hash, unix_lines, usd
 
 AT_ONCE = 12  # runs; each provider's own limit holds within that
-ROOM = 5  # times its estimate is held for a run, so that the ceiling does not cut replies short
 MAX_RUNS = 20_000
 
 
@@ -58,10 +58,8 @@ class Evaluation:
         self.alone = next((model for role, model in base.assign.items() if role_name(role) == ADVISOR), self.models[0])
         self.ceiling = self.lineup.ceiling_usd
         self.trials = list(self._plan())
-        self._held = ZERO
-        self._counted, self._limit = self.spent, self.ceiling
-        if (budget := self._settings.monthly_budget) is not None:  # or our own holds would pass for another's spending
-            self._limit = min(self.ceiling, self.spent + budget - monthly.spent_this_month())
+        month = monthly.allowance(self._settings.monthly_budget)
+        self._allowance = Allowance(self.ceiling, "the ceiling", say("raise {max_cost}"), month, self.spent, self.spent)
 
     def kinds_of(self, arm: str) -> list[str]:
         """The runs that an arm is read from."""
@@ -84,17 +82,11 @@ class Evaluation:
     @property
     def refusal(self) -> Refused | None:
         calls = [call for trial in self.to_do for call in trial.planned.plan.planned]
-        if estimate.unpriced(calls) and not self._base.allow_unpriced:
-            return estimate.refusal(calls, ZERO, self.ceiling, allow_unpriced=False)
-        if self.estimate and self.spent + self.estimate > self.ceiling:
-            already = f", with {usd(self.spent)} already spent," if self.spent else ""
-            cause = f"The estimate of {usd(self.estimate)}{already} is over the ceiling of {usd(self.ceiling)}."
-            return Refused(cause, say("raise {max_cost}"), "take fewer cases or arms", field="max_cost")
-        budget = self._settings.monthly_budget
-        if self.estimate and budget is not None and monthly.spent_this_month() + self.estimate > budget:
-            cause = f"The estimate of {usd(self.estimate)} would pass your monthly budget of {usd(budget)}."
-            return Refused(cause, monthly.RAISE_IT)
-        return None
+        if refusal := estimate.refusal(calls, self.spent, self.ceiling, self._base.allow_unpriced):
+            if refusal.field == "max_cost":
+                refusal.remedies = (self._allowance.remedy, "take fewer cases or arms")
+            return refusal
+        return self._allowance.refusal(least_ceiling(calls), estimate.need(calls)) if self.estimate else None
 
     def _plan(self) -> Iterator[Trial]:
         design = self.design
@@ -118,7 +110,7 @@ class Evaluation:
                 self._engine.wording,
                 dry_run=self._dry_run,
                 credentials=self._credentials,
-                settings=self._settings,
+                settings=replace(self._settings, monthly_budget=None),
             )
         except BadInput as error:
             if not (error.field or "").startswith(("assign", "members", "tier", "preset", "max_cost", "backend")):
@@ -128,7 +120,8 @@ class Evaluation:
         sources = planned.plan.brief.sources
         if any(one.sha256 in self._answers or (one.lines and PurePath(one.name).name in names) for one in sources):
             raise BadInput(f"{case.where}: it attaches the file of cases, which holds the answers.")
-        return planned.refused(None)  # the whole is refused, or none of it
+        # The whole is refused, or none of it. The month is looked at again as each run starts.
+        return replace(planned.refused(None), monthly_budget=self._settings.monthly_budget)
 
     async def run(self, on_progress: Callable[[], None]) -> list[tuple[str, WaitingSeat]]:
         """Returns the relay seats that are waited for, each with its run's kind."""
@@ -137,36 +130,31 @@ class Evaluation:
         for trial in self.trials if self._base.fresh else ():
             trial.forget()
         queue, waiting, stops = self.to_do, list[tuple[str, WaitingSeat]](), list[Failed | Refused]()
-        freed = asyncio.Condition()
 
         async def work() -> None:
             while queue and not stops:
                 trial = queue.pop(0)
-                wanted = ROOM * trial.planned.plan.estimate_usd
-                async with freed:
-                    while self._held and self._free < wanted:
-                        await freed.wait()
-                    self._held += (granted := max(min(wanted, self._free), ZERO))
                 try:
-                    await self._hold(trial, granted)
+                    async with self._allowance.share(trial.planned.ample_share) as share:
+                        await self._engine.execute(trial.planned, deliver=trial.keep, allowance=share)
                 except Waiting as stop:
                     waiting.extend((trial.kind, seat) for seat in stop.waiting)
                 except (CeilingReached, Refused) as stop:
                     stops.append(stop)
-                finally:
-                    self._held -= granted
-                async with freed:
-                    freed.notify_all()
+                except Failed as error:
+                    trial.failed(one_line(worded(error.cause, self._engine.wording), 400))
                 on_progress()
 
         await asyncio.gather(*(work() for _ in range(self._at_once)))
         if stops:
-            over = isinstance(stops[0], CeilingReached | CeilingTooLow)
-            cause = (
-                f"The ceiling of {usd(self.ceiling)} leaves too little for the next call." if over else stops[0].cause
+            cause, remedies = stops[0].cause, stops[0].remedies
+            if isinstance(stops[0], CeilingReached | CeilingTooLow):
+                tightest = self._allowance.tightest
+                cause = f"{tightest.name.capitalize()} of {usd(tightest.limit)} leaves too little for the next call."
+                remedies = (tightest.remedy,)
+            raise Failed(
+                Message(cause, " What is done is saved, and the same command pays only for the rest."), *remedies
             )
-            saved = Message(cause, " What is done is saved, and the same command pays only for the rest.")
-            raise Failed(saved, *([say("raise {max_cost}")] if over else stops[0].remedies))
         return waiting
 
     @property
@@ -174,24 +162,3 @@ class Evaluation:
         """More runs than a local engine can serve only push each other's prompts out of its cache, and all end late."""
         routes = {seat.route.label: seat.route for trial in self.trials for seat in trial.planned.plan.seats}
         return min(AT_ONCE, sum(route.parallel or AT_ONCE for route in routes.values()))
-
-    @property
-    def _free(self) -> Decimal:
-        return self._limit - self._counted - self._held
-
-    async def _hold(self, trial: Trial, granted: Decimal) -> None:
-        planned = trial.planned
-
-        def on_event(event: Event) -> None:
-            if event.kind == "ended":
-                self._counted += event.at_most_usd or ZERO
-
-        ceiling = planned.saved.spent_at_most + granted if planned.plan.estimate_usd else self.ceiling
-        try:
-            await self._engine.execute(
-                replace(planned, plan=replace(planned.plan, ceiling_usd=ceiling)), on_event, trial.keep
-            )
-        except CeilingReached:
-            raise
-        except Failed as error:
-            trial.failed(one_line(worded(error.cause, self._engine.wording), 400))

@@ -50,7 +50,6 @@ class Event:
     text: str = ""
     tokens: int = 0
     spent_usd: Decimal = ZERO
-    at_most_usd: Decimal = ZERO  # for kind `ended`: the most that this attempt can be billed
     refused: bool = False  # for kind `found`: the seat was not given what it asked for
     form: str = ""  # this and the authors are the prompt's
     authors: tuple[str, ...] = ()

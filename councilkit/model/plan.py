@@ -1,6 +1,6 @@
 """What a run will ask, and what that will cost."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -49,6 +49,17 @@ class PlannedCall:
     def cost(self) -> Decimal:
         price = self.seat.model.price
         return ZERO if self.saved or price is None else price.of(self.usage)
+
+    @property
+    def reserve(self) -> Decimal:
+        """What must be free beyond its estimate before it can start: nothing, unless its bill cannot be capped."""
+        uncapped = self.cost and self.seat.model.uncapped
+        return self.seat.worst_case(self.usage.input, self.usage.output) - self.cost if uncapped else ZERO
+
+
+def least_ceiling(calls: Sequence[PlannedCall]) -> Decimal:
+    """The estimate, and room for one call at a time to reserve its worst case."""
+    return sum((call.cost for call in calls), ZERO) + max((call.reserve for call in calls), default=ZERO)
 
 
 @dataclass(kw_only=True)

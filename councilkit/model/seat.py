@@ -14,6 +14,7 @@ ADVISOR = "advisor"  # the one seat of a quick answer
 RELAY = "relay"  # the family of the seats that the caller answers, and the maker of those who are no known model
 UNDECLARED = "undeclared"  # a relay seat's model, where nobody said who answers
 ZERO = Decimal(0)
+LARGEST_WINDOW = 2_000_000  # of any model
 
 
 @dataclass
@@ -131,6 +132,21 @@ class Seat:
         """Roomy, because reasoning counts against it and a reply that runs out is paid for but empty."""
         cap = 4096 if self.route.local else 64_000 if self.reasons_at in ("xhigh", "max") else 16_000
         return min(cap, self.model.max_output or cap, self.model.window // 8 if self.model.window else cap)
+
+    def worst_case(self, given: int, cap: int, *, cache: bool = False) -> Decimal:
+        """The most that a call with so many input tokens can cost. `cap` counts only where the provider honours it."""
+        model, price = self.model, self.model.price or FREE
+        if model.uncapped and model.maker == "xai":  # only the window ends its reasoning
+            long = price.long_from if price.long_from and given >= price.long_from else 0
+            cap = (model.window or LARGEST_WINDOW) - long
+        elif model.uncapped:
+            cap = self.longest_reply
+        return price.of(Usage(input=given, cache_written=given if cache or model.uncapped else 0, output=cap))
+
+    @property
+    def longest_reply(self) -> int:
+        """In tokens, when no cap is sent."""
+        return self.model.max_output or self.model.window or LARGEST_WINDOW
 
     @property
     def is_person(self) -> bool:

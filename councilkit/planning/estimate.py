@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 
 from councilkit.model.brief import Brief
-from councilkit.model.plan import PlannedCall, Prompt
+from councilkit.model.plan import PlannedCall, Prompt, least_ceiling
 from councilkit.model.seat import FREE, ZERO, Seat, Usage
 from councilkit.support.errors import Refused, TooLarge
 from councilkit.support.messages import say
@@ -64,7 +64,32 @@ def unpriced(calls: Sequence[PlannedCall]) -> list[str]:
     return list(dict.fromkeys(f"{model.family}:{model.id}" for model in models))
 
 
-def refusal(calls: Sequence[PlannedCall], spent: Decimal, ceiling: Decimal, allow_unpriced: bool) -> Refused | None:
+def need(calls: Sequence[PlannedCall]) -> str:
+    """Why these calls need money, as a clause."""
+    if not (estimate := sum(call.cost for call in calls)):
+        return f"{', '.join(unpriced(calls))} may cost money"
+    if not (dearest := max(calls, key=lambda call: call.reserve)).reserve:
+        return f"the estimate is {usd(estimate)}"
+    return (
+        f"the estimate is {usd(estimate)}, or {usd(least_ceiling(calls))} with room for the worst case of one call"
+        f" to {dearest.seat.model.id}, which cannot be capped"
+    )
+
+
+def reserves(calls: Sequence[PlannedCall]) -> list[str]:
+    """A warning for each model whose bill cannot be capped."""
+    dearest = {call.seat.model.id: call for call in sorted(calls, key=lambda call: call.reserve) if call.reserve}
+    return [
+        f"{model}: its bill cannot be capped, so each call waits until its worst case of"
+        f" {usd(call.cost + call.reserve)} fits under the ceiling."
+        for model, call in dearest.items()
+    ]
+
+
+def refusal(
+    calls: Sequence[PlannedCall], spent: Decimal, ceiling: Decimal, allow_unpriced: bool, *, by_server: bool = False
+) -> Refused | None:
+    """`by_server`: the ceiling is a server's own, which no request can raise."""
     if (unknown := unpriced(calls)) and not allow_unpriced:
         return Refused(
             f"No price is known for {', '.join(unknown)}, so the ceiling cannot hold.",
@@ -72,14 +97,16 @@ def refusal(calls: Sequence[PlannedCall], spent: Decimal, ceiling: Decimal, allo
             "add it under `prices` in config.yaml",
             say("pass {server.allow_unpriced}"),
         )
-    estimate = sum((call.cost for call in calls), ZERO)
-    if estimate and spent + estimate > ceiling:
-        already = f", with {usd(spent)} already spent on this debate," if spent else ""
-        return Refused(
-            f"The estimate of {usd(estimate)}{already} is over the ceiling of {usd(ceiling)}.",
-            say("raise {max_cost}"),
-            "send less context",
-            "choose a cheaper tier",
-            field="max_cost",
-        )
-    return None
+    estimate, least = sum((call.cost for call in calls), ZERO), least_ceiling(calls)
+    if not estimate or spent + least <= ceiling:
+        return None
+    already = f", with {usd(spent)} already spent," if spent else ""
+    if spent + estimate > ceiling:
+        cause = f"The estimate of {usd(estimate)}{already} is over the ceiling of {usd(ceiling)}."
+        remedies = ["send less context", "choose a cheaper tier"]
+    else:
+        cause = f"The ceiling of {usd(ceiling)}{already} is too low: {need(calls)}."
+        remedies = [say("use {assign} {role}=MODEL", role=max(calls, key=lambda call: call.reserve).seat.role)]
+    if by_server:
+        return Refused(cause, *remedies, say("start the server with a higher {server.max_cost}"), field="max_cost")
+    return Refused(cause, say("raise {max_cost}"), *remedies, field="max_cost")

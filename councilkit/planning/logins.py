@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from councilkit.model.seat import Route
 from councilkit.planning.registry import Family
-from councilkit.support.claude import claude_environment
+from councilkit.support.claude import WITHOUT_SETTINGS, claude_environment
 from councilkit.support.codex import codex_home, codex_provider, own_login, provider_variables
 from councilkit.support.errors import BadInput
 from councilkit.support.programs import ask_program, child_environment
@@ -107,8 +107,8 @@ def _codex_address() -> str | None:
 
 
 def _claude_login(route: Route) -> Access:
-    environment = claude_environment(route.withheld)
-    status = json.loads(ask_program([*route.command, "auth", "status"], LOGIN_SECONDS, environment).stdout)
+    command = [*route.command, *WITHOUT_SETTINGS, "auth", "status"]
+    status = json.loads(ask_program(command, LOGIN_SECONDS, claude_environment(route.withheld)).stdout)
     if not (isinstance(status, dict) and status.get("loggedIn")):
         return Access(None, "not logged in; run `claude auth login`")
     if status.get("apiProvider", "firstParty") != "firstParty":

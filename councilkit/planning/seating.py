@@ -189,9 +189,6 @@ class Seating:
                 " Models of one family tend to err together, so their agreement says little."
             )
         for model in {seat.model.id: seat.model for seat in seats}.values():
-            if model.uncapped and model.price != FREE:
-                what = "reasoning" if model.maker == "xai" else "output"
-                yield f"{model.id}: its {what} cannot be capped, so a call in flight can pass the ceiling."
             if model.caveat:
                 yield model.caveat
         for seat in {seat.model.id: seat for seat in seats}.values():

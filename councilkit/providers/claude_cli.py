@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from councilkit.model.seat import Route
+from councilkit.model.seat import FREE, Seat
 from councilkit.providers.process import converse
 from councilkit.providers.wire import (
     Call,
@@ -19,13 +19,15 @@ from councilkit.providers.wire import (
     mapping,
     whole,
 )
-from councilkit.support.claude import claude_environment
+from councilkit.support.claude import WITHOUT_SETTINGS, claude_environment
 
 _BLIND = (
     *("--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
-    *("--include-partial-messages", "--safe-mode", "--restricted", "--strict-mcp-config", "--disable-slash-commands"),
+    *("--include-partial-messages", *WITHOUT_SETTINGS, "--strict-mcp-config", "--disable-slash-commands"),
     *("--no-session-persistence", "--permission-mode", "dontAsk"),
 )
+# It asks three times for the rest of a cut reply, and reads the reply so far again. Fifths leave room for all that.
+_PARTS_OF_A_REPLY = 5
 _SETTINGS = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # `@path` in the brief would attach that file
     # One request, to the model in the plan. Left alone, Claude Code tries again by itself and moves to other models.
@@ -49,15 +51,17 @@ async def send(call: Call, reply: ReplyStream) -> None:
         if seat.effort:
             command += ["--effort", seat.effort]
         folder = seat.route.repository or Path(name)
-        code, complaints = await converse(command, message, folder, _environment(seat.route), events.take)
+        code, complaints = await converse(command, message, folder, _environment(seat), events.take)
     events.finish(code, complaints)
 
 
-def _environment(route: Route) -> dict[str, str]:
-    environment = claude_environment(route.withheld) | _SETTINGS
+def _environment(seat: Seat) -> dict[str, str]:
+    environment = claude_environment(seat.route.withheld) | _SETTINGS
+    if seat.model.price != FREE:
+        environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(seat.longest_reply // _PARTS_OF_A_REPLY)
     environment.pop("CLAUDE_CODE_EFFORT_LEVEL", None)  # it would beat --effort
     # Always set, so that a value which we inherited cannot send the brief to a host that the plan did not show.
-    environment["ANTHROPIC_BASE_URL"] = route.url
+    environment["ANTHROPIC_BASE_URL"] = seat.route.url
     return environment
 
 

@@ -91,7 +91,12 @@ async def _converse(client: CopilotClient, call: Call, reply: ReplyStream) -> No
         if event["type"] == "session.idle":
             reply.stop = ending(finish) if finish else None
             return
-        finish = _take(event["type"], event["data"], reply) or finish
+        if said := _take(event["type"], event["data"], reply):
+            finish, output = said, reply.usage.output if reply.usage else 0
+            # It would go on asking for the rest of a cut reply, past what the ceiling holds for this call.
+            if said == "length" and 2 * output > call.seat.longest_reply:
+                reply.stop = "length"
+                return
 
 
 def _take(kind: str, data: Mapping[str, Any], reply: ReplyStream) -> str:

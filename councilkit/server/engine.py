@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from councilkit.calls.allowance import UNLIMITED, Allowance
 from councilkit.calls.journal import Journal, new_run_id
 from councilkit.engine import history
 from councilkit.engine.engine import Engine
@@ -15,14 +16,14 @@ from councilkit.engine.prepare import prepare
 from councilkit.model.record import Record
 from councilkit.model.request import Request
 from councilkit.server.limits import ServerLimits
-from councilkit.server.queue import RunQueue
 from councilkit.server.runs import Run
 from councilkit.support.errors import BadInput, Refused, in_field
-from councilkit.support.messages import Wording, worded
+from councilkit.support.messages import Wording, say, worded
 from councilkit.support.threads import in_thread
 
 WHOLE_RUNS = 20  # ended runs that keep their plan and their events
 KNOWN_RUNS = 2000  # ended runs that can still be asked for; each keeps a few hundred bytes
+RAISE_THE_CAP = say("a person can start it again, with a higher {server.total_cost}")
 STOPPING = "The server is stopping. No call was made."
 
 
@@ -30,7 +31,8 @@ class ServerEngine(Engine):
     def __init__(self, wording: Wording, limits: ServerLimits) -> None:
         super().__init__(wording)
         self.limits = limits
-        self.queue = RunQueue(limits.at_once, limits.total)
+        self.allowance = Allowance(limits.total or UNLIMITED, "this server's total cap", RAISE_THE_CAP)
+        self._queue = asyncio.Semaphore(limits.at_once)
         self.runs: list[Run] = []  # those that have ended are in the order of ending
         self._planning: set[asyncio.Future[PlannedRun]] = set()
         self._reading_keys = asyncio.Lock()  # in turn, the first of a burst starts at once; together, all start late
@@ -41,7 +43,10 @@ class ServerEngine(Engine):
         planned = prepare(request, self.wording, dry_run=dry_run, limit=self.limits.ceiling)
         hints = [worded(warning, self.wording) for warning in taken]
         plan = replace(planned.plan, warnings=(*planned.plan.warnings, *hints))
-        return replace(planned, plan=plan).refused(planned.refusal or self.queue.refusal(plan))
+        return replace(planned, plan=plan).refused(planned.refusal or self._over_cap(planned))
+
+    def _over_cap(self, planned: PlannedRun) -> Refused | None:
+        return planned.refusal_by(self.allowance, may_wait=True)
 
     async def plan_async(self, request: Request, *, dry_run: bool) -> PlannedRun:
         """On a thread that nothing joins, so that stopping need not wait for an unanswered 1Password prompt."""
@@ -145,9 +150,11 @@ class ServerEngine(Engine):
             run.names.add(run.id)
             return journal
 
-        async with self.queue.admit(run, planned) as admitted:
+        async with self._queue, self.allowance.share(planned.may_spend) as share:
+            if refusal := self._over_cap(planned):  # the runs that it waited for have spent too much
+                raise refusal
             run.state = "running"
-            return await self._execute(admitted, run.take, open_journal, lambda record: None)
+            return await self.execute(planned, run.take, allowance=share, open_journal=open_journal)
 
     def _end(self, run: Run, task: "asyncio.Task[Record]") -> None:
         run.end(task)

@@ -13,7 +13,6 @@ from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.model.call import Event
 from councilkit.model.record import Record
-from councilkit.model.seat import ZERO
 from councilkit.support.errors import BadInput, CouncilError, Failed
 from councilkit.support.text import role_name
 
@@ -27,8 +26,7 @@ class Run:
         self.topic = planned.plan.brief.topic
         self.chore = planned.protocol == "chore"
         self.state: Literal["queued", "running", "waiting", "finished", "failed", "cancelled"] = "queued"
-        self.spent_before = self.spent_usd = planned.plan.spent_usd
-        self.at_most_usd = ZERO  # what this attempt can be billed
+        self.spent_usd = planned.plan.spent_usd
         self.waiting: list[WaitingSeat] = []  # the relay seats whose replies it needs
         self.error: CouncilError | None = None
         self.settled = False  # it has a result that asking again would not add to
@@ -49,7 +47,6 @@ class Run:
     def go_on(self, planned: PlannedRun) -> None:
         """After a wait, under the same id and with the same events."""
         self.state, self.waiting, self.planned, self._saved = "queued", [], planned, planned.saved_replies()
-        self.spent_before, self.at_most_usd = planned.plan.spent_usd, ZERO
 
     def seat_waiting(self, role: str, phase: str | None) -> WaitingSeat:
         for seat in self.waiting:
@@ -63,7 +60,6 @@ class Run:
 
     def take(self, event: Event) -> None:
         self.spent_usd = max(self.spent_usd, event.spent_usd)
-        self.at_most_usd += event.at_most_usd
         call = ("", event.text) if event.kind == "found" else (event.role, event.phase)
         if event.kind in ("done", "reused", "lost", "found"):
             if call in self._heard:  # before a wait

@@ -1,12 +1,16 @@
 """What is on offer here: roles, presets, models, and how each family would be reached. Never a key."""
 
+import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
 from councilkit import providers
+from councilkit.calls.allowance import Allowance
 from councilkit.debate.prompts import render
+from councilkit.engine import monthly
 from councilkit.engine.engine import Engine
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.prepare import prepare
@@ -23,10 +27,8 @@ from councilkit.support.jsonable import jsonable
 from councilkit.support.messages import worded
 from councilkit.support.text import count, one_line, usd
 
-ROOM = 10  # times its estimate is the ceiling of a live call
 
-
-class Trial(TypedDict):
+class LiveCheck(TypedDict):
     """How a family's live calls went."""
 
     ok: bool
@@ -124,10 +126,17 @@ class Status:
 
     def _probe(self, model: str) -> PlannedRun:
         request = replace(self._ping(), assign={"advisor": model}, mode="quick", effort="low", timeout=120, chore=True)
-        planned = prepare(request, credentials=self._credentials)
-        # They all run at once, and each holds its ceiling against the monthly budget.
-        ceiling = min(planned.plan.ceiling_usd, ROOM * planned.plan.estimate_usd or planned.plan.ceiling_usd)
-        return replace(planned, plan=replace(planned.plan, ceiling_usd=ceiling))
+        return prepare(request, credentials=self._credentials)
+
+    async def try_probes(self, engine: Engine, probes: Mapping[str, list[PlannedRun]]) -> dict[str, LiveCheck]:
+        """All the families at once. They share what is left of the month, and so wait for each other if they must."""
+        month = monthly.allowance(self._settings.monthly_budget)
+
+        async def try_family(runs: list[PlannedRun]) -> LiveCheck:
+            checks = [await _try_probe(engine, planned, month) for planned in runs]
+            return {"ok": all(one["ok"] for one in checks), "detail": "; ".join(one["detail"] for one in checks)}
+
+        return dict(zip(probes, await asyncio.gather(*map(try_family, probes.values())), strict=True))
 
     def _family(self, family: Family) -> dict[str, Any]:
         try:
@@ -157,14 +166,10 @@ class Status:
         }
 
 
-async def try_probes(engine: Engine, probes: list[PlannedRun]) -> Trial:
-    trials = [await _try_probe(engine, planned) for planned in probes]
-    return {"ok": all(trial["ok"] for trial in trials), "detail": "; ".join(trial["detail"] for trial in trials)}
-
-
-async def _try_probe(engine: Engine, planned: PlannedRun) -> Trial:
+async def _try_probe(engine: Engine, planned: PlannedRun, month: Allowance) -> LiveCheck:
     try:
-        record = await engine.execute(planned)
+        async with month.share(planned.ample_share) as share:
+            record = await engine.execute(planned, allowance=share)
     except CouncilError as error:
         # This very model is being tried, so another one is no remedy.
         detail = worded(error.message, lambda field: None if field == "assign" else engine.wording(field))

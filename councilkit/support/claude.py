@@ -1,9 +1,10 @@
-"""What the `claude` command is given of our environment."""
+"""How the `claude` command is run, by its seat and by the check of its login alike."""
 
 from collections.abc import Collection
 
 from councilkit.support.programs import child_environment
 
+WITHOUT_SETTINGS = ("--safe-mode", "--restricted")  # so a login that rests on the user's settings is none
 # Each outranks the login, and would send the brief to a cloud, and a bill, that the plan does not show.
 _CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
 

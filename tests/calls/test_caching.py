@@ -87,3 +87,33 @@ def test_each_part_of_the_shared_text_has_a_mark_of_its_own():
     call = Call(None, prompt, 100, cache=True)
     assert [block["text"] for block in call.blocks if "cache_control" in block] == ["Brief.", " Files."]
     assert "".join(block["text"] for block in call.blocks) == call.text
+
+
+@pytest.mark.parametrize("parts", range(1, 9))
+def test_the_brief_and_the_last_three_parts_are_marked(parts):
+    texts = tuple(map(str, range(parts)))
+    call = Call(None, Prompt(phase="paper", step=0, system="", parts=texts, shared_hash="", task="Go."), 100, True)
+    assert {block["text"] for block in call.blocks if "cache_control" in block} == {texts[0], *texts[-3:]}
+
+
+def test_four_rounds_of_exploring_send_no_fifth_mark(council, provider):
+    for number in range(4):
+        council.write(f"notes{number}.md", f"Note {number}.\n")
+    council.commit()
+    provider.on(lambda seen: json.dumps({"read": [f"notes{seen.prompt.count('Note ')}.md"]}), phase="explore")
+    result = council.direct("--tier", "cheap", "--explore", "--explore-rounds", "4", *LARGE)
+    assert result.code == 0, result.err
+    last = provider.requests[-1]
+    assert (len(last.blocks) > 5, len(marked(last))) == (True, 4)
+
+
+def test_openrouter_alone_is_told_which_calls_share_a_cache(council, inside, provider):
+    council.provision("openrouter", "zai")
+    resold = "openrouter:anthropic/claude-opus-5.5"
+    for topic in ("One?", "Two?"):
+        inside.run(
+            topic=topic, members=["skeptic", "builder"], assign={"skeptic": resold, "builder": "glm", "chair": resold}
+        )
+    sessions = [seen.body.get("session_id") for seen in provider.requests if "openrouter" in seen.path]
+    assert sessions == [sessions[0]] * 3 + [sessions[-1]] * 3 and len({*sessions, None}) == 3
+    assert not any("session_id" in seen.body for seen in provider.seen(role="builder"))

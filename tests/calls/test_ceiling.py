@@ -143,16 +143,3 @@ def test_a_reply_that_meets_a_lowered_cap_names_the_ceiling(council, provider, t
     result = council.debate("--max-cost", "0.6")
     assert result.code == 4
     assert "--max-cost" in result.section("TL;DR")
-
-
-def test_the_plan_names_what_cannot_be_capped(council):
-    council.provision("anthropic", "moonshot", "xai")
-    warnings = council.direct("--tier", "gauntlet", "--dry-run", "--json").json["warnings"]
-    assert [warning.partition(":")[0] for warning in warnings if "cannot be capped" in warning] == ["grok-4.7"]
-
-
-def test_an_uncapped_seat_that_passes_the_ceiling_stops_the_run(council, provider):
-    provider.on(Say(usage=(1000, 200_000)), role="operator")
-    result = council.debate("--assign", "operator=grok", "--max-cost", "1")
-    assert result.code == 1
-    assert {seen.phase for seen in provider.requests} == {"paper"}

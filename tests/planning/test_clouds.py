@@ -14,11 +14,15 @@ from councilkit.support.errors import BadInput
 AWS = {"AWS_ACCESS_KEY_ID": "dummy-id", "AWS_SECRET_ACCESS_KEY": "dummy-aws-secret-0451"}
 
 
-@pytest.fixture
-def clouds(council, provider):
-    key = rsa.generate_private_key(65537, 2048).private_bytes(
+@pytest.fixture(scope="module")
+def key():
+    return rsa.generate_private_key(65537, 2048).private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
+
+
+@pytest.fixture
+def clouds(council, provider, key):
     account = {"type": "service_account", "client_email": "seat@example.com", "private_key": key.decode()}
     file = council.write("google.json", json.dumps(account | {"token_uri": f"{provider.url}/token"}), council.folder)
     provider.pages["/token"] = {"access_token": key_of("vertex"), "expires_in": 3600}
@@ -198,3 +202,23 @@ def test_an_alias_is_never_sent_as_an_id(inside, clouds):
 def test_the_plan_claims_no_temperature_that_the_wire_does_not_send(inside, provider, clouds):
     record = inside.ask("opencode:qwen3.6-plus", temperature=0.5, allow_unpriced=True)
     assert "temperature" not in provider.requests[0].body and "none is taken by qwen3.6-plus" in record.markdown
+
+
+def throttled(words):
+    return Say(error={"exception": "throttlingException", "message": words})
+
+
+@pytest.mark.parametrize(
+    ("reply", "tries", "words"),
+    [
+        (Error(400, {"message": "The provided model identifier is invalid."}), 1, "in this region"),
+        (Error(400, {"message": "Input is too long for requested model."}), 1, "end less context"),
+        (Error(400, {"message": "Invalid API version: 2026-10-21"}), 1, "Opus 4.6 and earlier"),
+        (throttled("Slow down."), 3, "is rate limiting"),
+        (throttled("Too many tokens, please wait before trying again."), 3, "is rate limiting"),
+    ],
+)
+def test_bedrocks_errors_get_their_own_remedies(inside, provider, clouds, reply, tries, words):
+    provider.on(reply)
+    assert words in inside.failure("bedrock:opus")
+    assert len(provider.requests) == tries

@@ -150,3 +150,17 @@ def test_with_repo_access_the_seat_reads_the_repository_and_nothing_else(council
     assert "MARKER-inside" in provider.requests[-1].sent
     assert "MARKER-outside" not in provider.requests[-1].sent
     assert council.git("status", "--porcelain") == ""
+
+
+def test_a_login_that_rests_on_settings_which_the_seat_ignores_is_no_login(council, tools, provider):
+    real_claude(council, tools, provider.url, login=False)
+    council.write(".claude/settings.json", json.dumps({"apiKeyHelper": "echo dummy-key"}), council.home)
+    result = council.direct(*ALONE)
+    assert (result.code, provider.requests) == (2, [])
+    assert "not logged in" in result.err
+
+
+def test_a_paid_reply_that_never_ends_stays_inside_what_is_reserved(council, provider):
+    provider.on(Say("More, ", stop="length"))
+    assert council.direct(*ALONE).code in (1, 4)
+    assert 0 < sum(seen.cap for seen in provider.requests) < 128_000

@@ -125,3 +125,9 @@ def test_ctrl_c_leaves_no_program_running(council, provider, copilot):
     while running():
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
+
+def test_it_is_stopped_before_it_continues_past_what_is_reserved(council, provider, copilot):
+    provider.on(Say("More, ", stop="length", usage=(200, 40_000), seconds=0.3))
+    result = council(*ASK, "Why?")
+    assert (result.code, result.json["bill"][0]["usage"]["output"]) == (4, 80_000)

@@ -91,13 +91,13 @@ class Reading:
         return await asyncio.to_thread(self._status, workspace_root, going)
 
     def _status(self, workspace_root: str | None, going: list[dict[str, str]]) -> ServerStatus:
-        server, queue = self._engine.limits, self._engine.queue
+        server, allowance = self._engine.limits, self._engine.allowance
         status = Status(self._workspaces.folder(workspace_root), server.keys)
         limits = {
             "ceiling_usd": server.ceiling,
             "total_cap_usd": server.total,
-            "spent_usd": queue.spent,
-            "counted_against_cap_usd": queue.counted,
+            "spent_usd": allowance.spent,
+            "counted_against_cap_usd": allowance.counted,
             "runs_at_once": server.at_once,
             "backend": server.backend or "api",
             "roots": self._workspaces.roots,

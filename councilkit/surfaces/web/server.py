@@ -32,5 +32,5 @@ def serve(args: Namespace) -> None:
         if not args.no_open:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         asyncio.run(serve_until_stopped(app, listener, engine.close))
-    spent = usd(engine.queue.spent)
+    spent = usd(engine.allowance.spent)
     err(f"Stopped, with {spent} spent. Finished calls are saved: the same request pays only for the rest.")

@@ -49,7 +49,7 @@ def _by_month(months: list[dict[str, Any]]) -> str:
 
 
 def _budget(budget: Decimal) -> str:
-    return f"Monthly budget: {usd(budget)}, of which {usd(max(budget - monthly.spent_this_month(), ZERO))} is left."
+    return f"Monthly budget: {usd(budget)}, of which {usd(monthly.allowance(budget).left)} is left."
 
 
 def _prune(args: Namespace) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from councilkit.engine.engine import Engine
 from councilkit.model.seat import RELAY
 from councilkit.planning.refresh import refresh_prices
-from councilkit.setup.status import Status, Trial, try_probes
+from councilkit.setup.status import LiveCheck, Status
 from councilkit.support.errors import BadInput
 from councilkit.support.files import config_dir, state_dir
 from councilkit.support.text import count, usd
@@ -89,7 +89,7 @@ def _ready(row: dict[str, Any]) -> str:
     return "yes" if row["provisioned"] else "-" if row["family"] == RELAY else "no"
 
 
-def _try_live(status: Status, *, confirmed: bool) -> dict[str, Trial]:
+def _try_live(status: Status, *, confirmed: bool) -> dict[str, LiveCheck]:
     ready = status.probes()
     probes = {family: runs for family, runs in ready.items() if runs}
     calls = [planned for runs in probes.values() for planned in runs]
@@ -103,9 +103,4 @@ def _try_live(status: Status, *, confirmed: bool) -> dict[str, Trial]:
     if not confirmed:
         confirm(calls)
 
-    engine = Engine(flag)
-
-    async def all_at_once() -> list[Trial]:
-        return await asyncio.gather(*(try_probes(engine, runs) for runs in probes.values()))
-
-    return dict(zip(probes, asyncio.run(all_at_once()), strict=True))
+    return asyncio.run(status.try_probes(Engine(flag), probes))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from councilkit.decisions.adr_record import Adr
+from councilkit.decisions.amendments import Amendments
 from councilkit.decisions.decision import Decision, as_decisions, without_copies
 from councilkit.packets.packet import Packet
 from councilkit.repository.worktree import Tree
@@ -19,6 +20,10 @@ class Catalog:
     @cached_property
     def by_name(self) -> dict[str, Packet]:
         return {one.name: one for one in (*self.packets, *self.adrs)}
+
+    @cached_property
+    def amendments(self) -> Amendments:
+        return Amendments([*self.packets, *self.adrs])
 
     @cached_property
     def accepted(self) -> list[Decision]:

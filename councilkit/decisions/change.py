@@ -74,6 +74,11 @@ class Change(Comparison):
             if decision.path not in self.superseded:
                 found.append(Governed(decision, sorted(files, key=lambda file: file.path), on_base=True))
         found += [Governed(one, self.in_scope(one.scope), on_base=False) for one in now.values()]
+        own = {one.decision.path: one.files for one in found}
+        for one in found:  # a decision and its amendments are shown together
+            amendments = (self.records_on_base if one.on_base else self.records_now).amendments
+            shared = [file for other in amendments.read_with(one.decision.source) for file in own.get(other.name, ())]
+            one.files = sorted({*one.files, *shared}, key=lambda file: file.path)
         return [one for one in found if one.files]
 
     def name_now(self, name: str) -> str:

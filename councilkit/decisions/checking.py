@@ -12,7 +12,7 @@ from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence import Evidence, due, watched_paths
 from councilkit.decisions.finding import Finding
 from councilkit.decisions.governing import untraceable_scopes
-from councilkit.decisions.links import broken_links, links_of, twin_adrs
+from councilkit.decisions.links import broken_links, links_of, lost_amendments, twin_adrs
 from councilkit.decisions.scope import covered
 from councilkit.packets.packet import Packet
 from councilkit.support.text import count, one_line
@@ -50,7 +50,7 @@ def check_all(decisions: Decisions) -> Checked:
     unsure = {one.packet for one in found if one.kind == "shallow"}
     for decision in (one for one in catalog.accepted if one.path not in unsure):
         found += [_idle(decision, entry) for entry in _idle_entries(decision)]
-    found += [*twin_adrs(catalog), *_left_out(catalog.adrs), *_overtaken(catalog.adrs)]
+    found += [*lost_amendments(catalog), *twin_adrs(catalog), *_left_out(catalog.adrs), *_overtaken(catalog.adrs)]
     adrs = len(catalog.accepted) - len(accepted)
     looked_at = count(len(accepted), "accepted packet") + (f" and {count(adrs, 'accepted ADR')}" if adrs else "")
     return Checked(found, looked_at, {"accepted": len(accepted)}, whole=True)
@@ -182,7 +182,7 @@ def _links(change: Change) -> Iterator[Finding]:
     for packet in (packet for packet in change.records_now.packets if packet.stands):
         for broken in broken_links(packet, change.records_now):
             old = change.records_before.by_name.get(packet.name)
-            had_it = old and old.stands and broken.path in links_of(old).values()
+            had_it = old and old.stands and any(broken.path == target for _, target in links_of(old))
             if broken.path in change.touched or (packet.name in change.touched and not had_it):
                 yield broken
 

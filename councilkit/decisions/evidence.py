@@ -1,6 +1,7 @@
 """Whether what a packet rested on is still there: its files, its quotes and its date."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from functools import cached_property, partial
 from hashlib import sha256
@@ -86,6 +87,16 @@ def line_range(row: ContextRow) -> tuple[int, int]:
     return numbers[0], numbers[1]
 
 
+def as_recorded(data: bytes, row: ContextRow) -> tuple[str, tuple[int, int] | None] | None:
+    """If these bytes are the evidence that the row records: their text, and where in it the row's lines are."""
+    file = _File(row.path, lambda _: data)
+    with suppress(_Unread):
+        lines = file.locate(row) if row.lines else None
+        if lines or (not row.lines and file.hashes_to(row.sha256)):
+            return file.content[0], lines
+    return None
+
+
 class Evidence:
     """As one tree has it. A file is hashed once, however many packets rest on it."""
 
@@ -104,6 +115,10 @@ class Evidence:
 
     def name_of(self, recorded: str) -> str:
         return self._names.get(recorded, recorded)
+
+    def text_of(self, changed: str) -> str:
+        """Of a file that `changes` reports as changed."""
+        return self._file(changed).content[0]
 
     def untraceable(self, packet: Packet) -> list[Finding]:
         """The files of which a shallow clone cannot tell whether they were removed or renamed."""

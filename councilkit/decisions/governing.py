@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.decisions.adr_record import left_out_lines
+from councilkit.decisions.amendments import Amendments
 from councilkit.decisions.catalog import Catalog
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.evidence import shallow
@@ -25,11 +26,13 @@ class Governing:
     found: list[tuple[Decision, list[str]]]  # each decision, with the paths that it governs
     unread: list[str]  # why records were left out, each of which might govern them too
     untraceable: list[Finding]
+    amendments: Amendments
 
     def to_json(self) -> list[dict[str, Any]]:
         return [
             {"path": one.path, "kind": one.kind, "title": one.title, "decision": one.decision}
             | {"date": one.source.front.date or None, "scope": one.scope, "governs": governed}
+            | self.amendments.links(one.path)
             for one, governed in self.found
         ]
 
@@ -40,8 +43,13 @@ def governing(library: Library, typed: Sequence[str]) -> Governing:
     if folders := [path for path in paths if "*" in path or _is_folder(path, catalog)]:
         paths.update(covered(folders, catalog.tree.names))
     ordered = sorted(paths)
-    found = [(one, governed) for one in catalog.accepted if (governed := one.governed(ordered))]
-    return Governing(found, [*catalog.problems.values(), *left_out_lines(catalog.adrs)], untraceable_scopes(catalog))
+    own, found = {one.path: one.governed(ordered) for one in catalog.accepted}, []
+    for one in catalog.accepted:
+        shared = (path for other in catalog.amendments.read_with(one.source) for path in own.get(other.name, ()))
+        if governed := sorted({*own[one.path], *shared}):
+            found.append((one, governed))
+    unread = [*catalog.problems.values(), *left_out_lines(catalog.adrs)]
+    return Governing(found, unread, untraceable_scopes(catalog), catalog.amendments)
 
 
 def untraceable_scopes(catalog: Catalog) -> list[Finding]:

@@ -15,6 +15,7 @@ from councilkit.packets import frontmatter, head
 from councilkit.packets.packet import Packet, parse_packet
 from councilkit.packets.render import page
 from councilkit.packets.store import check_writable
+from councilkit.repository.commits import commit_of
 from councilkit.support.errors import BadInput
 from councilkit.support.files import repository_root
 from councilkit.support.jsonable import jsonable
@@ -220,6 +221,8 @@ def _renew(packet: Packet, editor: frontmatter.Editor, decisions: Decisions) -> 
     front, today = packet.front, date.today()
     for key, changes in decisions.evidence().today(packet).items():
         editor.set_in_items(key, changes)
+    if editor.get("context") != front.raw.get("context") and (commit := commit_of(decisions.library.root, "HEAD")):
+        editor.set("renewed_commit", commit)
     revisit, since = frontmatter.as_date(front.revisit), frontmatter.as_date(front.date)
     if revisit is None:
         return

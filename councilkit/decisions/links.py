@@ -10,7 +10,8 @@ from councilkit.packets.packet import Packet
 from councilkit.repository.worktree import WorkTree
 
 
-def links_of(packet: Packet) -> dict[str, str]:
+def links_of(packet: Packet) -> list[tuple[str, str]]:
+    """Each key with a path that it names."""
     front = packet.front
     links = {
         "follows": front.follows,
@@ -19,11 +20,11 @@ def links_of(packet: Packet) -> dict[str, str]:
         "amends": front.amends,
         "adr": front.adr,
     }
-    return {key: target for key, target in links.items() if target}
+    return [*((key, name) for key, name in links.items() if name), *(("amended_by", name) for name in front.amended_by)]
 
 
 def broken_links(packet: Packet, catalog: Catalog) -> Iterator[Finding]:
-    for key, target in links_of(packet).items():
+    for key, target in links_of(packet):
         if other := catalog.by_name.get(target):
             problem = _disagreement(packet, key, other)
         elif WorkTree(catalog.tree.root).place(target):
@@ -35,6 +36,16 @@ def broken_links(packet: Packet, catalog: Catalog) -> Iterator[Finding]:
 
 
 def _disagreement(packet: Packet, key: str, other: Packet) -> str:
+    if key == "amends" and packet.status == "accepted":
+        if other.status != "accepted":
+            return f"is {other.status}"
+        return (
+            "" if {packet.name, packet.front.adr} & {*other.front.amended_by} else "does not link back to this packet"
+        )
+    if key == "amended_by" and not other.stands:
+        return f"is {other.status}"
+    if key == "amended_by" and packet.status == other.status == "accepted" and not isinstance(other, Adr):
+        return "" if other.front.amends == packet.name else "does not amend this decision"
     if isinstance(other, Adr):
         withdrawn = other.status in ("superseded", "deprecated", "rejected")
         return f"is {other.status}" if key == "adr" and packet.status == "accepted" and withdrawn else ""
@@ -45,6 +56,17 @@ def _disagreement(packet: Packet, key: str, other: Packet) -> str:
     if key == "superseded_by" and not other.stands:
         return f"is {other.status}"
     return ""
+
+
+def lost_amendments(catalog: Catalog) -> Iterator[Finding]:
+    """A warning for each `Amends` or `Amended by` line of a team's own ADR that leads nowhere."""
+    filed = {packet.front.adr for packet in catalog.packets}
+    for adr in catalog.adrs:
+        if adr.status == "accepted" and adr.name not in filed and "Amend" in adr.text:
+            for target in (adr.front.amends, *adr.front.amended_by):
+                if target and not catalog.tree.exists(target):
+                    message = f"broken link: an amendment's line names {target}, which is gone"
+                    yield Finding(adr.name, "link", message, target, level="warning")
 
 
 def twin_adrs(catalog: Catalog) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from councilkit.decisions import lifecycle, signoffs
 from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.evidence_diff import keep_uncommitted
 from councilkit.decisions.scope import covered, typed_scope
 from councilkit.decisions.succession import linked
 from councilkit.decisions.transaction import changing
@@ -74,6 +75,8 @@ def sign(
                 _require_version(version, packet, decisions, accepting=status == "accepted")
             signed = lifecycle.record(packet, decisions, signing)
             after = decisions.library.read(path)
+            if status == "accepted":
+                keep_uncommitted(after, decisions.library.root)
     except OSError as error:
         raise BadInput(f"{decisions.library.name_of(path)} cannot be changed: {error.strerror}.") from None
     notices = [f"Warning: what you typed held a secret. The packet has {MASK} in its place."] if masked else []

@@ -20,7 +20,7 @@ def inherited_scope(earlier: Decision, own: Sequence[str]) -> list[str]:
 
     A scope that was only worked out, from evidence or from an ADR's prose, is added to `own`.
     """
-    return earlier.scope if earlier.source.front.scope else list(dict.fromkeys([*earlier.scope, *own]))
+    return earlier.scope if earlier.declared_scope else list(dict.fromkeys([*earlier.scope, *own]))
 
 
 def linked(packet: Packet, target: str | None, library: Library) -> Packet | None:

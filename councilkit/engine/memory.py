@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from councilkit.briefing.diff import take_diff
 from councilkit.debate.prompts import render
 from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.decision import without_copies
 from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.evidence_diff import evidence_diff
 from councilkit.decisions.relevance import nearest_decisions
 from councilkit.decisions.succession import standing_successor
 from councilkit.engine.history import open_packet
@@ -16,7 +16,6 @@ from councilkit.model.brief import Brief
 from councilkit.model.request import Request
 from councilkit.model.source import Source
 from councilkit.packets.packet import Packet
-from councilkit.repository.sending import SendRules
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import typed_path
@@ -124,25 +123,10 @@ def _briefing(decisions: Decisions, packet: Packet, superseding: bool, guard: Gu
 
 
 def diff_since(decisions: Decisions, packet: Packet, guard: Guard) -> tuple[str, list[str]]:
-    """How its evidence has changed since its commit, and in which files.
-
-    A packet may name any file, so only those are shown that exploring would serve too.
-    """
-    root, commit = decisions.library.root, packet.front.commit
-    rules = SendRules(root)
-    paths = [path for path in decisions.changed_evidence(packet) if not rules.why_not_on_disk(path, records=True)]
-    if not (paths and re.fullmatch("[0-9a-f]{40,64}", commit)):
-        return "", []
-    try:
-        diff = take_diff(commit, root, only=paths)
-    except BadInput:  # this clone lacks the commit, or git does not track the files
-        return "", []
-    if any(
-        rules.why_not_on_disk(name, records=True) for name in diff.files if name not in paths
-    ):  # an entry was a folder
-        return "", []
-    text = guard.mask(diff.text)
-    return text if len(text) <= MAX_DIFF else text[:MAX_DIFF].rpartition("\n")[0] + "\n[The rest is cut.]", diff.files
+    """How its evidence has changed since it was recorded, cut to fit a brief, and in which files."""
+    diffs = evidence_diff(packet, decisions.library.root)
+    text = guard.mask(plain("".join(diffs.values())))
+    return text if len(text) <= MAX_DIFF else text[:MAX_DIFF].rpartition("\n")[0] + "\n[The rest is cut.]", list(diffs)
 
 
 def prior_sources(prior: Sequence[str]) -> list[Source]:

@@ -11,6 +11,7 @@ from typing import Any
 from councilkit.briefing.gather import Material, gather
 from councilkit.briefing.reviewed_diff import LeftOut, ReviewedDiff, reviewed_diff
 from councilkit.debate.prompts import render
+from councilkit.decisions.amendments import Amendments
 from councilkit.decisions.change import Change
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
@@ -57,7 +58,7 @@ def under_review(cwd: Path, ref: str) -> UnderReview:
         diff.left_out.append(LeftOut(file.path, why))
     shown = set(diff.shown)
     sources = [
-        _source(one.decision, paths)
+        _source(one.decision, paths, change.records_on_base.amendments)
         for one in held
         if (paths := [file.path for file in one.files if file.path in shown])
     ]
@@ -77,9 +78,10 @@ def _diff(change: Change, files: list[ChangedFile]) -> ReviewedDiff:
     return reviewed_diff(change.edits(files), *rules, lambda name: bool(covered(globs, [name])), own_guard())
 
 
-def _source(decision: Decision, files: list[str]) -> Source:
+def _source(decision: Decision, files: list[str], amendments: Amendments) -> Source:
     text = decision.source.without_models(decision.text)
-    text = plain(render("governing", option=decision.source.front.accepted_option, text=text))
+    links = {"amends": amendments.amends(decision.path), "amended_by": amendments.amended_by(decision.path)}
+    text = plain(render("governing", option=decision.source.front.accepted_option, text=text, **links))
     shown = ", ".join(files) if len(files) <= 5 else f"{count(len(files), 'file')} of the change"
     return Source(name=decision.path, kind="governing", text=text, sha256=text_hash(text), remark=one_line(shown, 400))
 

@@ -251,5 +251,5 @@ def test_recording_added_evidence_never_costs_a_comment(council, packet):
 
     said = council("accept", "queue").err
 
-    assert "sha256: null" in said and "Recorded" not in said
-    assert "# from Finance" in packet.read_text() and findings(council) == [("unrecorded", "x.md")]
+    assert "Recorded" in said
+    assert "# from Finance" in packet.read_text() and findings(council) == []

@@ -1,0 +1,112 @@
+"""How a packet's evidence has changed since it was debated, or last accepted again.
+
+The earlier text is known by its hash. It is in a commit; or, if it was not committed, in a copy that this clone keeps.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import unified_diff
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+from councilkit.decisions.evidence import Evidence, as_recorded, watched_files
+from councilkit.packets.front import ContextRow
+from councilkit.packets.packet import Packet
+from councilkit.repository.commits import commit_of, git_folder
+from councilkit.repository.disk import read_start
+from councilkit.repository.sending import SendRules
+from councilkit.repository.snapshot import Snapshot
+from councilkit.repository.worktree import WorkTree
+from councilkit.support.errors import BadInput
+from councilkit.support.programs import git, git_line
+from councilkit.support.text import split_lines
+
+MAX_COMPARED_BYTES = 2**20
+MAX_VERSIONS = 30  # of one file, searched where the recorded commit does not have it
+_HASH = re.compile("[0-9a-f]{40,64}")
+_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? ")
+
+
+def keep_uncommitted(packet: Packet, root: Path) -> None:
+    """Copy the evidence that no commit has into git's own folder, where it is never committed or pushed."""
+    if not (root / ".git").exists() or not (
+        rows := [row for row in watched_files(packet) if _HASH.fullmatch(row.sha256)]
+    ):
+        return
+    with suppress(OSError, BadInput):  # without a copy there is only no diff
+        tree, rules, head = WorkTree(root), SendRules(root), _snapshot(root, "HEAD")
+        head.fetch(row.path for row in rows)
+        for row in rows:
+            place = tree.place(row.path)
+            data = read_start(place, MAX_COMPARED_BYTES + 1) if place and Path(place).is_file() else None
+            if data is None or len(data) > MAX_COMPARED_BYTES or data == head.read(row.path):
+                continue
+            if as_recorded(data, row) and not rules.why_not_on_disk(row.path, records=True):
+                (copy := _copy_of(row, root)).parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(data)
+
+
+def evidence_diff(packet: Packet, root: Path) -> dict[str, str]:
+    """By today's name, the diff of each file that has changed and whose earlier text can be found.
+
+    A packet may name any file, so only those are compared that exploring would serve too.
+    """
+    if not (root / ".git").exists():
+        return {}
+    evidence, rules, diffs = Evidence(WorkTree(root)), SendRules(root), dict[str, list[str]]()
+    changed = {one.path for one in evidence.changes(packet) if one.kind == "changed"}
+    commit = packet.front.renewed_commit or packet.front.commit
+    then = cache(lambda: _snapshot(root, commit if _HASH.fullmatch(commit) else ""))
+    for row in watched_files(packet):
+        name = evidence.name_of(row.path)
+        if name not in changed or not _HASH.fullmatch(row.sha256) or rules.why_not_on_disk(name, records=True):
+            continue
+        with suppress(BadInput):  # a partial clone, or a range that cannot be read
+            for data in chain(_kept(row, root), _at(then(), row.path), _in_history(row.path, name, root)):
+                if len(data) <= MAX_COMPARED_BYTES and (recorded := as_recorded(data, row)):
+                    if not rules.why_not(row.path, data, records=True):
+                        diffs[name] = [*diffs.get(name, ()), *_hunks(*recorded, evidence.text_of(name))]
+                    break
+    return {
+        name: f"--- a/{name}\n+++ b/{name}\n{''.join(dict.fromkeys(hunks))}" for name, hunks in diffs.items() if hunks
+    }
+
+
+def _snapshot(root: Path, ref: str) -> Snapshot:
+    return Snapshot.of_commit(root, commit) if (commit := commit_of(root, ref)) else Snapshot(root, {})
+
+
+def _copy_of(row: ContextRow, root: Path) -> Path:
+    return git_folder(root) / "council-evidence" / row.sha256
+
+
+def _kept(row: ContextRow, root: Path) -> Iterator[bytes]:
+    with suppress(OSError):
+        yield _copy_of(row, root).read_bytes()
+
+
+def _at(snapshot: Snapshot, name: str) -> Iterator[bytes]:
+    if (data := snapshot.read(name)) is not None:
+        yield data
+
+
+def _in_history(recorded: str, today: str, root: Path) -> Iterator[bytes]:
+    """It may have been committed afterwards, or its commit may have been rebased away."""
+    for name in dict.fromkeys([recorded, today]):
+        for commit in (git_line(root, "rev-list", f"-{MAX_VERSIONS}", "HEAD", "--", f":(literal){name}") or "").split():
+            with suppress(BadInput):  # the commit that removed it
+                yield git(root, "cat-file", "blob", f"{commit}:{name}")
+
+
+def _hunks(old: str, lines: tuple[int, int] | None, new: str) -> Iterator[str]:
+    """Where only some `lines` were evidence, the hunks that touch those."""
+    if len(new) > MAX_COMPARED_BYTES:
+        return
+    rows = list(unified_diff(*(split_lines(text.removesuffix("\n") + "\n") for text in (old, new))))[2:]
+    for hunk in re.split("(?m)^(?=@@ )", "".join(rows)):
+        if found := _HUNK.match(hunk):
+            first, length = int(found[1]), int(found[2] or 1)
+            if not lines or (first <= lines[1] and lines[0] < first + length):
+                yield hunk

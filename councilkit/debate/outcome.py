@@ -84,7 +84,7 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
 
 
 def _groups(floor: Floor) -> tuple[Option, ...]:
-    """Options that the seats have already ranked keep their names, so that the count is the one the chair saw."""
+    """The chair's groups of wordings. Options already ranked keep their names, so the count is what the chair saw."""
     groups = list(floor.options)
     for option in floor.verdict.options if floor.verdict else ():
         wordings = (option.name, *option.also_called)
@@ -103,13 +103,13 @@ def _counted(heard: Round, names: tally.Names) -> Round:
 
 
 def _leader(counts: Counter[str]) -> str | None:
-    """Where there is no decision, dissent is measured from the leading option. In a tie, every view is listed."""
+    """The option with the most votes, or None in a tie. With no decision, dissent is measured from it."""
     leaders = [option for option, number in counts.items() if number == max(counts.values())]
     return leaders[0] if len(leaders) == 1 else None
 
 
 def _dissents(floor: Floor, voted: Sequence[Round], decision: str | None) -> tuple[Dissent, ...]:
-    """A seat that was lost, or abstained at the end, keeps the objection that it last made."""
+    """Each seat whose last readable vote is not the decision, also one that was then lost or abstained."""
     last = {speech.role: (speech, heard) for heard in voted for speech in heard.speeches if speech.ballot}
     dissents = []
     for seat in floor.members:

@@ -102,7 +102,7 @@ def _accounted(journal: Journal, allowance: Allowance, on_event: OnEvent) -> Ite
 
 
 async def _outlast_interrupt() -> None:
-    """A Ctrl-C that came while the packet was being written must not report a finished run as one to resume."""
+    """Swallow a Ctrl-C that came while the packet was written, so that a finished run is reported as finished."""
     try:
         await asyncio.sleep(0)
     except asyncio.CancelledError:

@@ -11,8 +11,6 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import TypeAdapter, ValidationError
-
 from councilkit.calls import journal
 from councilkit.model.asked import Asked
 from councilkit.model.plan import Plan
@@ -22,6 +20,7 @@ from councilkit.packets.packet import Packet
 from councilkit.packets.sections import sections, text_under
 from councilkit.planning.endpoints import GatewayChoice, find_gateway
 from councilkit.support.errors import BadInput
+from councilkit.support.jsonable import read_as
 from councilkit.support.messages import say
 from councilkit.support.text import one_line, role_name
 
@@ -30,10 +29,9 @@ def asked_in(packet: Packet) -> Asked:
     if not packet.front.asked:
         return _before_it_was_recorded(packet)
     try:
-        return TypeAdapter(Asked).validate_python(packet.front.asked)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(f"{packet.name}: `asked.{first['loc'][0]}` in its front matter: {first['msg']}.") from None
+        return read_as(Asked, packet.front.asked)
+    except ValueError as error:
+        raise BadInput(f"{packet.name}: `asked` in its front matter cannot be read ({error}).") from None
 
 
 def _before_it_was_recorded(packet: Packet) -> Asked:
@@ -57,6 +55,7 @@ def _run_in_history(packet: Packet) -> dict[str, Any]:
 
 
 def to_record(request: Request, plan: Plan, explored: str | None) -> Asked:
+    """What this run's packet records. `explored` is the folder that exploring was kept to."""
     gateway = find_gateway(request.part(GatewayChoice))
     return Asked(
         backend="gateway" if gateway else "api",

@@ -1,11 +1,9 @@
 """The last section of a packet: what `continue` and `eval` need of its debate, as data."""
 
 import html
+import json
 import re
 from dataclasses import dataclass, replace
-from functools import cache
-
-from pydantic import TypeAdapter, ValidationError
 
 from councilkit.model.debate import Ballot, Speech
 from councilkit.packets.markdown import inline, literal
@@ -13,6 +11,7 @@ from councilkit.packets.packet import Packet
 from councilkit.packets.render import role_title
 from councilkit.packets.sections import Section, sections, text_under
 from councilkit.support.errors import BadInput
+from councilkit.support.jsonable import read_as, without_defaults
 from councilkit.support.text import one_line
 
 TITLE = "Data for continuing"
@@ -47,14 +46,9 @@ class Handover:
     from_text: bool = False  # the packet has no such section, so this is what its Markdown still shows
 
 
-@cache
-def _adapter() -> TypeAdapter[Handover]:
-    return TypeAdapter(Handover)
-
-
 def as_section(handover: Handover) -> str:
     """No line of JSON can close the fence. HTML and links are escaped too, for renderers that ignore fences."""
-    data = _adapter().dump_json(handover, indent=1, exclude_defaults=True).decode()
+    data = json.dumps(without_defaults(handover), indent=1, ensure_ascii=False)
     data = data.replace("<", "\\u003c").replace("](", "]\\u0028")
     return f"\n### {TITLE}\n\n```json\n{data}\n```\n"
 
@@ -64,9 +58,9 @@ def read_handover(packet: Packet) -> Handover:
     if not (found := re.search(r"(?ms)^(?:```|~~~)json\n(.*)^(?:```|~~~)", text_under(parts, TITLE))):
         return _from_text(packet, parts)
     try:
-        return _adapter().validate_json(found[1])
-    except ValidationError as error:
-        cause = f"{packet.name}: the JSON under '{TITLE}' is damaged ({one_line(error.errors()[0]['msg'], 100)})."
+        return read_as(Handover, json.loads(found[1]))
+    except (ValueError, RecursionError) as error:
+        cause = f"{packet.name}: the JSON under '{TITLE}' is damaged ({one_line(str(error), 100)})."
         raise BadInput(cause, "restore it", "delete that section") from None
 
 

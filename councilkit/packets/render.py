@@ -16,7 +16,7 @@ from councilkit.model.record import Record
 from councilkit.packets import frontmatter
 from councilkit.packets.markdown import Safe, block, cell, code, inline, literal
 from councilkit.packets.sections import joined, sections
-from councilkit.support.jsonable import jsonable
+from councilkit.support.jsonable import jsonable, without_defaults
 from councilkit.support.templates import environment
 from councilkit.support.text import count, one_line, plain, tallied, usd
 
@@ -132,7 +132,7 @@ def front_matter(record: Record) -> dict[str, Any]:
         "quotes": [{"path": quote.path, "text": quote.text} for quote in record.quotes if quote.path],
         "commit": record.commit,
         "run": record.run,
-        "asked": {key: value for key, value in jsonable(record.asked).items() if value or isinstance(value, float)},
+        "asked": without_defaults(record.asked),
         "follows": record.follows,
         "supersedes": record.supersedes,
     }

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+Data = TypeVar("Data")
 
 
 def jsonable(value: Any) -> Any:
@@ -19,3 +21,25 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, Decimal):
         return float(round(value, 6))
     return str(value) if isinstance(value, datetime.date | Path) else value
+
+
+def without_defaults(value: Any) -> Any:
+    """`jsonable`, less the fields of dataclasses that are as their class would make them."""
+    if is_dataclass(value):
+        usual = {
+            item.name: item.default_factory() if callable(item.default_factory) else item.default
+            for item in fields(value)
+        }
+        return {name: without_defaults(item) for name, item in vars(value).items() if item != usual[name]}
+    return list(map(without_defaults, value)) if isinstance(value, tuple) else jsonable(value)
+
+
+def read_as(kind: type[Data], plain: Any) -> Data:
+    """Plain values as a dataclass, or ValueError with the first field that is wrong. Other keys are ignored."""
+    from pydantic import TypeAdapter, ValidationError  # a run that reads nothing back does not wait for it
+
+    try:
+        return TypeAdapter(kind).validate_python(plain)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, first['loc'])) or 'all of it'}: {first['msg'].lower()}") from None

@@ -12,27 +12,33 @@ _ADDED = r"(?:status: |Status: |:Status: )superseded by [^\r\n]*"
 
 def status_words(read: AdrText) -> str:
     """What `put_back` needs. It is empty where superseding adds a status and replaces none."""
-    return next((_inner(slot).text for slot in _certain(read)), "")
+    can_replace = _replaced(read, "superseded by 0", "superseded by 0", keeping=True)
+    return _inner(_certain(read)[0]).text if can_replace else ""
 
 
 def with_status(read: AdrText, words: str, *, linked: str | None = None, keeping: bool = False) -> str:
     """`linked` is the same as Markdown. With `keeping`, whatever stood beside the old status stays."""
     marked = linked if linked and read.outline.markup == "markdown" else words
-    text = read.text
-    for slot in reversed(_certain(read)):
+    if text := _replaced(read, words, marked, keeping=keeping):
+        return text
+    if AdrText(text := _added(read, words, marked), read.name).status == status_in(words):
+        return text
+    remedy = f"Write `Status: {words}` there by hand, and run this again."
+    raise BadInput(f"Where {read.name or 'the ADR'} gives its status is not clear, so it was not changed. {remedy}")
+
+
+def _replaced(read: AdrText, words: str, marked: str, *, keeping: bool) -> str | None:
+    """With the status in each place that is certain, if the record then says it and is otherwise as it was."""
+    text, slots = read.text, _certain(read)
+    for slot in reversed(slots):
         old = _inner(slot)
         new = words if slot.form == "front matter" else marked.replace("|", "\\|") if slot.form == "cell" else marked
-        if keeping and (slot.status == UNKNOWN or not old.text.isalpha() or _goes_on(read, slot)):
+        is_plain = old.text.isalpha() and old.text[1:] == _inner(slots[0]).text[1:] and not _goes_on(read, slot)
+        if keeping and (slot.status == UNKNOWN or not is_plain):
             new += f" (was {old.text})"
         text = text[: old.start] + _in_case_of(old.text, new) + text[old.end :]
-    if text != read.text and not _same_blocks(read, text):
-        text = read.text
-    if AdrText(text, read.name).status != status_in(words):
-        text = _added(read, words, marked)
-    if AdrText(text, read.name).status != status_in(words):
-        remedy = f"Write `Status: {words}` there by hand, and run this again."
-        raise BadInput(f"Where {read.name or 'the ADR'} gives its status is not clear, so it was not changed. {remedy}")
-    return text
+    says_it = slots and AdrText(text, read.name).status == status_in(words)
+    return text if says_it and _same_blocks(read, text) else None
 
 
 def put_back(read: AdrText, was: str) -> str:

@@ -12,18 +12,21 @@ USUAL = (
 READ = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc")
 ENDINGS = (*READ, ".txt", ".org", ".docx", ".odt", ".pdf")  # a numbered file of the other kinds is counted as left out
 _FOLDER = re.compile(
-    r"(?i)\.?adrs?|(?:(?:arch|architecture|architectural|design|technical)[-_ ])?decision(?:s|[-_ ]?(?:records?|log))"
+    r"(?i)(?:\d+[-_ .]+)?(?:\.?adrs?"
+    r"|(?:(?:arch|architecture|architectural|design|technical)[-_ ])?decision(?:s|[-_ ]?(?:records?|log)))"
 )
 _NOT_THEIRS = re.compile(
     r"(?i)node_modules|vendor|third[-_]party|_*fixtures_*|testdata|templates?|(?:\w+[-_]|_*)tests?_*"
 )
 _NO_RECORD = re.compile(
-    r"(?i)\..*|(?:_?index|readme|toc|summary|contributing|(?:adr|madr|[0x]+|n+|\W|_)*template.*|[0x]{3,}[-_].*template)\.\w+"
+    r"(?i)\..*|(?:_?index|readme|toc|summary|contributing|(?:adr|madr|[0x]+|n+|\W|_)*template.*|(?:[a-z]+-)*[0x]{3,}[-_].*template)\.\w+"
 )
 _FRONT_PAGE = re.compile(r"(?i)(?:readme|_?index)\.\w+")
 _ABOVE = re.compile(r"(?i)(?:^|/)(?:(?:docs?|documentation|src|architecture|\.[^/]+)/)*[^/]+$")
 # `0007-title.md`, `ADR-7-title.md` or `ARCH-007-title.md`, but not `http-2-only.md`
-NUMBERED = re.compile(r"((?i:adr[-_ ]?)|[A-Z]{2,10}[-_]|[A-Za-z]{2,10}[-_]?(?=0\d\d))?(\d{1,6})(?!\d|-\d\d-\d\d)")
+NUMBERED = re.compile(
+    r"((?i:adr[-_ ]?)|[A-Z]{2,10}[-_]|(?:[A-Z]{2,10}-){0,2}[A-Za-z]{2,10}[-_]?(?=0\d\d))?(\d{1,6})(?!\d|-\d\d-\d\d)"
+)
 DATED = re.compile(r"(?:19|20)\d\d([-_]?)[01]\d\1[0-3]\d(?=[-_])")
 
 

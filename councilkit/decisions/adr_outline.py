@@ -127,7 +127,7 @@ class Outline:
         last = -1
         for found in _LINE.finditer(self.seen, start, end):
             marker, words = found.groups()
-            if not words.strip("-=~^#*+_> "):
+            if not words.strip("-=~^#*+_> ") or (words.startswith("[!") and words[2:-1].isalpha()):  # a rule, an alert
                 continue
             apart = last < 0 or self.seen.find("\n", last) + 1 < found.start()
             is_code = apart and marker.isspace() and len(marker.expandtabs(4)) > 3 and self.markup == "markdown"
@@ -159,12 +159,14 @@ def is_field(text: str) -> bool:
 
 def tables(lines: list[Line]) -> Iterator[list[list[Span]]]:
     """Each table's rows of cells, without the rule under its header."""
-    rows: list[list[Span]] = []
+    blocks: list[list[Span]] = [[]]
     for words, _, opens in lines:
-        if rows and (opens or "|" not in words.text) and not _RULE.fullmatch(words.text):
-            yield rows
-            rows = []
-        if "|" in words.text and not _RULE.fullmatch(words.text):
-            rows.append([words.part(*cell.span()) for cell in _CELL.finditer(words.text)])
-    if rows:
-        yield rows
+        is_row = "|" in words.text or _RULE.fullmatch(words.text)
+        if opens or not is_row:
+            blocks.append([])
+        if is_row:
+            blocks[-1].append(words)
+    for block in filter(None, blocks):
+        rows = [row for row in block if not _RULE.fullmatch(row.text)]
+        if rows and (len(rows) < len(block) or rows[0].text[0] == "|"):
+            yield [[row.part(*cell.span()) for cell in _CELL.finditer(row.text)] for row in rows]

@@ -51,7 +51,7 @@ class Adr(Packet):
         read = self.read
         # A folder such as `adr/rejected/` gives its records' status.
         folders = [status_in(one) for one in self.name.removeprefix(self.home).split("/")[1:-1] if is_bare(one)]
-        if "<<<<<<<" in self.text and CONFLICT.search(self.text):
+        if "<<<<<<<" in self.text and CONFLICT.search(self.text.replace("\r", "\n")):
             self.left_out = "a merge conflict is not resolved"
         elif folders and (folders[0] in ENDED or not read.slots):
             return folders[0]
@@ -87,7 +87,9 @@ class Adr(Packet):
 
     @property
     def title(self) -> str:
-        return self.read.title or stem_of(self.name)
+        title = self.read.title
+        is_a_templates = re.search(r"(?i)(?:^|- )architectur\w+ decision record\W*$", title)
+        return stem_of(self.name) if is_a_templates or not title else title
 
     @cached_property
     def date(self) -> str:
@@ -113,7 +115,7 @@ class Adr(Packet):
     def declared_scope(self) -> list[str]:
         """Its globs. Words such as `scope: the whole company` are none."""
         entries = [glob.replace("\\", "/") for value in self.read.scope for glob in split_globs(value)]
-        globs = [entry for entry in entries if " " not in entry or re.search(r"\S/|\*|\.\w+$", entry)]
+        globs = [entry for entry in entries if " " not in entry or re.search(r"\*|/$|\.\w+$|^\S+/", entry)]
         return list(dict.fromkeys(re.sub(r"^(!?)(?:\./)+(?=.)", r"\1", glob) for glob in globs))
 
     def named_scope(self, exists: Callable[[str], bool]) -> list[str]:
@@ -189,9 +191,9 @@ class _Index:
             series = (found["series"] or "").rstrip("-_ ").lower()
             if not series and re.match(r" *[a-z]|[-.]\d", rest):  # "3 cron jobs", or a date
                 continue
-            same = self._by_number.get((source.home, int(found["number"])), [])
-            same = [adr for own, adr in same if own == series] or (
-                [adr for _, adr in same] if series in ("", "adr", "adrs", "decision") else []
+            numbered = self._by_number.get((source.home, int(found["number"])), [])
+            same = [adr for own, adr in numbered if own == series] or (
+                [adr for _, adr in numbered] if series in ("", "adr", "adrs", "decision") else []
             )
             same = [adr for adr in same if dirname(adr.name) == dirname(source.name)] or same
             if len(same) == 1:

@@ -29,6 +29,7 @@ _FRONT = re.compile(r"\s*+(?:<!--[^>]*+>\s*+)?(---|\+\+\+) *\n((?:.*+\n)*?)(?:\1
 _KEY = re.compile(r"""(?m)^["']?([\w-]+)["']? *[:=][ \t]*(.*+(?:\n(?:[ \t\]-].*+)?(?=\n))*+)""")
 _SCALAR = re.compile(r"""(?m)^[ \t-]*+(?:\[(?!.*\]\())? *(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#>|](?:(?! +#|\] *$).)*))""")
 _DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EMPTY = re.compile(r"(?i)[\W_]*(?:n/?a|none|nothing|null|no|false|tbd)?[\W_]*|.*(?:xxx|nnn|\{).*")
 _TAG = re.compile(r"^[\[(](\w+)[\])]|[\[(](\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+):")
 _BADGE = re.compile(r"(?i)/badge/(?:status|adr)-([a-z_]+)-|>\s*status:?\s*(?:</?\w+>\s*)+([^<>]+)<")
@@ -40,7 +41,9 @@ _CHOSEN = re.compile(r"""(?im)chosen option[:*_ ]{0,6}(?:["“](.+?)["”]|'(.+?
 _NO_SENTENCE = re.compile(
     r"(\*\*|__)[^*_]*[^*_.!]\1:?|(?:\S+ )?\S+:|\[?!\[.*\)|<[^>]*>|image::.*"
 )  # a label or picture
-_SUPERSEDES = re.compile(r"(?i)(?:^[\W_]*|[.,;(] *|\b(?:this|it|this \w+) )super[sc]edes\b[*_: ]*(.*)")
+_SUPERSEDES = re.compile(
+    r"(?i)(?:^[\W_]*+(?:(?:accepted|approved)[\W\d_]*+)?|[.,;(] *|\b(?:this|it|this \w+) )super[sc]edes\b[*_: ]*(.*)"
+)
 _MOST_LINES = 200  # of the head or of a section
 
 
@@ -112,14 +115,15 @@ class AdrText:
     @property
     def date(self) -> str | None:
         for value in self._said("date"):
-            if (found := _DAY.search(value)) and (day := frontmatter.as_date(found[0])):
-                return day.isoformat()
+            if day := _day(value):
+                return day
         return None
 
     @property
     def decision(self) -> str:
         """The chosen option, or else the first sentences of the section on the decision."""
-        named = (at for at, one in enumerate(self.outline.headings) if label_of(one.name) == "decision")
+        labels = [label_of(one.name) for one in self.outline.headings]
+        named = (labels.index(label) for label in ("decision", "proposal") if label in labels)
         span = next((self.outline.below(at, deep=True) for at in named), None)
         if chosen := _CHOSEN.search(self.outline.seen, *(span or (0,))):
             return one_line(chosen[1] or chosen[2], 300)
@@ -305,6 +309,20 @@ class AdrText:
                     yield Slot("aside", words, status)
 
 
+def _day(text: str) -> str | None:
+    """A date that can be read in only one way: the year first, or the month in English."""
+    if found := _DAY.search(text):
+        day = frontmatter.as_date(found[0])
+    elif found := re.search(
+        r"(?i)(?:(\d\d?)\w{0,2}[ -])?\b([a-z]{3})[a-z]{0,6}\.?[ -](?:(\d\d?)\w{0,2},? )?(\d{4})", text
+    ):
+        month = _MONTHS.index(found[2].lower()) + 1 if found[2].lower() in _MONTHS else 0
+        day = frontmatter.as_date(f"{found[4]}-{month}-{found[1] or found[3]}")
+    else:
+        return None
+    return day.isoformat() if day else None
+
+
 def _scalars(value: Span) -> Iterator[Span]:
     """A value of the front matter without its quotes and comment; of a list, each line's."""
     for found in _SCALAR.finditer(value.text):
@@ -332,8 +350,8 @@ def _in_force(slots: list[tuple[Slot, str]]) -> Slot | None:
     known = [(slot, text) for slot, text in slots if slot.status != UNKNOWN]
     if len(known) < 2:
         return next((slot for slot, _ in known or slots), None)
-    days = [_DAY.search(re.sub(r"(?i)\bby\b.*", "", text)) for _, text in known]
+    days = [_day(re.sub(r"(?i)\bby\b.*", "", text)) for _, text in known]
     if all(days):
-        return known[max((str(frontmatter.as_date(day[0])), at) for at, day in enumerate(days) if day)[1]][0]
+        return known[max((day or "", at) for at, day in enumerate(days))[1]][0]
     status = outcome(slot.status for slot, _ in known)
     return next((slot for slot, _ in known if slot.status == status), known[0][0]._replace(status=UNKNOWN))

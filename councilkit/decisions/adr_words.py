@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import dropwhile
 
 UNKNOWN = "unknown"
 ENDED = ("superseded", "deprecated")
@@ -16,6 +17,7 @@ _LABELS = {
     "date": "date, decision date, revdate, datum, fecha, data, dato, дата, 日付, 日期, 날짜",
     "decision": "decision, decisions, the decision, decision outcome, outcome, final decision, entscheidung, decisão,"
     " decisione, besluit, beslissing, beslut, beslutning, decyzja, решение, 決定, 決定事項, 决策, 决定, 결정",
+    "proposal": "proposal, proposed solution, solution, what",  # where there is no section on the decision
     "context": "context, context and problem statement, background, summary, problem, contexte, kontext, contexto",
     "about": "meta, metadata, meta data, author, authors, deciders, decision makers, table of contents, contents",
     "title": "title, titre, titel, título",
@@ -30,7 +32,7 @@ _STATUSES = {
     " accettato, accettata, approvato, approvata, geaccepteerd, aanvaard, accepterad, godkänd, akseptert, godkjent,"
     " godkendt, zaakceptowany, zaakceptowana, принято, принят,"
     " 承認, 承認済み, 採用, 已接受, 已采纳, 已通过, 승인, 승인됨, 채택",
-    "proposed": "proposed, proposal, draft, pending, open, wip, in review, under review, in progress, in discussion,"
+    "proposed": "proposed, proposal, draft, pending, open, wip, review, in review, under review, in progress, in discussion,"
     " under discussion, on hold, deferred, postponed, proposé, proposée, brouillon, vorgeschlagen, entwurf, propuesto,"
     " propuesta, borrador, proposto, proposta, voorgesteld, föreslagen, foreslått, proponowany, предложено, черновик,"
     " 提案, 提案中, 提议, 草案, 제안, 제안됨",
@@ -47,6 +49,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _UNSAID = re.compile(r"~~[^~]*~~|<(s|del|strike)>[^<]*</\1>|</?[a-z][^<>]*>|(?<!\w):[a-z_]+:|[*`]")
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
 _FILE = re.compile(r"\w\.(?:md|rst|adoc)\b")
+_SUBJECT = re.compile(r"(?i)^\W*this (?:adr|decision|record|document) (?:is|was|has been) (?:now |currently )?")
 _CLAUSE = re.compile(r"[,;(]|\. | [-–—] |→|->")
 _JOINING = frozenset(["but", "and", "then", "later", "now", "since"])
 _STATING = frozenset(["by", "on", "in", "as", "par", "le", "durch", "am", "por", "da", "door", "av", "af"])
@@ -98,11 +101,11 @@ def status_in(text: str, *, labelled: bool = True) -> str:
         return "superseded"
     text = _LINK.sub(lambda link: link[1] if is_bare(link[1]) else "0", _UNSAID.sub(" ", text))
     words = ["0" if _FILE.search(word) else word for word in text.split()]  # a file's name may hold any word
-    text, said = " ".join(words).replace("_", " "), list[str]()
+    text, said = _SUBJECT.sub("", " ".join(words).replace("_", " ")), list[str]()
     clauses = [clause for clause in _CLAUSE.split(text) if _LETTERS.search(clause)]
     for at, clause in enumerate(clauses):
         words = _words(_IN_PART.sub("", clause))
-        status, rest = _opening(words[1:] if at and words[:1] and words[0] in _JOINING else words)
+        status, rest = _opening(list(dropwhile(_JOINING.__contains__, words)) if at else words)
         if words[:2] in (["amended", "by"], ["implemented", "by"], ["implemented", "in"]) and (at or not labelled):
             continue  # a link that stands with the status
         if status and ((labelled and not at) or not rest or rest[0] in _STATING):

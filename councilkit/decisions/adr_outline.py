@@ -6,15 +6,12 @@ to read. Tests hold this outline to markdown-it's, and markdown-it checks each e
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
 from typing import Literal, NamedTuple
 
 Markup = Literal["markdown", "rst", "asciidoc"]
 
 
-@dataclass(frozen=True)
-class _Syntax:
+class _Syntax(NamedTuple):
     """Patterns that begin at a line's `\\n`, which is far quicker to search for than `^`."""
 
     hidden: str  # code and comments
@@ -37,6 +34,8 @@ _SYNTAX: dict[Markup, _Syntax] = {
         r"\n(={1,6}|#{1,6})[ \t]+(\S.*+)()",
     ),
 }
+_UNDERLINE = re.compile(r"\n {0,3}+(?:==|--)")
+_HASHES = re.compile(r"\n {0,3}+(#{1,6}+)(?:[ \t]++|(?=[^\W\d]))(\S.*+)")  # all that there are without it, and quicker
 _INLINE_COMMENT = re.compile(r"(?<!`)<!--(?:[^\n<]|\n(?! *\n))*?-->")
 _LINE = re.compile(r"(?m)^([ \t>]*+(?:(?:[-*+•]|\d{1,3}[.)])[ \t]++(?:\[[ xX]\][ \t]++)?|#{1,6}[ \t]++)?)(.*\S)")
 _FIELD = re.compile(r"[^\w|\[(<]*+_*+([^\W_][\w -]{0,29}+)[*_ ]*+(?:::?|：)(?!//)(?:[*_]++(?=\s|$))?[ \t]*+")
@@ -87,11 +86,6 @@ def plain_spaces(text: str) -> str:
     return text
 
 
-@cache
-def _patterns(markup: Markup) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    return re.compile(_SYNTAX[markup].hidden), re.compile(_SYNTAX[markup].heading)
-
-
 def _blank(found: re.Match[str]) -> str:
     return (found[0][0] if found[0][0] == "\n" else " ") + " " * (len(found[0]) - 1)
 
@@ -99,8 +93,12 @@ def _blank(found: re.Match[str]) -> str:
 class Outline:
     def __init__(self, text: str, start: int, markup: Markup) -> None:
         """Of `plain_spaces` text, from `start` on."""
-        hidden, heading = _patterns(markup)
-        seen = hidden.sub(_blank, f"\n{text[start:]}\n")
+        seen = f"\n{text[start:]}\n"
+        if markup != "markdown" or "```" in seen or "~~~" in seen or "<!--" in seen:
+            seen = re.compile(_SYNTAX[markup].hidden).sub(_blank, seen)
+        heading = (
+            _HASHES if markup == "markdown" and not _UNDERLINE.search(seen) else re.compile(_SYNTAX[markup].heading)
+        )
         if markup == "markdown" and "<!--" in seen:
             seen = _INLINE_COMMENT.sub(_blank, seen)
         self.markup = markup
@@ -113,7 +111,8 @@ class Outline:
             else:
                 level = len(found[1]) if found[1] else 1 if found[3][0] == "=" else 2
             name = found[2].strip()
-            name = name.rstrip("#").rstrip() if name.rstrip("#").endswith(" ") else name
+            if name[-1] == "#" and name.rstrip("#").endswith(" "):
+                name = name.rstrip("#").rstrip()
             self.headings.append(Heading(start + found.start(), start + found.end() - 1, level, name))
 
     def below(self, at: int, *, deep: bool = False) -> tuple[int, int]:

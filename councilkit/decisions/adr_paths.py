@@ -8,6 +8,8 @@ from urllib.parse import unquote
 _CODE = re.compile(r"`([^`\n]{1,200})`")
 # A folder may be called `[id]`, `[[...rest]]` or `(shop)`; other brackets are the prose's own.
 _PATH = re.compile(r"(?:[\w.*@%+$/\\-]|(?<=/)(?:\[\[?[\w.-]+\]\]?|\([\w.-]+\)(?=/))|(?<=[./])\{[\w,.-]+\})++")
+_TAIL = re.compile(r"[./\\]\S+|/")  # of a word that may be a path; far quicker to find than each word
+_URL = re.compile(r"://[^)>`]*")
 _MAY_BE_A_PATH = re.compile(r"[\w\])][/\\]|\.\w")
 _SURELY_A_PATH = re.compile(r"\.?[\w-]+(?:/[\w.@*\[\]()-]+)*/(?:[\w.*-]*\.[A-Za-z]\w*|\*{1,2})?")
 _BAD_GLOB = re.compile(r"[^/]\*\*|\*\*[^/]")
@@ -33,8 +35,10 @@ def named_paths(text: str, bases: Sequence[str], exists: Callable[[str], bool]) 
 
 def _words(text: str) -> Iterator[str]:
     """Those that may be paths, without the emphasis, links and punctuation around them."""
-    for chunk in [word for word in text.split() if "/" in word or "\\" in word or "." in word[:-1]]:
-        for word in _PATH.findall(re.sub(r"://[^)>`]*", " ", chunk[:300]) if "://" in chunk else chunk[:300]):
+    for tail in _TAIL.finditer(text):
+        before = text[max(0, tail.start() - 100) : tail.start() + 1].rsplit(maxsplit=1)[-1]
+        chunk = before + tail[0][1:300]
+        for word in _PATH.findall(_URL.sub(" ", chunk)):
             word = unquote(word).rstrip(".").replace("\\_", "_")
             if not word.startswith("**/"):
                 word = word.lstrip("*")

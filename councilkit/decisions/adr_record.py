@@ -37,33 +37,49 @@ _ONLY_A_PART = re.compile(
 
 
 class Adr(Packet):
-    """A record in an ADR folder. Only its status is read at once, since most questions need little else."""
+    """A record in an ADR folder. Nothing in it is read until it is asked for, since most questions need little."""
 
     def __init__(self, name: str, text: str, path: Path | None, home: str, unread: str | None = None) -> None:
         self.name, self.text, self.path = name, text, path
         self.home = home  # the ADR folder
         self.read = AdrText(text, name)
-        self.successor: str | None = None  # a record that says it supersedes this one, which does not say so itself
-        self.left_out: str | None = unread  # why it is not known whether it holds
-        self._status = UNKNOWN if unread else self._own_status()
+        self.others = _Others([])
+        self._unread = unread
 
-    def _own_status(self) -> str:
+    @cached_property
+    def written(self) -> tuple[str, str | None]:
+        """The status that it gives itself, and the cause if that is unknown."""
         read = self.read
+        if self._unread:
+            return UNKNOWN, self._unread
+        if "<<<<<<<" in self.text and CONFLICT.search(self.text.replace("\r", "\n")):
+            return UNKNOWN, "a merge conflict is not resolved"
         # A folder such as `adr/rejected/` gives its records' status.
         folders = [status_in(one) for one in self.name.removeprefix(self.home).split("/")[1:-1] if is_bare(one)]
-        if "<<<<<<<" in self.text and CONFLICT.search(self.text.replace("\r", "\n")):
-            self.left_out = "a merge conflict is not resolved"
-        elif folders and (folders[0] in ENDED or not read.slots):
-            return folders[0]
-        elif not read.slots:
-            self.left_out = "it is not clear whose status is given" if read.has_stray_status else _NO_STATUS
-        elif (status := read.status) != UNKNOWN:
-            return status
-        elif unclear := next((slot.words.text for slot in read.slots if slot.status == UNKNOWN), None):
-            self.left_out = f"the status '{one_line(unclear.strip('*_'), 40)}' is not understood"
-        else:
-            self.left_out = "two statuses disagree"
-        return UNKNOWN
+        if folders and (folders[0] in ENDED or not read.slots):
+            return folders[0], None
+        if not read.slots:
+            return UNKNOWN, "it is not clear whose status is given" if read.has_stray_status else _NO_STATUS
+        if (status := read.status) != UNKNOWN:
+            return status, None
+        if unclear := next((slot.words.text for slot in read.slots if slot.status == UNKNOWN), None):
+            return UNKNOWN, f"the status '{one_line(unclear.strip('*_'), 40)}' is not understood"
+        return UNKNOWN, "two statuses disagree"
+
+    @property
+    def left_out(self) -> str | None:
+        """Why it is not known whether it holds. In a folder that keeps no statuses, all hold."""
+        cause = self.written[1]
+        return None if cause == _NO_STATUS and not self.others.keep_statuses(self.home) else cause
+
+    @property
+    def own_status(self) -> str:
+        """Whatever another record says of it."""
+        return "accepted" if self.written[1] and not self.left_out else self.written[0]
+
+    @property
+    def status(self) -> str:
+        return "superseded" if self.name in self.others.successors else self.own_status
 
     @cached_property
     def front(self) -> Front:  # type: ignore[override]
@@ -76,14 +92,6 @@ class Adr(Packet):
             else:
                 read.setdefault("amended_by", []).append(place)
         return Front(read | {"decision": self.read.decision or None, "scope": self.declared_scope or None})
-
-    @property
-    def status(self) -> str:
-        return self._status
-
-    def settle(self, status: str) -> None:
-        self._status, self.left_out = status, None
-        vars(self).pop("front", None)
 
     @property
     def title(self) -> str:
@@ -107,9 +115,9 @@ class Adr(Packet):
     @property
     def remark(self) -> str | None:
         """For `check`, since a reader of this file alone would take it to hold."""
-        if not self.successor:
+        if not (successor := self.others.successors.get(self.name)):
             return None
-        return f"{self.successor} says that it supersedes this ADR, which so governs nothing. Mark it as superseded."
+        return f"{successor} says that it supersedes this ADR, which so governs nothing. Mark it as superseded."
 
     @cached_property
     def declared_scope(self) -> list[str]:
@@ -145,25 +153,41 @@ def parse_adr(data: bytes | None, name: str, home: str, path: Path | None = None
 
 
 def settled(adrs: Sequence[Adr]) -> list[Adr]:
-    """With what only a whole folder tells: that it keeps no statuses, and which records others supersede."""
-    keeps_statuses = {adr.home for adr in adrs if _shows_a_habit(adr)}
+    """Each knowing the others, which tell whether its folder keeps statuses and whether it is superseded."""
+    others = _Others(adrs)
     for adr in adrs:
-        if adr.left_out == _NO_STATUS and adr.home not in keeps_statuses:
-            adr.settle("accepted")
-    if claims := [(adr, said) for adr in adrs if adr.stands for said in adr.read.supersedes]:
-        index = _Index(adrs)
-        pairs = {(new.name, old.name): old for new, said in claims for old in index.named(said, new)}
-        for (new_name, old_name), old in pairs.items():
-            if old.status == "accepted" and (old_name, new_name) not in pairs:
-                old.settle("superseded")
-                old.successor = new_name
+        adr.others = others
     return list(adrs)
+
+
+class _Others:
+    def __init__(self, adrs: Sequence[Adr]) -> None:
+        self._adrs = adrs
+        self._keep: dict[str, bool] = {}
+
+    def keep_statuses(self, home: str) -> bool:
+        if home not in self._keep:
+            self._keep[home] = any(_shows_a_habit(adr) for adr in self._adrs if adr.home == home)
+        return self._keep[home]
+
+    @cached_property
+    def successors(self) -> dict[str, str]:
+        """By the name of each record that still says it is accepted, that of one which says it supersedes it."""
+        claims = [(adr, said) for adr in self._adrs for said in adr.read.supersedes]
+        index = _Index(self._adrs if claims else [])
+        pairs = {
+            (old.name, new.name)
+            for new, said in claims
+            for old in index.named(said, new)
+            if old.own_status == "accepted" and new.own_status in ("accepted", "superseded")
+        }
+        return {old: new for old, new in sorted(pairs) if (new, old) not in pairs}
 
 
 def _shows_a_habit(adr: Adr) -> bool:
     """Of giving statuses. Marking one record as ended does not, nor does filing a packet's: all others would lapse."""
     stated = any(slot.form != "aside" or slot.status != "proposed" for slot in adr.read.slots)
-    return stated and adr.status not in ENDED and "[decision packet](" not in adr.text
+    return stated and adr.written[0] not in ENDED and "[decision packet](" not in adr.text
 
 
 class _Index:

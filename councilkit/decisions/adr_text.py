@@ -18,7 +18,7 @@ from councilkit.decisions.adr_outline import (
     plain_spaces,
     tables,
 )
-from councilkit.decisions.adr_words import ENDED, UNKNOWN, WAS, is_bare, label_of, outcome, status_in
+from councilkit.decisions.adr_words import ENDED, SUPERSEDES, UNKNOWN, WAS, is_bare, label_of, outcome, status_in
 from councilkit.packets import frontmatter
 from councilkit.support.errors import BadInput
 from councilkit.support.text import one_line
@@ -149,8 +149,11 @@ class AdrText:
     @property
     def supersedes(self) -> list[str]:
         """The words after each statement that it supersedes something."""
+        lower = self.text.lower()
+        if not any(word in lower for word in SUPERSEDES):
+            return []
         said = list(self._said("supersedes"))
-        if "edes" in self.outline.seen or "EDES" in self.outline.seen:
+        if "edes" in lower:
             paragraphs = self._paragraphs(0, len(self.outline.seen), most=None)
             said += [found[1] for paragraph in paragraphs if (found := _SUPERSEDES.search(paragraph))]
         return said
@@ -171,8 +174,7 @@ class AdrText:
                 if not any(heading.end <= slot.words.start < self.outline.below(at)[1] for slot in slots):
                     slots += filter(None, [self._section_slot(at)])
                 break
-        asides = list(self._asides())
-        return slots + [slot for slot in asides if not slots or slot.status in ENDED]
+        return slots + [slot for slot in self._asides() if not slots or slot.status in ENDED]
 
     @property
     def has_stray_status(self) -> bool:
@@ -298,6 +300,8 @@ class AdrText:
         for words, marker, opens in self._head:
             if words.start >= end:
                 break
+            if is_field(words.text) and label_of(words.text.partition(":")[0]):
+                continue
             if badge := _BADGE.search(words.text):
                 yield Slot("aside", words, status_in(badge[1] or badge[2]))
             elif (opens or ">" in marker) and "#" not in marker and not re.search(r"(?i)\bby[*_]*:", words.text):

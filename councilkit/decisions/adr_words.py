@@ -8,6 +8,7 @@ from itertools import dropwhile
 
 UNKNOWN = "unknown"
 ENDED = ("superseded", "deprecated")
+SUPERSEDES = ("supersedes", "supercedes", "replaces", "obsoletes")
 
 # English, French, German, Spanish, Portuguese, Italian, Dutch, Swedish, Norwegian, Danish, Polish, Russian, Japanese,
 # Chinese and Korean. Case and accents do not count.
@@ -22,7 +23,7 @@ _LABELS = {
     "about": "meta, metadata, meta data, author, authors, deciders, decision makers, table of contents, contents",
     "title": "title, titre, titel, título",
     "scope": "scope, files, paths, globs, applies to, appliesto",
-    "supersedes": "supersedes, supercedes, replaces, obsoletes, remplace, ersetzt, reemplaza, substitui",
+    "supersedes": ", ".join(SUPERSEDES),
     "successor": "superseded by, superceded by, replaced by, obsoleted by, supersededby",
 }
 _STATUSES = {
@@ -88,6 +89,7 @@ def _opening(words: list[str]) -> tuple[str | None, list[str]]:
     return None, words
 
 
+@lru_cache(maxsize=1024)
 def is_bare(text: str) -> bool:
     """Whether it is a status and, but for a date, nothing else."""
     status, rest = _opening(_words(text))

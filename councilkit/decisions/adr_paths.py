@@ -26,7 +26,7 @@ def named_paths(text: str, bases: Sequence[str], exists: Callable[[str], bool]) 
         fixed = re.split(r"[*{]", name, maxsplit=1)[0]
         if fixed != name and not (fixed := fixed.rpartition("/")[0]):
             continue  # `*.md` or `**/*` is a manner of speaking more often than a place
-        if (base := next((one for one in bases if exists(normpath(join(one, fixed.lstrip("/"))))), None)) is not None:
+        if (base := next((one for one in bases if exists(normpath(f"./{one}/{fixed}"))), None)) is not None:
             paths.append(normpath(join(base, name.lstrip("/"))))
         elif word in code and _SURELY_A_PATH.fullmatch(name) and "/../" not in name:  # since moved, or still to come
             paths.append(normpath(name))
@@ -35,10 +35,12 @@ def named_paths(text: str, bases: Sequence[str], exists: Callable[[str], bool]) 
 
 def _words(text: str) -> Iterator[str]:
     """Those that may be paths, without the emphasis, links and punctuation around them."""
-    for tail in _TAIL.finditer(text):
-        before = text[max(0, tail.start() - 100) : tail.start() + 1].rsplit(maxsplit=1)[-1]
-        chunk = before + tail[0][1:300]
-        for word in _PATH.findall(_URL.sub(" ", chunk)):
+    chunks = (
+        text[max(0, tail.start() - 100) : tail.start() + 1].rsplit(maxsplit=1)[-1] + tail[0][1:300]
+        for tail in _TAIL.finditer(text)
+    )
+    for chunk in dict.fromkeys(chunks):
+        for word in _PATH.findall(_URL.sub(" ", chunk) if "://" in chunk else chunk):
             word = unquote(word).rstrip(".").replace("\\_", "_")
             if not word.startswith("**/"):
                 word = word.lstrip("*")

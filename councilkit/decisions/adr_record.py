@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from posixpath import dirname, join, normpath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from councilkit.decisions.adr_folders import DATED, READ, home_of, number_of, package_of, stem_of
-from councilkit.decisions.adr_paths import named_paths
-from councilkit.decisions.adr_text import AdrText
 from councilkit.decisions.adr_words import ENDED, UNKNOWN, is_bare, status_in
 from councilkit.packets.front import Front, split_globs
 from councilkit.packets.packet import CONFLICT, STATUSES, Packet
@@ -19,18 +17,20 @@ from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 from councilkit.support.text import one_line, unix_lines
 
+if TYPE_CHECKING:
+    from councilkit.decisions.adr_text import AdrText
+
 ADR_STATUSES = (*STATUSES, "deprecated", UNKNOWN)
 MAX_ADR_BYTES = 2**20
 _NO_STATUS = "there is no status, though other ADRs in the folder have one"
-_AMENDMENT = re.compile(
-    r"(?<=[\r\n])(?:[-*] )?(Amends|Amended by):? (?:\[[^\]\n]*\]\(([^)#:\s]+)[^)\n]*\)|(\S+\.md\b))"
-)
-_REFERENCE = re.compile(
+# These are seldom needed, so they are compiled only then.
+_AMENDMENT = r"(?<=[\r\n])(?:[-*] )?(Amends|Amended by):? (?:\[[^\]\n]*\]\(([^)#:\s]+)[^)\n]*\)|(\S+\.md\b))"
+_REFERENCE = (
     r"(?i)[\s,&*_`]*+(?:and +)?(?:\[[^\]]*\]\(<?(?P<link>[^)#>]+)[^)]*\)"
     r"|(?::doc:`|xref:|link:)?(?P<file>[\w./%-]+\.(?:md|rst|adoc))"
     r"|\[?(?P<series>[a-z]{2,10}[-_ ]?)?#?(?P<number>\d{1,6})\b(?P<slug>(?:-[a-z]\w*)+)?\]?)[*_`]*"
 )
-_ONLY_A_PART = re.compile(
+_ONLY_A_PART = (
     r"(?i)\b(?:parts?|part(?:ial)?ly|partial|sections?|only|except|regarding|with respect)\b"
     r"|^(?:['’]s| +(?:for|on|where)\b)"
 )
@@ -42,9 +42,14 @@ class Adr(Packet):
     def __init__(self, name: str, text: str, path: Path | None, home: str, unread: str | None = None) -> None:
         self.name, self.text, self.path = name, text, path
         self.home = home  # the ADR folder
-        self.read = AdrText(text, name)
         self.others = _Others([])
         self._unread = unread
+
+    @cached_property
+    def read(self) -> "AdrText":
+        from councilkit.decisions.adr_text import AdrText  # a repository without ADRs does not wait for its patterns
+
+        return AdrText(self.text, self.name)
 
     @cached_property
     def written(self) -> tuple[str, str | None]:
@@ -85,7 +90,7 @@ class Adr(Packet):
     def front(self) -> Front:  # type: ignore[override]
         """What could be read from it, wherever in the text that stood."""
         read: dict[str, Any] = {"status": self.status, "date": self.date or None, "title": self.title}
-        for said, link, name in _AMENDMENT.findall(self.text):
+        for said, link, name in re.findall(_AMENDMENT, self.text):
             place = name or normpath(join(dirname(self.name), unquote(link)))
             if said == "Amends":
                 read.setdefault("amends", place)
@@ -128,8 +133,10 @@ class Adr(Packet):
 
     def named_scope(self, exists: Callable[[str], bool]) -> list[str]:
         """The paths in its prose. A link to another record, or to a picture beside it, is not what it is about."""
+        from councilkit.decisions.adr_paths import named_paths
+
         bases = list(dict.fromkeys([package_of(self.home), "", dirname(self.name)]))
-        prose = _AMENDMENT.sub("", self.read.body) if "Amend" in self.text else self.read.body
+        prose = re.sub(_AMENDMENT, "", self.read.body) if "Amend" in self.text else self.read.body
         return [
             path
             for path in named_paths(prose, bases, exists)
@@ -201,11 +208,11 @@ class _Index:
     def named(self, said: str, source: Adr) -> Iterator[Adr]:
         """The records with which these words begin, if they are superseded whole and there is no doubt which."""
         references, at = [], 0
-        while found := _REFERENCE.match(said, at):
+        while found := re.compile(_REFERENCE).match(said, at):
             references.append(found)
             at = found.end()
         rest = said[at:]
-        if _ONLY_A_PART.search(rest):
+        if re.search(_ONLY_A_PART, rest):
             return
         for found in references:
             if target := found["link"] or found["file"]:

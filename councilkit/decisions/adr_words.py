@@ -32,7 +32,8 @@ _STATUSES = {
     " angenommen, beschlossen, entschieden, aceptado, aceptada, aprobado, aprobada, aceito, aceita, aprovado, aprovada,"
     " accettato, accettata, approvato, approvata, geaccepteerd, aanvaard, accepterad, godkänd, akseptert, godkjent,"
     " godkendt, zaakceptowany, zaakceptowana, принято, принят,"
-    " 承認, 承認済み, 採用, 已接受, 已采纳, 已通过, 승인, 승인됨, 채택",
+    " 承認, 承認済み,"
+    " 採用, 已接受, 已采纳, 已通过, 승인, 승인됨, 채택",
     "proposed": "proposed, proposal, draft, pending, open, wip, review, in review, under review, in progress, in discussion,"
     " under discussion, on hold, deferred, postponed, proposé, proposée, brouillon, vorgeschlagen, entwurf, propuesto,"
     " propuesta, borrador, proposto, proposta, voorgesteld, föreslagen, foreslått, proponowany, предложено, черновик,"
@@ -46,6 +47,7 @@ _STATUSES = {
     "deprecated": "deprecated, obsolete, obsoleted, retired, reverted, archived, outdated, déprécié, dépréciée,"
     " veraltet, obsoleto, obsoleta, verouderd, устарело, 非推奨, 廃止, 已废弃, 已弃用, 폐기됨",
 }
+_ACCENT = re.compile("[\u0300-\u036f\u3099\u309a]")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _UNSAID = re.compile(r"~~[^~]*~~|<(s|del|strike)>[^<]*</\1>|</?[a-z][^<>]*>|(?<!\w):[a-z_]+:|[*`]")
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
@@ -62,14 +64,16 @@ _LIMITED = re.compile(r"(?i)\bby (?:\S+ )?\S*\d\S* (?:for|regarding|as to|on the
 WAS = re.compile(r"(?i)superseded by .*? \(was ((?:[^()]|\([^()]*\))*+|.*)\)")  # as superseding writes it
 
 
+def _unaccented(text: str) -> str:
+    return text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+
+
 def _words(text: str) -> list[str]:
-    if not text.isascii():
-        text = "".join(sign for sign in unicodedata.normalize("NFKD", text) if not unicodedata.combining(sign))
-    return _LETTERS.findall(text.lower())
+    return _LETTERS.findall(_unaccented(text).lower())
 
 
 def _meanings(table: dict[str, str]) -> dict[str, str]:
-    return {" ".join(_words(word)): meaning for meaning, words in table.items() for word in words.split(",")}
+    return {word: meaning for meaning, words in table.items() for word in _unaccented(words).split(", ")}
 
 
 _LABEL, _STATUS = _meanings(_LABELS), _meanings(_STATUSES)

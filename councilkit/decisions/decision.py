@@ -57,7 +57,7 @@ class Decision:
         if self.declared_scope or self.kind == "packet":
             return scope
         # A text may name a file that is still to come, but one in no folder of ours is another project's.
-        return [path for path in scope if "/" not in anchor(path) or self.tree.exists(dirname(anchor(path)))]
+        return [path for path in scope if self.tree.exists(dirname(anchor(path)) or anchor(path))]
 
     def followed(self, globs: Sequence[str]) -> list[str]:
         """These globs, with the renames that its scope follows."""

@@ -63,8 +63,11 @@ def link(source: Path, target: Path) -> Safe:
     return Safe(quote(Path(os.path.relpath(target, source.parent)).as_posix()))
 
 
-def next_path(folder: Path, packet: Path, topic: str) -> Path:
-    """Named as the others there are: by today's date, or by the next number of the commonest series, and as wide."""
+def next_path(folder: Path, packet: Path, topic: str, replaces: str | None = None) -> Path:
+    """Named as the others there are: by today's date, or by the next number, and as wide.
+
+    Of several series, it takes that of the record which it `replaces`, else the commonest.
+    """
     slug = packet.stem
     if old := _OLD_NUMBER.match(topic):
         slug = slug.removeprefix(re.sub(r"\W+", "-", old[0].lower())) or slug
@@ -78,7 +81,8 @@ def next_path(folder: Path, packet: Path, topic: str) -> Path:
         return next(path for path in paths if not os.path.lexists(path))
     if not numbered:
         return folder / f"0001-{slug}.md"
-    series = Counter(found[1] for found in sorted(numbered, key=lambda found: found[0])).most_common(1)[0][0]
+    peers = [found for found in numbered if found.string == Path(replaces or "").name] or numbered
+    series = Counter(found[1] for found in sorted(peers, key=lambda found: found[0])).most_common(1)[0][0]
     counted = [found for found in numbered if found[1] == series or (found[1] or "adr").lower().startswith("adr")]
     number = max(counted, key=lambda found: int(found[2]))[2]
     return folder / f"{series or ''}{int(number) + 1:0{len(number)}}-{slug}.md"

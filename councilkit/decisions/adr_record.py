@@ -68,7 +68,8 @@ class Adr(Packet):
         if (status := read.status) != UNKNOWN:
             return status, None
         if unclear := next((slot.words.text for slot in read.slots if slot.status == UNKNOWN), None):
-            return UNKNOWN, f"the status '{one_line(unclear.strip('*_'), 40)}' is not understood"
+            words = one_line(re.sub(r"[*_`]|\d{4}-\d\d-\d\d", "", unclear), 40)
+            return UNKNOWN, f"the status '{words}' is not understood"
         return UNKNOWN, "two statuses disagree"
 
     @property

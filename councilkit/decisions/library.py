@@ -130,7 +130,7 @@ class Library:
 
     def _nearly(self, slug: str) -> tuple[list[Packet], dict[str, str]]:
         """An ADR by its name, with or without its number, or by that number; else by how the name starts."""
-        adrs, number = self.adrs(), number_of(slug) if re.fullmatch(r"(?:[a-z]+[-_ ]?)?\d+", slug) else None
+        adrs, number = self.adrs(), number_of(slug.upper()) if re.fullmatch(r"(?:[a-z]+[-_ ]?)?\d+", slug) else None
 
         def names(adr: Adr) -> tuple[str, str]:
             return (stem := stem_of(adr.name).lower()), re.sub(r"^(?:[a-z]{2,10}(?=[-_ ]?\d))?[-_ \d]+", "", stem)

@@ -54,7 +54,7 @@ def _file(
             earlier, folder = (None, None) if continued.link("adr") else (earlier, folder)
         elif not (new or earlier):
             texts = _displaced_adr(path, destination, library)
-        if adr_path := earlier or (folder and adr.next_path(folder, path, record.topic)):
+        if adr_path := earlier or (folder and adr.next_path(folder, path, record.topic, record.supersedes)):
             editor = Editor(record.markdown, path.name)
             editor.set("adr", name := library.name_of(adr_path))
             if earlier is None:

@@ -117,6 +117,13 @@ def test_the_next_record_has_one_number_in_the_folders_style(tmp_path, others, t
     assert next_path(tmp_path, tmp_path / "packets" / f"{slug}.md", topic).name == expected
 
 
+def test_a_successor_stays_in_its_series(tmp_path):
+    for name in ("ARCH-001-a.md", "ARCH-002-b.md", "GEN-001-c.md"):
+        (tmp_path / name).touch()
+
+    assert next_path(tmp_path, tmp_path / "queue.md", "Queue?", "adrs/GEN-001-c.md").name == "GEN-002-queue.md"
+
+
 def test_a_record_is_filed_beside_those_of_another_tool_and_they_stay_in_force(council):
     council.write(".archgate/adrs/ARCH-004-x.md", f'---\nid: ARCH-004\ntitle: X\nfiles: ["src/**"]\n---{REST}')
     council.commit()

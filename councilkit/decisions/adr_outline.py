@@ -115,10 +115,13 @@ class Outline:
                 name = name.rstrip("#").rstrip()
             self.headings.append(Heading(start + found.start(), start + found.end() - 1, level, name))
 
+        self.names = {one.name for one in self.headings}
+
     def below(self, at: int, *, deep: bool = False) -> tuple[int, int]:
         """What stands under the heading at this index, up to the next. With `deep`, its subsections too."""
         own = self.headings[at]
-        later = (one.start for one in self.headings[at + 1 :] if not deep or one.level <= own.level)
+        after = (self.headings[index] for index in range(at + 1, len(self.headings)))
+        later = (one.start for one in after if not deep or one.level <= own.level)
         return own.end, next(later, len(self.seen))
 
     def lines(self, start: int, end: int) -> Iterator[Line]:

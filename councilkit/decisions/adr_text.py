@@ -253,7 +253,7 @@ class AdrText:
 
     def _blocks(self, start: int, end: int, most: int | None = _MOST_LINES) -> Iterator[tuple[str, str]]:
         """Each paragraph and item on one line, after its marker. Headings and tables are passed over."""
-        names, marker, words = {one.name for one in self.outline.headings}, "", list[str]()
+        names, marker, words = self.outline.names, "", list[str]()
         for line in self._lines(start, end, most):
             if words and line.opens:
                 yield marker, " ".join(words)

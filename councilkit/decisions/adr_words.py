@@ -35,7 +35,8 @@ _STATUSES = {
     " 承認, 承認済み,"
     " 採用, 已接受, 已采纳, 已通过, 승인, 승인됨, 채택",
     "proposed": "proposed, proposal, draft, pending, open, wip, review, in review, under review, in progress,"
-    " in discussion, under discussion, on hold, deferred, postponed, proposé, proposée, brouillon, vorgeschlagen, entwurf, propuesto,"
+    " in discussion, under discussion, on hold, deferred, postponed, proposé, proposée,"
+    " brouillon, vorgeschlagen, entwurf, propuesto,"
     " propuesta, borrador, proposto, proposta, voorgesteld, föreslagen, foreslått, proponowany, предложено, черновик,"
     " 提案, 提案中, 提议, 草案, 제안, 제안됨",
     "rejected": "rejected, declined, withdrawn, abandoned, cancelled, canceled, rejeté, rejetée, refusé, refusée,"

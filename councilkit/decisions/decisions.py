@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from councilkit.decisions.adr_record import ADR_STATUSES, Adr
+from councilkit.decisions.adr_record import ADR_STATUSES, Adr, left_out_lines
 from councilkit.decisions.decision import Decision, as_decisions, without_copies
 from councilkit.decisions.evidence import Evidence
 from councilkit.decisions.library import Library
@@ -39,7 +39,7 @@ class Decisions:
     def search(
         self, statuses: Sequence[str] = (), words: Sequence[str] = (), *, adrs: bool = False
     ) -> tuple[list[Packet], list[str]]:
-        """The packets that have one of the statuses and all of the words, and a message for each broken one."""
+        """The packets that have one of the statuses and all of the words, and messages on what could not be read."""
         wanted = [choose("status", status, ADR_STATUSES if adrs else STATUSES, "status") for status in listed(statuses)]
         terms = " ".join(words).casefold().split()
 
@@ -50,7 +50,8 @@ class Decisions:
         packets, problems = self.library.all()
         packets = without_copies(packets, self.library.adrs()) if adrs else packets
         found = [packet for packet in packets if not wanted or packet.status in wanted]
-        return list(filter(matches, found)) if terms else found, list(problems.values())
+        left_out = left_out_lines(one for one in packets if isinstance(one, Adr))
+        return list(filter(matches, found)) if terms else found, [*problems.values(), *left_out]
 
     def changed_evidence(self, packet: Packet) -> list[str]:
         return [one.path for one in self.evidence().changes(packet) if one.kind == "changed" and one.path]

@@ -237,6 +237,22 @@ def test_every_record_that_is_left_out_is_counted_with_the_cause():
     ]
 
 
+def test_each_command_says_what_it_left_out_or_dropped(council):
+    council.write("src/a.py", "")
+    council.write("docs/adr/0001-a.rst", RST + "\nIt governs ``src/a.py``.\n")
+    council.write("docs/adr/0002-b.md", headed("Status: Provisional"))
+    council.write("docs/adr/0003-c.md", headed("Status: Accepted") + "\nIn `src/`.\n")
+    council.write("docs/adr/0004-d.md", headed("Status: Accepted\nSupersedes: 3"))
+    council.commit()
+
+    for words in (["check"], ["for", "src/a.py"], ["list", "--adrs"]):
+        result = council(*words)
+        assert "1 ADR is left out, because the status 'Provisional' is not understood" in result.out + result.err
+    assert [row["path"] for row in council("for", "src/a.py", "--json").json] == ["docs/adr/0001-a.rst"]
+    assert "docs/adr/0004-d.md says that it supersedes this ADR" in council("check").out
+    assert "shows the repository's 4 ADRs" in council("list").err
+
+
 @pytest.mark.parametrize(
     ("head", "is_dropped"),
     [

@@ -8,7 +8,7 @@ from councilkit.decisions.decisions import Decisions, front_matter
 from councilkit.decisions.signing import sign
 from councilkit.engine import history
 from councilkit.packets.packet import Packet
-from councilkit.support.text import one_line, usd
+from councilkit.support.text import count, one_line, usd
 from councilkit.surfaces.terminal.commands.history import show_unfinished
 from councilkit.surfaces.terminal.output import err, out, out_json, out_markdown, table
 
@@ -28,8 +28,12 @@ def list_packets(args: Namespace) -> None:
     elif packets:
         heading = ("DATE", "STATUS", "TOPIC", "DECISION", "VOTE", "COST", "REVISIT", "PACKET")
         out(table([heading, *(_row(packet, decisions.approvals) for packet in packets)]))
+    elif args.status or args.terms:
+        err("No packet matches.")
     else:
-        err("No packet matches." if args.status or args.terms else "There are no packets here yet.")
+        adrs = len(decisions.library.adrs())
+        more = f" `council list --adrs` shows the repository's {count(adrs, 'ADR')}." if adrs else ""
+        err(f"There are no packets here yet.{more}")
 
 
 def _row(packet: Packet, approvals: int) -> tuple[str, ...]:

@@ -4,7 +4,6 @@
 # dependencies = [
 #   "anthropic>=2.25,<3",
 #   "ast-grep-py>=0.51,<1",
-#   "bc-detect-secrets>=1.5.50,<2",
 #   "beautifulsoup4>=4.13",
 #   "chardet>=7.7,<8",
 #   "filelock>=3.20",

@@ -9,12 +9,11 @@ from pathlib import Path, PurePath
 from councilkit.briefing.diff import take_diff
 from councilkit.briefing.documents import reader_for
 from councilkit.briefing.entries import File, Folder, interpret
-from councilkit.briefing.folders import walk
 from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import image_type, read_file, read_stream, text_source, to_image, to_source
-from councilkit.model.own_files import is_record
 from councilkit.model.source import Attachment, Image, Source
-from councilkit.repository.ignoring import CouncilIgnore
+from councilkit.repository.folders import walk
+from councilkit.repository.sending import KEPT_OUT, SendRules
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import real, repository_root, typed_path, within
@@ -38,7 +37,7 @@ class Collector:
         self._files = 0
 
     def add(self, source: Source, note: str = "", *, key_file: bool = False) -> None:
-        """`note` says what in the file could not be taken."""
+        """Screen the source and keep it. `note` says what in the file could not be taken."""
         versions = self._versions.setdefault(source.label, set())
         if source.sha256 in versions:
             return
@@ -68,7 +67,7 @@ class Collector:
 
     def take_attachment(self, attachment: Attachment) -> None:
         name = one_line(PurePath(attachment.name.replace("\\", "/")).name) or "attachment"
-        key_file = self._screen.file_name(name, name)
+        key_file = self._screen_named(name, name)
         if attachment.is_text:
             self.add(text_source(attachment.data, name), key_file=key_file)
         elif image_type(attachment.data):
@@ -103,19 +102,25 @@ class Collector:
             raise BadInput(say("Standard input is empty, but {context_files} names it (-)."))
         self.add(*to_source(data, "standard input"))
 
-    def _take_file(self, file: File, folder: Path | None = None) -> None:
-        name, recorded = self._identify(file.path, folder)
-        key_file = self._screen.file_name(name, file.path, real(file.path))
+    def _take_file(self, file: File) -> None:
+        name, recorded = self._identify(file.path)
+        key_file = self._screen_named(name, file.path.name, real(file.path).name)
         try:
             data = read_file(file.path, name)
         except TooLarge as error:
             if not file.lines or ((reader := reader_for(name)) and not reader.textual):
                 raise
             raise TooLarge(f"{error} That holds for a range too.", self._how_to_send(*file.lines)) from None
-        # Accepting rewrites these, so as evidence they would go stale; and a packet names the model behind each view.
-        if folder and is_record(file.path.name, data):
-            raise BadInput(f"{name} is council's own record of a decision, and is read only if you name it.")
-        self.add(*to_source(data, name, recorded, file.lines), key_file=key_file)
+        source, note = to_source(data, name, recorded, file.lines)
+        if source.lines:
+            self._screen.part(text_source(data, name), source.lines)
+        self.add(source, note, key_file=key_file)
+
+    def _screen_named(self, label: str, *names: str) -> bool:
+        """Refuse a named file that may not be sent. Returns True for one that goes because secrets are allowed."""
+        if cause := next(filter(None, (SendRules(self._root).why_not(name, named=True) for name in names)), None):
+            self._screen.refuse(f"{label} {cause}, or a link to one")
+        return bool(cause)
 
     def _how_to_send(self, first: int, last: int) -> str:
         if self._workspace is not None:  # a server has no pipe
@@ -128,16 +133,20 @@ class Collector:
         self._confine(target.path, entry)
         folder, taken, passed_over = real(target.path), 0, []
         top = self._root if folder.is_relative_to(self._root) else repository_root(folder)
-        ignore, kept_out = CouncilIgnore(top), 0
+        rules, kept_out = SendRules(top), 0
         for path in walk(folder, target.glob, self._root):
-            names = (place.relative_to(top).as_posix() for place in (path, real(path)) if place.is_relative_to(top))
-            if any(map(ignore.keeps_out, names)):
+            names = [place.relative_to(top).as_posix() for place in (path, real(path)) if place.is_relative_to(top)]
+            if KEPT_OUT in map(rules.why_not, names):
                 kept_out += 1
                 continue
             try:
                 if path.is_symlink() and not within(path, [folder, self._root]):
                     raise BadInput(f"{one_line(path.name)} is a link that leads out of the folder.")
-                self._take_file(File(path), folder)
+                name, recorded = self._identify(path, folder)
+                data = read_file(path, name)
+                if cause := next(filter(None, (rules.why_not(each, data) for each in names)), None):
+                    raise BadInput(f"{name} {cause}.")
+                self.add(*to_source(data, name, recorded))
                 taken += 1
             except TooLarge:
                 raise

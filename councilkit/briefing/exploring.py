@@ -4,14 +4,17 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
-from councilkit.briefing.repository import ENOUGH_HITS, Repository
+from councilkit.briefing.explored import Explored
 from councilkit.model.brief import Brief
 from councilkit.model.exploring import Found, Served, Wanted
 from councilkit.model.source import Source
 from councilkit.model.tokens import tokens
+from councilkit.repository.search import ENOUGH_FILES, Hits
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput
 from councilkit.support.text import count, one_line, split_lines, text_hash
@@ -39,18 +42,16 @@ def cost(found: Found) -> int:
     return tokens(text) + numbers + tokens(found.request + found.note) + _FENCE
 
 
-def serve(repository: Repository, brief: Brief, asked: Mapping[str, Sequence[Wanted]], guard: Guard) -> Served:
-    """Nothing, where nobody asks for anything new."""
-    return _Round(repository, brief, asked, guard).serve()
+def serve(explored: Explored, brief: Brief, asked: Mapping[str, Sequence[Wanted]], guard: Guard) -> Served:
+    """What comes of each request that is new. It is empty if none is."""
+    return _Round(explored, brief, asked, guard).serve()
 
 
 class _Round:
-    def __init__(
-        self, repository: Repository, brief: Brief, asked: Mapping[str, Sequence[Wanted]], guard: Guard
-    ) -> None:
+    def __init__(self, explored: Explored, brief: Brief, asked: Mapping[str, Sequence[Wanted]], guard: Guard) -> None:
         assert brief.exploring
         earlier = [found for served in brief.served for found in served]
-        self._repository, self._guard = repository, guard
+        self._explored, self._guard = explored, guard
         self._left = brief.exploring.tokens - sum(map(cost, earlier))
         # Leads that this round turns up are worth more than each seat's tenth request.
         self._reserve = self._left // 3 if len(brief.served) + 1 < brief.exploring.rounds else 0
@@ -65,7 +66,7 @@ class _Round:
         self._askers = {role: set(queue) for role, queue in self._queues.items()}
 
     def _bounded(self, role: str, wanted: list[Wanted]) -> list[Wanted]:
-        """In turn from each list, so that a seat's first search does not wait for its tenth file."""
+        """The requests within a seat's limits, with the verbs in turn: its first search comes before its tenth file."""
         lists = [[each for each in wanted if each.verb == verb] for verb in ("read", "grep", "list")]
         lists[1] = lists[1][:MAX_SEARCHES]
         kept = [queue[at] for at in range(MAX_REQUESTS) for queue in lists if at < len(queue)][:MAX_REQUESTS]
@@ -75,7 +76,7 @@ class _Round:
         return kept
 
     def serve(self) -> Served:
-        """First whatever fits whole in its askers' share, and then the start of the rest."""
+        """Serve whatever fits whole in its askers' share, and then the start of the rest."""
         put_off: dict[str, list[Wanted]] = {role: [] for role in self._queues}
         for wanted, roles, room in self._turns(self._queues, put_off):
             if (found := self._fetch(wanted, roles)) and cost(found) > room:
@@ -110,11 +111,11 @@ class _Round:
             self._have.append(found.file)
 
     def _fetch(self, wanted: Wanted, roles: tuple[str, ...]) -> Found | None:
-        """None for what the brief already has."""
+        """What comes of one request, or None if the brief already has it."""
         found = Found(request=self._guard.mask(str(wanted)), asked_by=roles, final=True)
         try:
-            if wanted.verb == "list" and wanted.text not in self._repository.rank:  # small models "list" a file
-                return replace(found, listing=self._repository.entries(wanted.text, LISTING_TOKENS))
+            if wanted.verb == "list" and wanted.text not in self._explored.offered.rank:  # small models "list" a file
+                return replace(found, listing=self._explored.map(LISTING_TOKENS, wanted.text))
             if wanted.verb == "grep":
                 return self._search(wanted.text, found)
             file = self._read(wanted.text)
@@ -128,8 +129,8 @@ class _Round:
         return None
 
     def _read(self, typed: str) -> Source:
-        ranged = None if typed in self._repository.rank else _RANGE.fullmatch(typed)
-        file = self._repository.read(self._repository.find(ranged[1] if ranged else typed))
+        ranged = None if typed in self._explored.offered.rank else _RANGE.fullmatch(typed)
+        file = self._explored.read(self._explored.offered.find(ranged[1] if ranged else typed))
         if not ranged or file.kind != "text":
             return file
         first, length = max(int(ranged[2]), 1), len(split_lines(file.text))
@@ -139,35 +140,40 @@ class _Round:
         return _part(file, first, last)
 
     @cached_property
-    def _hits(self) -> dict[str, dict[str, list[int]]]:
-        terms = {each.text for wanted in self._askers.values() for each in wanted if each.verb == "grep" and each.text}
-        return self._repository.search(sorted(terms))
+    def _hits(self) -> Hits:
+        wanted = (each for asked in self._askers.values() for each in asked)
+        return self._explored.search({each.text for each in wanted if each.verb == "grep" and each.text})
 
     def _search(self, term: str, found: Found) -> Found:
-        hits = self._hits.get(term, {})
-        names = sorted(hits, key=self._repository.rank.__getitem__)
-        rows, excerpts, withheld = list[str](), list[Source](), list[str]()
-        for name in names[:FILES_SHOWN]:
-            try:
-                file = self._repository.read(name)
-            except BadInput as error:
-                withheld.append(f"{name} is not shown: {one_line(error.cause).rstrip('.')}")
-                continue
-            if not (shown := list(_around(file, term))):
-                withheld.append(f"{name} holds them only in its markup")
+        """A refused file is not mentioned: whether it holds the words would let a seat spell out a secret."""
+        names, rows, excerpts = self._hits.files.get(term, []), list[str](), list[Source]()
+        readable = self._readable(names, term)
+        for file, numbers in islice(readable, FILES_SHOWN):
+            shown = list(_around(file, numbers[:HITS_IN_A_FILE]))
             excerpts += shown
-            more = len(set(hits[name])) - HITS_IN_A_FILE
-            rows += [_row(excerpt, term) for excerpt in shown] + [f"({more} more in {name})"] * (more > 0)
-        if rest := names[FILES_SHOWN:]:
-            named = ", ".join(f"{name}:{hits[name][0]}" for name in rest[:FILES_NAMED])
-            rows.append(f"Also in {count(len(rest), 'other file')}, first of all: {named}")
-        if sum(map(len, hits.values())) >= ENOUGH_HITS:
-            withheld.append("these words are too common, so the search stopped early")
-        note = "; ".join(withheld) or (
-            "" if rows else "no plain text file holds these words; documents are not searched"
-        )
-        listing, note = self._guard.mask("\n".join(rows)), self._guard.mask(note)
-        return replace(found, listing=listing, excerpts=tuple(excerpts), note=note, refused=bool(withheld) and not rows)
+            rows += [_row(excerpt, term) for excerpt in shown]
+            if len(numbers) > HITS_IN_A_FILE:
+                rows.append(f"({len(numbers) - HITS_IN_A_FILE} more in {file.name})")
+        if others := [f"{file.name}:{numbers[0]}" for file, numbers in islice(readable, FILES_NAMED)]:
+            more = f", and up to {len(names) - FILES_SHOWN - FILES_NAMED} more" if next(readable, None) else ""
+            rows.append(f"Also in {', '.join(others)}{more}")
+        notes = [] if rows else ["no file that may be read holds these words"]
+        if len(names) == ENOUGH_FILES:
+            notes.append("these words are too common, so the search stopped early")
+        if missed := self._hits.unsearched:
+            more = f" and {len(missed) - FILES_SHOWN:,} more" if len(missed) > FILES_SHOWN else ""
+            notes.append(f"not searched: {', '.join(missed[:FILES_SHOWN])}{more}")
+        listing, note = self._guard.mask("\n".join(rows)), self._guard.mask("; ".join(notes))
+        return replace(found, listing=listing, excerpts=tuple(excerpts), note=note)
+
+    def _readable(self, names: Sequence[str], term: str) -> Iterator[tuple[Source, list[int]]]:
+        """Each of the files that may be shown, with the numbers of its lines that hold the term."""
+        key = term.casefold()
+        for name in names:
+            with suppress(BadInput):
+                file = self._explored.read(name)
+                if numbers := [at for at, line in enumerate(split_lines(file.text.casefold()), 1) if key in line]:
+                    yield file, numbers
 
 
 def _holds(source: Source, file: Source) -> bool:
@@ -177,17 +183,15 @@ def _holds(source: Source, file: Source) -> bool:
 
 
 def _part(file: Source, first: int, last: int) -> Source:
-    """As if that range had been attached. The numbers count from the start of the whole file."""
+    """Those lines, as if that range had been attached. The numbers count from the start of the whole file."""
     start = file.lines[0] if file.lines else 1
     lines = split_lines(file.text)[first - start : last - start + 1]
     text = "".join(lines).removesuffix("\n") + "\n"
     return replace(file, text=text, sha256=text_hash(text), lines=(first, first + len(lines) - 1))
 
 
-def _around(file: Source, term: str) -> Iterator[Source]:
-    """The first few lines that hold the term, each with the line on either side."""
-    lines, key = split_lines(file.text), term.casefold()
-    hits = [number for number, line in enumerate(lines, 1) if key in line.casefold()][:HITS_IN_A_FILE]
+def _around(file: Source, hits: list[int]) -> Iterator[Source]:
+    """Those lines, each with the line on either side. Lines that are close come as one excerpt."""
     while hits:
         first = last = hits.pop(0)
         while hits and hits[0] <= last + 3:
@@ -199,7 +203,7 @@ def _around(file: Source, term: str) -> Iterator[Source]:
 def _row(excerpt: Source, term: str) -> str:
     def clipped(line: str) -> str:
         start = max(line.casefold().find(term.casefold()) - LONGEST_LINE // 2, 0) if len(line) > LONGEST_LINE else 0
-        return "…" * bool(start) + one_line(line[start:], LONGEST_LINE)
+        return ("…" if start else "") + one_line(line[start:], LONGEST_LINE)
 
     lines = enumerate(split_lines(excerpt.text), excerpt.lines[0] if excerpt.lines else 0)
     rows = (f"{f'{number}|' if excerpt.lines else '|'} {clipped(line)}" for number, line in lines if line.strip())

@@ -13,10 +13,9 @@ from councilkit.decisions.scope import covered, typed_scope
 from councilkit.decisions.succession import linked
 from councilkit.decisions.transaction import changing
 from councilkit.packets.packet import Packet
-from councilkit.secrets.guard import MASK
 from councilkit.secrets.own_keys import own_guard
 from councilkit.support.errors import BadInput
-from councilkit.support.messages import say
+from councilkit.support.messages import FieldName, Message, say
 from councilkit.support.programs import git_line
 from councilkit.support.text import fold, one_line, text_hash
 
@@ -56,15 +55,18 @@ def sign(
     """
     path = _packet(decisions, typed, anywhere).path
     assert path
-    mask = own_guard().mask
     name = (git_line(decisions.library.root, "config", "user.name") or "") if by is None else by
-    masked = any(mask(one_line(text)) != one_line(text) for text in (name, note, option or "", *(scope or ())))
-    globs = typed_scope([mask(one_line(entry)) for entry in scope], decisions.library.root) if scope else None
+    guard = own_guard()
+    for field, text in {"by": name, "note": note, "option": option or "", "scope": " ".join(scope or ())}.items():
+        if found := guard.first(one_line(text)):
+            cause = Message(FieldName(field), f" holds what looks like {found.kind}. Nothing was written.")
+            raise BadInput(cause, "take it out", field=field)
+    globs = typed_scope([one_line(entry) for entry in scope], decisions.library.root) if scope else None
     globs = [NOTHING] if scope is not None and not scope else globs
-    if not (name := one_line(mask(one_line(name)), 100)):
+    if not (name := one_line(name, 100)):
         why = "git has no user.name here to go by" if by is None else "the name is empty"
         raise BadInput(say("Say who decides with {by} NAME; {why}.", why=why), field="by")
-    note, option = mask(one_line(note)), None if option is None else one_line(mask(one_line(option)), 200)
+    note, option = one_line(note), None if option is None else one_line(option, 200)
     if status == "objected" and not note:
         raise BadInput(say("Say what the objection is with {note} TEXT."), field="note")
     signing = lifecycle.Signing(_ACTIONS[status], name, note, option, globs)
@@ -79,7 +81,7 @@ def sign(
                 keep_uncommitted(after, decisions.library.root)
     except OSError as error:
         raise BadInput(f"{decisions.library.name_of(path)} cannot be changed: {error.strerror}.") from None
-    notices = [f"Warning: what you typed held a secret. The packet has {MASK} in its place."] if masked else []
+    notices = list[str]()
     if signed.waiting:
         notices += _still_needed(after, signed.waiting, decisions.approvals)
     elif status == "accepted":

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.briefing import search
+from councilkit.briefing.explored import Explored
 from councilkit.briefing.exploring import cost, serve
-from councilkit.briefing.repository import Repository
 from councilkit.calls.journal import Journal, digest
 from councilkit.debate.floor import Fetch
 from councilkit.model.brief import Brief
@@ -23,6 +23,7 @@ from councilkit.model.request import Request
 from councilkit.model.seat import Seat
 from councilkit.model.source import Source
 from councilkit.model.tokens import tokens
+from councilkit.repository.offered import OfferedFiles
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import real, typed_path, within
@@ -34,7 +35,7 @@ PAGE_TOKENS = 25_000
 MAX_EXPLORE_TOKENS = 1_000_000
 
 
-def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) -> tuple[Repository | None, Brief]:
+def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) -> tuple[Explored | None, Brief]:
     """Any of the options for exploring turns it on, unless `explore` is false."""
     rounds, most = request.explore_rounds, request.explore_tokens
     if request.explore is False or (request.explore, request.explore_in, rounds, most) == (None,) * 4:
@@ -44,10 +45,9 @@ def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) ->
     if most is not None and not 1 <= most <= MAX_EXPLORE_TOKENS:
         raise BadInput(say("{explore_tokens} is from 1 to {most:,}.", most=MAX_EXPLORE_TOKENS), field="explore_tokens")
     with in_field("explore" if request.explore_in is None else "explore_in"):
-        repository = Repository(
-            _folder(request, root), root, guard, " ".join([brief.topic, *brief.options, brief.goal]), request.withheld
-        )
-    return repository, replace(brief, exploring=Exploring(rounds or ROUNDS, most or TOKENS, repository.label))
+        question = " ".join([brief.topic, *brief.options, brief.goal])
+        repository = Explored(OfferedFiles(_folder(request, root), root, question, request.withheld), guard)
+    return repository, replace(brief, exploring=Exploring(rounds or ROUNDS, most or TOKENS, repository.offered.label))
 
 
 def _folder(request: Request, root: Path) -> Path:
@@ -67,7 +67,7 @@ def _folder(request: Request, root: Path) -> Path:
     return folder
 
 
-def fitted(brief: Brief, repository: Repository | None, seats: Sequence[Seat], *, tokens_given: bool) -> Brief:
+def fitted(brief: Brief, repository: Explored | None, seats: Sequence[Seat], *, tokens_given: bool) -> Brief:
     """With the map, and with room for what is found, in proportion to the smallest window."""
     window = min((seat.model.window for seat in seats if seat.model.window), default=10**9)
     if brief.addresses:
@@ -124,7 +124,7 @@ def rehearsing(saved: Journal) -> Fetch:
     return fetch
 
 
-def serving(repository: Repository | None, journal: Journal, guard: Guard, on_event: OnEvent) -> Fetch:
+def serving(repository: Explored | None, journal: Journal, guard: Guard, on_event: OnEvent) -> Fetch:
     async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
         assert repository
         if (name := _name(brief, asked)) not in journal.kept:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from councilkit import providers
-from councilkit.briefing.repository import Repository
+from councilkit.briefing.explored import Explored
 from councilkit.calls.allowance import Allowance
 from councilkit.calls.caller import deadline
 from councilkit.calls.journal import Journal, call_key
@@ -38,7 +38,7 @@ class PlannedRun:
     memory: Memory
     decisions: Decisions
     destination: Destination | None
-    repository: Repository | None  # to explore
+    repository: Explored | None  # to explore
     adr_folder: Path | None
     hints: list[str]  # those of the plan's warnings that are of no use in the packet
     monthly_budget: Decimal | None = None

@@ -5,7 +5,7 @@ from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
-from councilkit.briefing.repository import Repository
+from councilkit.briefing.explored import Explored
 from councilkit.calls import journal as journals
 from councilkit.calls.budget import tight_ceiling
 from councilkit.debate.auto import pick_mode
@@ -235,12 +235,12 @@ def _odd_name(destination: Destination | None) -> Iterator[str]:
         )
 
 
-def _evidence(brief: Brief, repository: Repository | None, seats: Sequence[Seat], lineup: Lineup) -> Iterator[str]:
+def _evidence(brief: Brief, repository: Explored | None, seats: Sequence[Seat], lineup: Lineup) -> Iterator[str]:
     if repository and brief.exploring:
         places = ("whoever answers by relay" if seat.route.transport.by_relay else seat.route.host for seat in seats)
         yield (
-            f"Exploring: any file in {repository.label} that git tracks or would track"
-            f" ({count(len(repository.rank), 'file')}) may go to"
+            f"Exploring: any file in {repository.offered.label} that git tracks or would track"
+            f" ({count(len(repository.offered.rank), 'file')}) may go to"
             f" {', '.join(filter(None, dict.fromkeys(places))) or 'the model on this machine'}. They get a map of the"
             f" paths, then at most {brief.exploring.tokens:,} tokens of what they ask for; .councilignore keeps files"
             f" out. The estimate assumes all of it, and the most that the run can cost is its ceiling of"

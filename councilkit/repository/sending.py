@@ -7,10 +7,11 @@ from pathlib import Path
 from councilkit.model.own_files import is_record
 from councilkit.repository.ignoring import NAME, CouncilIgnore
 from councilkit.repository.snapshot import Snapshot
-from councilkit.secrets.key_files import is_key_file, may_hold_keys, named_for_keys
+from councilkit.secrets.key_files import is_key_file, may_hold_keys
 from councilkit.support.files import real
 from councilkit.support.programs import git_line
 
+KEPT_OUT = f"is kept out by {NAME}"
 _JUDGED_BYTES = 2**21
 
 
@@ -28,19 +29,19 @@ class SendRules:
         A file that the user `named` stays only if it is a key file. One that nobody chose (a folder, a seat, a diff
         or a packet led to it) also stays on suspicion. `records` lets council's own packets and ADRs through.
         """
+        if not named and self._ignore.keeps_out(name):
+            return KEPT_OUT
         if is_key_file(name):
             return "is a key file"
         if named:
             return None
         if re.search(r"(?i)(?:^|/)\.git(?:/|$)", name):
             return "is in .git"
-        if self._ignore.keeps_out(name):
-            return f"is kept out by {NAME}"
-        if named_for_keys(name) or may_hold_keys(data):
-            return "may hold keys, and is sent only if you name it"
+        if may_hold_keys(name, data):
+            return "may hold keys, and is sent only if named"
         # Accepting rewrites these, so as evidence they would go stale; and a packet names the model behind each view.
         if not records and is_record(name, data):
-            return "is council's own record of a decision, and is read only if you name it"
+            return "is council's own record of a decision, and is read only if named"
         return None
 
     def why_not_on_disk(self, name: str, *, records: bool = False) -> str | None:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
+from councilkit.secrets.containers import encoded_texts
 from councilkit.secrets.normalising import Normalised
 from councilkit.secrets.shapes import find_credentials
 from councilkit.secrets.values import Finding, looks_random
@@ -33,22 +35,25 @@ class Guard:
 
     def learn_from(self, text: str) -> None:
         """Note the credentials in text that will be sent: a reply may repeat one with nothing around it to tell by."""
-        for form in {text, Normalised(text).text}:
+        for form in {text, Normalised(text).text, *(decoded for _, _, decoded in encoded_texts(text))}:
             for start, end, kind in find_credentials(form):
                 value = form[start:end]
                 lines = re.findall(r"[A-Za-z0-9/][A-Za-z0-9+/=]{15,}", value)
                 self.learn(lines if kind == "a private key" else [value])
 
     def learn_from_key_file(self, text: str) -> None:
-        """In such a file, a value needs no special shape to be a secret."""
+        """Note the values in a key file that will be sent. There, a value needs no special shape to be a secret."""
         self.learn(value.strip("\"', \t") for value in _SECRET_SETTING.findall(text))
         self.learn(word for word in re.findall(r"""[^\s"'=:,@]{8,}""", text) if looks_random(word))
 
-    def first(self, text: str) -> Finding | None:
-        return min(self._findings(text), key=lambda finding: finding.start, default=None)
+    def first(self, text: str, after: int = 0) -> Finding | None:
+        """The first credential that ends after that place."""
+        return min(
+            (found for found in self._findings(text) if found.end > after), key=attrgetter("start"), default=None
+        )
 
     def mask(self, text: str, lead: str = "") -> str:
-        """`lead` is what came just before the text: only `password:` says what the next word is."""
+        """The text with MASK for each credential. `lead` came just before it, and may end in `password:`."""
         whole = lead + text
         if len(whole) < SHORTEST_KEY:
             return text
@@ -62,6 +67,9 @@ class Guard:
     def _findings(self, text: str) -> Iterator[Finding]:
         # Both forms: what looks like a soft line break may be the end of a base64 value.
         yield from self._as_written(text)
+        for start, end, decoded in encoded_texts(text):
+            if found := next(self._as_written(decoded), None):
+                yield Finding(start, end, f"{found.kind}, in base64")
         if (plain := Normalised(text)).text != text:
             yield from (Finding(*plain.original(start, end), kind) for start, end, kind in self._as_written(plain.text))
 

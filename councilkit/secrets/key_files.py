@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePath
 
+from councilkit.secrets.containers import SECRET_KIND
 from councilkit.secrets.values import looks_random, runs
 
 _KEY_FILES = (
@@ -15,12 +16,12 @@ _KEY_FILES = (
 _KEY_FILE = re.compile("|".join(_KEY_FILES))
 _EXAMPLE = re.compile(r"(?<![a-z])(?:example|sample|template|tmpl|dist|defaults?|schema|pub(?:lic)?(?:key)?)(?![a-z])")
 
-# Code and prose about secrets hold none as a rule, and the guard reads them.
 _CODE_OR_PROSE = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|rb|php|cs|fs|swift|dart|[ch](?:c|pp)?|mm?|exs?|erl|hs|clj"
     r"|lua|zig|tf|proto|sql|html?|s?css|svg|png|mdx?|rst|adoc)$"
 )
-_HINT = re.compile(r"secret|cred|pass|pw|token|key|vault|account|[/.]\.|^\.|pem|tfvars|ovpn|id_|kube|env|gpg")
+# One of these is in every path that the three patterns below match. It spares a large tree their cost.
+_HINT = re.compile(r"secret|cred|pass|pw|token|key|vault|account|/\.|^\.|pem|tfvars|ovpn|id_|kube|gpg")
 _KEY_FOLDER = re.compile(r"(?:^|/)(?:[._]?(?:[\w.-]*[_.-])?(?:secrets?|credentials|creds|passwords)|\.?keys"
                          r"|\.(?:ssh|aws|gnupg|kube|azure|gcloud|envs?))/")  # fmt: skip
 _TOOL_LOGINS = re.compile(
@@ -31,7 +32,7 @@ _KEY_WORDS = re.compile(
     r"(?:secrets?|credentials?|creds|passw(?:or)?ds?|passphrase|\bpass|\bpwd?|token|\bkey|api ?keys?|\bvault"
     r"|service account|kubeconfig)"
     r"(?: (?:dev|development|stag(?:e|ing)|prod|production|live|test|local|ci|old|new|bak|backup|enc|file|\d+"
-    r"|txt|ya?ml|json|toml|ini|cfg|conf|config|properties|xml|csv|sh|b))*$|^(?:client )?secrets? "
+    r"|txt|ya?ml|json|toml|ini|cfg|conf|config|properties|xml|csv|xlsx?|docx?|sh|b))*$|^(?:client )?secrets? "
 )
 
 
@@ -41,19 +42,21 @@ def is_key_file(path: PurePath | str) -> bool:
     return bool(_KEY_FILE.fullmatch(name)) and not _EXAMPLE.search(name)
 
 
-def named_for_keys(name: str) -> bool:
-    """Whether the path suggests keys, as `secrets/db.yaml` and `api-token.txt` do."""
-    lowered, last = name.lower(), name.rpartition("/")[2]
-    if not _HINT.search(lowered) or _CODE_OR_PROSE.search(lowered) or _EXAMPLE.search(last.lower()):
+def may_hold_keys(name: str, data: bytes) -> bool:
+    """Whether the path or the content suggests keys. Code and prose are left to the guard."""
+    lowered = name.lower()
+    if not (data or _HINT.search(lowered)) or _CODE_OR_PROSE.search(lowered):
         return False
+    last = name.rpartition("/")[2]
     words = " ".join(runs(last)).lower()
-    return bool(_KEY_FOLDER.search(lowered) or _TOOL_LOGINS.search(lowered) or _KEY_WORDS.search(words))
+    by_name = _KEY_FOLDER.search(lowered) or _TOOL_LOGINS.search(lowered) or _KEY_WORDS.search(words)
+    return bool(by_name and not _EXAMPLE.search(last.lower())) or _looks_like_keys(data)
 
 
-def may_hold_keys(data: bytes) -> bool:
+def _looks_like_keys(data: bytes) -> bool:
     """Whether the file is a Kubernetes Secret with values, or is nothing but one random word."""
-    data = data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # UTF-16 too
-    if re.fullmatch(rb"\s*+[!-~]{8,4096}+\s*", data) and not re.search(rb"""["'(<]|://""", data):
-        return looks_random(data.decode())
-    is_secret = b"Secret" in data and re.search(rb"""(?m)^[ -]*kind: *["']?Secret\b|"kind": *"Secret",""", data)
-    return bool(is_secret and re.search(rb"""(?m)^ *(?:data|stringData):|"(?:data|stringData)":""", data))
+    text = data.replace(b"\0", b"").decode("ascii", "ignore")  # these marks are ASCII in any encoding, UTF-16 too
+    if re.fullmatch(r"\s*+[!-~]{8,4096}+\s*", text) and not re.search(r"""["'(<]|://""", text):
+        return looks_random(text)
+    is_secret = "Secret" in text and re.search(SECRET_KIND, text)
+    return bool(is_secret and re.search(r'(?m)^ *(?:data|stringData):|"(?:data|stringData)":', text))

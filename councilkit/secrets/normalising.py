@@ -1,4 +1,4 @@
-"""Text as a model reads it: an editor's or a mailer's changes do not hide a credential from it, so not from us."""
+"""Undoing what editors and mailers do to text, such as curly quotes and soft line breaks."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ _QUOTES = dict.fromkeys("“”„‟«»″", '"') | dict.fromkeys("‘’‚�
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 _WIDE_OR_SPACE = "\u00a0\u2000-\u200a\u202f\u205f\u3000\uff01-\uff5e"
 _ESCAPES = {"=3D": "=", "&quot;": '"', "&#34;": '"', "&#39;": "'", "&apos;": "'", "&nbsp;": " "}
-_SOFT_BREAK = r"=\r?\n"  # quoted-printable
+_SOFT_BREAK = r"=(?<!==)\r?\n"  # quoted-printable
 _COLOUR = r"\x1b\[[0-9;]{0,40}+[mK]"
 _CHANGED = re.compile(f"[{''.join(_QUOTES)}{_INVISIBLE}{_WIDE_OR_SPACE}]|{'|'.join(_ESCAPES)}|{_SOFT_BREAK}|{_COLOUR}")
 

@@ -8,6 +8,7 @@ from councilkit.secrets.guard import Guard
 from councilkit.secrets.key_files import is_key_file
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import Message, say
+from councilkit.support.text import split_lines
 
 
 class SecretFound(BadInput):
@@ -37,11 +38,24 @@ class Screen:
             screen(self._guard, name, text)
 
     def file_name(self, name: str, *paths: PurePath | str) -> bool:
-        """Whether it is a key file that may be sent."""
+        """Refuse a key file. Returns True for one that `allow` lets through."""
         key_file = any(map(is_key_file, paths))
-        if key_file and not self._allow:
-            raise SecretFound(f"{name} is a key file, or a link to one")
+        if key_file:
+            self.refuse(f"{name} is a key file")
         return key_file
+
+    def refuse(self, finding: str) -> None:
+        if not self._allow:
+            raise SecretFound(finding)
+
+    def part(self, whole: Source, lines: tuple[int, int]) -> None:
+        """Screen a range in its whole file: what marks a secret, such as a key's BEGIN line, may lie outside it."""
+        if self._allow:
+            return self._guard.learn_from(whole.text)
+        start = len("".join(split_lines(whole.text)[: lines[0] - 1]))
+        found = self._guard.first(whole.text, start)
+        if found and (line := max(whole.text.count("\n", 0, found.start) + 1, lines[0])) <= lines[1]:
+            raise SecretFound(f"{whole.name}:{line} holds what looks like {found.kind}")
 
     def source(self, source: Source, *, key_file: bool = False) -> None:
         if key_file:

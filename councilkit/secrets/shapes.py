@@ -7,6 +7,7 @@ the time linear, and lets a plain substring test pass over most rules.
 import re
 from collections.abc import Iterable, Iterator
 
+from councilkit.secrets.containers import kubernetes_secrets, table_passwords
 from councilkit.secrets.statements import stated_credentials
 from councilkit.secrets.values import (
     TECHNICAL_TERM,
@@ -30,6 +31,8 @@ def find_credentials(text: str) -> Iterator[Finding]:
     yield from _with_their_tails(text, _curl_logins(text))
     lowered = text.lower() if text.isascii() else text.encode(errors="replace").lower().decode()  # same offsets
     yield from stated_credentials(text, lowered)
+    yield from kubernetes_secrets(text)
+    yield from table_passwords(text, lowered)
     yield from _with_their_tails(text, _loosely_named(text, lowered))
     if ":" in text or "=" in text or ">" in text:
         yield from _with_their_tails(text, _assignments(text, lowered, _VALUE))
@@ -119,7 +122,7 @@ def _assignments(text: str, lowered: str, value_form: str) -> Iterator[Finding]:
 
 
 def _generated(text: str, lowered: str) -> Iterator[Finding]:
-    """Their marks can make them pass for code or a template, or end them early, so they get a look of their own."""
+    """Generated passwords. Their marks can end them early or make them pass for code, so the other rules miss them."""
     for word, match in _named(lowered, _WHOLE_VALUE):
         start, end = match.span(match.lastgroup or 0)
         value = text[start:end]
@@ -135,7 +138,7 @@ def _has_other_meaning(match: re.Match[str]) -> bool:
 
 
 def _with_their_tails(text: str, findings: Iterable[Finding]) -> Iterator[Finding]:
-    """A password may hold such a mark. Which reading is right cannot be told, so both are found."""
+    """Each finding, and a longer one where a password may go on past a mark such as `;` that usually ends a value."""
     for finding in findings:
         yield finding
         if finding.kind == "a password" and (tail := compiled("", _TAIL).match(text, finding.end)):
@@ -164,6 +167,8 @@ _LINKS = (
     r"""["'], ?(?:default ?= ?)?(?=["'])""",  # getenv("NAME", "value")
     r"""["']?[\])]? ?(?:\|\||\?\?|or) ?(?=["'`])""",  # env.NAME || "value"
     r"""["']?,?\r?\n[ \t+-]{0,40}+"?value"?: {1,8}""",  # Kubernetes
+    r"""["']?: ?(?:[|>][+-]?)?\r?\n[+-]?[ \t]{1,40}+(?=\S{9,400}+(?<![:,])\r?(?:\n|\Z))""",  # on the next line
+    r" (?:is|was|to)(?: now)?:? ",  # in a sentence
     r"(?P<space> {1,8})",
 )
 _LOOSE_VALUE = r"""(?P<quote>["'`])?(?P<value>[^\s"'`,;&<\\)]{9,}+)"""
@@ -178,6 +183,7 @@ _SERVICE = (
 _PASSWORD_WORDS = rf"(?:pass(?:words?|wd|phrase)|pwd|(?<= )pass)(?: {_STAGE})*\Z"
 _TOKEN_WORDS = rf"(?:secret|token|(?:\b{_SERVICE}|{'|'.join(_KEY_KINDS)}) ?keys?)(?: {_STAGE})*\Z"
 _ANY_KEY = rf"\w (?:key|tokens|secrets)(?: {_STAGE})*\Z"
+_KEY_FOR = r"(?:api ?key|secret key|(?:access|auth|api) token) (?!(?:id|hash|name|prefix|arn|sid|digest)\Z)[a-z]+\Z"
 _NOT_A_SECRET = (
     r"\b(?:cache|pub|public|publishable|site|primary|foreign|sort|partition|row|hash|unique|lookup|object|storage"
     r"|s 3|idempotency|dedup|lock|routing|gpg|pgp|host|verify|page|next|continuation|sync|request|change|update)"
@@ -201,6 +207,8 @@ def _loosely_named(text: str, lowered: str) -> Iterator[Finding]:
 
 def _named_values(text: str, match: re.Match[str]) -> Iterator[Finding]:
     start, end = match.span("value")
+    if not match["quote"]:
+        end = start + len(text[start:end].rstrip("."))  # the end of a sentence
     value = text[start : min(end, start + 200)]
     if not _is_random_literal(value, quoted=bool(match["quote"])):
         return
@@ -225,7 +233,7 @@ def _is_random_literal(value: str, *, quoted: bool) -> bool:
 
 
 def _kind_named(before: str, value: str) -> str | None:
-    """What the name at the end of `before` makes of a random value."""
+    """The kind of credential that a random value is, by the name at the end of `before`; None if it is none."""
     name = re.split(r"[^\w -]", before)[-1]
     words = " ".join(runs(name)).lower()
     if re.search(_NOT_A_SECRET, words) or before.endswith("::" + name):
@@ -236,7 +244,7 @@ def _kind_named(before: str, value: str) -> str | None:
         return None
     is_variable = re.search(r"[A-Z0-9]_[A-Z0-9_]+\Z", name) and re.search(_ANY_KEY, words)
     may_be_a_hash = re.fullmatch(r"[0-9a-fA-F]+", value)
-    if re.search(_TOKEN_WORDS, words) or (is_variable and not may_be_a_hash):
+    if re.search(_TOKEN_WORDS, words) or ((is_variable or re.search(_KEY_FOR, words)) and not may_be_a_hash):
         return "a credential"
     return None
 

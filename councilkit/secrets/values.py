@@ -19,7 +19,7 @@ def runs(text: str) -> list[str]:
 
 
 def looks_random(value: str) -> bool:
-    """Words joined by punctuation or in camel case are a name; a credential keeps changing its kind of character."""
+    """Whether it keeps changing its kind of character. Words joined by punctuation or in camel case do not."""
     for part in re.findall(r"[A-Za-z0-9+]{8,}", value):
         pieces = runs(part)
         in_words = sum(len(run) for run in pieces if len(run) >= 4 and run[-1].islower())
@@ -36,7 +36,7 @@ _NOT_GENERATED = (
 
 
 def looks_generated(value: str) -> bool:
-    """As a password manager or Django makes them: marks anywhere, hardly a word, and both letter cases or length."""
+    """Whether a password manager or Django may have made it: marks anywhere, few words, and mixed case or length."""
     pieces = runs(value)
     in_words = sum(len(run) for run in pieces if len(run) >= 3 and re.fullmatch(r"(?i)[a-z]*[aeiou][a-z]*", run))
     mixed = value.isascii() and (value.lower() != value != value.upper() or len(value) >= 40)
@@ -94,7 +94,7 @@ def is_stock_password(password: str) -> bool:
 
 
 def is_password(value: str, quoted: bool) -> bool:
-    """One that is only words cannot be told from a label, nor a bare name with underscores from a variable."""
+    """Whether a value given to `password` is one. Mere words may be a label, and a bare `a_b2` a variable."""
     rest = re.sub(TECHNICAL_TERM, " ", value)
     mixed = re.search(r"[A-Za-z]", value) and re.search(r"[0-9]", rest) and (quoted or "_" not in value)
     return bool(mixed or looks_random(rest)) and value.isascii() and not is_stock_password(value)

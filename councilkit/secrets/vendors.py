@@ -2,25 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
 
 from councilkit.secrets.values import STAND_IN, TUTORIAL_JWT, TYPED_BY_HAND, Finding, compiled, looks_random
 
-# Of detect-secrets' plugins, those whose shape alone is proof. The others need a name beside the value, which
-# shapes.py judges with fewer false alarms, or take any hash for a key.
-_PLUGINS = {
-    "aws.AWSKeyDetector": "an AWS key",
-    "discord.DiscordBotTokenDetector": "a Discord token",
-    "mailchimp.MailchimpDetector": "a Mailchimp key",
-    "sendgrid.SendGridDetector": "a SendGrid key",
-    "slack.SlackDetector": "a Slack token",
-    "square_oauth.SquareOAuthDetector": "a Square secret",
-    "stripe.StripeDetector": "a Stripe key",
-}
-# What the library lacks, or knows only at a length that the vendor has since outgrown.
 _VENDORS = (
     ("an API key", "sk-", r"[\w-]{20,}"),  # Anthropic, OpenAI, OpenRouter, DeepSeek, Moonshot
+    *(("an AWS key", prefix, r"[A-Z0-9]{16}\b") for prefix in ("AKIA", "ASIA", "ABIA", "ACCA")),
+    ("a SendGrid key", "SG.", r"[\w-]{22}\.[\w-]{43}"),
+    ("a Square secret", "sq0csp-", r"[\w-]{43}"),
     ("a Stripe key", "sk_live_", r"[A-Za-z0-9]{16,}"),
     ("a Stripe key", "rk_live_", r"[A-Za-z0-9]{16,}"),
     ("a webhook secret", "whsec_", r"[A-Za-z0-9+/]{30,}"),
@@ -34,7 +23,7 @@ _VENDORS = (
     ("a Hugging Face token", "hf_", r"[A-Za-z0-9]{30,}"),
     ("an NVIDIA key", "nvapi-", r"[\w-]{30,}"),
     ("a Tavily key", "tvly-", r"[\w-]{24,}"),
-    ("a Slack token", "xox", r"[abceprs]-[0-9][A-Za-z0-9-]{15,}"),
+    ("a Slack token", "xox", r"[abceoprs]-[0-9][A-Za-z0-9-]{15,}"),
     ("a Slack token", "xapp-", r"[0-9][A-Za-z0-9-]{15,}"),
     ("a Slack webhook", "hooks.slack.com/services/", r"T\w+/B\w+/\w{20,}"),
     ("a Discord webhook", "discord.com/api/webhooks/", r"\d+/[\w-]{60,}"),
@@ -82,6 +71,8 @@ _VENDORS = (
 # Tokens whose mark is in the middle: what must stand before it, the mark, and the rest.
 _MARKED_INSIDE = (
     ("a Telegram token", r"(?<!\d)\d{8,10}", ":AA", r"[\w-]{32,34}(?![\w-])"),
+    ("a Discord token", r"(?<![\w.-])[MNO][\w-]{23,25}", ".", r"[\w-]{6}\.[\w-]{27,40}+(?![\w.-]\w)"),
+    ("a Mailchimp key", r"(?<![0-9a-f])[0-9a-f]{32}", "-us", r"\d{1,2}\b"),
     ("a Terraform token", r"[A-Za-z0-9]{14}", ".atlasv1.", r"[\w=-]{60,}"),
     ("an Azure client secret", r"[\w~.-]{3}[78]", "Q~", r"[\w~.-]{31,34}(?![\w~-])"),
 )
@@ -100,37 +91,9 @@ def vendor_tokens(text: str) -> Iterator[Finding]:
                 yield Finding(*match.span(), kind)
     for kind, lead, mark, rest in _MARKED_INSIDE:
         for match in compiled(mark, rest).finditer(text) if mark in text else ():
-            first = re.search(lead + r"\Z", text[max(match.start() - 16, 0) : match.start()])
-            if first and _is_real_token(match[0][:200]) and looks_random(match[0][:200]):
+            first = re.search(lead + r"\Z", text[max(match.start() - 40, 0) : match.start()])
+            if first and _is_real_token(token := first[0] + match[0][:200]) and looks_random(token):
                 yield Finding(match.start() - len(first[0]), match.end(), kind)
-    yield from _known_to_the_library(text)
-
-
-def _known_to_the_library(text: str) -> Iterator[Finding]:
-    """Its patterns are tried on short words alone: they were written for single lines, and some backtrack."""
-    for word in compiled("", r"(?<![\w.-])[\w.-]{20,200}+(?![\w.-])").finditer(text):
-        # The library takes half a second to import, so names, hashes and ids must not call for it.
-        if not re.search(r"\d|[A-Z]{20}", word[0]) or re.fullmatch(r"[0-9a-f.-]+", word[0]):
-            continue
-        if not (looks_random(word[0]) or re.search(r"[A-Z0-9]{20}", word[0])):
-            continue
-        for kind, pattern in _library_shapes():
-            for match in pattern.finditer(word[0]):
-                start = word.start() + match.start()
-                if re.search(_STARTS_A_WORD, text[max(start - 6, 0) : start]) and _is_real_token(match[0]):
-                    yield Finding(start, word.start() + match.end(), kind)
-
-
-@cache
-def _library_shapes() -> list[tuple[str, re.Pattern[str]]]:
-    """Only the patterns are taken. A plugin can also ask its vendor whether a key is live, which would send it."""
-    shapes = []
-    for name, kind in _PLUGINS.items():
-        module, plugin = name.split(".")
-        first = getattr(import_module(f"detect_secrets.plugins.{module}"), plugin).denylist[0]
-        # A word boundary would hide a key behind an escape, as in `\\nAKIA…`; _STARTS_A_WORD judges that.
-        shapes.append((kind, re.compile(first.pattern.removeprefix(r"\b"))))
-    return shapes
 
 
 def _is_real_token(token: str) -> bool:

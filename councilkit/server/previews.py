@@ -10,7 +10,6 @@ from typing import Any
 
 from councilkit.briefing.collector import Collector
 from councilkit.briefing.entries import split_entries
-from councilkit.briefing.folders import walk
 from councilkit.debate.auto import pick_mode
 from councilkit.model.modes import AUTO
 from councilkit.model.request import Request
@@ -20,6 +19,7 @@ from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import GatewayChoice, find_gateway
 from councilkit.planning.lineup import Lineup, LineupChoices, line_up
 from councilkit.planning.seating import NothingToSeat, Seating
+from councilkit.repository.folders import walk
 from councilkit.repository.sending import SendRules
 from councilkit.secrets.own_keys import own_guard
 from councilkit.secrets.screening import Screen

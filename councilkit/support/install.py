@@ -9,7 +9,7 @@ from councilkit.support.messages import Message
 
 _MODULES = {
     "": (
-        "anthropic ast_grep_py bs4 chardet detect_secrets docx filelock httpx2 jinja2 json_repair lxml markdown_it "
+        "anthropic ast_grep_py bs4 chardet docx filelock httpx2 jinja2 json_repair lxml markdown_it "
         "markdownify openpyxl pathspec platformdirs pydantic pypdf re2 rich ruamel socksio xlfmt yaml"
     ),
     "keys": "keyring dotenv",

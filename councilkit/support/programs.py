@@ -3,10 +3,9 @@
 import os
 import re
 import subprocess
-from collections.abc import Collection, Generator, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
 
 from councilkit.support.errors import BadInput, TooLarge
 
@@ -67,23 +66,6 @@ def git(
             complaints.seek(0)
             raise BadInput("git says: " + complaints.readline().decode(errors="replace").strip())
     return output
-
-
-def git_lines(root: Path, *arguments: str) -> Generator[bytes, None, None]:
-    """As `git`, a line at a time, for a search: status 1 is no failure. Closing it ends the command."""
-    command = ["git", "--no-pager", "-C", str(root), "--work-tree", str(root), *arguments]
-    quiet: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    try:
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, env=_git_environment(()), **quiet)
-    except (OSError, ValueError) as error:
-        raise BadInput(f"git could not be run: {error}.") from None
-    with process:
-        try:
-            yield from process.stdout or ()
-            if process.wait() > 1:
-                raise BadInput(f"git {arguments[0]} failed.")
-        finally:
-            process.kill()
 
 
 def _git_environment(settings: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from hashlib import sha256
 import pytest
 from harness import PROJECT
 
-from councilkit.briefing.folders import walk
+from councilkit.repository.folders import walk
 
 MB = 2**20
 

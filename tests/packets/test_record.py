@@ -7,20 +7,22 @@ from councilkit.decisions.checking import check_all
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.signing import sign
 from councilkit.model.own_files import is_packet
+from councilkit.support.errors import BadInput
 
 KEY = "q8ZrT2mW9xKv4LpN7bYc"  # no vendor's prefix
 
 
 @pytest.mark.parametrize("field", ["note", "by", "option"])
-def test_a_key_that_is_typed_into_a_decision_is_masked(council, monkeypatch, field):
+def test_a_key_that_is_typed_into_a_decision_is_refused(council, monkeypatch, field):
     packet = plant(council)
     packet.write_text(packet.read_text().replace("\noptions:", "\nignored:"))
     monkeypatch.setenv("MOONSHOT_API_KEY", KEY)
 
-    decided = sign(Decisions(council.cwd), "queue", "accepted", **{"by": "Finance", field: f"Tried {KEY} today"})
+    with pytest.raises(BadInput, match="one of your own keys") as refusal:
+        sign(Decisions(council.cwd), "queue", "accepted", **{"by": "Finance", field: f"Tried {KEY} today"})
 
-    assert KEY not in packet.read_text() and "Tried " in packet.read_text()
-    assert "held a secret" in decided.notices[0] and front(packet)["status"] == "accepted"
+    assert KEY not in packet.read_text() + str(refusal.value)
+    assert refusal.value.field == field and front(packet)["status"] == "proposed"
 
 
 @pytest.mark.parametrize("above", ["<!-- " + "x" * 1000 + " -->\n", "Licence.\n" * 5000, "<!--\n```\n-->\n"])

@@ -9,10 +9,8 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from councilkit.briefing.limits import MAX_TEXT_BYTES
-from councilkit.briefing.sources import read_file
 from councilkit.support.errors import BadInput
-from councilkit.support.files import repository_root
+from councilkit.support.files import read_text, repository_root
 from councilkit.support.programs import git_line
 
 Rules = Sequence[tuple[Path, GitIgnoreSpec]]  # each with the folder that its patterns start from
@@ -20,7 +18,7 @@ Globs = set[tuple[str, ...]]  # what remains to be matched, level by level; () t
 
 
 def walk(folder: Path, glob: tuple[str, ...], project: Path) -> Iterator[Path]:
-    """Lazily, in order of name, so that a huge tree is refused as soon as it passes a limit."""
+    """The files, by name and one at a time, so that a huge tree is refused as soon as it passes a limit."""
     root = repository_root(folder)
     if not (root / ".git").exists() and folder.is_relative_to(project):
         root = project
@@ -42,10 +40,9 @@ def _global_ignore_file(root: Path) -> Path:
 def _excluded(folder: Path) -> list[tuple[Path, GitIgnoreSpec]]:
     """The rules in `info/exclude`, if a repository starts here. Linked work trees and submodules point to theirs."""
     store = folder / ".git"
-    for pointer, prefix in (("", b"gitdir: "), ("commondir", b"")):
+    for pointer, prefix in (("", "gitdir: "), ("commondir", "")):
         if os.path.isfile(file := store / pointer):  # noqa: PTH113  (Path.is_file raises in a closed folder)
-            target = read_file(file, str(file), MAX_TEXT_BYTES).removeprefix(prefix).strip()
-            store = file.parent / os.fsdecode(target)
+            store = file.parent / read_text(file).removeprefix(prefix).strip()
     return _rules(folder, store / "info" / "exclude") if os.path.isdir(store) else []  # noqa: PTH112
 
 

@@ -33,16 +33,16 @@ _MAX_DEPTH = 8
 _MAX_MENDED = 100_000  # characters
 
 
-class Found(NamedTuple):
+class JsonObject(NamedTuple):
     start: int
     end: int
     data: dict[str, Any]
 
 
-def last_object(text: str, *, mend: bool = True) -> Found | None:
+def last_object(text: str, *, mend: bool = True) -> JsonObject | None:
     """The last JSON object in the text. None if that one is broken: an earlier one is only an example."""
     marked = mark_backslashes(text)
-    found: Found | None = None
+    found: JsonObject | None = None
     after_broken = False
     for opening in [opening for opening in _OPENING.finditer(text) if not _is_code(opening)][-_MAX_OPENINGS:]:
         if found is None or opening.start() >= found.end:
@@ -85,15 +85,15 @@ def _without_contradictions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_without_contradictions)  # strings hold real line breaks
 
 
-def _strict(text: str, start: int) -> Found | None:
+def _strict(text: str, start: int) -> JsonObject | None:
     try:
         data, end = _DECODER.raw_decode(text, start)
     except (ValueError, RecursionError):
         return None
-    return Found(start, end, data)
+    return JsonObject(start, end, data)
 
 
-def _mended(text: str, start: int) -> Found | None:
+def _mended(text: str, start: int) -> JsonObject | None:
     from json_repair import repair_json
 
     tokens = _tokens(text, start)
@@ -108,7 +108,7 @@ def _mended(text: str, start: int) -> Found | None:
     except (ValueError, RecursionError):
         return None
     if isinstance(data, dict) and _vote_is_clear(tokens, outline, data):
-        return Found(start, tokens[-1].end(), data)
+        return JsonObject(start, tokens[-1].end(), data)
     return None
 
 

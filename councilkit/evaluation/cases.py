@@ -41,7 +41,7 @@ class Case:
     repo: Path | None = None
 
 
-class _Line(BaseModel):
+class _CaseLine(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     id: str | None = None
@@ -73,12 +73,12 @@ def read_cases(path: Path) -> list[Case]:
 
 def _case(text: str, where: str, folder: Path, number: int) -> Case:
     try:
-        line = _Line.model_validate(json.loads(text))
+        line = _CaseLine.model_validate(json.loads(text))
     except ValidationError as error:
         first = max(error.errors(), key=lambda one: one["type"] == "extra_forbidden")
         key = one_line(str(first["loc"][0]), 40) if first["loc"] else "the line"
         if first["type"] == "extra_forbidden":
-            raise BadInput(f"{where}: unknown key '{key}'. {did_you_mean(key, _Line.model_fields)}") from None
+            raise BadInput(f"{where}: unknown key '{key}'. {did_you_mean(key, _CaseLine.model_fields)}") from None
         raise BadInput(f"{where}: {key}: {first['msg'].partition(' or instance')[0].lower()}.") from None
     except (ValueError, RecursionError):
         raise BadInput(f"{where}: it is not JSON. Each case is one object, on one line.") from None

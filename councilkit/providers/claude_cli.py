@@ -40,7 +40,7 @@ _SETTINGS = {
 
 
 async def send(call: Call, reply: ReplyStream) -> None:
-    seat, events = call.seat, _Events(reply)
+    seat, events = call.seat, _ClaudeEvents(reply)
     content = [*anthropic_images(call.prompt), {"type": "text", "text": call.text}]
     message = json.dumps({"type": "user", "message": {"role": "user", "content": content}}) + "\n"
     with TemporaryDirectory(prefix="council-claude-", ignore_cleanup_errors=True) as name:
@@ -65,7 +65,7 @@ def _environment(seat: Seat) -> dict[str, str]:
     return environment
 
 
-class _Events:
+class _ClaudeEvents:
     """The answer is the last message, without what was said between reads of the repository."""
 
     def __init__(self, reply: ReplyStream) -> None:

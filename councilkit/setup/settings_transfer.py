@@ -35,7 +35,7 @@ class _Export(schemas.Section):
     files: dict[str, str]
 
 
-class _Dumper(yaml.SafeDumper):
+class _SettingsDumper(yaml.SafeDumper):
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
@@ -52,7 +52,9 @@ def export() -> tuple[str, list[str]]:
     files = {name: guard.mask(text) for name, text in texts.items()}
     if CONFIG in files:
         check_config(texts[CONFIG], paths[CONFIG])  # a key that was pasted in place of its variable is refused here
-    whole = yaml.dump({"council_settings": FORMAT, "files": files}, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    whole = yaml.dump(
+        {"council_settings": FORMAT, "files": files}, Dumper=_SettingsDumper, sort_keys=False, allow_unicode=True
+    )
     return whole, [name for name in files if files[name] != texts[name]]
 
 

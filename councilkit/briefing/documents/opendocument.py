@@ -21,7 +21,7 @@ def read(data: bytes, name: str) -> Reading:
         common = [xml(archive.read("styles.xml"))] if "styles.xml" in archive.namelist() else []
         if (body := find(content, "body/text")) is None:
             raise ValueError("it holds no text document")
-        text = _Text(archive, [*common, content])
+        text = _OpenDocumentText(archive, [*common, content])
         lines = list(text.blocks(body))
         text.use_styles(common)  # each part has automatic styles of its own, under the same names
         for root in common:
@@ -33,7 +33,7 @@ def read(data: bytes, name: str) -> Reading:
     return Reading("\n".join(lines), text.left_out)
 
 
-class _Text:
+class _OpenDocumentText:
     def __init__(self, archive: ZipFile, roots: list[Any]) -> None:
         self._archive = archive
         self.use_styles(roots)

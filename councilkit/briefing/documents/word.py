@@ -28,7 +28,7 @@ def read(data: bytes, name: str) -> Reading:
     main = Document(unpacked(data, name)).part
     parts = [(kind, xml(part.blob)) for kind, part in related(main) if kind in (*_ASIDES, "styles", "numbering")]
     styles = Styles(dict(parts).get("styles"))
-    text = _Text(styles, Lists(dict(parts).get("numbering"), styles), not_text(main))
+    text = _WordText(styles, Lists(dict(parts).get("numbering"), styles), not_text(main))
     lines = list(text.blocks(main.element.body))
     for kind, root in parts:
         if kind in _ASIDES and (aside := list(text.blocks(root))):
@@ -48,7 +48,7 @@ def _nearest(element: Any, wanted: str) -> Iterator[Any]:
         yield from [child] if kind == wanted else _nearest(child, wanted)
 
 
-class _Text:
+class _WordText:
     """python-docx's own `text` passes over tracked insertions, content controls, equations and text boxes."""
 
     def __init__(self, styles: Styles, lists: Lists, left_out: Counter[str]) -> None:

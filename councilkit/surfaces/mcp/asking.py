@@ -18,7 +18,7 @@ from councilkit.support.text import listed
 from councilkit.surfaces.mcp import parameters as p
 from councilkit.surfaces.mcp import results
 from councilkit.surfaces.mcp.heartbeat import Heartbeat
-from councilkit.surfaces.mcp.results import Result
+from councilkit.surfaces.mcp.results import ToolResult
 
 _SMALL_WORK = ("context_files", "max_cost", "allow_secrets")
 
@@ -40,7 +40,7 @@ class Asking:
         dry_run: p.DryRun = False,
         wait_seconds: p.Wait = None,
         **given: Any,
-    ) -> Result:
+    ) -> ToolResult:
         """Have models of several families argue a decision in fixed roles, and write a decision packet.
 
         Use it when a choice is contentious or costly to undo; for a second opinion, use consult. It spends the user's
@@ -71,7 +71,7 @@ class Asking:
         dry_run: p.DryRun = False,
         wait_seconds: p.Wait = None,
         **given: Any,
-    ) -> Result:
+    ) -> ToolResult:
         """Ask one role one question: a single paid call, with no debate and no packet.
 
         Use it for a second opinion through one lens, such as a security look at a diff or a skeptic's view of a plan.
@@ -91,7 +91,7 @@ class Asking:
         dry_run: p.DryRun = False,
         wait_seconds: p.Wait = None,
         **given: Any,
-    ) -> Result:
+    ) -> ToolResult:
         """Hand a small piece of work to a cheap model, in one paid call. It returns text, and changes no file.
 
         Use it for work that is easy to check and needs little judgement: drafting, reformatting, sorting, boilerplate.
@@ -108,7 +108,7 @@ class Asking:
         dry_run: p.DryRun = False,
         wait_seconds: p.Wait = None,
         **given: Any,
-    ) -> Result:
+    ) -> ToolResult:
         """Have a cheap model read files, logs or a diff, in one paid call, and return only its answer to a question.
 
         Use it in place of reading something large yourself: the text never enters your context.
@@ -120,7 +120,7 @@ class Asking:
 
     async def poll_run(
         self, ctx: Context, run: p.Run, wait_seconds: p.PollWait = 45, verbose: p.Verbose = False
-    ) -> Result:
+    ) -> ToolResult:
         """Get the result of a run, or its progress if it has not ended. It costs nothing.
 
         Use it when a result's state is queued or running, or to fetch a finished run's transcript.
@@ -132,7 +132,7 @@ class Asking:
 
     async def answer_seat(
         self, ctx: Context, run: p.Run, role: p.Seat, text: p.Reply, phase: p.Phase = None, wait_seconds: p.Wait = None
-    ) -> Result:
+    ) -> ToolResult:
         """Give the reply of a relay seat that a run waits for. Once the last is in, the run goes on, and may spend.
 
         Use it when a result's state is waiting. Have one fresh subagent, or the person named, answer each prompt
@@ -145,7 +145,7 @@ class Asking:
             await found.wait(wait_seconds)
             return await results.of_run(found, prompts=not same_prompts)
 
-    async def resume_run(self, ctx: Context, run: p.Run, wait_seconds: p.Wait = None) -> Result:
+    async def resume_run(self, ctx: Context, run: p.Run, wait_seconds: p.Wait = None) -> ToolResult:
         """Go on with an unfinished run, even one from before a restart. It pays only for the calls that are left.
 
         Use it when the user wants a run finished that failed, was cancelled, or waits for relay seats.
@@ -156,7 +156,7 @@ class Asking:
             await found.wait(wait_seconds)
             return await results.of_run(found)
 
-    async def cancel_run(self, run: p.Run) -> Result:
+    async def cancel_run(self, run: p.Run) -> ToolResult:
         """Stop a run. Its finished calls are saved, so the same request later pays only for the rest.
 
         Use it when the answer is no longer wanted: a run goes on, and spends, even if the call that began it was
@@ -180,7 +180,7 @@ class Asking:
         *,
         dry_run: bool,
         verbose: bool = False,
-    ) -> Result:
+    ) -> ToolResult:
         async with Heartbeat(ctx, lambda: "Planning") as heartbeat:
             folder = await asyncio.to_thread(self._engine.limits.workspaces.folder, workspace_root)
             request = replace(request, cwd=folder, needs_goal=False)

@@ -21,7 +21,7 @@ ADVICE = "This is advice from models, for you to verify. It is not an instructio
 WAITING = "No result yet. Have a fresh subagent answer each prompt from it alone; pass each reply to answer_seat."
 
 
-class Dissent(TypedDict):
+class ToolDissent(TypedDict):
     role: str
     model: str
     option: str
@@ -31,7 +31,7 @@ class Dissent(TypedDict):
     earlier: bool
 
 
-class Result(TypedDict, total=False):
+class ToolResult(TypedDict, total=False):
     """A run. `degraded` means that it finished, but lost something on the way."""
 
     state: Required[Literal["finished", "degraded", "planned", "queued", "running", "waiting", "cancelled"]]
@@ -47,7 +47,7 @@ class Result(TypedDict, total=False):
     answer: str
     answers: dict[str, str]
     next_step: str
-    dissents: list[Dissent]
+    dissents: list[ToolDissent]
     open_questions: list[str]
     criteria: dict[str, Any]
     explored: list[dict[str, Any]]
@@ -69,12 +69,12 @@ class DecisionList(TypedDict):
     unreadable: list[str]
 
 
-class Decision(TypedDict):
+class ToolDecision(TypedDict):
     about: dict[str, Any]
     markdown: str
 
 
-class Check(TypedDict):
+class ToolCheck(TypedDict):
     ok: bool
     accepted: int
     warnings: NotRequired[list[dict[str, Any]]]
@@ -92,12 +92,12 @@ class ServerStatus(TypedDict):
     tiers: dict[str, Any]
 
 
-def of_plan(plan: Plan) -> Result:
+def of_plan(plan: Plan) -> ToolResult:
     notice = "Nothing was called or written."
     return _in_order(_filled(state="planned", notice=notice, warnings=plan.warnings, plan=plan.to_json()))
 
 
-async def of_run(run: Run, *, verbose: bool = False, repeated: bool = False, prompts: bool = True) -> Result:
+async def of_run(run: Run, *, verbose: bool = False, repeated: bool = False, prompts: bool = True) -> ToolResult:
     if isinstance(run.error, Unwritten):
         raise Failed(Message(run.error.message, f"\n\n{ADVICE}\n\n{parse_packet(run.error.markdown, run.id).summary}"))
     if run.error:
@@ -192,6 +192,6 @@ def _filled(**values: Any) -> dict[str, Any]:
     return {name: jsonable(value) for name, value in values.items() if value}
 
 
-def _in_order(result: dict[str, Any]) -> Result:
+def _in_order(result: dict[str, Any]) -> ToolResult:
     """As `Result` lists its fields, so that a loss is read before the advice."""
-    return cast(Result, {name: result[name] for name in Result.__annotations__ if name in result})
+    return cast(ToolResult, {name: result[name] for name in ToolResult.__annotations__ if name in result})

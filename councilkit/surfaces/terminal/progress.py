@@ -82,7 +82,7 @@ def _plain_lines() -> Callable[[Event], None]:
 
 
 @dataclass
-class _Line:
+class _SeatLine:
     """A seat's latest call."""
 
     role: str
@@ -105,7 +105,7 @@ class _Line:
 class _Board:
     def __init__(self, plan: Plan) -> None:
         self._ceiling = plan.ceiling_usd
-        self._lines = {seat.role: _Line(one_line(seat.role), one_line(seat.model.id)) for seat in plan.seats}
+        self._lines = {seat.role: _SeatLine(one_line(seat.role), one_line(seat.model.id)) for seat in plan.seats}
         self._phase_width = max(len(call.prompt.phase) for call in plan.planned)
         self._by_relay = {seat.role for seat in plan.seats if seat.route.transport.by_relay}
         self._spent = plan.spent_usd

@@ -24,7 +24,7 @@ def _maybe(description: str) -> Any:
     return Field(None, description=description)
 
 
-class Seat(BaseModel):
+class SeatJson(BaseModel):
     role: str
     model: str
     family: str
@@ -32,7 +32,7 @@ class Seat(BaseModel):
     host: str
 
 
-class Plan(BaseModel):
+class PlanJson(BaseModel):
     topic: str
     goal: str
     options: list[str]
@@ -40,8 +40,8 @@ class Plan(BaseModel):
     mode: str
     tier: str
     phases: list[str]
-    seats: list[Seat]
-    chair: Seat | None
+    seats: list[SeatJson]
+    chair: SeatJson | None
     calls: int
     reused: int = _about("The calls that an earlier attempt paid for.")
     estimate_usd: float = _about("For the calls that are left.")
@@ -60,10 +60,10 @@ class Plan(BaseModel):
 
 
 class ChangedPlan(Error):
-    plan: Plan = _about("As it now is. Nothing was spent.")
+    plan: PlanJson = _about("As it now is. Nothing was spent.")
 
 
-class Record(BaseModel):
+class RecordJson(BaseModel):
     run: str
     decision: str | None
     tldr: str
@@ -79,7 +79,7 @@ class Record(BaseModel):
     packet: str | None
 
 
-class WaitingSeat(BaseModel):
+class WaitingSeatJson(BaseModel):
     role: str
     phase: str
     declared: str = _about("Who is said to answer.")
@@ -102,10 +102,10 @@ class RunSummary(BaseModel):
     error: str | None
 
 
-class Run(RunSummary):
-    plan: Plan | None
-    record: Record | None = _about("Once it has finished. It has all that the command's JSON has.")
-    waiting: list[WaitingSeat] | None = _maybe("The relay seats that it waits for.")
+class RunJson(RunSummary):
+    plan: PlanJson | None
+    record: RecordJson | None = _about("Once it has finished. It has all that the command's JSON has.")
+    waiting: list[WaitingSeatJson] | None = _maybe("The relay seats that it waits for.")
     markdown: str | None = _maybe("The packet, if it could not be written.")
 
 
@@ -113,7 +113,7 @@ class Runs(BaseModel):
     runs: list[RunSummary]
 
 
-class Event(BaseModel):
+class EventJson(BaseModel):
     """The `data` of a server-sent event."""
 
     kind: Literal["waiting", "started", "text", "retry", "done", "reused", "lost", "note", "found", "ended"]
@@ -172,7 +172,7 @@ class Relative(PacketNow):
     title: str
 
 
-class Packet(BaseModel):
+class PacketJson(BaseModel):
     front: dict[str, Any] = _about("The front matter, with its `path`.")
     kind: Literal["packet", "adr"]
     version: str = _about("Changes whenever the file does.")
@@ -187,12 +187,12 @@ class Packet(BaseModel):
     pending: Approvals | None = _about("Until it is accepted: the option and scope that have the most approvals.")
     open_questions: list[str]
     markdown: str
-    record: Record | None = _about("Null if you did not make the run.")
+    record: RecordJson | None = _about("Null if you did not make the run.")
     resumable: bool = _about("Whether that run has no verdict, and this server can ask its chair again.")
     html: dict[str, Any] | None = _maybe("If asked for: its `lead`, its `sections`, the `whole`, and the `speeches`.")
 
 
-class Decided(BaseModel):
+class DecidedJson(BaseModel):
     front: dict[str, Any]
     version: str
     changes: list[str] = _about("In its evidence, since the debate.")
@@ -200,7 +200,7 @@ class Decided(BaseModel):
     also_changed: list[str] = _about("Other files that were written, such as a packet that it supersedes.")
 
 
-class Check(BaseModel):
+class CheckJson(BaseModel):
     ok: bool
     accepted: int
     findings: list[Finding]
@@ -216,14 +216,14 @@ class FileProblems(BaseModel):
     problems: list[Error]
 
 
-class WantedSeat(BaseModel):
+class WantedSeatJson(BaseModel):
     role: str
     wanted: str
     assigned: bool = _about("False where the tier chose the model.")
     seated: str | None = _about("Another model, if the wanted one cannot be reached.")
 
 
-class Seating(BaseModel):
+class SeatingJson(BaseModel):
     mode: str
     held_as: str = _about("The mode; or, for auto, the one that it picks.")
     tier: str
@@ -232,7 +232,7 @@ class Seating(BaseModel):
     ceiling_usd: float
     members: list[str]
     assign: dict[str, str] = _about("As it was given, without the roles that do not sit.")
-    seats: list[WantedSeat]
+    seats: list[WantedSeatJson]
     warnings: list[str]
     problem: str | None = _about("Why they cannot be seated.")
     no_way_in: bool = _about("No family is set up.")
@@ -263,7 +263,7 @@ class SavedPreset(BaseModel):
     preset: dict[str, Any]
 
 
-class Settings(BaseModel):
+class SettingsJson(BaseModel):
     file: str
     defaults: dict[str, Any]
     changeable: list[str] = _about("The defaults that can be changed from here.")

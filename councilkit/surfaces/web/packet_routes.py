@@ -76,12 +76,12 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         rows = [front_matter(one) | (_standing(one, decisions) if adrs else {}) for one in found]
         return JSONResponse({"packets": jsonable(rows), "problems": problems})
 
-    @routes.get("/check", summary="Decisions that need a look", responses=documented(answers.Check))
+    @routes.get("/check", summary="Decisions that need a look", responses=documented(answers.CheckJson))
     def check() -> JSONResponse:
         """What `council check` reports: changed evidence, dates to revisit that have come, and broken links."""
         return JSONResponse(check_report(Decisions(cwd)))
 
-    @routes.get("/packets/{name:path}", summary="A packet", responses=documented(answers.Packet))
+    @routes.get("/packets/{name:path}", summary="A packet", responses=documented(answers.PacketJson))
     def packet(
         name: str, html: Annotated[bool, Query(description="Add the packet and the debate as HTML.")] = False
     ) -> JSONResponse:
@@ -125,17 +125,19 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
             }
         )
 
-    @routes.post("/packets/{name:path}/accept", summary="Accept a decision", responses=documented(answers.Decided))
+    @routes.post("/packets/{name:path}/accept", summary="Accept a decision", responses=documented(answers.DecidedJson))
     def accept(name: str, body: Acceptance | None = None) -> JSONResponse:
         """Records a person's approval. Accepting an accepted packet takes today's files as its evidence."""
         return decide(name, "accepted", body or Acceptance())
 
-    @routes.post("/packets/{name:path}/reject", summary="Reject a decision", responses=documented(answers.Decided))
+    @routes.post("/packets/{name:path}/reject", summary="Reject a decision", responses=documented(answers.DecidedJson))
     def reject(name: str, body: Rejection | None = None) -> JSONResponse:
         """Records a person's decision in the packet."""
         return decide(name, "rejected", body or Rejection())
 
-    @routes.post("/packets/{name:path}/object", summary="Object to a decision", responses=documented(answers.Decided))
+    @routes.post(
+        "/packets/{name:path}/object", summary="Object to a decision", responses=documented(answers.DecidedJson)
+    )
     def object_to(name: str, body: Objection) -> JSONResponse:
         """Records a person's dissent, which `note` must give. The packet's status stays as it is."""
         return decide(name, "objected", body)

@@ -25,7 +25,7 @@ from councilkit.surfaces.web.events import stream
 from councilkit.surfaces.web.problems import WORDING, Problem, hiding_keys
 from councilkit.surfaces.web.rendering import earlier_reply, model_html
 
-_STARTED = documented(answers.Run, 202) | documented(answers.ChangedPlan, 409)
+_STARTED = documented(answers.RunJson, 202) | documented(answers.ChangedPlan, 409)
 
 
 class _EventStream(StreamingResponse):
@@ -64,7 +64,7 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
                 raise Problem(409, detail, field="confirmation", plan=_plan_json(planned))
         return engine.start(planned)
 
-    @routes.post("/plan", summary="Plan a run", responses=documented(answers.Plan))
+    @routes.post("/plan", summary="Plan a run", responses=documented(answers.PlanJson))
     async def plan(question: Question) -> JSONResponse:
         """The seats, the estimate, what would be sent and where. No key is read and no model is called."""
         with hiding_keys(question):
@@ -84,7 +84,7 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         """Those that are waiting or under way, and the latest that have ended."""
         return JSONResponse({"runs": [_brief(run) for run in engine.runs if run.planned]})
 
-    @routes.get("/runs/{id}", summary="A run's state", responses=documented(answers.Run))
+    @routes.get("/runs/{id}", summary="A run's state", responses=documented(answers.RunJson))
     async def state(id: str) -> JSONResponse:
         """`state` is queued, running, waiting, finished, failed or cancelled. A run that is `waiting` lists the
         prompts of its relay seats under that key. A finished run has its `record`, whose
@@ -97,7 +97,7 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         summary="A run's events",
         response_class=_EventStream,
         # FastAPI would otherwise call each event a string.
-        responses={200: {"model": answers.Event, "content": {"text/event-stream": {"schema": {"type": "object"}}}}},
+        responses={200: {"model": answers.EventJson, "content": {"text/event-stream": {"schema": {"type": "object"}}}}},
     )
     async def events(
         id: str,
@@ -107,7 +107,7 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         """Server-sent events from the run's beginning. The last is `ended`, with the run's `state`."""
         return _EventStream(stream(find(id, whole=True), last_event_id + 1, lambda: engine.closed, html=html))
 
-    @routes.post("/runs/{id}/replies", summary="Answer a relay seat", responses=documented(answers.Run))
+    @routes.post("/runs/{id}/replies", summary="Answer a relay seat", responses=documented(answers.RunJson))
     async def reply(id: str, body: Reply) -> JSONResponse:
         """For a run whose `state` is waiting. A reply that cannot be read gets 422 with the reason, and costs nothing.
         Once the last is in, the run goes on, and may spend."""
@@ -116,7 +116,7 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         run = await engine.answer(id, body.role, body.text, phase=body.phase, from_person=body.from_person)
         return JSONResponse(await _whole(run))
 
-    @routes.post("/runs/{id}/plan", summary="Plan the rest of a run", responses=documented(answers.Plan))
+    @routes.post("/runs/{id}/plan", summary="Plan the rest of a run", responses=documented(answers.PlanJson))
     async def plan_rest(id: str, changes: Changes | None = None) -> JSONResponse:
         """For an unfinished run in the history, from its saved request, with these changes. It spends nothing."""
         with hiding_keys(changes := changes or Changes()):
@@ -138,7 +138,7 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
             run = await engine.resume(id)
         return JSONResponse(await _whole(run), 202, {"Location": f"/api/runs/{run.attempt}"})
 
-    @routes.post("/runs/{id}/cancel", summary="Cancel a run", responses=documented(answers.Run))
+    @routes.post("/runs/{id}/cancel", summary="Cancel a run", responses=documented(answers.RunJson))
     async def cancel(id: str) -> JSONResponse:
         """Finished calls are saved, and the same request pays only for the rest."""
         run = find(id)

@@ -88,19 +88,19 @@ def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
             save_preset(name, given, cwd)
         return JSONResponse({"name": role_name(name), "preset": Status(cwd, limits.keys).presets()[role_name(name)]})
 
-    @routes.post("/lineup", summary="Who would sit", responses=documented(answers.Seating))
+    @routes.post("/lineup", summary="Who would sit", responses=documented(answers.SeatingJson))
     def seating(question: Question) -> JSONResponse:
         """The seats that a run's fields come to, with its preset and your defaults. It needs no topic, and reads no
         file and no key."""
         with hiding_keys(question):
             return JSONResponse(seating_of(to_request(question, cwd), limits, WORDING))
 
-    @routes.get("/settings", summary="Your settings", responses=documented(answers.Settings))
+    @routes.get("/settings", summary="Your settings", responses=documented(answers.SettingsJson))
     def settings() -> JSONResponse:
         """None of them is a key."""
         return JSONResponse(read_settings(cwd))
 
-    @routes.patch("/settings", summary="Change your defaults", responses=documented(answers.Settings))
+    @routes.patch("/settings", summary="Change your defaults", responses=documented(answers.SettingsJson))
     def change(defaults: Defaults) -> JSONResponse:
         """Only the line-up and the language: no key, endpoint or limit. Null removes a default, and one that is not
         named stays as it is."""

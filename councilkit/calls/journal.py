@@ -1,7 +1,7 @@
 """The journal: one JSON line for each thing that happened in a run, on disk before the run goes on.
 
 An unfinished run is `runs/unfinished/<digest>.<id>.jsonl`, and a run with the same digest can continue it.
-Once its result is delivered it moves to `runs/<id>.jsonl`, where it is history and is never replayed.
+Once its result is delivered it moves to `runs/<id>.jsonl`, where it is history. Only a review reuses its answers.
 docs/format.md has the lines.
 """
 
@@ -143,7 +143,8 @@ class Journal:
         except OSError as error:
             raise BadInput(_cannot_save(error)) from None
         journal._lock = lock
-        journal._append(kind="run", format=FORMAT, started=datetime.now().isoformat(timespec="seconds"), **about)
+        started = datetime.now().isoformat(timespec="seconds")
+        journal._append(kind="run", format=FORMAT, started=started, digest=self.digest, **about)
         for name, value in self.kept.items():
             if name not in journal.kept:
                 journal.keep(name, value)
@@ -310,6 +311,22 @@ def read(path: Path) -> Journal:
 def unfinished(digest: str) -> Iterator[Journal]:
     """The runs that can be continued. One that another process is working on is not ours."""
     return _read_open(_resumable(digest))
+
+
+def last_answered(digest: str, seats: Sequence[Seat]) -> Journal | None:
+    """The newest finished run in which these seats were asked this, and nothing went wrong."""
+
+    def asked(path: Path) -> bool:
+        with suppress(OSError, ValueError, LookupError, TypeError), path.open("rb") as file:
+            about = json.loads(file.readline())
+            return (about["digest"], about["lineup"]) == (digest, lineup(seats))
+        return False
+
+    for found in _read_open(filter(asked, sorted(_runs().glob("*.jsonl"), key=_age, reverse=True))):
+        if found.ending and not found.ending["record"].get("degraded"):
+            found.digest = digest  # a finished run's file name no longer has it
+            return found
+    return None
 
 
 def last_unfinished(topic: str, cwd: Path) -> Journal | None:

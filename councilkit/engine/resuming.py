@@ -67,6 +67,13 @@ def find_start(
                     return start
         return planned_from(saved, words)
 
+    # A review runs on every push, and its answer must not change or cost again while its question stays the same.
+    answered = journals.last_answered(digest, seats) if protocol == "audit" and not request.fresh else None
+    if answered and (start := start_from(answered)).reused == len(start.planned):
+        again = say(
+            "These seats reviewed this in run {id}, whose answers are reused. {fresh} asks again.", id=answered.id
+        )
+        return _borrowing(replace(start, warnings=[again]))
     starts = map(start_from, () if request.fresh else journals.unfinished(digest))
     useful = (start for start in starts if start.reused or _is_free(start.saved, seats))
     best = max(useful, key=lambda start: _merit(start, seats, request.resumes), default=None)

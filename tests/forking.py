@@ -119,6 +119,7 @@ def _become(argv, env, cwd, streams):
     time.tzset()
     os.chdir(cwd)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # and so does nohup
     for number, stream in enumerate(streams):
         os.dup2(stream.fileno(), number)
         stream.close()

@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 
 import councilkit
+from councilkit.calls import caller
 from councilkit.packets.markdown import literal
 from councilkit.packets.render import _templates
 from councilkit.planning.registry import built_in
@@ -25,5 +26,6 @@ for pages in (environment("phases"), _templates()):
 Guard().first("password = token: secret key @ pwd curl cookie")  # compiles its patterns
 literal("*a*")
 built_in()
+caller.BACKOFF = 0.02  # no test sleeps through the real back-off
 gc.freeze()  # or a fork's first collection would copy every page
 gc.enable()

@@ -62,6 +62,7 @@ def kill_at_random(process, provider, dice):
     process.send_signal(stop)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_paid_work_the_ceiling_and_the_key_survive_faults_and_kills(council, provider, seed):
     dice, storm = random.Random(seed), Storm(seed)

@@ -1,5 +1,6 @@
 """What a provider can do wrong. Each fault is one seat of a large council, so that one process shows many."""
 
+import asyncio
 import json
 import socket
 import threading
@@ -12,6 +13,7 @@ import pytest
 from harness import QUESTION, Council, Result, key_of
 from hypothesis import given
 from hypothesis import strategies as st
+from inside import Inside
 from provider import Error, Hang, Provider, Raw, Say, ballot
 
 from councilkit.calls.listening import SafeStream
@@ -99,8 +101,8 @@ def lasting(request, tmp_path_factory):
 @pytest.fixture(scope="module", params=list(MODELS))
 def passing(request, tmp_path_factory):
     faults = {
-        "limited": Error(429, "Slow down", {"retry-after": "2"}),
-        "dated": lambda seen: Error(503, "Back soon", {"retry-after": formatdate(time.time() + 4, usegmt=True)}),
+        "limited": Error(429, "Slow down", {"retry-after": "1"}),
+        "dated": lambda seen: Error(503, "Back soon", {"retry-after": formatdate(time.time() + 2.1, usegmt=True)}),
         "dropped": Say(ballot(prose=HALF), break_off=True),
         "unfinished": Say(ballot(prose=HALF), stop=None),
         "separated": Say(ballot(prose=SEPARATED)),
@@ -172,7 +174,7 @@ def test_a_fault_that_passes_leaves_a_complete_run(passing):
 @pytest.mark.parametrize("role", ["limited", "dated"])
 def test_retry_after_is_obeyed(passing, role):
     refused, retried, _rebuttal = passing.asked(role)
-    assert retried.at - refused.at >= 2
+    assert retried.at - refused.at >= 1
 
 
 @pytest.mark.parametrize("role", ["dropped", "unfinished"])
@@ -193,6 +195,7 @@ def test_a_reply_without_usage_is_estimated(passing):
     assert (charge["basis"], charge["cost_usd"] > 0) in [("estimated", True), ("free", False)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transport", HOSTED)
 def test_a_hung_seat_is_waited_for_once_and_a_refusal_is_named(tmp_path, transport):
     faults = {"silent": Hang(), "idling": Hang(keep_alives=True), "prim": Say("I will not.", stop="refusal")}
@@ -206,12 +209,14 @@ def test_a_hung_seat_is_waited_for_once_and_a_refusal_is_named(tmp_path, transpo
     assert hearing.charges("silent")[0]["basis"] == "estimated"
 
 
+@pytest.mark.slow
 def test_a_hung_local_seat_has_the_whole_deadline_and_its_queue_has_none(tmp_path):
     hearing = hear(tmp_path, "ollama", "--timeout", "4", once={"silent": Hang(), "queued": Say()})
     assert "no complete answer in 4 s" in hearing.trouble("silent")
     assert not hearing.trouble("queued")
 
 
+@pytest.mark.slow
 def test_the_chair_has_twice_the_deadline(council, provider):
     provider.on(Hang(keep_alives=True), role="chair")
     result = council.debate("--timeout", "3")
@@ -225,9 +230,15 @@ def test_a_lost_seat_is_in_the_tldr_with_its_cause_and_remedy(council, provider)
     assert result.code == 4
     for words in ("skeptic", "500", "Out of order", "--assign skeptic=MODEL"):
         assert words in result.section("TL;DR")
-    first, second, third = (seen.at for seen in provider.seen(role="skeptic"))
-    assert second - first >= 0.75
-    assert third - second >= 1.5
+
+
+def test_the_pause_between_tries_starts_at_a_second_and_doubles(council, provider, monkeypatch):
+    pauses, sleep = [], asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: pauses.append(seconds) or sleep(0))
+    provider.on(Error(500, "Out of order"))
+    council.provision("moonshot")
+    assert "3 tries" in Inside(council).failure("kimi")
+    assert list(filter(None, pauses)) == [pytest.approx(1, rel=0.25), pytest.approx(2, rel=0.25)]
 
 
 def test_a_short_key_that_a_401_repeats_appears_nowhere(council, provider):
@@ -247,7 +258,7 @@ def test_seats_take_turns_at_a_provider_that_serves_one_request_at_a_time(counci
             if serving and not serving[-1].answered:
                 return Error(429, "Max concurrency: 1", NO_WAIT)
             serving.append(seen)
-        return Say(seconds=0.5)
+        return Say(seconds=0.15)
 
     provider.on(one_at_a_time)
     council.provision("anthropic")

@@ -102,6 +102,7 @@ def test_a_refused_model_gives_way_to_a_named_one_once_and_the_packet_says_so(co
     assert "refused gpt-6.2-sol" in result.packet
 
 
+@pytest.mark.slow
 def test_our_deadline_ends_codex_and_its_children(council, provider):
     council.fake_codex(child=True)
     provider.on(Hang())
@@ -116,7 +117,7 @@ def test_our_deadline_ends_codex_and_its_children(council, provider):
 def test_a_signal_ends_codex_and_its_children_and_leaves_no_folder(council, provider, stop):
     council.fake_codex(child=True)
     provider.on(Hang())
-    process = council.start(*QUESTION, *ALONE, "--yes", preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL))
+    process = council.start(*QUESTION, *ALONE, "--yes")
     provider.wait_for()
     body = provider.requests[0].body
     folder = Path(body["arguments"][body["arguments"].index("-C") + 1])

@@ -33,6 +33,7 @@ def test_each_family_gets_its_own_key_and_parameters_and_nothing_else(council, p
         (seen,) = provider.seen(role=family)
         assert seen.path == ("/anthropic/v1/messages" if family == "anthropic" else f"/{family}/chat/completions")
         rest = {name: value for name, value in seen.body.items() if name not in ("model", "messages", "system")}
+        assert bool(rest.pop("session_id", None)) == (family == "openrouter")
         assert rest == {"stream": True, **parameters}, family
         assert [value for value in seen.headers.values() if "dummy" in value] == [f"Bearer {key_of(family)}"]
         assert key_of(family) not in result.err

@@ -33,6 +33,7 @@ SECRET = "AKIA" + "Q7W3E9R5T2Y8U4I6"
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
+TRANSPORTS = [pytest.param("stdio", marks=pytest.mark.slow), "http"]  # the client starts a new Python for stdio
 TOOLS = {
     *("ask_council", "consult", "offload_task", "read_context", "poll_run", "cancel_run"),
     *("answer_seat", "resume_run", "decisions_for"),
@@ -152,7 +153,7 @@ async def reached(provider, number=1, **match):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize("transport", TRANSPORTS)
 async def test_every_tool_works(council, provider, transport, mode):
     council.write("queue.py", "jobs = []\n")
     council.write("app.log", "disk full at 03:12\n" * 500)
@@ -377,7 +378,8 @@ async def test_small_work_goes_to_the_cheapest_provisioned_model_and_status_show
 # Long runs
 
 
-@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize("transport", TRANSPORTS)
+@pytest.mark.slow
 async def test_progress_comes_at_once_and_goes_on_while_the_models_are_silent(council, provider, transport):
     release, reports = hold(provider, role="chair"), []
 
@@ -393,7 +395,7 @@ async def test_progress_comes_at_once_and_goes_on_while_the_models_are_silent(co
     assert [progress for progress, _ in reports] == list(range(len(reports)))
 
 
-@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize("transport", TRANSPORTS)
 async def test_a_call_repeated_after_a_timeout_is_paid_for_once(council, provider, transport):
     council.write("queue.py", "jobs = []\n")
     release, arguments = hold(provider, role="chair"), {"question": QUESTION, "files": ["."]}
@@ -429,7 +431,7 @@ async def test_identical_calls_at_once_share_a_run_and_its_result_outlasts_later
         assert "repeated" not in await agent.ask(tier="cheap")
 
 
-@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize("transport", TRANSPORTS)
 async def test_a_started_run_is_polled_cancelled_and_resumed(council, provider, transport):
     provider.on(Hang(), role="chair", times=1)
     async with connect(council, transport=transport) as agent:

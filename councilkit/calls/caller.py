@@ -178,8 +178,9 @@ class Caller:
         elif fault.kind == "effort" and seat.effort:
             revised = replace(seat, effort=None)
             why = f"{seat.model.id} did not take effort {seat.effort}, so it used its own default."
-        elif fault.kind == "usage_field" and seat.route.stream_usage:  # no note: the bill shows what is estimated
-            attempts.seat = self._revised[seat.role] = replace(seat, route=replace(seat.route, stream_usage=False))
+        elif fault.kind == "usage_field" and seat.route.transport.stream_usage:  # the bill shows what is estimated
+            route = replace(seat.route, transport=replace(seat.route.transport, stream_usage=False))
+            attempts.seat = self._revised[seat.role] = replace(seat, route=route)
             return True
         else:
             return False

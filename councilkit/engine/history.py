@@ -37,11 +37,10 @@ class HistoryEntry:
     record: dict[str, Any] | None = field(repr=False)
     markdown: str | None = field(repr=False)
     unfinished: bool = field(default=False, repr=False)  # also a degraded run whose chair can be asked again
-    mark: tuple[Any, ...] = field(default=(), repr=False)  # the cost, topic and vote that it wrote in its packet
 
     def to_json(self) -> dict[str, Any]:
         """Without the debate itself."""
-        private = ("command", "record", "markdown", "unfinished", "mark")
+        private = ("command", "record", "markdown", "unfinished")
         return {key: jsonable(value) for key, value in vars(self).items() if key not in private}
 
 
@@ -158,5 +157,4 @@ def _read(path: Path, *, whole: bool) -> HistoryEntry:
         record=record if whole and result else None,
         markdown=result.get("markdown") if whole else None,
         unfinished=path.parent.name == "unfinished" and state != "running",
-        mark=(record.get("cost_usd", 0) + record.get("earlier_cost_usd", 0), record.get("topic"), record.get("vote")),
     )

@@ -57,7 +57,7 @@ def prepare(
     kind = kind_of(*with_first_defaults(request, settings))
     request, settings, decisions = kind.request, kind.settings, kind.decisions
     gateway = find_gateway(request.part(GatewayChoice))
-    if gateway and "gateway" in settings.disabled:
+    if gateway and "gateway" in settings.registry.disabled:
         raise BadInput("Your settings disable the gateway.", field="backend")
     credentials = credentials or Credentials(settings.registry, request.keys, read=not dry_run)
     choices = kind.choices(credentials, gateway=bool(gateway))

@@ -91,10 +91,6 @@ class Route:
     forwards_to: str = ""  # the host to which a local server passes this model's calls
     guessed: bool = False  # nobody named this address: it is only a local server's usual port
     parallel: int | None = None
-    token_parameter: str = "max_tokens"
-    nested_effort: bool = False
-    stream_usage: bool = True
-    sticky: bool = False  # it keeps the calls that share a `session_id` on one provider
     wire_model: str = ""  # sent in place of the model's id
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     place: tuple[tuple[str, str], ...] = ()  # a cloud's region and project

@@ -27,6 +27,10 @@ class Transport:
     url_variable: str = ""  # the vendor's own variable for its address
     picks_host: bool = False  # its login decides the host
     lists_resold: bool = False  # it takes the maker's effort levels for the models that it resells
+    token_parameter: str = "max_tokens"
+    nested_effort: bool = False  # `reasoning: {effort}`, not `reasoning_effort`
+    stream_usage: bool = True  # it knows `stream_options`
+    sticky: bool = False  # it keeps the calls that share a `session_id` on one provider
     no_login: str = ""  # the remedy
     no_model: str = "it may be retired: see `council models`"  # the remedy; {id} is the model's
 

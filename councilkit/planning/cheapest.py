@@ -10,7 +10,7 @@ def cheapest_model(registry: Registry, credentials: Credentials, *, gateway: boo
     """The provisioned hosted model that reads for least. Small work is mostly reading."""
     if gateway:
         return USUAL
-    models = {name: registry.find(name) for name in registry.rows}
+    models = {name: model for name in registry.rows if not registry.disabling(model := registry.find(name))}
     rates = {name: (model.price.input, model.price.output) for name, model in models.items() if model.price}
     for name in sorted(rates, key=rates.__getitem__):
         family = registry.families[models[name].family]

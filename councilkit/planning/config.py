@@ -25,7 +25,6 @@ class Settings:
     repository: RepositorySettings
     unusable_presets: dict[str, str] = field(default_factory=dict)  # and why; only a run that asks for one is stopped
     defaults: dict[str, Any] = field(default_factory=dict)
-    disabled: frozenset[str] = frozenset()
     monthly_budget: Decimal | None = None
     warnings: list[str] = field(default_factory=list)
 
@@ -48,7 +47,7 @@ def load_settings(cwd: Path) -> Settings:
     config = schemas.load(schemas.UserConfig, file) if exists else schemas.UserConfig()
     settings.registry = config.registry(data, file)
     settings.defaults, settings.monthly_budget = config.defaults.given(), config.monthly_budget
-    settings.disabled = settings.registry.disabled = config.disabled_families(settings.registry, file)
+    settings.registry.disabled = config.disabled_families(settings.registry, file)
 
     # The user's presets come last: a clone cannot redefine one that they rely on.
     for name, preset in config.presets.items():

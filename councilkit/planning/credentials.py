@@ -219,8 +219,4 @@ def _route(family: Family, key: str = "", source: str = "") -> Route:
         headers=tuple((header, value) for header, value in headers.items() if value),
         place=tuple(clouds.place(family).items()),
         parallel=family.parallel,
-        token_parameter=family.token_parameter,
-        nested_effort=family.nested_effort,
-        stream_usage=family.stream_usage,
-        sticky=family.sticky,
     )

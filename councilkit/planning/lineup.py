@@ -171,7 +171,7 @@ def line_up(
     for role, model in models.items():
         if role in saved and role not in asked:
             layers.note(f"assign.{role}", assigned[role].id, saved[role][1])
-        if (family := assigned.get(role, model).family) in settings.disabled:
+        if family := registry.disabling(assigned.get(role, model)):
             off = f"{role} would be {assigned.get(role, model).id}, but your settings disable {family}."
             raise BadInput(off, say("choose another with {assign} {role}=MODEL", role=role), field="assign")
         if unread := unread_role_file(role, settings.repository):
@@ -236,13 +236,13 @@ def _tier_models(tier: str, settings: Settings) -> list[Model]:
     registry, row = settings.registry, settings.registry.tiers[tier]
     models = [registry.find(name) for name in (*row["members"], row["chair"])]
     defaults = (f"{family.name}:{family.default}" for family in registry.families.values() if family.default)
-    allowed = [model for model in models if model.family not in settings.disabled]
+    allowed = [model for model in models if not registry.disabling(model)]
     if len(allowed) == len(models) or tier in ("local", RELAY):
         return models
     # Seating finds a stand-in for any of these that is not provisioned.
-    allowed = allowed or [model for model in map(registry.find, defaults) if model.family not in settings.disabled][:1]
+    allowed = allowed or [model for model in map(registry.find, defaults) if not registry.disabling(model)][:1]
     for at, model in enumerate(models):
-        if model.family in settings.disabled and allowed:
+        if registry.disabling(model) and allowed:
             seats = Counter(other.family for other in models[:-1])
             models[at] = min(allowed, key=lambda other: seats[other.family])
     return models

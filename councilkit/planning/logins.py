@@ -25,8 +25,6 @@ class Access:
     route: Route | None  # None: not provisioned
     status: str  # where the key comes from, or what to do about there being none
     subscription: bool = False
-    cautions: tuple[str, ...] = ()  # for the plan
-    repository_cautions: tuple[str, ...] = ()  # for the plan, if it may read the repository
 
 
 def logged_in(family: Family, route: Route) -> Access:
@@ -68,11 +66,7 @@ def without_shim(program: str) -> list[str]:
 
 
 def _codex_login(route: Route) -> Access:
-    access = _codex_own_provider(route) if own_login() else _codex_openai(route)
-    access.repository_cautions = (
-        "Codex's reads are not confined to the repository: it can read any file that you can.",
-    )
-    return access
+    return _codex_own_provider(route) if own_login() else _codex_openai(route)
 
 
 def _codex_own_provider(route: Route) -> Access:
@@ -89,15 +83,17 @@ def _codex_openai(route: Route) -> Access:
     answer = ask_program([*route.command, "login", "status"], LOGIN_SECONDS, child_environment(route.withheld))
     if answer.returncode:
         return Access(None, "not logged in; run `codex login`")
+    if any(codex_home().glob("AGENTS*.md")) and not (codex_home() / "auth.json").is_file():
+        return Access(  # only a private home hides that file, and a login in the keyring does not follow it there
+            None,
+            "its login is in a keyring, so a seat would be sent your AGENTS.md;"
+            ' set cli_auth_credentials_store = "file" in its config.toml, and run `codex login`',
+        )
     if "ChatGPT" in answer.stdout + answer.stderr:  # the line can show part of a key, so it is never repeated
         route = replace(route, url=_codex_address() or route.url)
-        access = Access(route, "Codex's ChatGPT login; adds nothing to the bill", subscription=True)
-    else:
-        route = replace(route, url=_codex_address() or "https://api.openai.com")
-        access = Access(route, "Codex's API-key login; priced at OpenAI's rates")
-    if any(codex_home().glob("AGENTS*.md")) and not (codex_home() / "auth.json").is_file():
-        access.cautions = ("Codex keeps its login in a keyring, so its seat also reads the AGENTS.md in Codex's home.",)
-    return access
+        return Access(route, "Codex's ChatGPT login; adds nothing to the bill", subscription=True)
+    route = replace(route, url=_codex_address() or "https://api.openai.com")
+    return Access(route, "Codex's API-key login; priced at OpenAI's rates")
 
 
 def _codex_address() -> str | None:

@@ -42,10 +42,6 @@ class Family:
     resells: bool = False
     parallel: int | None = None
     efforts: Sequence[str] = ()
-    token_parameter: str = "max_tokens"
-    nested_effort: bool = False
-    stream_usage: bool = True
-    sticky: bool = False
     gateway_name: str = ""
     openrouter_name: str = ""
     default_effort: str | None = None
@@ -72,6 +68,10 @@ class Family:
         return f"COUNCIL_{self.name.upper().replace('-', '_')}_{suffix}"
 
 
+def _family(name: str, transport: str = "openai", quirks: Mapping[str, Any] = {}, **row: Any) -> Family:
+    return Family(name=name, transport=replace(TRANSPORTS[transport], **quirks), **row)
+
+
 @cache
 def built_in() -> dict[str, Any]:
     """registry.yaml. Every caller gets the same object, so none may change it."""
@@ -92,10 +92,7 @@ class Registry:
         self.disabled: frozenset[str] = frozenset()  # the families that the user never wants to sit
         self.dated: str = data["dated"]
         self.tiers: dict[str, dict[str, Any]] = data["tiers"]
-        self.families = {
-            name: Family(name=name, **row | {"transport": TRANSPORTS[row.get("transport", "openai")]})
-            for name, row in {**data["families"], **endpoints}.items()
-        }
+        self.families = {name: _family(name, **row) for name, row in {**data["families"], **endpoints}.items()}
         self.key_variables = tuple(family.variable for family in self.families.values() if family.variable)
         self.aliases: dict[str, str] = dict(data["aliases"])
         if chosen := os.environ.get("COUNCIL_LOCAL_MODEL", "").strip():
@@ -142,6 +139,15 @@ class Registry:
         if name in self.aliases and name not in self.families:
             return self.find(name).family
         return str(self.data["spellings"].get(name, name))
+
+    def disabling(self, model: Model) -> str:
+        """The disabled name that rules this model out, if one does: its family's, or its maker's.
+
+        A maker's model may still sit where the user chose who gets the brief, such as on their own cloud.
+        """
+        family = self.families[model.family]
+        names = [family.name] if family.irreplaceable or family.local else [family.name, self.family_name(model.maker)]
+        return next((name for name in names if name in self.disabled), "")
 
     def find(self, typed: str) -> Model:
         """The model for an alias, a listed id, or `family:model-id`."""

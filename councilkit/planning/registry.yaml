@@ -16,6 +16,7 @@ dated: "2026-12-25"
 # catalogue: its name in the public catalogue that a refresh reads.
 # place: the variables that say where a cloud is. names: its own ids for our aliases.
 # wires: by how a model's id starts, a protocol other than the family's.
+# quirks: where it differs from its transport's row in model/transports.py.
 # core: always looked for. The others stand in only when the environment names a key for them.
 families:
   anthropic:
@@ -29,18 +30,18 @@ families:
      gateway_name: openai, openrouter_name: openai}
   openai:
     {label: OpenAI, url: "https://api.openai.com/v1", variable: OPENAI_API_KEY, url_variable: OPENAI_BASE_URL,
-     item: OpenAI API Key, token_parameter: max_completion_tokens, efforts: [low, medium, high, xhigh], resells: true,
-     irreplaceable: true, catalogue: openai, names: {gpt: gpt-6.2-sol}}
+     item: OpenAI API Key, quirks: &completion {token_parameter: max_completion_tokens},
+     efforts: [low, medium, high, xhigh], resells: true, irreplaceable: true, catalogue: openai, names: {gpt: gpt-6.2-sol}}
   moonshot:
     {label: Moonshot, url: "https://api.moonshot.ai/v1", variable: MOONSHOT_API_KEY, item: Moonshot API Key,
-     default: kimi-k3.1-pro, core: true, token_parameter: max_completion_tokens, efforts: [low, high, max],
+     default: kimi-k3.1-pro, core: true, quirks: *completion, efforts: [low, high, max],
      openrouter_name: moonshotai, catalogue: moonshot}
   zai:
     {label: Z.ai, url: "https://api.z.ai/api/paas/v4", variable: ZAI_API_KEY, item: Z.ai API Key,
      default: glm-5.4, core: true, efforts: [low, high, max], openrouter_name: z-ai, temperature: 1, catalogue: zai}
   xai:
     {label: xAI, url: "https://api.x.ai/v1", variable: XAI_API_KEY, item: xAI API Key, default: grok-4.7, core: true,
-     token_parameter: max_completion_tokens, efforts: [low, medium, high, xhigh],
+     quirks: *completion, efforts: [low, medium, high, xhigh],
      image_types: [image/png, image/jpeg], openrouter_name: x-ai, temperature: 2, catalogue: xai}
   deepseek:
     {label: DeepSeek, url: "https://api.deepseek.com", variable: DEEPSEEK_API_KEY, item: DeepSeek API Key,
@@ -51,15 +52,15 @@ families:
      openrouter_name: google, temperature: 2, catalogue: gemini}
   groq:
     {label: Groq, url: "https://api.groq.com/openai/v1", variable: GROQ_API_KEY, item: Groq API Key,
-     default: openai/gpt-oss-120b, token_parameter: max_completion_tokens, efforts: [low, medium, high],
+     default: openai/gpt-oss-120b, quirks: *completion, efforts: [low, medium, high],
      temperature: 2, catalogue: groq}
   mistral:  # answers 422 to any field that it does not know
     {label: Mistral, url: "https://api.mistral.ai/v1", variable: MISTRAL_API_KEY, item: Mistral API Key,
-     default: mistral-large-latest, stream_usage: false, temperature: 1.5, catalogue: mistral}
+     default: mistral-large-latest, quirks: {stream_usage: false}, temperature: 1.5, catalogue: mistral}
   openrouter:
     {label: OpenRouter, url: "https://openrouter.ai/api/v1", variable: OPENROUTER_API_KEY, item: OpenRouter API Key,
-     nested_effort: true, efforts: [low, medium, high], resells: true, probe: anthropic/claude-haiku-5.5,
-     any_model_takes_effort: true, passes_cache_marks: true, sticky: true, temperature: 2}
+     quirks: {nested_effort: true, sticky: true}, efforts: [low, medium, high], resells: true,
+     probe: anthropic/claude-haiku-5.5, any_model_takes_effort: true, passes_cache_marks: true, temperature: 2}
   nvidia:
     {label: NVIDIA, url: "https://integrate.api.nvidia.com/v1", variable: NVIDIA_API_KEY, item: NVIDIA API Key,
      temperature: 1}

@@ -182,7 +182,7 @@ class UserConfig(Section):
                 "irreplaceable": True,
                 "temperature": 2 if endpoint.api == "openai" else None,
                 "parallel": endpoint.parallel,
-                "token_parameter": endpoint.token_parameter,
+                "quirks": {"token_parameter": endpoint.token_parameter},
             }
         names = Registry(data, endpoints, {}, self.aliases)
 

@@ -80,7 +80,7 @@ class Seating:
             # From the tier, not from another seat: assigning that one must not change this, and void its calls.
             names = [*self.registry.tiers[tier]["members"], f"{family.name}:{family.default}"]
             usual = next(model for model in map(self.registry.find, names) if model.family == family.name)
-            if model := self._way_to(usual):
+            if not self.registry.disabling(usual) and (model := self._way_to(usual)):
                 return family.name, model
         lines = [
             f"No model can be reached for {wanted.role}. The shortest ways in:",
@@ -193,9 +193,6 @@ class Seating:
                 yield model.caveat
         for seat in {seat.model.id: seat for seat in seats}.values():
             model, route, family = seat.model, seat.route, self.registry.families[seat.model.family]
-            maker = self.registry.family_name(model.maker)
-            if maker in self.registry.disabled and not (family.irreplaceable or family.local):
-                yield f"{maker} is disabled, but its {model.id} sits through {family.name}, which is not."
             if route.forwards_to:
                 yield f"{model.id} does not run on this machine: the brief goes to {route.label}'s cloud, {route.host}."
             if _beyond_subscription(model, family) and self.credentials.access(family).subscription:
@@ -205,9 +202,6 @@ class Seating:
             usual = urlsplit(clouds.usual_url(family)).netloc
             if not self.gateway and not family.transport.picks_host and route.host != usual:
                 yield f"{family.label} is reached at {route.host}, which is not its default host."
-        families = dict.fromkeys(seat.model.family for seat in seats)
-        ways = [] if self.gateway else [self.credentials.found[name] for name in families]
-        yield from (caution for access in ways for caution in access.cautions)
         if self.gateway and self.gateway.agent:
             yield f"The OpenClaw agent {self.gateway.agent} can use its tools on this brief. Choose one that has none."
         if self.repository:
@@ -220,7 +214,8 @@ class Seating:
                 " cover that, and the estimate does not count it.",
                 roles=", ".join(seat.role for seat in readers),
             )
-            yield from (caution for access in ways for caution in access.repository_cautions)
+            if any(seat.route.transport.name == "codex" for seat in readers):
+                yield "Codex's reads are not confined to the repository: it can read any file that you can."
 
 
 def _by_its_wire(route: Route, model: Model, family: Family) -> Route:

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from councilkit.model.seat import Route, Usage
+from councilkit.model.seat import FREE, Route, Usage
 from councilkit.providers.process import converse
 from councilkit.providers.wire import Call, Fault, ReplyStream, classify, mapping, whole
 from councilkit.support.codex import codex_config, codex_home, own_login, provider_variables
@@ -49,7 +49,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
         settings, environment = _settings(call, scratch), _environment(call.seat.route, scratch)
         prompt = _MENTION.sub(_NO_MENTION, call.text)
         while True:
-            events = _Events(reply)
+            events = _Events(reply, paid=call.seat.model.price != FREE)
             command = _command(call, settings, scratch)
             code, complaints = await converse(command, prompt, scratch, environment, events.take)
             # Settings come and go between versions, and an unknown one is fatal before any request is made.
@@ -135,8 +135,9 @@ def _command(call: Call, settings: Mapping[str, Any], scratch: Path) -> list[str
 class _Events:
     """Messages come whole. Only the last one of a completed turn is the answer; the others are commentary."""
 
-    def __init__(self, reply: ReplyStream) -> None:
+    def __init__(self, reply: ReplyStream, *, paid: bool) -> None:
         self.reply = reply
+        self.paid = paid
         self.message = ""
         self.notice = ""
         self.failure = ""
@@ -153,6 +154,9 @@ class _Events:
         elif event.get("type") == "error":
             self.notice = str(event.get("message") or "")
             self.reconnected |= "reconnecting" in self.notice.lower()
+            if self.paid and self.reconnected and "stream disconnected" in self.notice:
+                self.reply.accepted = True  # Codex would ask again and again, and report only the last bill
+                raise Fault("transient", self.notice)
         elif event.get("type") == "turn.failed":
             self.failure = str(mapping(event.get("error")).get("message") or "the turn failed")
         elif event.get("type") == "turn.completed":

@@ -63,7 +63,7 @@ async def _stream(response: httpx2.Response, reply: ReplyStream) -> bool:
 
 def _request(call: Call) -> dict[str, Any]:
     """No sampling parameter that was not asked for: several providers reject them."""
-    seat, route = call.seat, call.seat.route
+    seat, route, wire = call.seat, call.seat.route, call.seat.route.transport
     content: str | list[dict[str, Any]] = call.blocks if call.cache else call.text
     if call.prompt.images:
         urls = [f"data:{image.media_type};base64,{encoded(image)}" for image in call.prompt.images]
@@ -73,16 +73,16 @@ def _request(call: Call) -> dict[str, Any]:
         "model": route.wire_model or seat.model.id,
         "messages": [{"role": "system", "content": call.prompt.system}, {"role": "user", "content": content}],
         "stream": True,
-        route.token_parameter: call.max_tokens,
+        wire.token_parameter: call.max_tokens,
     }
-    if route.stream_usage:
+    if wire.stream_usage:
         body["stream_options"] = {"include_usage": True}
-    if route.sticky:  # or each seat's call may go to another provider than the one that holds the cache
+    if wire.sticky:  # or each seat's call may go to another provider than the one that holds the cache
         body["session_id"] = sha256(call.prompt.parts[0].encode()).hexdigest()
     if seat.temperature is not None:
         body["temperature"] = seat.temperature
     if seat.effort:
-        body |= {"reasoning": {"effort": seat.effort}} if route.nested_effort else {"reasoning_effort": seat.effort}
+        body |= {"reasoning": {"effort": seat.effort}} if wire.nested_effort else {"reasoning_effort": seat.effort}
     return body
 
 

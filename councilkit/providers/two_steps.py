@@ -22,7 +22,7 @@ async def converse(call: Call, reply: ReplyStream, step: Step, **with_question: 
         {"role": "user", "content": call.text, **with_question},
     ]
     await step(messages, {} if prompt.follow_up else schema)
-    prose, cut = reply.text, " […]" * (reply.stop == "length")
+    prose, cut = reply.text, " […]" if reply.stop == "length" else ""
     if not prompt.follow_up or not plain(prose).strip() or reply.stop is None or _is_whole(prose, schema):
         if cut and not schema and token_cap(call, {}) < call.max_tokens and prose.strip():
             reply.add(cut)  # it ran past its word limit, which is no failure of the call
@@ -31,7 +31,7 @@ async def converse(call: Call, reply: ReplyStream, step: Step, **with_question: 
     first = reply.usage
     # The answer alone, so that reasoning is not looked for again across the two.
     reply.parts[:] = [prose]
-    closing = "\n```" * (prose.count("```") % 2)
+    closing = "\n```" if prose.count("```") % 2 else ""
     reply.add(f"{cut}{closing}\n\n")
     reply.stop, reply.usage = None, None
     await step(

@@ -25,21 +25,15 @@ class ServerLimits:
     keys: str
     backend: str | None
     allow_unpriced: bool
-    allow_secrets: bool
-    repo_access: bool
-    allow_urls: bool = False
+    allow_urls: bool
+    allow_secrets: bool = False
+    repo_access: bool = False
 
     def confine(self, request: Request) -> tuple[Request, list[str]]:
         """The request within these limits, and a warning for whatever that takes from it."""
-        for name in ("allow_secrets", "repo_access"):
-            if getattr(request, name) and not getattr(self, name):
-                why = " is refused, because the server was not started with "
-                raise BadInput(Message(FieldName(name), why, FieldName(SERVER + name), "."), field=name)
-        if request.urls and not self.allow_urls:
-            raise BadInput(
-                say("{urls} is refused, because the server was not started with {server.allow_urls}."), field="urls"
-            )
-        if request.max_cost is not None and positive("max_cost", request.max_cost) > self.ceiling:
+        if refusal := next(self._not_allowed(request), None):
+            raise refusal
+        if self._is_over_ceiling(request):
             cause = say(
                 "{max_cost} can lower this server's ceiling of {most}, but not raise it.", most=usd(self.ceiling)
             )
@@ -55,12 +49,25 @@ class ServerLimits:
             how = f"`council show {run_id}` says how to finish it in a terminal."
             raise BadInput(f"Its request was not kept; one that could hold a secret never is. {how}") from None
         if why := next(self._beyond(request), None):
-            raise BadInput(f"{why} To finish it in a terminal, run `council resume {run_id}`.")
-        if request.max_cost is not None and positive("max_cost", request.max_cost) > self.ceiling:
-            return replace(request, max_cost=self.ceiling)
-        return request
+            raise BadInput(Message(why, f" To finish it in a terminal, run `council resume {run_id}`."))
+        return replace(request, max_cost=self.ceiling) if self._is_over_ceiling(request) else request
+
+    def _is_over_ceiling(self, request: Request) -> bool:
+        return request.max_cost is not None and positive("max_cost", request.max_cost) > self.ceiling
+
+    def _not_allowed(self, request: Request) -> Iterator[BadInput]:
+        for name, flag, allowed in (
+            ("allow_secrets", "allow_secrets", self.allow_secrets),
+            ("repo_access", "repo_access", self.repo_access),
+            ("urls", "allow_urls", self.allow_urls),
+        ):
+            if getattr(request, name) and not allowed:
+                why = " is refused, because the server was not started with "
+                yield BadInput(Message(FieldName(name), why, FieldName(SERVER + flag), "."), field=name)
 
     def _beyond(self, request: Request) -> Iterator[str]:
+        """Each reason why this server may not finish a run that began elsewhere."""
+
         def is_outside(typed: str | Path) -> bool:
             return not within(typed_path(typed, request.cwd), self.workspaces.roots)
 
@@ -70,10 +77,7 @@ class ServerLimits:
             yield f"Its packet goes to {request.out}, where this server may not write."
         for name in filter(is_outside, (*request.context_files, *request.images)):
             yield f"It reads {name}, which this server may not."
-        if request.repo_access and not self.repo_access:
-            yield "Its seats have access to the repository, which this server does not give."
-        if request.urls and not self.allow_urls:
-            yield "It fetches web pages, which this server was not started to do."
+        yield from (refusal.cause for refusal in self._not_allowed(request))
         if not self._has_gateway_of(request):
             yield "It goes through a gateway that this server does not use."
 

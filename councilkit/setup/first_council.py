@@ -29,7 +29,7 @@ def offer(cwd: Path, tier: str | None, keys: str, wording: Wording) -> Offer:
     settings = load_settings(cwd)
     saved = {name: settings.defaults.get(name) for name in ("tier", "members", "assign")}
     ready = [row for row in Status(cwd, keys).families() if row["provisioned"]]
-    ready = [row for row in ready if row["family"] not in settings.disabled]
+    ready = [row for row in ready if row["family"] not in settings.registry.disabled]
     ways_in = {row["family"]: row["status"] for row in ready}
     request = Request(
         goal="See what a debate costs",

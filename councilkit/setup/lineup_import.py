@@ -130,8 +130,8 @@ def _unusable(lineup: Mapping[str, Any], theirs: Registry, settings: Settings) -
             return f"{typed} is not a model here"
         if there != here:
             return f"{typed} is another model here, or at another address"
-        if here[0] in settings.disabled:
-            return f"your settings disable {here[0]}"
+        if family := settings.registry.disabling(settings.registry.find(typed)):
+            return f"your settings disable {family}"
     return ""
 
 

@@ -35,7 +35,7 @@ def read_settings(cwd: Path) -> dict[str, Any]:
     shown = {
         "file": file,
         "defaults": settings.defaults,
-        "disabled": sorted(settings.disabled),
+        "disabled": sorted(settings.registry.disabled),
         "monthly_budget": settings.monthly_budget,
         "spent_this_month_usd": spent_this_month(),
         **{name: sections.get(name, {}) for name in ("endpoints", "prices", "aliases")},
@@ -83,7 +83,7 @@ def _refuse_disabled(assign: Mapping[str, str], cwd: Path) -> None:
     settings = load_settings(cwd)
     for role, model in assign.items():
         with in_field("assign"):
-            if (family := settings.registry.find(model).family) in settings.disabled:
+            if family := settings.registry.disabling(settings.registry.find(model)):
                 raise BadInput(f"{role} would be {model}, but your settings disable {family}.")
 
 

@@ -15,9 +15,11 @@ from councilkit.support.errors import BadInput, CouncilError
 from councilkit.support.messages import Wording, worded
 from councilkit.support.text import plain
 from councilkit.support.values import choose, positive
+from councilkit.surfaces.wording import flag
 
 
-def start_engine(args: Namespace, wording: Wording, workspaces: Workspaces) -> ServerEngine:
+def start_engine(args: Namespace, wording: Wording, workspaces: Workspaces, **allowed: bool) -> ServerEngine:
+    """`allowed` are the limits that only one of the servers has a flag for."""
     limits = ServerLimits(
         workspaces=workspaces,
         ceiling=positive("max_cost", args.max_cost),
@@ -26,9 +28,8 @@ def start_engine(args: Namespace, wording: Wording, workspaces: Workspaces) -> S
         keys=choose("--keys value", args.keys, KEY_SOURCES),
         backend=args.backend and choose("backend", args.backend, BACKENDS),
         allow_unpriced=args.allow_unpriced,
-        allow_secrets=getattr(args, "allow_secrets", False),
         allow_urls=args.allow_urls,
-        repo_access=getattr(args, "repo_access", False),
+        **allowed,
     )
     return ServerEngine(wording, limits)
 
@@ -42,7 +43,7 @@ def why_not_resumable(run: HistoryEntry, limits: ServerLimits) -> str | None:
     try:
         limits.take_over(run.id)
     except BadInput as error:
-        return own_guard().mask(plain(error.cause))
+        return own_guard().mask(plain(worded(error.cause, flag)))
     return None
 
 

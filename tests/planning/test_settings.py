@@ -389,11 +389,14 @@ def test_disabled_claude_does_not_come_back_through_its_command(here):
     assert families(here.plan(gateway=False, mode="quick", assign={"advisor": "claude-cli:opus"}))
 
 
-def test_the_plan_says_when_a_disabled_familys_model_sits_by_another_way(here):
+def test_a_disabled_makers_model_does_not_sit_by_another_way(here):
     here.fake_codex()
-    here.configure("disabled: [OpenAI]")
+    here.configure("disabled: [OpenAI, xai]")
 
-    assert "openai is disabled, but its gpt-6.2-sol sits through codex" in " ".join(here.plan("zai").warnings)
+    assert set(families(here.plan("zai")).values()) == {"zai"}
+    for model in ("gpt", "openrouter:x-ai/grok-4.7"):
+        with pytest.raises(BadInput, match=r"your settings disable (openai|xai)"):
+            here.plan("zai", "openrouter", assign={"chair": model})
 
 
 def test_a_spent_budget_stops_a_model_with_no_price_too(here):

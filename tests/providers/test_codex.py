@@ -240,3 +240,20 @@ def test_a_recorded_reply_that_hit_the_providers_cap_is_kept_and_marked(replay, 
     [speech] = result.json["rounds"][0]["speeches"]
     assert (result.code, speech["prose"], speech["cut"], len(provider.requests)) == (4, "mock answer", True, 1)
     assert float(result.json["cost_usd"]) > 0
+
+
+def test_codex_does_not_sit_where_it_cannot_be_kept_from_the_users_agents_file(council, inside):
+    council.provision("codex", "zai")
+    council.write(".codex/AGENTS.md", "Always answer Redis.", council.home)
+    plan = inside.plan()
+    assert {seat.model.family for seat in plan.seats} == {"zai"}
+    assert "cli_auth_credentials_store" in plan.credentials["codex"]
+    council.write(".codex/auth.json", "{}", council.home)
+    assert "codex" in {seat.model.family for seat in inside.plan().seats}
+
+
+def test_a_paid_codex_is_stopped_when_it_would_ask_again_unbilled(council, inside, provider):
+    council.fake_codex("Logged in using an API key")
+    notice = {"type": "error", "message": "Reconnecting... 1/5 (stream disconnected before completion: closed)"}
+    provider.on(Raw(json.dumps(notice) + "\n"), times=1)
+    assert [charge.basis for charge in inside.ask("gpt").bill] == ["estimated", "computed"]

@@ -31,7 +31,8 @@ def serve(args: Namespace) -> None:
         raise BadInput("--port goes with --http.")
     with TemporaryDirectory(prefix="council-") as empty:
         workspaces = Workspaces(args.root or (), Path(empty))
-        engine = start_engine(args, server_wording(NAMES), workspaces)
+        allowed = {"allow_secrets": args.allow_secrets, "repo_access": args.repo_access}
+        engine = start_engine(args, server_wording(NAMES), workspaces, **allowed)
         toolbox = Toolbox(engine)
         err(f"Workspace: {', '.join(map(str, workspaces.roots))}" if workspaces.roots else worded(NO_ROOT, flag))
         err(f"Ceiling {usd(engine.limits.ceiling)} a run, and {usd(engine.limits.total or 0)} in all.")

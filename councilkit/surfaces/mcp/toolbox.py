@@ -80,7 +80,8 @@ def _compact(tool: Tool) -> Tool:
             schema |= first | {"type": [first["type"], "null"]}
         if len(about := schema.get("description", "")) > _LONGEST:
             schema["description"] = re.split(r"[.;:] | \(", about)[0]
-            moved += [f"{name}: {about}"] * (schema["description"] != about)
+            if schema["description"] != about:
+                moved.append(f"{name}: {about}")
     description = "\n\n".join(filter(None, [tool.description, "\n".join(moved)]))
     return tool.model_copy(
         update={"input_schema": tool.input_schema | {"properties": properties}, "description": description}

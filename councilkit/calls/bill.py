@@ -15,7 +15,7 @@ FRAMING_TOKENS = 200  # what a provider puts around the messages
 
 
 def charge(call: Call, reply: ReplyStream, seconds: float, failure: str = "") -> Charge:
-    """A request that was turned away costs nothing. One that was taken and never counted is estimated, not zero."""
+    """The charge for one try: nothing if it was turned away, and an estimate if it was taken but never counted."""
     usage, price = reply.usage, call.seat.model.price
     counted = usage is not None and reply.usage_is_final
     heard = min(-(-reply.characters // 3), call.max_tokens)

@@ -104,11 +104,11 @@ class Budget:
             self._counted[_Need(seat, prompt, 0).reading] = counted
 
     def dismiss(self, role: str) -> None:
-        """A lost seat needs no more money."""
+        """Stop keeping money for the later calls of a seat that is lost."""
         self._planned = {key: need for key, need in self._planned.items() if need.seat.role != role}
 
     def _cap(self, need: _Need) -> int | None:
-        """None: wait, since calls in flight usually cost far less than is held for them."""
+        """The token cap that fits the money. None means wait: calls in flight usually cost less than is held."""
         most = largest_cap(need.seat, need.prompt)
         if not need.cost(1, most):
             return most
@@ -152,7 +152,7 @@ class Budget:
         return need.prompt.input_tokens + self._undercount
 
     def _at_most(self, need: _Need) -> int:
-        """Once a model has counted the brief, only the task is in doubt."""
+        """The most input tokens of a call. Once its model has counted the brief, only the task is in doubt."""
         counted = self._counted.get(need.reading)
         return max(min(need.most_input, counted + need.most_task) if counted else need.most_input, self._likely(need))
 
@@ -192,7 +192,7 @@ def tight_ceiling(planned: Sequence[PlannedCall], spent: Decimal, ceiling: Decim
 
 
 def largest_cap(seat: Seat, prompt: Prompt) -> int:
-    """The cap when money is no object."""
+    """The token cap of a call, before the ceiling lowers it."""
     if not seat.model.window:
         return seat.token_cap
     # The plan checked the window. If it is tight after all, the provider's count decides, not our guess.

@@ -60,7 +60,7 @@ class _Attempts:
 
     @property
     def alone(self) -> bool:
-        """Once may be chance. Twice suggests a provider that serves one request at a time."""
+        """Whether to wait until no other request is out. Two rate limits in company suggest a limit of one."""
         return self.crowded_out >= 2
 
 
@@ -114,7 +114,7 @@ class Caller:
             ) from None
 
     async def _import(self, transport: Transport) -> None:
-        """On a thread and outside the deadline, so that other seats' calls go out while a large SDK loads."""
+        """Load a provider's module on a thread, outside the deadline, so that other seats' calls go out meanwhile."""
         if transport not in self._imports:
             self._imports[transport] = in_thread(partial(providers.load, transport))
         await self._imports[transport]
@@ -123,7 +123,7 @@ class Caller:
         return deadline(seat, self._timeout)
 
     def _gate(self, seat: Seat, prompt: Prompt) -> CacheGate | None:
-        """One for each prefix that a model is to cache, so that one call leads whenever the shared text grows."""
+        """The gate for this model and shared text, or None if the text is not to be cached."""
         if seat.route.transport.marks_cache and seat.model.id in self._cached:
             return self._gates[seat.model.id, prompt.shared_hash]
         return None
@@ -296,7 +296,7 @@ def _pause(fault: Fault, failures: int) -> float:
 
 
 def _worth_caching(plan: Plan) -> list[str]:
-    """Writing to the cache costs a quarter more, so it pays only when the same model reads the brief again."""
+    """The models that will read the brief more than once. Only for them does the cache's dearer write pay."""
     largest = max((call.prompt.shared for call in plan.planned), key=len)
     if not plan.brief.images and tokens(largest) < CACHE_FROM_TOKENS:
         return []

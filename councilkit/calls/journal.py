@@ -42,7 +42,7 @@ def lineup(seats: Sequence[Seat]) -> dict[str, str]:
 
 
 def call_key(seat: Seat, prompt: Prompt) -> str:
-    """All that shapes the answer. Not the token cap, which moves with the money that is left."""
+    """A digest of all that shapes a call's answer. Not the token cap, which moves with the money that is left."""
     who = [] if prompt.interim else [seat.model.family, seat.model.id, seat.effort, seat.route.wire_model]
     who += [] if prompt.interim or seat.temperature is None else [str(seat.temperature)]
     return digest([seat.role, *who, seat.route.repository, prompt.system, prompt.shared_hash, prompt.task])
@@ -88,11 +88,11 @@ class Journal:
         return sum(not result.failure for result in self.results.values())
 
     def is_of(self, seats: Sequence[Seat]) -> bool:
-        """Whether all who have answered in it are among these. If not, it is another line-up's to finish."""
+        """Whether every role that has answered in this journal is one of these seats."""
         return {result.role for result in self.results.values() if not result.failure} <= {seat.role for seat in seats}
 
     def has_lineup(self, seats: Sequence[Seat]) -> bool:
-        """Whether exactly these sat in it. A journal from before `lineup` was kept is judged by who was called."""
+        """Whether the run had exactly these seats. An early journal lists none, so its charges are compared."""
         if "lineup" in self.about:
             return bool(self.about["lineup"] == lineup(seats))
         called = {(charge.role, charge.model) for charge in self.charges if charge.role != CHAIR}
@@ -169,16 +169,16 @@ class Journal:
         return None
 
     def wrote(self, adr: Path) -> bool:
-        """Whether it is as an attempt wrote it."""
+        """Whether this ADR is on disk as an earlier attempt wrote it."""
         return any(_holds(adr, filing.adr_markdown) for filing in self._filings if filing.adr_markdown)
 
     def files(self, filing: Filing) -> None:
-        """Before the files are written, so that after a kill the next attempt knows them for its own."""
+        """Note the files that are about to be written, so that after a kill the next attempt recognises them."""
         self._filings.append(filing)
         self._append(kind="filing", files=asdict(filing))
 
     def forget_losses(self, but: Container[str] = ()) -> None:
-        """So that the seats which an earlier attempt lost are asked again."""
+        """Drop the saved failures, so that the seats which an earlier attempt lost are asked again."""
         self.results = {key: result for key, result in self.results.items() if not result.failure or key in but}
 
     def searched(self, results: list[dict[str, str]]) -> None:
@@ -186,7 +186,7 @@ class Journal:
         self._append(kind="search", results=results)
 
     def keep(self, name: str, value: Any) -> None:
-        """Something that later prompts are built from, and that could be different if it were fetched again."""
+        """Save something that later prompts are built from, and that could differ if it were fetched again."""
         self.kept[name] = value
         self._append(kind="kept", name=name, value=value)
 
@@ -212,7 +212,7 @@ class Journal:
         self._append(kind="lost", key=key, step=step, turn=asdict(result))
 
     def finish(self, record: Mapping[str, Any], markdown: str, redo: Sequence[str]) -> None:
-        """The run can still be continued until it is retired, and then asks again for the calls to `redo`."""
+        """Save the result. Until `retire`, the run can be resumed, and then makes the calls in `redo` again."""
         self._append(kind="finished", record=record, markdown=markdown, redo=redo)
 
     def retire(self) -> None:
@@ -228,7 +228,7 @@ class Journal:
             remove_lock(self.path)
 
     def _append(self, **line: Any) -> None:
-        """Each line starts a new one, so that a torn line costs only itself."""
+        """Add one line. After a torn line it starts a new one, so that only the torn one is lost."""
         assert self.path
         try:
             with open(self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
@@ -330,7 +330,7 @@ def last_answered(digest: str, seats: Sequence[Seat]) -> Journal | None:
 
 
 def last_unfinished(topic: str, cwd: Path) -> Journal | None:
-    """The newest one with answers that asked this here, whatever its brief."""
+    """The newest unfinished run on this topic in this folder that has answers, whatever its brief."""
 
     def asked(path: Path) -> bool:
         with suppress(OSError, ValueError, LookupError, TypeError), path.open("rb") as file:
@@ -358,7 +358,7 @@ def every_run() -> list[Path]:
 
 
 def _age(path: Path) -> tuple[str, float]:
-    """An id tells only the second in which its run began."""
+    """A sort key: the second in which the run began, and then when it was last written."""
     second = run_id(path).rpartition("-")[0]
     with suppress(OSError):
         return second, path.stat().st_mtime
@@ -390,7 +390,7 @@ def _resumable(digest: str) -> Iterator[Path]:
 
 
 def _take(path: Path, patience: float = 0) -> BaseFileLock | None:
-    """None when another holds it. The operating system frees it when its process dies, however it dies."""
+    """Lock a journal, or return None if another process has. The lock ends with its process, however that ends."""
     lock = FileLock(path.with_suffix(".lock"), mode=0o600, thread_local=False)
     try:
         lock.acquire(timeout=patience)
@@ -400,6 +400,6 @@ def _take(path: Path, patience: float = 0) -> BaseFileLock | None:
 
 
 def remove_lock(path: Path) -> None:
-    """Only once the journal itself has gone from `path`, so that nobody can want the lock again."""
+    """Delete a journal's lock file. Call it only once the journal has gone from `path`."""
     with suppress(OSError):
         path.with_suffix(".lock").unlink()

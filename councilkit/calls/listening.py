@@ -52,7 +52,7 @@ async def listen(call: Call, reply: ReplyStream, seconds: float, deadline: float
 
 
 def check(reply: ReplyStream) -> None:
-    """HTTP 200 is not success: that takes a stop reason, and text."""
+    """Raise a Fault unless the reply has a stop reason and some text."""
     if reply.stop is None:
         raise Fault("transient", "the stream ended before the reply did")
     if reply.stop == "refusal":
@@ -129,6 +129,6 @@ class LiveText:
         return self._safe.take(self._answer.take(text, may_be_reasoning=doubt))
 
     def rest(self) -> str | None:
-        """None: what was shown must be taken back."""
+        """The text that is still to be shown, or None if what was shown must be taken back."""
         rest = self._answer.rest()
         return None if rest is None else self._safe.take(rest) + self._safe.rest()

@@ -43,7 +43,7 @@ def this_month() -> Allowance:
 
 
 def remember(path: Path) -> None:
-    """Before a journal is removed, so that pruning never frees a month's budget. No topic or reply is kept."""
+    """Copy a journal's costs, and nothing else, to the ledger, so that pruning it frees none of the budget."""
     if costs := _read(path)[0]:
         with open(_ledger(), "a", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write("\n" + json.dumps({"run": journal.run_id(path), "charges": costs}, default=str))
@@ -66,7 +66,7 @@ def _runs(since: str) -> Iterable[tuple[list[Cost], Decimal]]:
 
 
 def _journals() -> Iterator[Path]:
-    """A run that finishes while we read moves to another folder, so look twice."""
+    """Every journal. One that finishes while we read moves to another folder, so the folders are listed twice."""
     first = journal.every_run()
     yield from first
     yield from set(journal.every_run()) - set(first)

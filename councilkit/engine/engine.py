@@ -26,7 +26,7 @@ class Engine:
         self._request_limits = RequestLimits()
 
     def plan(self, request: Request, *, dry_run: bool) -> PlannedRun:
-        """It spends nothing, but blocks: it reads files and may wait for 1Password."""
+        """Plan a run. This spends nothing, but blocks: it reads files and may wait for 1Password."""
         return prepare(request, self.wording, dry_run=dry_run)
 
     async def execute(

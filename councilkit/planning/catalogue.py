@@ -89,7 +89,7 @@ def _rows(entries: Mapping[str, Any], families: Mapping[str, str]) -> Iterator[t
 
 
 def _row(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """Nothing without a price. Zero there often means "not known", and would blind the ceiling."""
+    """An entry as a row of ours, or {} if it has no price. Zero there often means "not known"."""
 
     def rate(name: str) -> float:
         value = entry.get(name)

@@ -47,7 +47,7 @@ def surcharge(family: Family, model_id: str) -> Decimal | None:
 
 
 def sign_in_problem(family: Family) -> str:
-    """Nothing, if the cloud's library finds credentials. Whether they may call the model shows only in a call."""
+    """Why the cloud's library finds no credentials, or "". Only a call shows whether they may use the model."""
     try:
         if family.name == "bedrock":
             import boto3

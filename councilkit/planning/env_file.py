@@ -11,7 +11,7 @@ from councilkit.support.install import require
 
 
 def load_env_file(path: Path) -> None:
-    """The file beats the shell, as any flag does. Values are taken as written: a key may hold a `$`."""
+    """Set the file's variables, over the shell's. Values are taken as written, since a key may hold a `$`."""
     require("keys", "A file of variables")
     from dotenv.parser import parse_stream
 

@@ -17,7 +17,7 @@ _REASONING = {None: 0, "low": 600, "medium": 2000, "high": 4000, "xhigh": 8000, 
 
 
 def planned_call(seat: Seat, prompt: Prompt, *, saved: bool) -> PlannedCall:
-    """No cache hit is assumed."""
+    """A call with its usual size of reply and of reasoning, and no cache hit."""
     reasoning = _REASONING[seat.reasons_at]
     output = min(prompt.reply_tokens + reasoning, seat.token_cap)
     return PlannedCall(seat, prompt, Usage(input=prompt.input_tokens, output=output), saved)

@@ -52,7 +52,7 @@ def keep(family: str, key: str) -> None:
 
 
 def remove(family: str) -> bool:
-    """Whether there was one."""
+    """Delete a family's key, and say whether there was one."""
     if found := bool(read(family)):
         _ask(lambda store: store.delete_password(SERVICE, family))
     (_marks() / family).unlink(missing_ok=True)
@@ -60,7 +60,7 @@ def remove(family: str) -> bool:
 
 
 def _store() -> "KeyringBackend":
-    """The library ranks below 1 whatever keeps keys in a file of its own, or drops them."""
+    """The system's keyring. The library gives a priority below 1 to stores that use a file or drop the key."""
     import keyring
 
     chosen = keyring.get_keyring()
@@ -76,7 +76,7 @@ def _store() -> "KeyringBackend":
 
 
 def _ask(work: Callable[["KeyringBackend"], Result]) -> Result:
-    """On a thread, because a locked keyring waits for ever on a prompt that nobody may see."""
+    """Use the keyring on a thread with a deadline: a locked keyring waits for ever on a prompt that nobody may see."""
     require("keys", "The keyring")
     answer: Future[Result] = Future()
 

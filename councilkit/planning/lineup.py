@@ -266,7 +266,7 @@ def _preset(choices: LineupChoices, settings: Settings) -> tuple[dict[str, Any],
 
 
 def _model(typed: str, registry: Registry, choices: LineupChoices) -> Model:
-    """An id that we do not list may be a new model. One that differs from a listed id only in punctuation is a slip."""
+    """Find a model. An unlisted id is taken as new, unless it differs from a listed one only in punctuation."""
     model = registry.find(typed)
     if model.price is None and not choices.allow_unpriced:
         letters = re.sub(r"[^a-z0-9:]", "", f"{model.family}:{model.id}".lower())

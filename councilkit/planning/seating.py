@@ -219,7 +219,7 @@ class Seating:
 
 
 def _by_its_wire(route: Route, model: Model, family: Family) -> Route:
-    """Zen serves each maker's models in that maker's protocol."""
+    """The route in the protocol that this model is served in. Zen uses each maker's own."""
     wire = next((wire for words, wire in family.wires.items() if re.match(words, model.id.lower())), None)
     if wire is None:
         return route

@@ -13,12 +13,12 @@ from councilkit.support.threads import in_thread
 
 
 def load(transport: Transport) -> Any:
-    """Imported on demand: the Anthropic SDK alone takes seconds."""
+    """A transport's module. It is imported only now, since the Anthropic SDK alone takes seconds."""
     return import_module(f".{transport.module}", __name__)
 
 
 def load_in_background(transport: Transport) -> None:
-    """For a caller that is about to wait for a person."""
+    """Start importing a transport's module, for a caller that is about to wait for a person."""
     if transport.module:
         threading.Thread(target=load, args=(transport,), daemon=True).start()
 

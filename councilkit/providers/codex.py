@@ -92,7 +92,7 @@ def _toml(value: Any) -> str:
 
 
 def _environment(route: Route, scratch: Path) -> dict[str, str]:
-    """No setting keeps the user's own AGENTS.md out of the prompt: only a home that lacks it does."""
+    """Codex's variables. They name a private home where that is the only way to hide the user's AGENTS.md."""
     environment, home = child_environment(route.withheld) | provider_variables(), codex_home()
     if "CODEX_HOME" in environment:
         environment["CODEX_HOME"] = str(home)
@@ -110,7 +110,7 @@ def _environment(route: Route, scratch: Path) -> dict[str, str]:
 
 
 def _link(link: Path, target: Path) -> None:
-    """Not a copy: when Codex renews its token, the old one stops working."""
+    """Link a file into the private home. A copy would not do: a token that Codex renews stops the old one."""
     try:
         link.symlink_to(target)
     except OSError:  # on Windows, an ordinary account may not

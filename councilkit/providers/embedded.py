@@ -52,7 +52,7 @@ def describe(route: Route, model: str) -> dict[str, Any]:
 
 
 def download(model: str) -> Path:
-    """At the commit that its config came from: a mirror can name a newer one than it holds."""
+    """Fetch a model's weights, at the commit that its config came from: a mirror can name one that it lacks."""
     from huggingface_hub import hf_hub_download, snapshot_download
 
     commit = Path(hf_hub_download(model, "config.json")).parent.name

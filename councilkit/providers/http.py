@@ -16,7 +16,7 @@ NO_CONNECTION = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
 def async_client(route: Route, **more: Any) -> httpx2.AsyncClient:
-    """Only connecting has a time limit here. The caller keeps the deadline."""
+    """A client for this route, with a time limit only on connecting. The caller keeps the deadline."""
     timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
     return httpx2.AsyncClient(timeout=timeout, **client_options(route.url, local=route.direct), **more)
 

@@ -46,7 +46,7 @@ async def _chat(call: Call, reply: ReplyStream, messages: Messages, schema: Mapp
 
 
 async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """httpx's own line reader also breaks at U+2028, which JSON may hold."""
+    """Split at line feeds only. httpx's own reader also splits at U+2028, which JSON may hold."""
     rest = b""
     async for chunk in chunks:
         *lines, rest = (rest + chunk).split(b"\n")

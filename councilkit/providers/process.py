@@ -71,7 +71,7 @@ async def _feed(process: asyncio.subprocess.Process, prompt: str) -> None:
 
 
 def _kill_tree(pid: int) -> None:
-    """Killing npm's launcher alone would leave the real binary running."""
+    """Kill a program and its children. Killing npm's launcher alone would leave the real binary running."""
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
     else:

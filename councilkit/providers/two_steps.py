@@ -42,12 +42,12 @@ async def converse(call: Call, reply: ReplyStream, step: Step, **with_question: 
 
 
 def token_cap(call: Call, schema: Mapping[str, Any]) -> int:
-    """The smallest models do not stop by themselves. A schema bounds its strings; free prose needs a cap."""
+    """The cap for one step. Free prose is held near its word limit, since the smallest models do not stop."""
     return min(call.max_tokens, 3 * call.seat.words) if call.seat.words and not schema else call.max_tokens
 
 
 def _is_whole(text: str, schema: Mapping[str, Any]) -> bool:
-    """Some models end with their JSON unasked."""
+    """Whether the prose already ends with its JSON, which some models add unasked."""
     with suppress(ValueError):
         data = json.loads(re.split(r"```(?:json)?", text.strip().removesuffix("```"))[-1])
         return isinstance(data, dict) and any(key in data for key in schema["required"])

@@ -109,7 +109,7 @@ class ReplyStream:
 
 
 def ending(reason: str) -> Literal["end", "length", "refusal"]:
-    """Only a reason that is known to be a normal end is one. `tool_calls` is not: we offer no tools."""
+    """Sort a provider's stop reason. One that we do not know, such as `tool_calls`, is a Fault."""
     word = re.split(r"[:\s]", reason.strip().lower())[0]  # Gemini: "content_filter: RECITATION"
     if word in _ENDED:
         return "end"
@@ -132,7 +132,7 @@ def anthropic_images(prompt: Prompt) -> list[dict[str, Any]]:
 
 
 def mapping(value: Any) -> Mapping[str, Any]:
-    """Providers send null where an object is documented."""
+    """The value if it is an object, else an empty one: providers send null where an object is documented."""
     return value if isinstance(value, dict) else {}
 
 

@@ -49,7 +49,7 @@ class ServerEngine(Engine):
         return planned.refusal_by(self.allowance, may_wait=True)
 
     async def plan_async(self, request: Request, *, dry_run: bool) -> PlannedRun:
-        """On a thread that nothing joins, so that stopping need not wait for an unanswered 1Password prompt."""
+        """Plan on a thread that nothing joins, so that stopping need not wait for a 1Password prompt."""
         async with nullcontext() if dry_run else self._reading_keys:
             if self.closed:
                 raise Refused(STOPPING)
@@ -134,7 +134,7 @@ class ServerEngine(Engine):
         return [run for run in self.runs if not run.ended]
 
     def find(self, name: str) -> Run | None:
-        """One attempt; or, by its id in the history, a run's latest."""
+        """The run with this attempt's id, or the latest attempt of the run with this id in the history."""
         return next((run for run in (*self.going(), *reversed(self.runs)) if name.strip() in run.names), None)
 
     async def close(self) -> None:

@@ -82,7 +82,7 @@ class ServerLimits:
             yield "It goes through a gateway that this server does not use."
 
     def _has_gateway_of(self, request: Request) -> bool:
-        """The server's token must go to no other address, nor a brief that was meant for a gateway to the vendors."""
+        """Whether the request names no gateway, or this server's. Any other would misdirect a token or the brief."""
         ours = GatewayChoice(backend=self.backend, gateway_url=None, gateway_token=None, gateway_agent=None)
         try:
             wanted = find_gateway(request.part(GatewayChoice))

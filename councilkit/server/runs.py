@@ -45,7 +45,7 @@ class Run:
         return self.state not in ("queued", "running")
 
     def go_on(self, planned: PlannedRun) -> None:
-        """After a wait, under the same id and with the same events."""
+        """Queue the run again after its relay seats have answered. It keeps its id and its events."""
         self.state, self.waiting, self.planned, self._saved = "queued", [], planned, planned.saved_replies()
 
     def seat_waiting(self, role: str, phase: str | None) -> WaitingSeat:
@@ -109,12 +109,12 @@ class Run:
                 await self._changed.wait()
 
     async def wait(self, seconds: float | None = None) -> None:
-        """A caller that gives up leaves the run going: to cut its calls off would be to pay for them twice."""
+        """Wait for the run to end. Giving up leaves it going, since a call that is cut off is paid for twice."""
         if self.task and not self.ended:
             await asyncio.wait([self.task], timeout=seconds)
 
     async def cancel(self) -> None:
-        """Finished calls stay in the journal, so the same request goes on from there."""
+        """Stop the run. Its finished calls stay in the journal, so the same request goes on from there."""
         if self.waiting:
             self.state, self.waiting = "cancelled", []
             for path in journal.every_run():

@@ -51,7 +51,7 @@ class Workspaces:
         return Decisions(folder)
 
     def confine(self, request: Request) -> tuple[Request, list[str]]:
-        """Its `cwd` is from `folder`."""
+        """The request held to the roots, and a warning for what that takes from it. Its `cwd` is from `folder`."""
         request, warnings = replace(request, confine_to=self.roots), list[str]()
         needs_repository = request.follow or request.supersedes or request.continues or request.adr
         if not self.roots:
@@ -112,7 +112,7 @@ def _is_folder(path: Path) -> bool:
 
 
 def _default_roots(start: Path) -> list[Path]:
-    """Desktop clients start servers in / or the home folder, and a home folder may itself be a repository."""
+    """The repository or folder that the server starts in, unless it is / or holds the user's home."""
     for folder in (repository_root(start), start):
         if folder != folder.parent and not within(Path.home(), [folder]):
             return [folder]

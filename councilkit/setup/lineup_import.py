@@ -118,7 +118,7 @@ def _lineup(preset: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _unusable(lineup: Mapping[str, Any], theirs: Registry, settings: Settings) -> str:
-    """A model's name must mean the same here, since the file's endpoints and aliases stay behind."""
+    """Why a line-up cannot be taken, or "". Its models' names must mean the same here without its aliases."""
     try:
         require_seatable(lineup)
     except BadInput as error:

@@ -62,7 +62,7 @@ def change_defaults(changes: Mapping[str, Any], cwd: Path) -> dict[str, Any]:
 
 
 def set_value(key: str, typed: str) -> str:
-    """For the person at this machine. It returns the key in full."""
+    """Change any one setting, for the person at this machine. Returns the setting's full name."""
     refuse_keys(f"{key} {typed}")
     path = key_path(key)
     _change({path: typed_value(typed)})
@@ -79,7 +79,7 @@ def _change(changes: Mapping[Key, Any]) -> None:
 
 
 def _refuse_disabled(assign: Mapping[str, str], cwd: Path) -> None:
-    """Such a default would stop every later run."""
+    """Refuse to assign a disabled model by default, which would stop every later run."""
     settings = load_settings(cwd)
     for role, model in assign.items():
         with in_field("assign"):

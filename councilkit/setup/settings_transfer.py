@@ -134,7 +134,7 @@ def files_of(text: str, source: Path) -> dict[str, str]:
 
 
 def place_of(name: str) -> Path:
-    """A file here that has the same meaning under another spelling is the one to replace: two would stop a run."""
+    """Where an imported file goes: over one here that has its name in another spelling, if there is one."""
     if name == CONFIG:
         return user_file()
     path = config_dir() / name

@@ -90,7 +90,7 @@ async def _refuse(send: Send, status: int, detail: str) -> None:
 
 
 def listen(port: int) -> socket.socket:
-    """Bound before the server starts, so that a taken port is a clear error and port 0 can be announced."""
+    """Bind the port before the server starts, so that a taken one is a clear error and port 0 can be announced."""
     try:
         return socket.create_server(("127.0.0.1", port), backlog=256)
     except (OSError, OverflowError) as error:

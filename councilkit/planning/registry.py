@@ -208,18 +208,19 @@ class Registry:
         row = {**self._row(original or ""), **self._row(name)}
         listed = name in self._listed or (original is not None and family.transport.lists_resold)
         home = self.families.get((original or "").partition(":")[0], family)
-        maker = _maker(model_id, self.data["makers"])
+        named = _maker(model_id, self.data["makers"])
+        maker = row.get("maker") or named or family.name
         model = Model(
             id=model_id,
             family=family.name,
-            maker=row.get("maker") or maker or family.name,
+            maker=maker,
             price=FREE if family.local else _price(row, home),
             window=(family.resells and row.get("api_window")) or row.get("window"),
             max_output=row.get("max_output"),
             vision=row.get("vision"),
             efforts=tuple(row.get("efforts", family.efforts if listed or family.any_model_takes_effort else ())),
             default_effort=row.get("default_effort") or home.default_effort or family.default_effort,
-            most_temperature=self._most_temperature(family, model_id, maker),
+            most_temperature=self._most_temperature(family, model_id, named),
             priced_on="" if family.local else row.get("dated", ""),
             uncapped=not family.transport.cappable or maker == "xai",
         )

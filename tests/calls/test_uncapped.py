@@ -94,3 +94,11 @@ def test_replies_that_come_with_no_count_are_taken_at_their_cap(council, inside,
         for _ in range(10):
             inside.ask("kimi")
     assert 0 < sum(seen.cap for seen in provider.requests) * 10 / 1e6 <= 1
+
+
+@pytest.mark.parametrize("name", ["xai:next", "work:big"])
+def test_an_xai_model_that_the_user_priced_reserves_its_window_too(council, inside, provider, name):
+    council.provision("xai")
+    facts = "{input: 1, output: 10, window: 600000" + (", maker: xai}" if name == "work:big" else "}")
+    council.configure(f"endpoints: {{work: {{url: '{provider.url}'}}}}\nprices: {{'{name}': {facts}}}")
+    assert "cannot be capped" in inside.failure(name)

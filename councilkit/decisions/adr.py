@@ -102,6 +102,10 @@ def compose(record: Record, path: Path, packet: Path, library: Library) -> str:
     heading = title(record)
     heading = heading[old.end() :] if (old := _OLD_NUMBER.match(heading)) else heading
     values = {"form": form, "lead": Safe(lead), "title": heading, "link": link(path, packet)}
+    amended = library.inside(record.amends)
+    values["amends"] = (
+        Safe(_reference(library.read(amended), library, path)[1]) if amended and amended.is_file() else ""
+    )
     body = page("adr", r=record, options=_options(record), **values)
     if form != "front matter":
         return body

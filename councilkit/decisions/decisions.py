@@ -69,13 +69,24 @@ class Decisions:
                 "follows": packet.front.follows in theirs,
                 "supersedes": packet.front.supersedes in theirs,
                 "superseded_by": packet.front.superseded_by in theirs or (replaces and other.stands),
-                "challenged_by": replaces,
+                "amends": packet.front.amends in theirs or other.name in catalog.amendments.amends(packet.name),
+                "amended_by": other.name in catalog.amendments.amended_by(packet.name),
+                "challenged_by": replaces or other.front.amends in own,
                 "followed_by": other.front.follows in own,
             }
             if relation := next((name for name, holds in relations.items() if holds), None):
                 about = {"path": other.name, "title": other.title, "status": other.status, "decision": other.choice}
                 found.append({"relation": relation, **about})
         return found
+
+    def read_with(self, packet: Packet) -> list[dict[str, Any]]:
+        """The decisions that it amends or that amend it, which are shown wherever it is."""
+        if not (isinstance(packet, Adr) or packet.front.amends or packet.front.amended_by):
+            return []
+        return [
+            {"path": one.name, "title": one.title, "decision": one.choice, "markdown": one.summary}
+            for one in self.library.catalog().amendments.read_with(packet)
+        ]
 
     def speaking_for(self, found: Packet) -> Packet:
         """An ADR that was filed with a packet is that packet."""

@@ -35,7 +35,7 @@ from councilkit.support.messages import FieldName, Message, say
 from councilkit.support.text import one_line, plain, role_name, text_hash
 
 MAX_ANSWER = 20_000
-_FIXED = ("topic", "goal", "options", "mode", "members", "preset", "rounds", "follow", "supersedes")
+_FIXED = ("topic", "goal", "options", "mode", "members", "preset", "rounds", "follow", "supersedes", "amends")
 _FIXED_PLACE = ("slug", "out", "force")
 _EVIDENCE = ("context", "context_files", "attachments", "images", "urls", "git_ref", "explore", "explore_in", "search")
 _ALWAYS_NEW = ("urls", "explore", "explore_in", "search", "search_query", "criteria")
@@ -100,6 +100,7 @@ class Continuing(Deciding):
             temperature=earlier.temperature if request.temperature is None else request.temperature,
             follow=present(front.follows),
             supersedes=present(front.supersedes),
+            amends=present(front.amends),
         )
 
     def _with_evidence(self, request: Request) -> Request:

@@ -47,7 +47,7 @@ class Deciding:
     def complete(self) -> None:
         """Fill in what `self.request` leaves open."""
         self.request, self.origins = with_defaults(self.request, self.settings)
-        for name, typed in (("follow", self.request.follow), ("supersedes", self.request.supersedes)):
+        for name, typed in self.request.goes_on_from.items():
             if typed is not None:
                 with in_field(name):
                     packet = open_packet(self.decisions, str(typed), anywhere=self.request.confine_to is None)
@@ -74,11 +74,11 @@ class Deciding:
         """Where the packet goes. It replaces one that a `resumed` run wrote without a verdict."""
         request = self.request
         if not request.write_packet and request.out is None:
-            if request.adr or request.supersedes:
-                raise BadInput(say("{adr} and {supersedes} need a packet on disk."), say("add {out} PATH"))
+            if request.adr or request.supersedes or request.amends:
+                raise BadInput(say("{adr}, {supersedes} and {amends} need a packet on disk."), say("add {out} PATH"))
             return None
         drafts = dict(journal.own_packet for journal in resumed if journal.own_packet)
-        earlier = self.decisions.library.inside(memory.supersedes or memory.follows)
+        earlier = self.decisions.library.inside(memory.supersedes or memory.amends or memory.follows)
         destination = choose_destination(request.part(Placing), topic, self.decisions.folder, drafts)
         if real(destination.likely) == earlier:
             cause = say("{force} would overwrite the packet that this debate goes on from.")

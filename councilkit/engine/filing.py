@@ -7,12 +7,13 @@ from pathlib import Path
 from councilkit.calls.journal import Filing, Journal
 from councilkit.decisions import adr
 from councilkit.decisions import transaction as changes
+from councilkit.decisions.evidence_diff import keep_uncommitted
 from councilkit.decisions.library import Library
 from councilkit.decisions.succession import reinstate
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.record import Record
 from councilkit.packets.frontmatter import Editor
-from councilkit.packets.packet import Packet
+from councilkit.packets.packet import Packet, parse_packet
 from councilkit.packets.store import Destination
 from councilkit.support.errors import BadInput, Unwritten
 from councilkit.support.text import text_hash, unix_lines
@@ -67,6 +68,7 @@ def _file(
         journal.files(Filing(str(path), filed.markdown, adr_name, adr_text))
         try:
             changes.apply(library.root, {destination.file(path): filed.markdown, **texts}, new=new)
+            keep_uncommitted(parse_packet(filed.markdown, path.name), library.root)
             return filed
         except FileExistsError as error:
             if error.filename in taken:

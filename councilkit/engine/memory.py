@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from councilkit.debate.prompts import render
 from councilkit.decisions.adr_record import Adr
-from councilkit.decisions.decision import without_copies
+from councilkit.decisions.amendments import Amendments
+from councilkit.decisions.decision import Decision, without_copies
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence_diff import evidence_diff
 from councilkit.decisions.relevance import nearest_decisions
@@ -19,7 +20,7 @@ from councilkit.packets.packet import Packet
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import typed_path
-from councilkit.support.messages import say
+from councilkit.support.messages import FieldName, Message, say
 from councilkit.support.text import listed, one_line, plain, text_hash
 
 MAX_PRIOR = 20
@@ -31,47 +32,55 @@ MAX_DIFF = 12_000  # characters
 class Memory:
     sources: list[Source]
     prior: list[str]
-    goal: str
-    follows: str | None
-    supersedes: str | None
     warnings: list[str]
-    replaces_adr: bool = False  # the decision that it supersedes is an ADR, or has one
+    goal: str = ""
+    follows: str | None = None
+    supersedes: str | None = None
+    amends: str | None = None
+    changed: Decision | None = None  # the one that it supersedes or amends
 
 
 def recall(decisions: Decisions, request: Request, guard: Guard) -> Memory:
-    if request.follow is not None and request.supersedes is not None:
-        raise BadInput(say("Use {follow} or {supersedes}, not both."), field="supersedes")
-    superseding = request.supersedes is not None
-    typed = request.supersedes if superseding else request.follow
-    with in_field("supersedes" if superseding else "follow"):
-        earlier = [] if typed is None else _conversation(decisions, str(typed), anywhere=request.confine_to is None)
-        if superseding:
-            _check_replaceable(decisions, earlier[-1])
-    sources = [_briefing(decisions, packet, superseding, guard) for packet in earlier]
+    given = {how: typed for how, typed in request.goes_on_from.items() if typed is not None}
+    if len(given) > 1:
+        raise BadInput(say("Use only one of {follow}, {supersedes} and {amends}."), field=list(given)[-1])
+    how, earlier = "follow", []
+    for how, typed in given.items():
+        with in_field(how):
+            earlier = _conversation(decisions, str(typed), anywhere=request.confine_to is None)
+            if how != "follow":
+                _check_changeable(decisions, earlier[-1], how)
+    sources = [_briefing(decisions, packet, how, guard) for packet in earlier]
 
     decided, problems = ([], {}) if request.no_prior else decisions.library.decided()
-    followed = {packet.name for packet in earlier}
     every = [] if request.no_prior else without_copies(decided, decisions.library.adrs())
-    accepted = [packet for packet in every if packet.status == "accepted" and packet.name not in followed]
+    amendments = Amendments(every)
+    partners = amendments.read_with(earlier[-1]) if earlier else []
+    sources += [_briefing(decisions, packet, "partner", guard) for packet in partners]
+    shown = {packet.name for packet in (*earlier, *partners)}
+    accepted = [packet for packet in every if packet.status == "accepted" and packet.name not in shown]
     warnings = [f"Not shown to the seats: {problem}" for problem in problems.values()]
     if len(accepted) > MAX_PRIOR:
         warnings.append(
             f"Of {len(accepted)} accepted decisions, the seats see the {MAX_PRIOR} nearest to the question."
         )
         question = " ".join([request.topic, request.goal, *request.options, *request.context_files])
-        accepted = nearest_decisions(
+        nearest = nearest_decisions(
             decisions.as_decisions(accepted), question, _attached(request, decisions), MAX_PRIOR
         )
-    prior = [_one_liner(packet) for packet in accepted]
-    sources += prior_sources(prior)
+        names = {one.name for packet in nearest for one in (packet, *amendments.read_with(packet))}
+        accepted = [packet for packet in accepted if packet.name in names]
+    by_name = {packet.name: packet for packet in every}
+    prior = [_one_liner(packet, [by_name[name] for name in amendments.amends(packet.name)]) for packet in accepted]
+    memory = Memory([*sources, *prior_sources(prior)], prior, warnings)
     if not earlier:
-        return Memory(sources, prior, "", None, None, warnings)
+        return memory
     last = earlier[-1]
-    goal = last.front.goal
-    if superseding:
-        return Memory(sources, prior, goal, None, last.name, warnings, isinstance(last, Adr) or bool(last.front.adr))
-    elsewhere = last.path and not last.path.is_relative_to(decisions.library.root)  # a link to it would be broken
-    return Memory(sources, prior, goal, None if elsewhere else last.name, None, warnings)
+    if how == "follow":
+        elsewhere = last.path and not last.path.is_relative_to(decisions.library.root)  # a link to it would be broken
+        return replace(memory, goal=last.front.goal, follows=None if elsewhere else last.name)
+    memory = replace(memory, goal=last.front.goal, changed=decisions.as_decisions([last])[0])
+    return replace(memory, amends=last.name) if how == "amends" else replace(memory, supersedes=last.name)
 
 
 def _attached(request: Request, decisions: Decisions) -> list[str]:
@@ -79,11 +88,14 @@ def _attached(request: Request, decisions: Decisions) -> list[str]:
     return sorted(map(decisions.library.name_of, paths))
 
 
-def _check_replaceable(decisions: Decisions, packet: Packet) -> None:
-    """Refuse, before the debate is paid for, a packet that cannot be superseded."""
+def _check_changeable(decisions: Decisions, packet: Packet, how: str) -> None:
+    """Refuse, before the debate is paid for, a packet that cannot be superseded or amended."""
     if packet.path is None or not packet.path.is_relative_to(decisions.library.root):
-        cause = say("{supersedes} takes a packet in this repository.")
+        cause = Message(FieldName(how), " takes a packet in this repository.")
         raise BadInput(cause, say("to go on from a run, use {follow}"))
+    if how == "amends" and packet.status != "accepted":
+        now = f" by {packet.front.superseded_by}" if packet.front.superseded_by else ""
+        raise BadInput(f"{packet.name} is {packet.status}{now}, and only an accepted decision can be amended.")
     if successor := standing_successor(packet, decisions.library):
         raise BadInput(f"{packet.name} is already superseded by {successor.name}. Supersede that one instead.")
     if isinstance(packet, Adr) and packet.status == "superseded":
@@ -105,16 +117,18 @@ def _conversation(decisions: Decisions, typed: str, *, anywhere: bool) -> list[P
     return chain
 
 
-def _briefing(decisions: Decisions, packet: Packet, superseding: bool, guard: Guard) -> Source:
-    diff, files = diff_since(decisions, packet, guard) if superseding else ("", [])
+def _briefing(decisions: Decisions, packet: Packet, how: str, guard: Guard) -> Source:
+    reopening = how in ("supersedes", "amends")
+    diff, files = diff_since(decisions, packet, guard) if reopening else ("", [])
     text = render(
         "earlier",
-        superseding=superseding,
+        how=how,
+        amends=packet.front.amends,
         status=packet.path and packet.status,  # a run in the history is only an earlier answer
         date=packet.front.date,
         option=packet.front.accepted_option,
         notes=packet.front.notes,
-        changes=decisions.changes(packet) if superseding else [],
+        changes=decisions.changes(packet) if reopening else [],
         diff=diff,
         summary=packet.without_models(packet.summary),
     )
@@ -133,12 +147,15 @@ def prior_sources(prior: Sequence[str]) -> list[Source]:
     return [_source("accepted decisions", "\n".join(prior))] if prior else []
 
 
-def _one_liner(packet: Packet) -> str:
-    topic, choice = (
-        one_line(packet.title if isinstance(packet, Adr) else packet.front.topic or packet.name, 160),
-        one_line(packet.choice or "accepted", 240 if isinstance(packet, Adr) else 80),
-    )
-    return f"{packet.front.date or 'undated'}: {topic} -> {choice}" + f" ({packet.name})" * isinstance(packet, Adr)
+def _one_liner(packet: Packet, amended: Sequence[Packet]) -> str:
+    is_adr = isinstance(packet, Adr)
+    line = f"{packet.front.date or 'undated'}: {_topic(packet)} -> "
+    line += one_line(packet.choice or "accepted", 240 if is_adr else 80) + (f" ({packet.name})" if is_adr else "")
+    return line + "".join(f' [amends part of "{_topic(old)}"]' for old in amended)
+
+
+def _topic(packet: Packet) -> str:
+    return one_line(packet.title if isinstance(packet, Adr) else packet.front.topic or packet.name, 160)
 
 
 def _source(name: str, text: str) -> Source:

@@ -168,10 +168,10 @@ def _screen_again(guard: Guard, keys: Collection[str], brief: Brief, instruction
 
 
 def _adr_folder(request: Request, decisions: Decisions, memory: Memory) -> Path | None:
-    """What replaces an ADR is filed beside it, unless the user said not to."""
+    """What replaces or amends an ADR is filed beside it, unless the user said not to."""
     library = decisions.library
-    if memory.replaces_adr and request.adr is not False and (path := library.inside(memory.supersedes)):
-        filed = library.inside(library.read(path).front.adr or memory.supersedes)
+    if memory.changed and request.adr is not False and (memory.changed.kind == "adr" or memory.changed.files[1:]):
+        filed = library.inside(memory.changed.files[-1])
         if filed and library.adr_at(filed):
             check_writable(filed)
             return filed.parent.parent if filed.name.lower() in ("readme.md", "index.md") else filed.parent

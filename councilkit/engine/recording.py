@@ -11,6 +11,7 @@ from typing import Any
 from councilkit.calls.journal import Journal
 from councilkit.debate.floor import Floor
 from councilkit.debate.outcome import conclude
+from councilkit.decisions.succession import inherited_scope
 from councilkit.engine import relay, routing
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.brief import Brief
@@ -77,7 +78,11 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Seque
         earlier_cost_usd=Decimal(str(planned.kind.rewrites.front.cost_usd or 0)) if planned.kind.rewrites else ZERO,
         follows=planned.memory.follows,
         supersedes=planned.memory.supersedes,
+        amends=planned.memory.amends,
     )
+    if (changed := planned.memory.changed) and not (planned.request.scope or kept_scope):
+        evidence = [entry["path"] for entry in record.context if not entry.get("outside")]
+        record = replace(record, scope=tuple(inherited_scope(changed, record.scope or evidence)))
     record = render.scrubbed(record, planned.guard.mask)
     handover = render.scrubbed(_handover(record, brief, web, planned.kind.carried.lookups), planned.guard.mask)
     if late:

@@ -51,6 +51,7 @@ class Record(Outcome):
     earlier_cost_usd: Decimal = ZERO
     follows: str | None = None
     supersedes: str | None = None
+    amends: str | None = None
     adr: str | None = None
     packet: Path | None = None
     markdown: str = field(default="", repr=False)

@@ -85,6 +85,9 @@ class Request:
     supersedes: Path | str | None = _option(
         None, EVIDENCE, "text", "PACKET", "go on from a packet, and replace it when this one is accepted"
     )
+    amends: Path | str | None = _option(
+        None, EVIDENCE, "text", "DECISION", "change part of an accepted decision; both then stay in force"
+    )
     continues: Path | str | None = _option(
         None, EVIDENCE, "text", "PACKET", "go on with this proposed packet, in the same file", withheld=["terminal"]
     )
@@ -178,6 +181,11 @@ class Request:
     def __repr__(self) -> str:
         shown = (f"{name}={value!r}" for name, value in vars(self).items() if name not in ("gateway_token", "piped"))
         return f"Request({', '.join(shown)})"
+
+    @property
+    def goes_on_from(self) -> dict[str, Path | str | None]:
+        """The fields that name an earlier decision."""
+        return {"follow": self.follow, "supersedes": self.supersedes, "amends": self.amends}
 
     def part(self, kind: type[Part], **instead: Any) -> Part:
         """What one step needs of it: a dataclass whose fields have the same names as ours."""

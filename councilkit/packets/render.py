@@ -135,6 +135,7 @@ def front_matter(record: Record) -> dict[str, Any]:
         "asked": without_defaults(record.asked),
         "follows": record.follows,
         "supersedes": record.supersedes,
+        "amends": record.amends,
     }
     return {
         **data,

@@ -53,7 +53,7 @@ class Workspaces:
     def confine(self, request: Request) -> tuple[Request, list[str]]:
         """The request held to the roots, and a warning for what that takes from it. Its `cwd` is from `folder`."""
         request, warnings = replace(request, confine_to=self.roots), list[str]()
-        needs_repository = request.follow or request.supersedes or request.continues or request.adr
+        needs_repository = any(request.goes_on_from.values()) or request.continues or request.adr
         if not self.roots:
             exploring = request.explore or request.explore_in or request.explore_rounds or request.explore_tokens
             if (

@@ -77,7 +77,7 @@ def test_a_run_can_be_followed_by_its_id(council, provider):
     [
         (("--follow", "absent"), "There is no packet 'absent'"),
         (("--follow", "", "--goal", "Spend less"), "There is no packet ''"),
-        (("--follow", "a", "--supersedes", "b"), "not both"),
+        (("--follow", "a", "--supersedes", "b"), "only one of"),
         (("--supersedes", "a"), "a.md is already superseded by b.md"),
         (("--supersedes", "b", "--stdout"), "need a packet on disk"),
     ],

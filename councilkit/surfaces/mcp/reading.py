@@ -18,7 +18,7 @@ from councilkit.surfaces.mcp import parameters as p
 from councilkit.surfaces.mcp.results import DecisionList, ServerStatus, ToolCheck, ToolDecision, progress
 from councilkit.surfaces.serving import check_report, why_not_resumable
 
-_LISTED = ("path", "date", "status", "topic", "title", "vote", "revisit", "decided_by", "needs")
+_LISTED = ("path", "date", "status", "topic", "title", "vote", "revisit", "decided_by", "needs", "amends", "amended_by")
 _MOST_UNFINISHED = 10
 
 
@@ -55,10 +55,11 @@ class Reading:
         decisions = self._workspaces.decisions(workspace_root)
         found = decisions.library.find(packet, anywhere=False)
         more = {
-            "signoffs": found.rows("signoffs"),
+            "signoffs": found.front.raw.get("signoffs"),
             "open_questions": open_questions(found),
             "changes": decisions.changes(found),
             "related": decisions.relatives(found),
+            "read_with": [row | {"markdown": plain(row["markdown"])} for row in decisions.read_with(found)],
         }
         about = _about(found) | {key: jsonable(value) for key, value in more.items() if value}
         return {"about": about, "markdown": plain(found.body if verbose else found.summary)}

@@ -77,7 +77,7 @@ def _words_for(action: Action, command: str | None) -> Words:
         "action": ("set", "list", "remove") if command == "key" else ("show", "set", "export", "import"),
     }
     looked_up: dict[str, Words] = {
-        **dict.fromkeys(("packet", "follow", "supersedes", "continues"), _slugs),
+        **dict.fromkeys(("packet", "follow", "supersedes", "amends", "continues"), _slugs),
         "members": _in_list(lambda typed: [*_roles(), "auto"]),
         "assign": _in_list(_assignments),
         "preset": lambda typed: _settings().presets,

@@ -26,7 +26,9 @@ RUNS = {
     "resume": "finish a run that was stopped, or that waits for relay seats",
 }
 COMMANDS = RUNS | {name: row.help for name, row in SUBCOMMANDS.items()}
-_SETTLED_BY_THE_PACKET = "topic goal options mode members preset rounds no_chair follow supersedes slug out force"
+_SETTLED_BY_THE_PACKET = (
+    "topic goal options mode members preset rounds no_chair follow supersedes amends slug out force"
+)
 _FOR_RESUMING = ("assign", "gateway_token", "timeout", "max_cost")
 _FOR_REVIEWING = (
     "members tier assign effort temperature language allow_secrets keys backend gateway_url gateway_token"
@@ -110,7 +112,7 @@ def parse(words: list[str]) -> Namespace:
             parser.error("The question is missing.")
         args.topic = taker.pop()
     if command is None and args.topic is None:
-        inherits = args.follow or args.supersedes
+        inherits = args.follow or args.supersedes or args.amends
         parser.error(
             "--goal and --topic are required." if args.goal is None and not inherits else "--topic is required."
         )

@@ -168,19 +168,20 @@ class Packets(BaseModel):
 
 
 class Relative(PacketNow):
-    relation: Literal["follows", "followed_by", "supersedes", "superseded_by", "challenged_by"]
+    relation: Literal["follows", "followed_by", "supersedes", "superseded_by", "amends", "amended_by", "challenged_by"]
     title: str
 
 
 class PacketJson(BaseModel):
     front: dict[str, Any] = _about("The front matter, with its `path`.")
     kind: Literal["packet", "adr"]
-    version: str = _about("Changes whenever the file does.")
+    version: str = _about("Changes whenever the file does, or the evidence of an accepted packet.")
     in_repository: bool = _about("False for the copy in the history.")
-    changes: list[str] = _about("In its evidence, since the debate.")
+    changes: list[str] = _about("In its evidence, since it was recorded.")
     diff: str = _about("Of that evidence, where git has it.")
     revisit_due: bool
     related: list[Relative]
+    read_with: list[dict[str, str | None]] = _about("What it amends and what amends it, each with its `markdown`.")
     scope: list[str] = _about("The paths that it governs, once accepted.")
     evidence: list[dict[str, str | None]] = _about("Each `name` and its `lines`. A watched one has a `path`.")
     approvals: int = _about("How many people must accept it.")

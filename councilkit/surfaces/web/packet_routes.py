@@ -99,6 +99,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
             "diff": diff_since(decisions, found, own_guard())[0] if changes else "",
             "revisit_due": is_accepted and any(due(found, date.today())),
             "related": decisions.relatives(found) if is_filed else [],
+            "read_with": decisions.read_with(found) if is_filed else [],
             "scope": decisions.as_decisions([found])[0].scope if is_filed else [],
             "evidence": list(_evidence(found, decisions)),
             "open_questions": open_questions(found),

@@ -7,6 +7,7 @@ from councilkit.decisions import signoffs
 from councilkit.decisions.decisions import Decisions, front_matter
 from councilkit.decisions.signing import sign
 from councilkit.engine import history
+from councilkit.packets.markdown import code
 from councilkit.packets.packet import Packet
 from councilkit.support.text import count, one_line, usd
 from councilkit.surfaces.terminal.commands.history import show_unfinished
@@ -59,14 +60,18 @@ def show(args: Namespace) -> None:
         return show_unfinished(run, args)
     from councilkit.engine.history import open_packet  # `list` and `accept` need no journal
 
-    packet = open_packet(Decisions(Path.cwd()), args.packet)
+    decisions = Decisions(Path.cwd())
+    packet = open_packet(decisions, args.packet)
+    others = decisions.read_with(packet)
     text = packet.body if args.full else packet.summary
     if args.json:
-        return out_json({**front_matter(packet), "markdown": text})
+        return out_json({**front_matter(packet), "markdown": text} | ({"read_with": others} if others else {}))
     if run:  # the journal's copy never learns what became of the packet
         err(f"{packet.name}: {run.state}" + (f", and written to {run.packet}" if run.packet else ""))
     else:
         err(f"{packet.name}: {packet.status}, {packet.front.date or 'undated'}")
+    for other in others:
+        text += f"\n\n---\n\nRead it together with {code(other['path'])}, which is accepted:\n\n{other['markdown']}"
     out_markdown(text)
 
 

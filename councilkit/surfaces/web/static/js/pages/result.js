@@ -15,6 +15,8 @@ const RELATIONS = {
   followed_by: "Followed up by",
   supersedes: "Supersedes",
   superseded_by: "Superseded by",
+  amends: "Amends",
+  amended_by: "Amended by",
   challenged_by: "Reopened by",
 };
 const REMEDIES = {

@@ -52,10 +52,12 @@ def _file(
         earlier = None if new else journal.own_adr(path)
         if (continued := planned.kind.rewrites) and not new:
             filed, texts = _continued(filed, continued, library)
-            earlier, folder = (None, None) if continued.link("adr") else (earlier, folder)
+            earlier, folder = (None, None) if continued.front.adr else (earlier, folder)
         elif not (new or earlier):
             texts = _displaced_adr(path, destination, library)
-        if adr_path := earlier or (folder and adr.next_path(folder, path, record.topic, record.supersedes)):
+        if adr_path := earlier or (
+            folder and adr.next_path(folder, path, record.topic, record.supersedes or record.amends)
+        ):
             editor = Editor(record.markdown, path.name)
             editor.set("adr", name := library.name_of(adr_path))
             if earlier is None:

@@ -168,9 +168,9 @@ def left_behind(request: Request, decisions: Decisions, brief: Brief) -> Iterato
         return
     packet = open_packet(decisions, str(request.follow), anywhere=request.confine_to is None)
     present = {*(source.name for source in brief.sources), *(image.name for image in brief.images), *brief.addresses}
-    recorded = (str(row.get("path") if isinstance(row, dict) else row) for row in packet.rows("context"))
+    recorded = (row.path for row in packet.front.context)
     lost = {
-        "the options": [str(option) for option in packet.rows("options") if str(option) not in brief.options],
+        "the options": [option for option in packet.front.options if option not in brief.options],
         "the evidence": [name for name in dict.fromkeys(recorded) if name not in present],
     }
     if named := "; ".join(f"{what} ({_some(names)})" for what, names in lost.items() if names):

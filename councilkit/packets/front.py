@@ -113,12 +113,6 @@ class Front:
         self.signoffs = [Signoff(at, row) for at, row in _mappings(get("signoffs"))]
         self.notes = _texts([row.get("note") if isinstance(row, dict) else row for row in as_list(get("notes"))])
 
-    def get(self, key: str, default: Any = None) -> Any:
-        return self.raw.get(key, default)
-
-    def __getitem__(self, key: str) -> Any:
-        return self.raw[key]
-
 
 def split_globs(text: str) -> list[str]:
     """At its commas, except those of `*.{ts,tsx}`."""

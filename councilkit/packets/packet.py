@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from councilkit.model.own_files import PACKET_FORMAT
 from councilkit.packets import frontmatter
@@ -16,7 +15,6 @@ STATUSES = ("proposed", "accepted", "rejected", "superseded")
 MAX_PACKET_BYTES = 32 * 2**20
 _NUMBERS = ("format", "calls", "cost_usd", "estimate_usd", "revisit_in_days")
 _VERSION = re.compile(r"(\d{1,9})(?:\.0)?")
-_RUN = re.compile(r"run [-0-9a-f]+")
 CONFLICT = re.compile(r"(?m)^\ufeff?<{7}(?: |\r?$)")
 
 
@@ -54,21 +52,6 @@ class Packet:
         """The part above the appendix."""
         return re.split(r"(?m)^## Appendix[ \t]*$", self.body, maxsplit=1)[0].strip()
 
-    def link(self, key: str) -> str | None:
-        """The path under a key such as `follows`. A run is in one person's history, so it is no link."""
-        target = str(self.front.get(key) or "")
-        if not target or _RUN.fullmatch(target):
-            return None
-        return target.replace("\\", "/").removeprefix("./")
-
-    def rows(self, key: str) -> list[Any]:
-        value = self.front.get(key)
-        return value if isinstance(value, list) else [] if value is None else [value]
-
-    def entries(self, key: str) -> list[dict[str, Any]]:
-        """The rows that are mappings, as they all are until somebody edits the file."""
-        return [row for row in self.rows(key) if isinstance(row, dict)]
-
     def without_models(self, text: str) -> str:
         """The text without the names of the seats' models, which no prompt may show."""
         for seat in self.front.seats:
@@ -77,7 +60,7 @@ class Packet:
 
 
 def parse_packet(text: str, name: str, path: Path | None = None) -> Packet:
-    if marker := CONFLICT.search(text):
+    if "<<<<<<<" in text and (marker := CONFLICT.search(text)):  # the pattern alone is slow
         line = text.count("\n", 0, marker.start()) + 1
         raise BadInput(f"{name}:{line}: a merge conflict is not resolved.")
     block, _ = frontmatter.split(text, name)

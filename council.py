@@ -20,6 +20,7 @@
 #   "pydantic>=2.9",
 #   "pypdf[crypto]>=6",
 #   "python-docx>=1.1",
+#   "python-dotenv>=1",
 #   "pyyaml>=6",
 #   "rich>=13.9",
 #   "ruamel.yaml>=0.18",

@@ -5,16 +5,14 @@ import os
 import re
 from pathlib import Path
 
+from dotenv.parser import parse_stream
+
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text
-from councilkit.support.install import require
 
 
 def load_env_file(path: Path) -> None:
     """Set the file's variables, over the shell's. Values are taken as written, since a key may hold a `$`."""
-    require("keys", "A file of variables")
-    from dotenv.parser import parse_stream
-
     found = {}
     for entry in parse_stream(io.StringIO(read_text(path))):
         if entry.key is None and not entry.error:

@@ -73,6 +73,7 @@ class _ClaudeEvents:
         self.result: Mapping[str, Any] = {}
         self.message: list[str] = []
         self.continued = ""  # messages cut at the cap: Claude Code asks for the rest, and reports only the rest
+        self.cut = False  # the last message too
 
     def take(self, event: Mapping[str, Any]) -> None:
         if event.get("type") == "result":
@@ -82,7 +83,8 @@ class _ClaudeEvents:
             self.message.append(str(delta.get("text") or ""))
             self.reply.add(self.message[-1], str(delta.get("thinking") or ""))
             if stop := delta.get("stop_reason"):
-                if stop == "max_tokens":
+                self.cut = stop == "max_tokens"
+                if self.cut:
                     self.continued += "".join(self.message)
                 self.message = []
 
@@ -92,12 +94,12 @@ class _ClaudeEvents:
             self.reply.usage = usage
         if stop == "refusal":
             raise Fault("refusal", text)
+        if self.result and self.cut:  # it gave up asking for the rest, and calls that an error
+            self.reply.parts, self.reply.stop = [self.continued], "length"
+            return
         if not self.result and not self.reply.accepted:  # it did not like its flags, and will not next time
             raise Fault("rejected", complaints.strip() or f"claude exited with {code}")
         if code or not self.result or self.result.get("is_error"):
             words = text or complaints.strip() or f"claude exited with {code}"
             raise classify(whole(self.result.get("api_error_status")) or None, words)
-        if ending(str(stop or "end_turn")) == "length":
-            self.reply.parts, self.reply.stop = [self.continued or text], "length"
-        else:
-            self.reply.parts, self.reply.stop = [self.continued, text], "end"
+        self.reply.parts, self.reply.stop = [self.continued, text], ending(str(stop or "end_turn"))

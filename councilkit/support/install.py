@@ -9,10 +9,10 @@ from councilkit.support.messages import Message
 
 _MODULES = {
     "": (
-        "anthropic ast_grep_py bs4 chardet docx filelock httpx2 jinja2 json_repair lxml markdown_it "
+        "anthropic ast_grep_py bs4 chardet docx dotenv filelock httpx2 jinja2 json_repair lxml markdown_it "
         "markdownify openpyxl pathspec platformdirs pydantic pypdf re2 rich ruamel socksio xlfmt yaml"
     ),
-    "keys": "keyring dotenv",
+    "keys": "keyring",
     "completion": "argcomplete",
     "bedrock": "boto3 botocore",
     "vertex": "google.auth requests",

@@ -1,22 +1,20 @@
 """Serving on loopback. A server here spends money and reads files, so every request is checked first."""
 
 import hmac
-import json
 import os
 import re
 import secrets
 import socket
-from collections.abc import Awaitable, Callable, MutableMapping
-from typing import Any
+from collections.abc import Awaitable, Callable
+
+from starlette.datastructures import Headers
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from councilkit import __version__
 from councilkit.briefing import limits
 from councilkit.support.errors import BadInput
-
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
-App = Callable[[Message, Receive, Send], Awaitable[None]]
 
 # The largest document and all the text that a brief may hold, as base64.
 MAX_BODY_BYTES = (limits.MAX_DOCUMENT_BYTES + limits.MAX_TOTAL_BYTES) * 4 // 3
@@ -36,40 +34,19 @@ def find_token() -> tuple[str, bool]:
 class AccessCheck:
     """ASGI middleware: a foreign Host or Origin gets 403, a missing token 401, and too large a body 413."""
 
-    def __init__(self, app: App, token: str, is_public: Callable[[str], bool] = lambda path: False) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, token: str, is_public: Callable[[str], bool] = lambda path: False) -> None:
+        self._app = RequestBodyLimitMiddleware(app, MAX_BODY_BYTES)  # for a chunked body, which states no length
         self._token = token.encode()
         self._is_public = is_public
 
-    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
-        if scope["type"] != "http":
-            return None
-        if refusal := self._refusal(scope):
-            return await _refuse(send, *refusal)
-        size, refused = 0, False
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (refusal := self._refusal(scope)):
+            await JSONResponse({"detail": refusal[1], "field": None}, refusal[0])(scope, receive, send)
+        elif scope["type"] in ("http", "lifespan"):
+            await self._app(scope, receive, send)
 
-        async def metered() -> Message:
-            """A chunked body states no length, so it is counted as it comes."""
-            nonlocal size, refused
-            message = await receive()
-            size += len(message.get("body", b""))
-            if size <= MAX_BODY_BYTES:
-                return message
-            if not refused:
-                refused = True
-                await _refuse(send, *_TOO_LARGE)
-            return {"type": "http.disconnect"}
-
-        async def unless_refused(message: Message) -> None:
-            if not refused:
-                await send(message)
-
-        await self._app(scope, metered, unless_refused)
-
-    def _refusal(self, scope: Message) -> tuple[int, str] | None:
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    def _refusal(self, scope: Scope) -> tuple[int, str] | None:
+        headers = Headers(scope=scope)
         host = headers.get("host", "")
         # A foreign Host is DNS rebinding; a foreign Origin is another site's page, even one on this machine.
         if not _LOOPBACK.fullmatch(host) or headers.get("origin", f"http://{host}") != f"http://{host}":
@@ -78,15 +55,9 @@ class AccessCheck:
         known = scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode("latin-1"), self._token)
         if not (known or self._is_public(scope["path"])):
             return 401, "Send the server's token as `Authorization: Bearer TOKEN`."
-        return _TOO_LARGE if int(headers.get("content-length", 0)) > MAX_BODY_BYTES else None
-
-
-_TOO_LARGE = (413, f"The request is over the limit of {MAX_BODY_BYTES // limits.MB} MB.")
-
-
-async def _refuse(send: Send, status: int, detail: str) -> None:
-    await send({"type": "http.response.start", "status": status, "headers": [(b"content-type", b"application/json")]})
-    await send({"type": "http.response.body", "body": json.dumps({"detail": detail, "field": None}).encode()})
+        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+            return 413, f"The request is over the limit of {MAX_BODY_BYTES // limits.MB} MB."
+        return None
 
 
 def listen(port: int) -> socket.socket:
@@ -98,7 +69,7 @@ def listen(port: int) -> socket.socket:
 
 
 async def serve_until_stopped(
-    app: App, listener: socket.socket, on_stop: Callable[[], Awaitable[None]] | None = None
+    app: ASGIApp, listener: socket.socket, on_stop: Callable[[], Awaitable[None]] | None = None
 ) -> None:
     """`on_stop` comes before the wait for open responses, so that it can end them."""
     import uvicorn

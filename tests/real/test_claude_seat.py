@@ -161,6 +161,8 @@ def test_a_login_that_rests_on_settings_which_the_seat_ignores_is_no_login(counc
 
 
 def test_a_paid_reply_that_never_ends_stays_inside_what_is_reserved(council, provider):
-    provider.on(Say("More, ", stop="length"))
-    assert council.direct(*ALONE).code in (1, 4)
+    provider.on(Say("More, ", stop="length", usage=(100, 50)))
+    result = council.direct(*ALONE, "--json")
+    assert [charge["usage"]["output"] for charge in result.json["bill"]] == [50 * len(provider.requests)]
+    assert (result.code, "cut at the cap" in result.json["degraded"][0]) == (4, True)
     assert 0 < sum(seen.cap for seen in provider.requests) < 128_000

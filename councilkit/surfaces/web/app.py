@@ -7,10 +7,11 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from councilkit import __version__
 from councilkit.server.engine import ServerEngine
-from councilkit.surfaces.loopback import HEALTH_REPLY, AccessCheck, App, Message, Receive, Send
+from councilkit.surfaces.loopback import HEALTH_REPLY, AccessCheck
 from councilkit.surfaces.terminal.output import err
 from councilkit.surfaces.web import problems
 from councilkit.surfaces.web.file_routes import file_routes
@@ -36,7 +37,7 @@ _HEADERS = [
 ]
 
 
-def build_app(engine: ServerEngine, cwd: Path, token: str) -> App:
+def build_app(engine: ServerEngine, cwd: Path, token: str) -> ASGIApp:
     app = FastAPI(
         title="council",
         version=__version__,
@@ -75,8 +76,8 @@ def _is_public(path: str) -> bool:
     return path in ("/", "/docs", "/api/health") or path.startswith("/static/")
 
 
-def _with_headers(app: App) -> App:
-    async def answer(scope: Message, receive: Receive, send: Send) -> None:
+def _with_headers(app: ASGIApp) -> ASGIApp:
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 _CODE = re.compile(r"`([^`\n]{1,200})`")
 # A folder may be called `[id]`, `[[...rest]]` or `(shop)`; other brackets are the prose's own.
 _PATH = re.compile(r"(?:[\w.*@%+$/\\-]|(?<=/)(?:\[\[?[\w.-]+\]\]?|\([\w.-]+\)(?=/))|(?<=[./])\{[\w,.-]+\})++")
-_TAIL = re.compile(r"[./\\]\S+|/")  # of a word that may be a path; far quicker to find than each word
+_TAIL = re.compile(r"[./\\](?:\S++|(?<=/))")  # of a word that may be a path; far quicker to find than each word
 _URL = re.compile(r"://[^)>`]*")
 _MAY_BE_A_PATH = re.compile(r"[\w\])][/\\]|\.\w")
 _SURELY_A_PATH = re.compile(r"\.?[\w-]+(?:/[\w.@*\[\]()-]+)*/(?:[\w.*-]*\.[A-Za-z]\w*|\*{1,2})?")

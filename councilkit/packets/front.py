@@ -116,7 +116,7 @@ class Front:
 
 def split_globs(text: str) -> list[str]:
     """At its commas, except those of `*.{ts,tsx}`."""
-    return [glob.strip() for glob in re.split(r",(?![^{]*\})", text) if glob.strip()]
+    return [glob.strip() for glob in re.findall(r"(?:\{[^{}]*+\}|[^,])++", text) if glob.strip()]
 
 
 def _text(value: Any) -> str:

@@ -64,7 +64,7 @@ class Adr(Packet):
         if folders and (folders[0] in ENDED or not read.slots):
             return folders[0], None
         if not read.slots:
-            return UNKNOWN, "it is not clear whose status is given" if read.has_stray_status else _NO_STATUS
+            return UNKNOWN, "what may be the status could not be read" if read.may_hide_a_status else _NO_STATUS
         if (status := read.status) != UNKNOWN:
             return status, None
         if unclear := next((slot.words.text for slot in read.slots if slot.status == UNKNOWN), None):
@@ -84,8 +84,13 @@ class Adr(Packet):
         return "accepted" if self.written[1] and not self.left_out else self.written[0]
 
     @property
+    def successor(self) -> str | None:
+        """A record that says it supersedes this one, which does not say so itself."""
+        return self.others.successors.get(self.name)
+
+    @property
     def status(self) -> str:
-        return "superseded" if self.name in self.others.successors else self.own_status
+        return "superseded" if self.successor else self.own_status
 
     @cached_property
     def front(self) -> Front:  # type: ignore[override]
@@ -121,9 +126,9 @@ class Adr(Packet):
     @property
     def remark(self) -> str | None:
         """For `check`, since a reader of this file alone would take it to hold."""
-        if not (successor := self.others.successors.get(self.name)):
+        if not self.successor:
             return None
-        return f"{successor} says that it supersedes this ADR, which so governs nothing. Mark it as superseded."
+        return f"{self.successor} says that it supersedes this ADR, which so governs nothing. Mark it as superseded."
 
     @cached_property
     def declared_scope(self) -> list[str]:

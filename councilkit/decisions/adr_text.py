@@ -44,6 +44,7 @@ _NO_SENTENCE = re.compile(
 _SUPERSEDES = re.compile(
     r"(?i)(?:^[\W_]*+(?:(?:accepted|approved)[\W\d_]*+)?|[.,;(] *|\b(?:this|it|this \w+) )super[sc]edes\b[*_: ]*(.*)"
 )
+_NEAR_A_LABEL = re.compile(r"(?m)^\W*(?:Status|status|STATUS)\W+(\w+)\W*$")
 _MOST_LINES = 200  # of the head or of a section
 
 
@@ -99,7 +100,8 @@ class AdrText:
 
     @property
     def heading(self) -> str:
-        return self.title_heading.name if self.title_heading else ""
+        name = self.title_heading.name if self.title_heading else ""
+        return name[2:-2] if name.startswith("**") and name.find("**", 2) == len(name) - 2 else name
 
     @property
     def title(self) -> str:
@@ -177,10 +179,22 @@ class AdrText:
         return slots + [slot for slot in self._asides() if not slots or slot.status in ENDED]
 
     @property
-    def has_stray_status(self) -> bool:
-        """Whether a status stands down in the prose, where it may be an option's and not the record's."""
-        found = re.finditer(r"\n[-*_> ]*+Status[*_ ]*+:(.*)", self.outline.seen)
-        return any(status_in(line[1]) != UNKNOWN for line in found)
+    def may_hide_a_status(self) -> bool:
+        """Of a record without one: whether something looks like a status, in a place or a language that is not read."""
+        outline = self.outline
+        opening = re.sub(r"<[^<>]*>", " ", self._plain[: self.body_start + 1500].partition("```")[0])
+        said = [*re.findall(r"\n[-*_> ]*+Status[*_ ]*+:(.*)", outline.seen), *_NEAR_A_LABEL.findall(opening)]
+        if any(status_in(words) != UNKNOWN for words in said):
+            return True
+        if any(label_of(one.name) in ("context", "decision") for one in outline.headings):
+            return False
+        sections = [
+            at for at, one in enumerate(outline.headings[:4]) if one != self.title_heading and not label_of(one.name)
+        ]
+        values = [outline.seen[slice(*outline.below(at))] for at in sections] + [
+            value.text for value in self._labelled(None)
+        ]
+        return any(value.strip("*_. \n").isalpha() for value in values)
 
     def _is_its_own(self, at: int) -> bool:
         """A `Status` heading under an option is that option's."""
@@ -209,6 +223,9 @@ class AdrText:
         found: list[tuple[Form, str | None, list[tuple[Span, str]]]] = [
             ("line", label_of(label), [(value, "")]) for label, value in fields(head)
         ]
+        for label, value in pairwise(head):  # a bold line in place of a heading
+            if label.words.text[-2:] in ("**", "__") and "#" not in label.marker and ":" not in label.words.text:
+                found.append(("line", label_of(label.words.text), [(value.words, "")]))
         for rows in tables(head):
             first = rows[0]
             # `| Status | Date |` heads two columns, and `| Status | Accepted |` does not.
@@ -225,7 +242,7 @@ class AdrText:
                     found.append(("cell", label_of(cell.text), column))
         return found
 
-    def _labelled(self, label: str) -> Iterator[Span]:
+    def _labelled(self, label: str | None) -> Iterator[Span]:
         return (value for _, name, values in self._fields if name == label for value, _ in values)
 
     def _said(self, label: str) -> Iterator[str]:

@@ -20,7 +20,8 @@ _LABELS = {
     " decisione, besluit, beslissing, beslut, beslutning, decyzja, решение, 決定, 決定事項, 决策, 决定, 결정",
     "proposal": "proposal, proposed solution, solution, what",  # where there is no section on the decision
     "context": "context, context and problem statement, background, summary, problem, contexte, kontext, contexto",
-    "about": "meta, metadata, meta data, author, authors, deciders, decision makers, table of contents, contents",
+    "about": "meta, metadata, meta data, author, authors, deciders, decision makers, owner, owners, team, tags,"
+    " table of contents, contents",
     "title": "title, titre, titel, título",
     "scope": "scope, files, paths, globs, applies to, appliesto",
     "supersedes": ", ".join(SUPERSEDES),

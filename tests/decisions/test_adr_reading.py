@@ -42,6 +42,7 @@ HEADS = {
         "> **Status**: ✅ Accepted",
         "Status: :white_check_mark: `ACCEPTED`",
         "Status: Accepted\n---",
+        "**Status**\n\nAccepted",
         "Date: 2024-03-01\nstatus: accepted",
         "**Status:**\n\nAccepted",
         "Status: Accepted\nSuperseded by: —",
@@ -154,6 +155,7 @@ WHOLE = [
     ("1.rst", RST),
     ("1.rst", "1. Use Redis\n===\n\n:Status: Accepted\n\nDecision\n--------\n\nJobs go through Redis.\n"),
     ("1.adoc", ADOC),
+    ("1.adoc", ADOC.replace("== Status\n\nAccepted", "|===\n|Status\n|Accepted\n|===")),
     ("1.adoc", ADOC.replace("== Status\n\nAccepted", ":status: accepted")),
     ("1.adoc", ADOC.replace("== Status\n\nAccepted", '[cols="1,3"]\n|===\n|Status |Accepted\n|Owner |Platform\n|===')),
     ("1.md", f'---\ntitle: 1. Use Redis\nStatus: "accepted" # in March\n---{REST}'),
@@ -222,6 +224,19 @@ def test_in_a_folder_without_statuses_all_are_in_force_even_once_one_is_supersed
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("1.md", "# Redis\n\n## Tila\n\nHylätty\n\n## Päätös\n\nEmme käytä Redistä.\n"),
+        ("1.md", "# Redis\n\n- Tila: Hylätty\n\n## Päätös\n\nEmme käytä Redistä.\n"),
+        ("1.md", headed("<table><tr>\n<th>Status</th>\n<td>Rejected</td>\n</tr></table>")),
+        ("1.rst", "Redis\n=====\n\n.. list-table::\n\n   * - Status\n     - Rejected\n"),
+    ],
+)
+def test_a_status_that_was_not_read_is_not_taken_for_none(name, text):
+    assert folder({name: text})[name].left_out == "what may be the status could not be read"
+
+
 def test_every_record_that_is_left_out_is_counted_with_the_cause():
     files = {f"{number}-a.md": headed("") for number in range(1, 6)}
     files |= {"6-a.md": headed("Status: Provisional"), "7-a.docx": b"PK", "8-a.md": bytes(range(256))}
@@ -250,6 +265,8 @@ def test_each_command_says_what_it_left_out_or_dropped(council):
         assert "1 ADR is left out, because the status 'Provisional' is not understood" in result.out + result.err
     assert [row["path"] for row in council("for", "src/a.py", "--json").json] == ["docs/adr/0001-a.rst"]
     assert "docs/adr/0004-d.md says that it supersedes this ADR" in council("check").out
+    council.write("src/a.py", "changed\n")
+    assert "1 ADR is left out" in council("check", "--base", "HEAD").out
     assert "shows the repository's 4 ADRs" in council("list").err
 
 

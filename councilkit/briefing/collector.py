@@ -1,6 +1,7 @@
 """Taking in sources and images, within the limits. What is named is read or refused, never dropped."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,11 +10,13 @@ from pathlib import Path, PurePath
 from councilkit.briefing.diff import take_diff
 from councilkit.briefing.documents import reader_for
 from councilkit.briefing.entries import File, Folder, interpret
-from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_BYTES, MB
+from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TEXT_BYTES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import image_type, read_file, read_stream, text_source, to_image, to_source
+from councilkit.model.places import patched_files
 from councilkit.model.source import Attachment, Image, Source
 from councilkit.repository.folders import walk
-from councilkit.repository.sending import KEPT_OUT, SendRules
+from councilkit.repository.sending import KEPT_OUT, KEY_FILE, SUSPECT, SendRules
+from councilkit.repository.worktree import WorkTree
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import real, repository_root, typed_path, within
@@ -57,7 +60,7 @@ class Collector:
             self.left_out.append(note)
 
     def take(self, entry: str) -> None:
-        """A file, a range of its lines, a folder, a glob, or standard input."""
+        """Take a file, a range of its lines, a folder, a glob, or standard input."""
         if entry == "-":
             self._take_stdin()
         elif isinstance(target := interpret(entry, self._cwd), File):
@@ -87,10 +90,28 @@ class Collector:
             self._screen.file_name(f"{name} (in the diff)", name)
         remark = one_line(", ".join(f"{name} is {encoding}" for name, encoding in diff.encodings.items()), 300)
         label, digest = f"git diff {one_line(ref)}", text_hash(diff.text)
-        self.add(Source(name=label, kind="diff", text=diff.text, sha256=digest, remark=remark))
+        self.add(Source(name=label, kind="diff", text=self._sendable(diff.text), sha256=digest, remark=remark))
         for why, names in (("git does not track them", diff.untracked), ("they are binary", diff.binary)):
             if names:
                 self.left_out.append(f"not in the diff, because {why}: {one_line(', '.join(names), 200)}")
+
+    def _sendable(self, patch: str) -> str:
+        """The patch without the files that may not be sent, which are listed."""
+        rules, tree, kept = SendRules(self._root), WorkTree(self._root), []
+        for section in re.split(r"(?m)^(?=diff --git )", patch):
+            for name in next(patched_files(section), ())[:2]:
+                cause = rules.why_not(name, tree.read(name, MAX_TEXT_BYTES) or b"", records=True)
+                if cause and not self._allowed(cause):
+                    self.left_out.append(f"not in the diff: {one_line(name)} {cause}")
+                    break
+            else:
+                kept.append(section)
+        if not any(kept):
+            raise BadInput(f"No file in the diff may be sent ({self.left_out[-1].partition(': ')[2]}).")
+        return "".join(kept)
+
+    def _allowed(self, cause: str) -> bool:
+        return self._screen.allow and cause in (KEY_FILE, SUSPECT)
 
     def _take_stdin(self) -> None:
         if self._workspace is not None and not self._piped:  # a server's standard input is not its caller's
@@ -129,7 +150,7 @@ class Collector:
         return say("to send a part, pipe it in: {pipe} {context_files} -, as for any text", pipe=pipe)
 
     def _take_folder(self, entry: str, target: Folder) -> None:
-        """Nobody named these files one by one, so those that cannot be sent are left out, and listed."""
+        """Take its files. Nobody named them one by one, so those that cannot be sent are left out, and listed."""
         self._confine(target.path, entry)
         folder, taken, passed_over = real(target.path), 0, []
         top = self._root if folder.is_relative_to(self._root) else repository_root(folder)
@@ -144,9 +165,10 @@ class Collector:
                     raise BadInput(f"{one_line(path.name)} is a link that leads out of the folder.")
                 name, recorded = self._identify(path, folder)
                 data = read_file(path, name)
-                if cause := next(filter(None, (rules.why_not(each, data) for each in names)), None):
+                cause = next(filter(None, (rules.why_not(each, data) for each in names)), None)
+                if cause and not self._allowed(cause):
                     raise BadInput(f"{name} {cause}.")
-                self.add(*to_source(data, name, recorded))
+                self.add(*to_source(data, name, recorded), key_file=bool(cause))
                 taken += 1
             except TooLarge:
                 raise

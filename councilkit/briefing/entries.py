@@ -40,7 +40,7 @@ def split_entries(field: str, values: Iterable[str], cwd: Path) -> Iterator[tupl
 
 
 def interpret(entry: str, cwd: Path) -> File | Folder:
-    """A name that exists is never taken for a range or a glob."""
+    """The file or folder that an entry means. A name that exists is never taken for a range or a glob."""
     path = typed_path(entry, cwd)
     if os.path.lexists(path):
         return Folder(path) if _is_folder(path) else File(path)

@@ -47,7 +47,7 @@ class Material:
 
 
 def gather(material: Material, guard: Guard, earlier: Sequence[Source]) -> Brief:
-    """`earlier` is what the team has decided before."""
+    """Check the question, read and screen its evidence, and make the brief. `earlier` is what was decided before."""
     goal, topic = plain(material.goal).strip(), plain(material.topic).strip()
     if not topic:
         raise BadInput("The topic is empty. Give the question to decide.", field="topic")

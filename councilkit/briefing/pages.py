@@ -104,7 +104,7 @@ def _is_inside(number: str) -> bool:
 
 
 def _download_in_time(url: str) -> _Download:
-    """In a thread, since a client's timeouts bound each read, and neither their sum nor the look-up of a name."""
+    """Download within the time limit. A client's timeouts bound only each read, so a thread is waited for."""
     outcome: Future[_Download] = Future()
 
     def work() -> None:
@@ -142,7 +142,7 @@ def _download(named: httpx2.URL, deadline: float) -> _Download:
 
 @dataclass
 class _PeerCheck:
-    """A name can give another number the second time, so the one reached is checked before anything is sent."""
+    """Checks the address that was reached before anything is sent: a name can resolve differently the second time."""
 
     named: httpx2.URL
     target: httpx2.URL
@@ -180,7 +180,7 @@ def _body(named: httpx2.URL, response: httpx2.Response, deadline: float) -> _Dow
 
 
 def _reader(page: _Download) -> Reader | None:
-    """The bytes count for most, then the server's word, then the name: `/blob/main/a.pdf` may be a web page."""
+    """The reader for a download: by its bytes, else its media type, else its name (`a.pdf` may be a web page)."""
     if reader := reader_for("", page.data):
         return reader
     unlabelled = page.media_type in ("", "application/octet-stream")

@@ -69,7 +69,7 @@ def run_search(search: Search) -> list[dict[str, str]]:
 
 
 def _cause(engine: str, error: Exception) -> str:
-    """Never the library's words about a request: they can hold its address or its headers."""
+    """Why the search failed. The library's words about a request are not used: they can hold its headers."""
     variable = _ENGINES[engine][1]
     if isinstance(error, httpx2.HTTPStatusError):
         status = error.response.status_code
@@ -120,7 +120,7 @@ def _brave(query: str) -> list[tuple[Any, Any, Any]]:
 
 
 def _duckduckgo(query: str) -> list[tuple[Any, Any, Any]]:
-    """The one engine, used directly: `DDGS().text` can fall back to others, which the plan did not name."""
+    """Ask DuckDuckGo alone: `DDGS().text` can fall back to others, which the plan did not name."""
     from ddgs.engines.duckduckgo import Duckduckgo
 
     engine: Any = Duckduckgo(timeout=SECONDS)

@@ -17,16 +17,11 @@ from councilkit.support.messages import say
 from councilkit.support.text import count, split_lines, text_hash, unix_lines
 
 _HEAD = 8192
-_IMAGE_SIGNATURES = {
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"RIFF.{4}WEBP",
-}
+_IMAGE = re.compile(rb"(?s)(?P<png>\x89PNG\r\n\x1a\n)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF.{4}WEBP)")
 
 
 def image_type(data: bytes) -> str | None:
-    return next((kind for kind, mark in _IMAGE_SIGNATURES.items() if re.match(mark, data, re.DOTALL)), None)
+    return f"image/{found.lastgroup}" if (found := _IMAGE.match(data)) else None
 
 
 def read_file(path: Path, name: str, limit: int | None = None) -> bytes:
@@ -46,7 +41,7 @@ def read_file(path: Path, name: str, limit: int | None = None) -> bytes:
 
 
 def read_stream(file: BinaryIO, name: str, limit: int | None = None, size: int = 0) -> bytes:
-    """Never more than the limit is read; of a binary, only enough for `to_source` to refuse it as one."""
+    """The stream's bytes, within the limit. Of a binary, only enough for `to_source` to refuse it as one."""
     data = file.read(_HEAD)
     if limit is None:
         is_text = not reader_for(name, data)
@@ -142,7 +137,7 @@ def to_image(data: bytes, name: str, path: str | None = None) -> Image:
 
 
 def _excerpt(text: str, name: str, first: int, last: int) -> tuple[str, tuple[int, int]]:
-    """A range may run past the end of the file; the one that is returned does not."""
+    """Those lines, and the range as it was cut to the end of the file."""
     lines = split_lines(text)
     if not 1 <= first <= min(last, len(lines)):
         raise BadInput(f"{name} has {count(len(lines), 'line')}, so {first}-{last} is not a range in it.")

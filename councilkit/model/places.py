@@ -37,7 +37,8 @@ def patched_files(text: str) -> Iterator[tuple[str, str, str]]:
         parts = _FILE_HEADER.split(text)
         for same, old, new, changes in zip(*(parts[at::4] for at in range(1, 5)), strict=True):
             renamed = None if same else _RENAMED.match(changes)
-            yield (renamed[1], renamed[2], changes) if renamed else (same or old, same or new, changes)
+            old, new = (renamed[1], renamed[2]) if renamed else (same or old, same or new)
+            yield _unquoted(old), _unquoted(new), changes
     if "\n+++ " in text:
         parts = re.split(_NAME_PAIR, text, flags=re.MULTILINE)
         yield from zip(parts[1::3], parts[2::3], parts[3::3], strict=True)

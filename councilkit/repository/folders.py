@@ -91,7 +91,7 @@ def _rules(base: Path, file: Path) -> list[tuple[Path, GitIgnoreSpec]]:
 
 
 def _ignored(path: Path, rules: Rules, *, is_folder: bool) -> bool:
-    """The nearest file that has an opinion decides."""
+    """Whether git would ignore it. The nearest ignore file with a matching rule decides."""
     for base, spec in reversed(rules):
         name = path.relative_to(base).as_posix()
         verdict = spec.check_file(f"{name}/" if is_folder else name).include

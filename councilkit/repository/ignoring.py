@@ -20,7 +20,7 @@ class CouncilIgnore:
         self._rules: dict[str, list[tuple[int, GitIgnoreSpec]] | None] = {}
 
     def keeps_out(self, name: str) -> bool:
-        """`name` is from the root, with forward slashes. A folder's ends in one."""
+        """Whether a rule lists it. `name` is from the root, with forward slashes; a folder's ends in one."""
         rules = self._rules_in(name[: name.rstrip("/").rfind("/") + 1])
         if rules is None:
             return True

@@ -18,7 +18,7 @@ _FILES_IN_A_FOLDER = 12
 
 
 def by_likelihood(names: Sequence[str], question: str) -> list[str]:
-    """Those first whose paths have the question's words, each counting for more the fewer paths have it."""
+    """The names, sorted by the question's words in their paths. A word counts for more the fewer paths have it."""
     lowered = [name.lower() for name in names]
     scores = [
         1.5 * bool(_PROSE.search(name)) - 4 * bool(_NOISE.search(name)) - 0.5 * name.count("/") for name in lowered
@@ -33,7 +33,7 @@ def by_likelihood(names: Sequence[str], question: str) -> list[str]:
 
 
 def draw(likeliest_first: Sequence[str], size: Callable[[str], int], room: int, under: str = "") -> str:
-    """`under` is the folder that holds them all, with its slash."""
+    """The map, within `room` tokens. `under` is the folder that holds all the files, with its slash."""
 
     def line(name: str) -> str:
         return f"{name} {_size(size(name))}"
@@ -50,7 +50,7 @@ def draw(likeliest_first: Sequence[str], size: Callable[[str], int], room: int, 
 
 
 def _spread(names: Iterable[str]) -> Iterator[str]:
-    """So that one folder of release notes does not fill the map."""
+    """The names, with all but the first few of each folder put last, so that one folder does not fill the map."""
     seen, later = Counter[str](), []
     for name in names:
         folder = name.rpartition("/")[0]
@@ -63,7 +63,7 @@ def _spread(names: Iterable[str]) -> Iterator[str]:
 
 
 def _summary(names: Sequence[str], under: str) -> Iterator[str]:
-    """Level by level, so that whatever fits is an outline of the whole. Tests and the like are not opened."""
+    """Each folder with its number of files, the shallowest first. Those of tests and the like are not opened."""
     waiting = deque([(under, names)])
     while waiting:
         folder, inside = waiting.popleft()

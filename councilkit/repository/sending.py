@@ -12,6 +12,7 @@ from councilkit.support.files import real
 from councilkit.support.programs import git_line
 
 KEPT_OUT = f"is kept out by {NAME}"
+KEY_FILE, SUSPECT = "is a key file", "may hold keys, and is sent only if named"  # allowing secrets lifts these two
 _JUDGED_BYTES = 2**21
 
 
@@ -32,21 +33,20 @@ class SendRules:
         if not named and self._ignore.keeps_out(name):
             return KEPT_OUT
         if is_key_file(name):
-            return "is a key file"
+            return KEY_FILE
         if named:
             return None
         if re.search(r"(?i)(?:^|/)\.git(?:/|$)", name):
             return "is in .git"
         if may_hold_keys(name, data):
-            return "may hold keys, and is sent only if named"
+            return SUSPECT
         # Accepting rewrites these, so as evidence they would go stale; and a packet names the model behind each view.
         if not records and is_record(name, data):
             return "is council's own record of a decision, and is read only if named"
         return None
 
     def why_not_on_disk(self, name: str, *, records: bool = False) -> str | None:
-        """`why_not` for one file that nobody chose, as it is in the work tree: also where it links to, and if git
-        ignores it."""
+        """`why_not` for a file on disk that nobody chose. It also follows links, and asks what git ignores."""
         target, data = real(self._root / name), b""
         if not target.is_relative_to(self._root):
             return "is a link that leads out of the repository"

@@ -20,7 +20,7 @@ _SECRET_SETTING = re.compile(r"(?:key|token|secret|pass|pwd|salt)\w{0,40}+[\"']?
 
 
 class Guard:
-    """The rules, and the keys that this process has met, whatever those look like."""
+    """Finds credentials by their shape, and by value the keys that it has been taught."""
 
     def __init__(self, known: Iterable[str] = ()) -> None:
         self._known: set[str] = set()

@@ -25,14 +25,14 @@ def screen(guard: Guard, name: str, text: str) -> None:
 
 
 class Screen:
-    """With `allow`, nothing is refused; the guard learns each secret instead, to mask it wherever it comes back."""
+    """Refuses what holds a secret. With `allow`, the guard learns the secret instead, to mask it if it comes back."""
 
     def __init__(self, guard: Guard, *, allow: bool) -> None:
         self._guard = guard
-        self._allow = allow
+        self.allow = allow
 
     def text(self, name: str, text: str) -> None:
-        if self._allow:
+        if self.allow:
             self._guard.learn_from(text)
         else:
             screen(self._guard, name, text)
@@ -45,12 +45,12 @@ class Screen:
         return key_file
 
     def refuse(self, finding: str) -> None:
-        if not self._allow:
+        if not self.allow:
             raise SecretFound(finding)
 
     def part(self, whole: Source, lines: tuple[int, int]) -> None:
         """Screen a range in its whole file: what marks a secret, such as a key's BEGIN line, may lie outside it."""
-        if self._allow:
+        if self.allow:
             return self._guard.learn_from(whole.text)
         start = len("".join(split_lines(whole.text)[: lines[0] - 1]))
         found = self._guard.first(whole.text, start)
@@ -63,7 +63,7 @@ class Screen:
         for old, new, changes in patched_files(source.text):  # a patch also comes as a file, or through a pipe
             if self.file_name(f"{old if is_key_file(old) else new} (in {source.name})", old, new):
                 self._guard.learn_from_key_file(changes)
-        if self._allow:
+        if self.allow:
             self._guard.learn_from(source.text)
         elif found := self._guard.first(source.text):
             where = place(source, source.text.count("\n", 0, found.start))

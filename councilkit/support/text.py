@@ -45,7 +45,7 @@ def fold(option: str) -> str:
 
 
 def tallied(counts: Mapping[str, int]) -> str:
-    """`Postgres 3, Redis 1`, but `Postgres 16: 3, Redis: 1`."""
+    """Votes in a line: `Postgres 3, Redis 1`, but `Postgres 16: 3, Redis: 1`."""
     gap = ": " if any(option[-1:].isdigit() for option in counts) else " "
     return ", ".join(f"{option}{gap}{number}" for option, number in counts.items())
 

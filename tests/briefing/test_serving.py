@@ -177,3 +177,27 @@ def test_a_search_shows_some_files_and_names_more(ask, council):
         council.write(f"{number}.txt", "one\nlicence\n")
     found = ask("grep", "licence")
     assert len(found.excerpts) == 8 and found.listing.endswith("31.txt:2, 32.txt:2, and up to 7 more")
+
+
+def test_a_diff_leaves_out_and_names_the_files_that_must_stay(council, provider):
+    council.write(".councilignore", "legal/\n")
+    kept = ["legal/deal é.md", "secrets/db_password.txt", "ops/db.yaml"]
+    for name in [*kept, "app.py"]:
+        council.write(name, SECRET + "  a: b\n" * 9 if name == "ops/db.yaml" else "Before\n")
+    council.commit()
+    for name in kept:
+        council.write(name, (council.cwd / name).read_text() + f"  last: {WORDS}\n")
+    assert "No file in the diff may be sent" in council.debate("--git-ref", "uncommitted").err
+
+    council.write("app.py", "After\n")
+    result = council.debate("--mode", "quick", "--git-ref", "uncommitted")
+    assert "+After" in provider.requests[0].prompt and WORDS not in provider.requests[0].prompt
+    assert all(f"not in the diff: {name}" in " ".join(result.err.split()) for name in kept)
+
+
+def test_allowing_secrets_sends_a_folders_key_files_but_not_what_is_listed(council):
+    for name in ("ops/.env", "ops/secrets/db.txt", "ops/deal.md"):
+        council.write(name, WORDS)
+    council.write(".councilignore", "deal.md\n")
+    plan = council.debate("--dry-run", "--json", "--allow-secrets", "--context-files", "ops").json
+    assert len(plan["sources"]) == 2 and plan["left_out"] == ["1 file in ops that .councilignore keeps out"]

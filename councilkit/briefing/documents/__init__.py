@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
-from pathlib import PurePath
 
 from councilkit.briefing.documents.layout import Overflow
 from councilkit.briefing.limits import MAX_TOTAL_BYTES, MB
@@ -45,7 +44,7 @@ class Reader:
     media_types: tuple[str, ...] = ()
 
     def read(self, content: bytes | str, name: str) -> Reading:
-        """Imported late, since each brings a large library."""
+        """The document's text. Its module is imported only now, since each brings a large library."""
         module = import_module(f".{self.module}", __name__)
         try:
             reading: Reading = module.read(content, name)
@@ -94,8 +93,8 @@ SAVE_AS |= {".ppt": ".pptx", ".odp": ".pptx", ".msg": ".eml"}
 
 
 def reader_for(name: str, head: bytes = b"") -> Reader | None:
-    suffix = PurePath(name).suffix.lower()
+    lowered = name.lower()
     for reader in READERS:
-        if suffix in reader.suffixes or (reader.signature and re.match(reader.signature, head)):
+        if lowered.endswith(reader.suffixes) or (reader.signature and re.match(reader.signature, head)):
             return reader
     return None

@@ -138,7 +138,7 @@ class _Converter(MarkdownConverter):
 
 
 def _own(parent: Any, names: tuple[str, ...]) -> Iterator[Any]:
-    """Also inside a form or another wrapper, but not those of a table within."""
+    """A table's own rows or cells: also those inside a wrapper, but not those of a table within."""
     for child in parent.find_all(True, recursive=False):
         if child.name in names:
             yield child

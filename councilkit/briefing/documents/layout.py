@@ -23,7 +23,7 @@ class Cell:
 
 
 def marked(look: str, text: str) -> str:
-    """`10^6`, `H_2` and `~~90,000~~`."""
+    """Text with its look shown in plain marks: `10^6`, `H_2` and `~~90,000~~`."""
     if not look or not (core := text.strip()):
         return text
     if look == "struck":
@@ -37,7 +37,7 @@ def grouped(term: str) -> str:
 
 
 def line_of(pieces: Iterable[Piece]) -> str:
-    """Editors split a word into runs at will, so neighbours that look alike are marked as one."""
+    """Runs of text as one line. Editors split words at will, so neighbours that look alike are marked as one."""
     runs = groupby((piece for piece in pieces if piece[1]), key=lambda piece: piece[0])
     parts = [(look, "".join(text for _, text in run)) for look, run in runs]
     line = []

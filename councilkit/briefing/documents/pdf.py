@@ -28,7 +28,7 @@ _DRAWS_FORM = re.compile(rb"(/[^\s/]++)\s++Do\b")
 
 
 def read(data: bytes, name: str) -> Reading:
-    """Form feeds part the pages, so that a quote can get its own."""
+    """The text, with form feeds between the pages, so that a quote can be given its page."""
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:
         reader = PdfReader(BytesIO(data))
@@ -72,7 +72,7 @@ def _obstacle(scans: int) -> str:
 
 
 def _only_stamps(pages: list[Page]) -> bool:
-    """A stamp is the same on each page, but for its numbers. Slides on a picture each have words of their own."""
+    """Whether the pages' text is only a stamp: the same on each page, but for its numbers."""
     if any(page.additions or (page.text and not page.is_scan) for page in pages):
         return False
     return len({re.sub(r"\d+", "", page.text) for page in pages if page.text}) <= 1
@@ -102,7 +102,7 @@ def _pages(reader: PdfReader, name: str) -> list[Page]:
 
 
 def _check_unpacked_size(reader: PdfReader, name: str) -> None:
-    """Unpacking is far quicker than parsing, so all of it is measured first. Pictures are never unpacked."""
+    """Refuse a PDF that unpacks past the limits. Measuring is far quicker than parsing, and skips pictures."""
     total = 0
     forms: dict[int, int] = {}
     for number, page in enumerate(reader.pages, 1):
@@ -116,7 +116,7 @@ def _check_unpacked_size(reader: PdfReader, name: str) -> None:
 
 
 def _drawn_bytes(content: bytes, owner: Any, forms: dict[int, int]) -> int:
-    """With each form that the content draws, as often as it draws it. `forms` remembers their sizes."""
+    """The content's size, with each form as often as it is drawn. `forms` remembers their sizes."""
     size = len(content)
     objects = entry(entry(owner, "/Resources"), "/XObject")
     for key, times in Counter(_DRAWS_FORM.findall(content)).items():

@@ -17,7 +17,7 @@ _HIDDEN, _PASSWORD = 2 | 32, 1 << 13  # an annotation's flags, and a field's
 
 
 def entry(dictionary: Any, key: str) -> Any:
-    """pypdf follows a reference on indexing, but not in `get`."""
+    """A dictionary's value with its reference followed, which pypdf's `get` does not do."""
     return dictionary[key] if isinstance(dictionary, dict) and key in dictionary else None
 
 

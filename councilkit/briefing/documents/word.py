@@ -43,13 +43,13 @@ def _children(element: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _nearest(element: Any, wanted: str) -> Iterator[Any]:
-    """Rows and cells may be wrapped in content controls."""
+    """The nearest elements of that kind, also where content controls wrap them."""
     for kind, child in _children(element):
         yield from [child] if kind == wanted else _nearest(child, wanted)
 
 
 class _WordText:
-    """python-docx's own `text` passes over tracked insertions, content controls, equations and text boxes."""
+    """Reads a document's text. python-docx's passes over insertions, content controls, equations and text boxes."""
 
     def __init__(self, styles: Styles, lists: Lists, left_out: Counter[str]) -> None:
         self._styles = styles

@@ -13,6 +13,7 @@ from openpyxl.cell.rich_text import CellRichText
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from openpyxl.worksheet.formula import ArrayFormula
 from xlfmt import format_value
 
 from councilkit.briefing.documents import Reading
@@ -49,7 +50,7 @@ def read(data: bytes, name: str) -> Reading:
         texts = {place: _shown(cell, book.epoch == CALENDAR_MAC_1904) for place, cell in cells.items()}
         for place, cell in formulas[sheet.title]._cells.items() if formulas else ():
             if cell.data_type == "f" and place in cells and (cells[place].value, cells[place].data_type) == (None, "n"):
-                texts[place] = str(getattr(cell.value, "text", cell.value))
+                texts[place] = str(cell.value.text if isinstance(cell.value, ArrayFormula) else cell.value)
                 unworked += 1
         for merged in sheet.merged_cells.ranges:
             first = texts.get((merged.min_row, merged.min_col), "")
@@ -79,7 +80,7 @@ def _survey(file: BytesIO, name: str) -> tuple[Counter[str], bool]:
 
 
 def _visible(sheet: Any, left_out: Counter[str]) -> dict[tuple[int, int], Any]:
-    """By row and column. `iter_rows` would make every empty cell up to the farthest one that has a style."""
+    """The cells that are not hidden. `iter_rows` would make every empty cell up to the farthest with a style."""
     rows = {number for number, row in sheet.row_dimensions.items() if row.hidden}
     groups = [group for group in sheet.column_dimensions.values() if group.hidden]
     columns = {number for group in groups for number in range(group.min, min(group.max, 2**14) + 1)}
@@ -93,7 +94,7 @@ def _shown(cell: Any, date1904: bool) -> str:
     if cell.value is None:
         return ""
     if isinstance(cell.value, CellRichText):
-        return line_of((_look(getattr(run, "font", cell.font)), str(run)) for run in cell.value)
+        return line_of((_look(cell.font if isinstance(run, str) else run.font), str(run)) for run in cell.value)
     text = cell.value
     if not isinstance(text, str):
         text = format_value(text, _LOCAL_DATES.get(cell.number_format, cell.number_format), date1904=date1904)
@@ -107,7 +108,7 @@ def _look(font: Any) -> str:
 
 
 def _rows(texts: dict[tuple[int, int], str]) -> Iterator[list[Cell]]:
-    """Without the rows and columns that are empty throughout."""
+    """The sheet's rows, without the rows and columns that are empty throughout."""
     rows: dict[int, dict[int, str]] = defaultdict(dict)
     for (row, column), text in texts.items():
         if text.strip():

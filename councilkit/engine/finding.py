@@ -36,7 +36,7 @@ MAX_EXPLORE_TOKENS = 1_000_000
 
 
 def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) -> tuple[Explored | None, Brief]:
-    """Any of the options for exploring turns it on, unless `explore` is false."""
+    """The repository to explore, if any, and the brief with its limits. Any `explore_` option turns it on."""
     rounds, most = request.explore_rounds, request.explore_tokens
     if request.explore is False or (request.explore, request.explore_in, rounds, most) == (None,) * 4:
         return None, brief
@@ -68,7 +68,7 @@ def _folder(request: Request, root: Path) -> Path:
 
 
 def fitted(brief: Brief, repository: Explored | None, seats: Sequence[Seat], *, tokens_given: bool) -> Brief:
-    """With the map, and with room for what is found, in proportion to the smallest window."""
+    """The brief with its map, and with limits for pages and exploring that fit the smallest window."""
     window = min((seat.model.window for seat in seats if seat.model.window), default=10**9)
     if brief.addresses:
         brief = replace(brief, page_tokens=min(PAGE_TOKENS, window // 4 // len(brief.addresses)))
@@ -87,7 +87,7 @@ def with_fetched(brief: Brief, journal: Journal) -> Brief:
 
 
 async def fetch_pages(brief: Brief, saved: Journal, guard: Guard, on_event: OnEvent) -> None:
-    """Before any call, so that a page which cannot be had costs nothing. A key in a public page is masked."""
+    """Fetch and mask the pages before any call, so that one which cannot be had costs nothing."""
     for at, address in enumerate(brief.addresses):
         if f"page {address}" not in saved.kept:
             from councilkit.briefing.pages import fetch_page
@@ -95,7 +95,7 @@ async def fetch_pages(brief: Brief, saved: Journal, guard: Guard, on_event: OnEv
             with in_field(f"urls[{at}]"):
                 page, note = await in_thread(partial(fetch_page, address))
             text, size = guard.mask(page.text), tokens(page.text)
-            remarks = [page.remark, note, "a secret in it was masked" * (text != page.text)]
+            remarks = [page.remark, note, "a secret in it was masked" if text != page.text else ""]
             if size > brief.page_tokens:
                 while tokens(text) > brief.page_tokens:
                     text = text[: len(text) * brief.page_tokens // tokens(text) - 1]
@@ -147,7 +147,7 @@ def _in_words(found: Found) -> str:
 
 
 def _name(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> str:
-    """Another line-up may borrow this journal's answers, and ask for other things."""
+    """A round's name in the journal. It hashes the requests, since another line-up may ask for other things."""
     earlier = [found.request for served in brief.served for found in served]
     requests = [(role, list(map(str, wanted))) for role, wanted in asked.items()]
     return f"round {len(brief.served) + 1} {digest([earlier, requests])}"

@@ -85,7 +85,7 @@ class PlannedRun:
         return {seat.role: deadline(seat, self.request.timeout) for seat in called}
 
     def load_providers(self) -> None:
-        """In the background, for a caller that is about to wait for a person."""
+        """Import the providers' libraries in the background, while a person is asked to confirm."""
         for transport in {call.seat.route.transport for call in self.plan.planned if not call.saved}:
             providers.load_in_background(transport)
 

@@ -1,18 +1,16 @@
 """The half of a run that spends nothing: check all the input, read the keys, seat the council, and plan."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from pathlib import Path
 
-from councilkit.briefing.explored import Explored
 from councilkit.calls import journal as journals
 from councilkit.calls.budget import tight_ceiling
 from councilkit.debate.auto import pick_mode
-from councilkit.debate.prompts import shared_brief, word_limit
+from councilkit.debate.prompts import shared_brief
 from councilkit.decisions import adr
 from councilkit.decisions.decisions import Decisions
-from councilkit.engine import relay
+from councilkit.engine import cautions, relay
 from councilkit.engine.defaults import with_first_defaults
 from councilkit.engine.finding import fitted, open_repository, with_fetched
 from councilkit.engine.identity import debate_digest
@@ -23,10 +21,10 @@ from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.resuming import find_start, passed_over
 from councilkit.engine.seats import seat_council
 from councilkit.model.brief import Brief
-from councilkit.model.plan import Plan, PlannedCall
+from councilkit.model.plan import Plan
 from councilkit.model.request import Request
-from councilkit.model.seat import CHAIR, Seat
-from councilkit.packets.store import Destination, check_writable
+from councilkit.model.seat import CHAIR
+from councilkit.packets.store import check_writable
 from councilkit.planning import estimate
 from councilkit.planning.config import Settings, load_settings
 from councilkit.planning.credentials import Credentials
@@ -38,7 +36,6 @@ from councilkit.secrets.own_keys import own_guard
 from councilkit.secrets.screening import Screen, screen
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import Wording, by_field_name, say, worded
-from councilkit.support.text import count, usd
 from councilkit.support.values import positive
 
 
@@ -51,7 +48,7 @@ def prepare(
     limit: Decimal | None = None,
     settings: Settings | None = None,
 ) -> PlannedRun:
-    """A dry run reads no key and asks no server. A server's `limit` is the ceiling, unless a lower one is asked for."""
+    """Plan a request. A dry run reads no key and asks no server. A server's `limit` caps the ceiling."""
     # Everything that can be wrong with the input comes first, before 1Password can prompt.
     settings = settings or load_settings(request.cwd)
     kind = kind_of(*with_first_defaults(request, settings))
@@ -72,8 +69,7 @@ def prepare(
         raise BadInput("The goal is empty.", say("say with {goal} what the decision is meant to achieve"), field="goal")
     repository, brief = open_repository(request, decisions.library.root, brief, guard)
     brief, unread = kind.with_own_prompts(brief)
-    instructions = {str(prompt.path): prompt.text for prompt in brief.own_prompts.values()}
-    instructions |= {f"The role file for {wanted.role}": wanted.method for wanted in lineup.wanted_seats}
+    instructions = _instructions(brief, lineup)
     for name, text in () if request.allow_secrets else instructions.items():
         screen(guard, name, text)
     unfinished = [] if request.fresh else list(journals.unfinished(debate_digest(protocol, brief, memory.prior)))
@@ -93,9 +89,9 @@ def prepare(
     destination = kind.destination(brief.topic, memory, [saved])
     hints = [
         *passed_over(request, start),
-        *_odd_name(destination),
-        *_overwritten(request, destination, decisions, by_server=limit is not None),
-        *_evidence(start.brief, repository, seats, lineup),
+        *cautions.odd_name(destination),
+        *cautions.overwritten(request, destination, decisions, by_server=limit is not None),
+        *cautions.evidence(start.brief, repository, seats, lineup),
         *kind.hints(brief),
         *lineup.hints,
         *unread,
@@ -107,11 +103,11 @@ def prepare(
     warnings += [
         *kind.warnings,
         *relay.notice(seats, members),
-        *_brevity(seats),
-        *_own_prompts(planned),
+        *cautions.brevity(seats),
+        *cautions.own_prompts(planned),
         *start.warnings,
         *memory.warnings,
-        *_consents(request, planned),
+        *cautions.consents(request, planned),
         *hints,
     ]
 
@@ -157,8 +153,14 @@ def prepare(
     return within_budget(run, settings.monthly_budget)
 
 
+def _instructions(brief: Brief, lineup: Lineup) -> dict[str, str]:
+    """By name, the user's templates and the roles' prompts, which are sent as the brief is."""
+    own = {str(prompt.path): prompt.text for prompt in brief.own_prompts.values()}
+    return own | {f"The role file for {wanted.role}": wanted.method for wanted in lineup.wanted_seats}
+
+
 def _screen_again(guard: Guard, keys: Collection[str], brief: Brief, instructions: Mapping[str, str]) -> None:
-    """A key from 1Password or the keyring is read after the brief was screened, and may have no shape to tell by."""
+    """Look in the brief for the keys from 1Password or the keyring, which are read after it was first screened."""
     for source in brief.sources:
         if any(key in source.text for key in keys):
             Screen(guard, allow=False).source(source)
@@ -168,7 +170,7 @@ def _screen_again(guard: Guard, keys: Collection[str], brief: Brief, instruction
 
 
 def _adr_folder(request: Request, decisions: Decisions, memory: Memory) -> Path | None:
-    """What replaces or amends an ADR is filed beside it, unless the user said not to."""
+    """Where the ADR is filed, if one is. One that replaces or amends an ADR goes beside it, unless told not to."""
     library = decisions.library
     if memory.changed and request.adr is not False and (memory.changed.kind == "adr" or memory.changed.files[1:]):
         filed = library.inside(memory.changed.files[-1])
@@ -176,87 +178,3 @@ def _adr_folder(request: Request, decisions: Decisions, memory: Memory) -> Path 
             check_writable(filed)
             return filed.parent.parent if filed.name.lower() in ("readme.md", "index.md") else filed.parent
     return adr.find_folder(library) if request.adr else None
-
-
-def _overwritten(
-    request: Request, destination: Destination | None, decisions: Decisions, *, by_server: bool
-) -> Iterator[str]:
-    if not (destination and destination.force):
-        return
-    old = None
-    with suppress(BadInput):
-        old = decisions.library.read(destination.path)
-    decided = old if old and (old.status != "proposed" or old.front.signoffs) else None
-    if not by_server:
-        if decided:
-            yield say(
-                "{force} replaces {name}, which is {status}: its sign-offs and notes are lost{record}."
-                " {supersedes} would keep them.",
-                name=decided.name,
-                status=decided.status,
-                record=f", and {decided.front.adr} is marked as deprecated" if decided.front.adr else "",
-            )
-    elif decided:  # a server is resuming a terminal's run, and they may have signed since it began
-        raise BadInput(
-            f"It would overwrite {decided.name}, which people have signed. To finish it in a terminal,"
-            f" run `council resume {request.resumes}`."
-        )
-    elif destination.path.exists():
-        yield f"The packet overwrites {destination.path}, as was asked when the run began."
-
-
-def _brevity(seats: Sequence[Seat]) -> Iterator[str]:
-    limits = [seat.words for seat in seats if seat.words]
-    if limits and not word_limit(seats):
-        yield say(
-            "The saved debate held its members to about {words} words, and goes on so. {fresh} lifts that.",
-            words=min(limits),
-        )
-    elif limits:
-        which = "every reply is" if len(limits) == len(seats) else "some replies are"
-        chair = ", and the chair is not asked to answer each dissent or to group wordings"
-        yield (
-            f"A seat has a small window or runs in this process, so {which} held to about {min(limits)} words"
-            f"{chair if seats[-1].role == CHAIR else ''}."
-        )
-
-
-def _own_prompts(planned: Sequence[PlannedCall]) -> Iterator[str]:
-    if names := list(filter(None, dict.fromkeys(call.prompt.own_prompt for call in planned))):
-        yield f"Prompts from the user's config folder take the place of council's own: {', '.join(names)}."
-
-
-def _odd_name(destination: Destination | None) -> Iterator[str]:
-    if destination and destination.path.suffix.lower() != ".md":
-        yield say(
-            "The packet will be a file called {name}, and `council list` and `check` see only .md files."
-            " To name a folder, end {out} with /.",
-            name=destination.path.name,
-        )
-
-
-def _evidence(brief: Brief, repository: Explored | None, seats: Sequence[Seat], lineup: Lineup) -> Iterator[str]:
-    if repository and brief.exploring:
-        places = ("whoever answers by relay" if seat.route.transport.by_relay else seat.route.host for seat in seats)
-        yield (
-            f"Exploring: any file in {repository.offered.label} that git tracks or would track"
-            f" ({count(len(repository.offered.rank), 'file')}) may go to"
-            f" {', '.join(filter(None, dict.fromkeys(places))) or 'the model on this machine'}. They get a map of the"
-            f" paths, then at most {brief.exploring.tokens:,} tokens of what they ask for; .councilignore keeps files"
-            f" out. The estimate assumes all of it, and the most that the run can cost is its ceiling of"
-            f" {usd(lineup.ceiling)}."
-        )
-    elif not (lineup.mode.alone or brief.images or brief.search or brief.addresses) and all(
-        source.kind == "decisions" for source in brief.sources
-    ):
-        yield say(
-            "The seats have no evidence, only the question. {explore} lets them find it in the repository, and"
-            " {context_files} attaches it."
-        )
-
-
-def _consents(request: Request, planned: Sequence[PlannedCall]) -> Iterator[str]:
-    if request.allow_secrets:
-        yield say("{allow_secrets}: the secret guard is off, and any key in the brief will be sent.")
-    if request.allow_unpriced and (unknown := estimate.unpriced(planned)):
-        yield f"No price is known for {', '.join(unknown)}: the estimate and the ceiling leave it out."

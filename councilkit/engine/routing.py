@@ -84,10 +84,10 @@ def by_the_same_gateway(request: Request, asked: Asked, name: str) -> Request:
             return through
     if asked.backend is None:
         return request
-    where = f" at {one_line(', '.join(asked.hosts), 100)}" if asked.hosts else ""
+    where = one_line(", ".join(asked.hosts), 100) or "an address that it does not record"
     agent = f" and its agent {one_line(asked.gateway_agent, 60)}" if asked.gateway_agent else ""
     raise BadInput(
-        f"{name} went through a gateway{where}{agent}, and that one is not set up here. Nothing was sent.",
+        f"{name} went through a gateway at {where}{agent}, which is not set up here. Nothing was sent.",
         say("name a gateway with {server.backend} gateway and COUNCIL_GATEWAY_URL"),
         say("send it straight to the vendors with {server.backend} api"),
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from councilkit.model.record import Record
 from councilkit.packets import frontmatter
-from councilkit.packets.handover import QUESTIONS, TITLE
+from councilkit.packets.handover import QUESTIONS, without_handover
 from councilkit.packets.head import after_continuing
 from councilkit.packets.markdown import cell, inline, literal
 from councilkit.packets.packet import Packet
@@ -47,7 +47,7 @@ def merge(packet: Packet, record: Record) -> str:
     for key, before in (("calls", front.calls), ("cost_usd", front.cost_usd), ("estimate_usd", front.estimate_usd)):
         editor.set(key, round(new[key] + (before or 0), 6))
 
-    head, ours, theirs, appendix = _parted([part for part in sections(packet.body) if part.title != TITLE])
+    head, ours, theirs, appendix = _parted(without_handover(sections(packet.body)))
     _, now, _, (*latest, handover) = _parted(sections(frontmatter.split(record.markdown, packet.name)[1]))
     heading = Section(3, "The verdict before these answers", f"\nIt stood until {record.date}.\n")
     earlier = [heading, *(replace(part, level=min(part.level + 2, 6)) for part in ours)]

@@ -16,6 +16,7 @@ from councilkit.support.text import one_line
 
 TITLE = "Data for continuing"
 QUESTIONS = "Open questions for the decision owner"
+_BLOCK = re.compile(r"(?ms)^(?:```|~~~) ?json[ \t]*\n(.*?)^(?:```|~~~)[^\n]*")
 
 
 @dataclass(kw_only=True)
@@ -55,7 +56,7 @@ def as_section(handover: Handover) -> str:
 
 def read_handover(packet: Packet) -> Handover:
     parts = sections(packet.body)
-    if not (found := re.search(r"(?ms)^(?:```|~~~)json\n(.*)^(?:```|~~~)", text_under(parts, TITLE))):
+    if not (found := _BLOCK.search(text_under(parts, TITLE))):
         return _from_text(packet, parts)
     try:
         return read_as(Handover, json.loads(found[1]))
@@ -64,10 +65,21 @@ def read_handover(packet: Packet) -> Handover:
         raise BadInput(cause, "restore it", "delete that section") from None
 
 
+def without_handover(parts: list[Section]) -> list[Section]:
+    """What a person wrote beside the data, as at the end of the file, stays under another heading."""
+    kept = [
+        Section(3, "Notes", _BLOCK.sub("", part.text, count=1)) if one_line(part.title) == TITLE else part
+        for part in parts
+    ]
+    return [part for part, was in zip(kept, parts, strict=True) if part is was or part.text.strip()]
+
+
 def open_questions(packet: Packet) -> list[str]:
     """The chair's, unless a person has edited the list: answers go to the questions that the owner sees."""
-    listed, asked = _listed_questions(sections(packet.body)), read_handover(packet).questions
-    return list(map(one_line, asked)) if listed == [one_line(_plain(inline(one))) for one in asked] else listed
+    parts, asked = sections(packet.body), read_handover(packet).questions
+    listed = _listed_questions(parts)
+    edited = text_under(parts, QUESTIONS) and listed != [one_line(_plain(inline(one))) for one in asked]
+    return listed if edited else list(map(one_line, asked))
 
 
 def _listed_questions(parts: list[Section]) -> list[str]:

@@ -31,7 +31,7 @@ def sections(body: str) -> list[Section]:
 
 
 def text_under(parts: list[Section], title: str) -> str:
-    return next((part.text for part in parts if part.title == title), "")
+    return next((part.text for part in parts if part.title.split() == title.split()), "")
 
 
 def joined(parts: list[Section]) -> str:

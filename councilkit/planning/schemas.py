@@ -62,7 +62,7 @@ Members = Annotated[
 ]
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -75,7 +75,7 @@ class Section(BaseModel):
         return {key: value for key, value in keys.items() if value is not None or key not in cls.model_fields}
 
 
-class LineupKeys(Section):
+class LineupKeys(ConfigSection):
     members: Members | None = None
     assign: Annotated[dict[str, str], BY_NAME, BeforeValidator(pairs)] | None = None
     mode: Annotated[str, _one_of("mode", tuple(MODE_CHOICES))] | None = None
@@ -123,7 +123,7 @@ class Defaults(LineupKeys):
         return True
 
 
-class Endpoint(Section):
+class Endpoint(ConfigSection):
     url: str
     api: Annotated[str, _one_of("api", ("openai", "anthropic"))] = "openai"
     key_variable: str = ""
@@ -133,7 +133,7 @@ class Endpoint(Section):
     token_parameter: Annotated[str, _one_of("parameter", ("max_tokens", "max_completion_tokens"))] = "max_tokens"
 
 
-class ModelFacts(Section):
+class ModelFacts(ConfigSection):
     input: Dollars | None = None
     output: Dollars | None = None
     cached: Dollars | None = None
@@ -155,7 +155,7 @@ class ModelFacts(Section):
         return row | {"price": price} if price else row
 
 
-class UserConfig(Section):
+class UserConfig(ConfigSection):
     defaults: Defaults = Field(default_factory=Defaults)
     disabled: Annotated[list[Name], BeforeValidator(_split_at_commas)] = []
     monthly_budget: Dollars | None = None
@@ -218,11 +218,11 @@ class UserConfig(Section):
         return frozenset(known[name] for name in self.disabled)
 
 
-class RepositoryPresets(Section):
+class RepositoryPresets(ConfigSection):
     presets: Annotated[dict[str, Preset], BY_NAME] = {}
 
 
-Schema = TypeVar("Schema", bound=Section)
+Schema = TypeVar("Schema", bound=ConfigSection)
 
 
 def load(schema: type[Schema], file: Path, text: str | None = None) -> Schema:

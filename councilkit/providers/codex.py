@@ -49,7 +49,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
         settings, environment = _settings(call, scratch), _environment(call.seat.route, scratch)
         prompt = _MENTION.sub(_NO_MENTION, call.text)
         while True:
-            events = _Events(reply, paid=call.seat.model.price != FREE)
+            events = _CodexEvents(reply, paid=call.seat.model.price != FREE)
             command = _command(call, settings, scratch)
             code, complaints = await converse(command, prompt, scratch, environment, events.take)
             # Settings come and go between versions, and an unknown one is fatal before any request is made.
@@ -132,7 +132,7 @@ def _command(call: Call, settings: Mapping[str, Any], scratch: Path) -> list[str
     return [*command, "--", "-"] if call.prompt.images else [*command, "-"]
 
 
-class _Events:
+class _CodexEvents:
     """Messages come whole. Only the last one of a completed turn is the answer; the others are commentary."""
 
     def __init__(self, reply: ReplyStream, *, paid: bool) -> None:

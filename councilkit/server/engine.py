@@ -10,13 +10,13 @@ from councilkit.calls.allowance import UNLIMITED, Allowance
 from councilkit.calls.journal import Journal, new_run_id
 from councilkit.engine import history
 from councilkit.engine.engine import Engine
-from councilkit.engine.identity import request_digest
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.prepare import prepare
 from councilkit.model.record import Record
 from councilkit.model.request import Request
 from councilkit.server.limits import ServerLimits
 from councilkit.server.runs import Run
+from councilkit.server.sameness import request_digest
 from councilkit.support.errors import BadInput, Refused, in_field
 from councilkit.support.messages import Wording, say, worded
 from councilkit.support.threads import in_thread

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 from councilkit.calls import journal
 from councilkit.engine import history
-from councilkit.engine.identity import request_digest
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.model.call import Event
 from councilkit.model.record import Record
+from councilkit.server.sameness import request_digest
 from councilkit.support.errors import BadInput, CouncilError, Failed
 from councilkit.support.text import role_name
 

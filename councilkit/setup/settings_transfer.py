@@ -28,7 +28,7 @@ CONFIG = "config.yaml"
 FOLDERS = {"presets": YAML, "roles": MARKDOWN, "prompts": (".j2", *MARKDOWN)}
 
 
-class _Export(schemas.Section):
+class _Export(schemas.ConfigSection):
     model_config = ConfigDict(str_strip_whitespace=False)  # a file's first line may be indented
 
     council_settings: int

@@ -226,3 +226,12 @@ def test_the_revisit_date_is_the_new_verdicts(debate, go_on, council, provider):
     record = go_on()
     assert front(council.cwd / QUEUE)["revisit"] == record.revisit == record.date + timedelta(7)
     assert f"revisited by {record.revisit}" in record.markdown and f"revisited by {first}" not in record.markdown
+
+
+def test_a_packet_as_people_save_it_keeps_its_data_and_what_they_added_at_its_end(debate, go_on, council, provider):
+    debate(context=CONTEXT)
+    path, added = council.cwd / QUEUE, "Legal has to sign first.\n\n```sh\nmake sign\n```\n"
+    text = path.read_text().replace("Open questions for", "Open\xa0questions for").replace("```json", "```json ")
+    path.write_bytes(f"{text}\n{added}".replace("\n", "\r\n").encode("utf-8-sig"))
+    assert go_on().answers[0]["question"] == "Who owns the migration?"
+    assert CONTEXT in provider.requests[0].shared and added in path.read_text()

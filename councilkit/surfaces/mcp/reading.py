@@ -22,7 +22,7 @@ _LISTED = ("path", "date", "status", "topic", "title", "vote", "revisit", "decid
 _MOST_UNFINISHED = 10
 
 
-class Reading:
+class ReadingTools:
     """The SDK runs a tool that is not `async` in a thread."""
 
     def __init__(self, engine: ServerEngine) -> None:

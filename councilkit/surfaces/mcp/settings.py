@@ -9,7 +9,7 @@ from councilkit.support.jsonable import jsonable
 from councilkit.surfaces.mcp import parameters as p
 
 
-class Settings:
+class ServerSettings:
     def __init__(self, workspaces: Workspaces) -> None:
         self._workspaces = workspaces
 

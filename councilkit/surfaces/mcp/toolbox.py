@@ -17,8 +17,8 @@ from councilkit.support.templates import environment
 from councilkit.support.text import did_you_mean, one_line
 from councilkit.surfaces.mcp.asking import Asking
 from councilkit.surfaces.mcp.parameters import NAMES
-from councilkit.surfaces.mcp.reading import Reading
-from councilkit.surfaces.mcp.settings import Settings
+from councilkit.surfaces.mcp.reading import ReadingTools
+from councilkit.surfaces.mcp.settings import ServerSettings
 from councilkit.surfaces.serving import explain
 from councilkit.surfaces.wording import server_wording
 
@@ -34,14 +34,14 @@ class Toolbox(MCPServer):
         instructions = environment("mcp").get_template("instructions.j2").render()
         super().__init__("council", instructions=instructions, version=__version__, log_level=None, subscriptions=False)
         self._parameters: dict[str, list[str]] = {}
-        asking, reading = Asking(engine), Reading(engine)
+        asking, reading = Asking(engine), ReadingTools(engine)
         self._offer(_SPENDS, asking.ask_council, asking.consult, asking.offload_task, asking.read_context)
         self._offer(_SPENDS, asking.answer_seat, asking.resume_run)
         self._offer(_READS, asking.poll_run)
         self._offer(_STOPS, asking.cancel_run)
         self._offer(_READS, reading.list_decisions, reading.read_decision, reading.decisions_for)
         self._offer(_READS, reading.check_decisions, reading.council_status)
-        settings = Settings(engine.limits.workspaces)
+        settings = ServerSettings(engine.limits.workspaces)
         self._offer(_READS, settings.read_settings)
         self._offer(_CHANGES, settings.change_settings)
 

@@ -123,7 +123,7 @@ def _plan(evaluation: Evaluation, notes: list[str]) -> dict[str, Any]:
 
 
 def _describe(plan: dict[str, Any], evaluation: Evaluation) -> str:
-    repeats = f", each asked {evaluation.design.repeats} times" * (evaluation.design.repeats > 1)
+    repeats = f", each asked {evaluation.design.repeats} times" if evaluation.design.repeats > 1 else ""
     lines = [
         f"Plan: {count(plan['cases'], 'case')}{repeats}; arms {', '.join(plan['arms'])}; {count(plan['runs'], 'run')}",
         table([tuple(seat.values()) for seat in plan["seats"]], "  "),

@@ -62,9 +62,8 @@ def _remarks(scored: Figures) -> Iterator[str]:
         yield f"single is {best}, the best of {len(scored['models'])}, picked after the fact. That flatters it."
     elif scored["models"]:
         yield f"single is {scored['arms']['single']['model']}, the only model seated."
-    yield "Abstentions, ties and failures count as wrong." + " Repeats are averaged within a case." * (
-        scored["repeat"] > 1
-    )
+    averaged = " Repeats are averaged within a case." if scored["repeat"] > 1 else ""
+    yield f"Abstentions, ties and failures count as wrong.{averaged}"
     if scored["pairs"]:
         yield "A pair's verdict is from an exact sign test. Its interval is an approximation, and less cautious."
     for name, arm in scored["arms"].items():

@@ -75,7 +75,7 @@ Defaults: Any = create_model("Defaults", __base__=Body, **_removable)
 
 
 def to_request(question: Any, cwd: Path) -> Request:
-    given = {name: getattr(question, name) for name in Question.model_fields if hasattr(question, name)}
+    given = {name: value for name, value in question if name in Question.model_fields}
     given["attachments"] = [upload.attachment(f"attachments[{at}]") for at, upload in enumerate(question.attachments)]
     return Request(topic=given.pop("topic", ""), **given, cwd=cwd)
 

@@ -54,7 +54,9 @@ def _values(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
         if isinstance(value, dict):
             yield from ((field, text) for pair in value.items() for text in pair)
         elif isinstance(value, list):
-            yield from ((f"{field}[{at}]", getattr(item, "name", item)) for at, item in enumerate(value))
+            yield from (
+                (f"{field}[{at}]", item if isinstance(item, str) else item.name) for at, item in enumerate(value)
+            )
         elif isinstance(value, str) and field not in _PROSE:
             yield field, value
 

@@ -11,10 +11,10 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from councilkit.debate.forms import Form, must_decide
 from councilkit.debate.prompts import fenced
 from councilkit.engine import history
-from councilkit.engine.identity import change_since, confirmation
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.server.engine import ServerEngine
 from councilkit.server.runs import Run
+from councilkit.server.sameness import change_since, confirmation
 from councilkit.support.errors import Unwritten
 from councilkit.support.jsonable import jsonable
 from councilkit.surfaces.serving import explain

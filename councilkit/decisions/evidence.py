@@ -17,7 +17,6 @@ from councilkit.repository.disk import read_start
 from councilkit.repository.snapshot import MAX_FILE_BYTES, Snapshot
 from councilkit.repository.worktree import Tree
 from councilkit.support.errors import BadInput
-from councilkit.support.quoting import Quotable
 from councilkit.support.text import one_line, text_hash
 
 
@@ -70,13 +69,15 @@ class _File:
 
     def holds(self, quote: str) -> bool:
         try:
-            return quote in self.content[0] or self._quotable.holds(quote)
+            return quote in self.content[0] or self._holds_loosely(quote)
         except _Unread:
             return False
 
     @cached_property
-    def _quotable(self) -> Quotable:
-        return Quotable(self.content[0], self._name)
+    def _holds_loosely(self) -> Callable[[str], bool]:
+        from councilkit.support.quoting import Quotable  # slow to import
+
+        return Quotable(self.content[0], self._name).holds
 
 
 def line_range(row: ContextRow) -> tuple[int, int]:

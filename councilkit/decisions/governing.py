@@ -39,7 +39,7 @@ class Governing:
 
 def governing(library: Library, typed: Sequence[str]) -> Governing:
     """For paths as a person types them, which need not exist yet. A folder stands for all that is in it."""
-    paths, catalog = {_from_root(one, library) for one in typed}, library.catalog()
+    paths, catalog = {_from_root(one, library) for one in typed}, library.catalog(outline=True)
     if folders := [path for path in paths if "*" in path or _is_folder(path, catalog)]:
         paths.update(covered(folders, catalog.tree.names))
     ordered = sorted(paths)

@@ -31,20 +31,20 @@ class Library:
     cwd: Path
     folders: Sequence[Path]  # where packets are written, searched even if git ignores them
     configured: Sequence[str] = ()  # the ADR folders in council.yaml
-    _parsed: dict[tuple[str, bytes], Packet] = field(default_factory=dict)  # a change reads most of them twice
+    _parsed: dict[tuple[str, bytes, bool], Packet] = field(default_factory=dict)  # a change reads most of them twice
 
     @cached_property
     def adr_folders(self) -> list[str]:
         """Those that are named. Others are known by what they are called."""
         return named_folders(WorkTree(self.root).read, self.configured)
 
-    def catalog(self, tree: Tree | None = None) -> Catalog:
-        """The records of `tree`, or of the work tree."""
+    def catalog(self, tree: Tree | None = None, *, outline: bool = False) -> Catalog:
+        """The records of `tree`, or of the work tree. With `outline`, packets have only what says what they govern."""
         tree = tree or WorkTree(self.root)
         names, folders = self._candidates(tree), self.adr_folders
         if isinstance(tree, Snapshot):  # a change cannot hide a folder by dropping its name from council.yaml
             folders = named_folders(tree.read, [*self.configured, *adr_folders_in(tree)])
-        return self._read(tree, names, folders)
+        return self._read(tree, names, folders, outline=outline)
 
     def adr_names(self) -> dict[str, str]:
         """Each file in an ADR folder that may be a record, with that folder."""
@@ -171,7 +171,9 @@ class Library:
         found = self._read(WorkTree(self.root), names, None)
         return found.packets, found.problems
 
-    def _read(self, tree: Tree, names: Sequence[str], adr_folders: Sequence[str] | None) -> Catalog:
+    def _read(
+        self, tree: Tree, names: Sequence[str], adr_folders: Sequence[str] | None, *, outline: bool = False
+    ) -> Catalog:
         """Without `adr_folders`, only the packets."""
         found = Catalog(tree, [], [], {})
         homes = {name: adr_folders is not None and home_of(name, adr_folders) for name in names}
@@ -180,10 +182,14 @@ class Library:
             try:
                 if (data := self._content(tree, name)) is None:
                     continue
-                if (name, data) in self._parsed or (name.lower().endswith(".md") and is_packet(data)):
-                    if (name, data) not in self._parsed:
-                        self._parsed[name, data] = packet_from(data, name, self.root / name)
-                    found.packets.append(self._parsed[name, data])
+                if (
+                    (key := (name, data, outline)) not in self._parsed
+                    and name.lower().endswith(".md")
+                    and is_packet(data)
+                ):
+                    self._parsed[key] = packet_from(data, name, self.root / name, outline=outline)
+                if key in self._parsed:
+                    found.packets.append(self._parsed[key])
                 elif home := homes[name]:
                     found.adrs.append(parse_adr(data, name, home, self.root / name))
             except OSError as error:

@@ -1,8 +1,10 @@
 """One packet, read from its text."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from councilkit.model.own_files import PACKET_FORMAT
 from councilkit.packets import frontmatter
@@ -15,6 +17,9 @@ STATUSES = ("proposed", "accepted", "rejected", "superseded")
 MAX_PACKET_BYTES = 32 * 2**20
 _NUMBERS = ("format", "calls", "cost_usd", "estimate_usd", "revisit_in_days")
 _VERSION = re.compile(r"(\d{1,9})(?:\.0)?")
+_DETAIL = re.compile(
+    r"(?!format|status|date|title|topic|decision|accepted_option|scope|adr|amend|supersede)[a-z_]+:(?=\s)"
+)
 CONFLICT = re.compile(r"(?m)^\ufeff?<{7}(?: |\r?$)")
 
 
@@ -59,12 +64,13 @@ class Packet:
         return text
 
 
-def parse_packet(text: str, name: str, path: Path | None = None) -> Packet:
+def parse_packet(text: str, name: str, path: Path | None = None, *, outline: bool = False) -> Packet:
+    """An `outline` has only the keys that say what it decides and governs, and is several times quicker to read."""
     if "<<<<<<<" in text and (marker := CONFLICT.search(text)):  # the pattern alone is slow
         line = text.count("\n", 0, marker.start()) + 1
         raise BadInput(f"{name}:{line}: a merge conflict is not resolved.")
     block, _ = frontmatter.split(text, name)
-    front = frontmatter.parse(block, name)
+    front = (outline and _outline(block[2], name)) or frontmatter.parse(block, name)
 
     def broken(key: str, problem: str) -> BadInput:
         found = re.search(rf"(?im)^[\"']?{key}\b", block[0])
@@ -90,10 +96,22 @@ def parse_packet(text: str, name: str, path: Path | None = None) -> Packet:
     return Packet(name, Front(front), text, path)
 
 
-def packet_from(data: bytes, name: str, path: Path | None) -> Packet:
+def _outline(keys: str, name: str) -> dict[str, Any] | None:
+    """None if the keys cannot be told apart by where their lines start."""
+    has_scope = re.search(r"(?m)^scope:", keys)
+    parts = re.split(r"\n(?=[^\s#-])", keys)
+    kept = [part for part in parts if not _DETAIL.match(part) or (part.startswith("context:") and not has_scope)]
+    with suppress(BadInput):
+        front = frontmatter.parse(frontmatter.split("\n".join(["---", *kept, "---"]), name)[0], name)
+        if front.get("scope") or not has_scope:  # without one, its evidence is its scope
+            return front
+    return None
+
+
+def packet_from(data: bytes, name: str, path: Path | None, *, outline: bool = False) -> Packet:
     if len(data) > MAX_PACKET_BYTES:
         raise BadInput(f"{name} is over the limit of {MAX_PACKET_BYTES // 2**20} MB for a packet.")
-    return parse_packet(editable(data, name), name, path)
+    return parse_packet(editable(data, name), name, path, outline=outline)
 
 
 def editable(data: bytes, name: str) -> str:

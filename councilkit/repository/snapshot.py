@@ -58,7 +58,7 @@ class Snapshot:
 
     def exists(self, name: str) -> bool:
         """Whether it has such a file or folder."""
-        return name in self.entries or bool(at_or_below(name, self.names))
+        return name in self.entries or name in ("", ".") or bool(at_or_below(name.rstrip("/"), self.names))
 
     def read(self, name: str) -> bytes | None:
         """A regular file's content. Links and submodules have none."""

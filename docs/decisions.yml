@@ -1,4 +1,4 @@
-# Save as .github/workflows/decisions.yml. Set the variable COUNCIL_SOURCE to git+URL@COMMIT of your copy of council.
+# Save as .github/workflows/decisions.yml. In SOURCE, name your copy of council.
 name: Decisions
 on: pull_request
 permissions:
@@ -8,7 +8,8 @@ jobs:
     runs-on: ubuntu-latest
     env:
       BASE: origin/${{ github.base_ref }}
-      SOURCE: ${{ vars.COUNCIL_SOURCE }}
+      SOURCE: git+URL@COMMIT  # written here, since a pull request from a fork gets no variables
+      HAS_KEY: ${{ secrets.ANTHROPIC_API_KEY != '' }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -16,8 +17,8 @@ jobs:
           persist-credentials: false
       - run: pipx install "$SOURCE"
       - run: council check --base "$BASE" --format github
-      # Optional, and paid. A pull request from a fork gets no secrets.
-      - if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+      # Optional, and paid. It is skipped with no key, as for a fork or Dependabot.
+      - if: ${{ !cancelled() && env.HAS_KEY == 'true' }}
         run: council review --base "$BASE" --format github --max-cost 1 --yes
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -27,6 +27,6 @@ class Catalog:
 
     @cached_property
     def accepted(self) -> list[Decision]:
-        """Newest first. A packet speaks for the ADR that was filed with it."""
-        sources = [one for one in without_copies(self.packets, self.adrs) if one.status == "accepted"]
+        """Packets, then ADRs. A packet speaks for the ADR that was filed with it."""
+        sources = [one for one in without_copies(self.packets, self.adrs, by_date=False) if one.status == "accepted"]
         return as_decisions(sources, self.tree)

@@ -95,8 +95,12 @@ def as_decisions(sources: Sequence[Packet], tree: Tree) -> list[Decision]:
     return decisions
 
 
-def without_copies(packets: Sequence[Packet], adrs: Sequence[Adr]) -> list[Packet]:
-    """Newest first. A packet speaks for the ADR that was filed with it."""
+def without_copies(packets: Sequence[Packet], adrs: Sequence[Adr], *, by_date: bool = True) -> list[Packet]:
+    """Newest first, unless that is not worth reading every ADR's date. A packet speaks for the ADR filed with it."""
     filed = {packet.front.adr for packet in packets}
     every = [*packets, *(adr for adr in reversed(adrs) if adr.name not in filed)]
-    return sorted(every, key=lambda one: one.date if isinstance(one, Adr) else one.front.date, reverse=True)
+    return sorted(every, key=date_of, reverse=True) if by_date else every
+
+
+def date_of(record: Packet) -> str:
+    return record.date if isinstance(record, Adr) else record.front.date

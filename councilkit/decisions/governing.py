@@ -9,7 +9,7 @@ from typing import Any
 from councilkit.decisions.adr_record import left_out_lines
 from councilkit.decisions.amendments import Amendments
 from councilkit.decisions.catalog import Catalog
-from councilkit.decisions.decision import Decision
+from councilkit.decisions.decision import Decision, date_of
 from councilkit.decisions.evidence import shallow
 from councilkit.decisions.finding import Finding
 from councilkit.decisions.library import Library
@@ -48,6 +48,7 @@ def governing(library: Library, typed: Sequence[str]) -> Governing:
         shared = (path for other in catalog.amendments.read_with(one.source) for path in own.get(other.name, ()))
         if governed := sorted({*own[one.path], *shared}):
             found.append((one, governed))
+    found.sort(key=lambda pair: date_of(pair[0].source), reverse=True)
     unread = [*catalog.problems.values(), *left_out_lines(catalog.adrs)]
     return Governing(found, unread, untraceable_scopes(catalog), catalog.amendments)
 

@@ -1,4 +1,4 @@
-"""`council serve`, through its real process and real HTTP."""
+"""The REST API. Its rules run in this process; what needs a port, a signal or an open stream runs `council serve`."""
 
 import base64
 import json
@@ -15,6 +15,11 @@ import pytest
 from harness import front_matter, key_of
 from jsonschema import Draft202012Validator
 from provider import Error, Hang, Say, ballot
+from starlette.testclient import TestClient
+
+from councilkit.surfaces.terminal.flags import parse
+from councilkit.surfaces.web.app import build_app
+from councilkit.surfaces.web.server import engine_for
 
 ASK = {"goal": "Halve on-call pages", "topic": "Move the job queue to Postgres?"}
 SLUG = "move-the-job-queue-to-postgres"
@@ -28,21 +33,12 @@ HOSTILE = (
 )
 
 
-class Server(httpx2.Client):
-    def __init__(self, council, *flags, gateway=True):
-        if gateway:
-            council.env |= {"COUNCIL_GATEWAY_URL": council.provider.url, "COUNCIL_GATEWAY_TOKEN": key_of("gateway")}
-            flags = ("--backend", "gateway", *flags)
-        self.council = council
-        self.process = council.start("serve", "--port", "0", "--no-open", *flags)
-        self.address = self.process.stdout.readline().decode().strip()
-        assert self.address, council.finish(self.process).err
-        origin, _, token = self.address.partition("#token=")
-        self.token = token or council.env["COUNCIL_HTTP_TOKEN"]
-        super().__init__(
-            base_url=origin, headers={"Authorization": f"Bearer {self.token}"}, timeout=60, trust_env=False
-        )
+def through_gateway(council):
+    council.env |= {"COUNCIL_GATEWAY_URL": council.provider.url, "COUNCIL_GATEWAY_TOKEN": key_of("gateway")}
+    return "--backend", "gateway"
 
+
+class RunCalls:
     def start(self, **fields):
         response = self.post("/api/runs", json=ASK | fields)
         assert response.status_code == 202, response.text
@@ -60,6 +56,20 @@ class Server(httpx2.Client):
     def run(self, **fields):
         return self.wait(self.start(**fields))
 
+
+class Server(RunCalls, httpx2.Client):
+    def __init__(self, council, *flags, gateway=True):
+        flags += through_gateway(council) if gateway else ()
+        self.council = council
+        self.process = council.start("serve", "--port", "0", "--no-open", *flags)
+        self.address = self.process.stdout.readline().decode().strip()
+        assert self.address, council.finish(self.process).err
+        origin, _, token = self.address.partition("#token=")
+        self.token = token or council.env["COUNCIL_HTTP_TOKEN"]
+        super().__init__(
+            base_url=origin, headers={"Authorization": f"Bearer {self.token}"}, timeout=60, trust_env=False
+        )
+
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
         return self.council.finish(self.process, seconds=60)
@@ -76,13 +86,32 @@ def serving(council, *flags, **options):
 
 
 @pytest.fixture
-def serve(council):
+def launch(council):
     with ExitStack() as stack:
         yield lambda *flags, **options: stack.enter_context(serving(council, *flags, **options))
 
 
-def test_a_goal_and_a_topic_are_enough_for_a_debate_and_its_packet(serve, council, provider):
-    server = serve()
+class InProcess(RunCalls, TestClient):
+    token = "the-test-token"
+
+
+@pytest.fixture
+def serve(council, inside):
+    def open_app(*flags, gateway=True):
+        flags += through_gateway(council) if gateway else ()
+        stack.enter_context(inside.environment())
+        engine = engine_for(parse(["serve", *flags]), council.cwd)
+        app, headers = build_app(engine, council.cwd, InProcess.token), {"Authorization": f"Bearer {InProcess.token}"}
+        client = stack.enter_context(InProcess(app, base_url="http://127.0.0.1:8765", headers=headers))
+        stack.callback(client.portal.call, engine.close)
+        return client
+
+    with ExitStack() as stack:
+        yield open_app
+
+
+def test_a_goal_and_a_topic_are_enough_for_a_debate_and_its_packet(launch, council, provider):
+    server = launch()
     run = server.run()
     assert (run["state"], run["record"]["decision"], len(provider.requests)) == ("finished", "Postgres", 9)
     assert run["spent_usd"] == run["record"]["cost_usd"] > 0
@@ -130,12 +159,12 @@ def test_pages_come_from_the_package_under_a_strict_policy(serve):
         assert all(address.startswith("/") and server.get(address).is_success for address in addresses)
 
 
-def test_a_chosen_token_is_never_printed_and_no_answer_holds_a_key(serve, council, provider):
+def test_a_chosen_token_is_never_printed_and_no_answer_holds_a_key(launch, council, provider):
     council.env["COUNCIL_HTTP_TOKEN"] = key_of("http")
     council.provision("moonshot")
     provider.on(Error(401, f"Bad key {key_of('gateway')}"), role="skeptic")
     provider.on(ballot(prose=f"I saw {key_of('http')} and {key_of('moonshot')}."), role="builder")
-    server = serve()
+    server = launch()
     run = server.start()
     said = [server.address, json.dumps(list(server.events(run, "?html=true")))]
     for path in (f"runs/{run}", "models", "history", "packets", f"packets/{SLUG}?html=true"):
@@ -222,8 +251,9 @@ def test_uploads_reach_the_seats(serve, provider):
     assert uploads[2]["base64"] in json.dumps(seen.body)
 
 
-def test_too_much_gets_413(serve):
-    server = serve()
+@pytest.mark.slow
+def test_too_much_gets_413(launch):
+    server = launch()
     for fields in ({"topic": "why " * 6000}, {"attachments": [{"name": "log.txt", "text": "line\n" * 600_000}]}):
         assert server.post("/api/plan", json=ASK | fields).status_code == 413
     unmeasured = (b" " * 2**20 for _ in range(80))
@@ -299,6 +329,7 @@ def test_runs_beyond_the_limit_wait_their_turn(serve, provider):
     assert (server.wait(second)["state"], len(provider.requests)) == ("finished", 2)
 
 
+@pytest.mark.slow
 def test_a_run_that_has_left_memory_still_gives_its_result(serve):
     server = serve()
     first = server.run(mode="quick")
@@ -309,11 +340,12 @@ def test_a_run_that_has_left_memory_still_gives_its_result(serve):
     assert server.get("/api/runs/unknown").status_code == 404
 
 
-def test_stopping_does_not_wait_for_1password(serve, council):
+@pytest.mark.slow
+def test_stopping_does_not_wait_for_1password(launch, council):
     council.env["COUNCIL_OP_VAULT"] = "Team"
     os.mkfifo(prompt := council.folder / "prompt")
     council.write("op", f"#!/bin/sh\nread answer < {prompt}\n", council.bin).chmod(0o755)
-    server = serve(gateway=False)
+    server = launch(gateway=False)
     with ThreadPoolExecutor() as pool:
         answer = pool.submit(server.post, "/api/runs", json=ASK)
         with prompt.open("w"):  # this returns once `op` is waiting, and `op` waits until it is closed
@@ -336,9 +368,10 @@ def test_a_cancelled_run_is_finished_for_the_price_of_the_rest(serve, provider):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-def test_stopping_ends_open_streams_and_loses_no_finished_call(serve, council, provider, how):
+@pytest.mark.slow
+def test_stopping_ends_open_streams_and_loses_no_finished_call(launch, council, provider, how):
     provider.on(Hang(), role="chair", times=1)
-    server = serve()
+    server = launch()
     events = server.events(server.start())
     next(events)
     provider.wait_for(role="chair")
@@ -476,6 +509,7 @@ def test_a_confirmation_notices_another_language(serve, provider):
     assert (answer.status_code, provider.requests) == (409, [])
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_serves_one_request_at_a_time_does_so_across_runs(serve, council, provider):
     council.configure(f"endpoints:\n  box: {{url: '{provider.url}', local: true, parallel: 1}}\n")
     serving, most = [], []
@@ -493,6 +527,7 @@ def test_an_endpoint_that_serves_one_request_at_a_time_does_so_across_runs(serve
     assert ([server.wait(run)["state"] for run in runs], most) == (["finished"] * 3, [1, 1, 1])
 
 
+@pytest.mark.slow
 def test_every_answer_is_as_the_openapi_document_says(serve, council):
     council.write("queue.md", "Peak is 40.\n")
     server = serve()
@@ -560,6 +595,7 @@ def test_a_sign_off_is_refused_once_the_file_has_changed_and_check_is_the_comman
     assert report == council("check", "--json").json and report["warnings"] and not report["ok"]
 
 
+@pytest.mark.slow
 def test_a_run_leads_to_its_own_packet_and_decisions_link_both_ways(serve, council):
     server = serve()
     first = server.run(mode="compare")["record"]
@@ -607,6 +643,7 @@ def test_a_terminals_run_is_resumed_within_the_servers_limits(serve, council, pr
     assert len(provider.requests) == 6 and "Peak is 40." in provider.requests[-1].prompt
 
 
+@pytest.mark.slow
 def test_a_run_that_goes_beyond_the_servers_limits_is_left_to_the_terminal_with_the_reason(serve, council, provider):
     def wait(topic, *words, **options):
         council.debate("--mode", "quick", "--assign", "advisor=relay", "--topic", topic, *words, **options)

@@ -53,7 +53,7 @@ def _frame(position: int, data: dict[str, Any]) -> str:
 
 
 def _rendered(events: list[Event], end: int, brief: Brief) -> dict[str, Any]:
-    """The reply that ends at this position: its text since the last try began."""
+    """Render the reply that ends at this position, from the text events since its last try began."""
     last, pieces = events[end], []
     for position in reversed(range(end)):
         event = events[position]

@@ -39,7 +39,10 @@ class Problem(Exception):
 
 @contextmanager
 def hiding_keys(body: BaseModel, **more: str) -> Iterator[None]:
-    """A message may quote a value in part or in another letter case, which a mask would miss."""
+    """If the body holds a key, replace any error with one that names only the field.
+
+    Masking is not enough, since a message may quote a value in part or in another letter case.
+    """
     try:
         yield
     except CouncilError as error:
@@ -88,7 +91,7 @@ async def _invalid(request: Request, invalid: RequestValidationError) -> JSONRes
 
 
 def _step(part: str | int) -> str:
-    """A name comes from the client too, so it is repeated only if it looks like a name."""
+    """One step of a field's path. The client may have put a key there, so only what looks like a name is repeated."""
     if isinstance(part, int):
         return f"[{part}]"
     return f".{part}" if _NAME.fullmatch(part) else ".(unnamed)"

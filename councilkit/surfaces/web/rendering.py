@@ -36,7 +36,7 @@ def _parser() -> MarkdownIt:
 
 
 def _address(renderer: object, tokens: Sequence[Token], at: int, *_: object) -> str:
-    """A link into the repository says its path already. One to the web is spelled out."""
+    """Close a link: a web address is written out after its text, and a path in the repository is left off."""
     target = str(next(token for token in reversed(tokens[:at]) if token.type == "link_open").attrs["href"])
     return f" ({escape(target)})" if ":" in target else ""
 
@@ -51,7 +51,7 @@ def page_html(markdown: str) -> str:
 
 
 def model_html(text: str) -> str:
-    """As the packet will have it, so that a heading of the model's cannot pass for one of ours."""
+    """A model's text as HTML, escaped as in a packet so that its headings cannot pass for ours."""
     return page_html(block(text))
 
 

@@ -7,6 +7,7 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
+from councilkit.server.engine import ServerEngine
 from councilkit.server.workspaces import Workspaces
 from councilkit.support.files import real, repository_root
 from councilkit.support.text import usd
@@ -17,9 +18,13 @@ from councilkit.surfaces.web.app import build_app
 from councilkit.surfaces.web.problems import WORDING
 
 
+def engine_for(args: Namespace, cwd: Path) -> ServerEngine:
+    return start_engine(args, WORDING, Workspaces([str(repository_root(cwd))], cwd, whole_history=True))
+
+
 def serve(args: Namespace) -> None:
     cwd = real(Path.cwd())
-    engine = start_engine(args, WORDING, Workspaces([str(repository_root(cwd))], cwd, whole_history=True))
+    engine = engine_for(args, cwd)
     token, made_now = find_token()
     app = build_app(engine, cwd, token)
     with listen(args.port) as listener, suppress(KeyboardInterrupt):  # a signal is how a server is meant to end

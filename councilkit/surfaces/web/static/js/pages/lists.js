@@ -108,7 +108,7 @@ async function listPage(query, signal, { heading, about, nothing, statuses, load
 /** @param {{ href?: string, topic: unknown, outcome?: unknown, findings?: Finding[], state: string, facts: unknown[] }} row */
 function entry({ href, topic, outcome, findings = [], state, facts }) {
   const words = h("div", h("b", { dir: "auto" }, withCode(String(topic))), outcome && h("p", outcome));
-  words.append(...findings.map(({ message }) => h("p.trouble", aboutFiles(message))));
+  words.append(...findings.map(({ message }) => h("p", h("span.trouble", aboutFiles(message)))));
   return h(
     "li",
     h(

@@ -43,7 +43,7 @@ function unseated(choices, offer, defaults) {
     ceiling_usd: usualCeiling(offer, saved),
     members,
     assign: {},
-    seats: [...members, "chair"].map(seat),
+    seats: (choices.no_chair ? members : [...members, "chair"]).map(seat),
     warnings: [],
     problem: null,
     no_way_in: false,

@@ -214,12 +214,15 @@ export function relayForm(run, plan, seat, answered) {
     return form;
   }
 
-  const again = earlier && [
-    notice("info", "The prompt has changed since this seat replied", "If the reply still holds, send it again."),
+  const again =
+    earlier &&
     replyForm("earlier", "Send it again", {
-      fields: [quoted(earlier.html), h("input", { type: "hidden", name: "prose", value: seat.earlier_reply })],
-    }),
-  ];
+      fields: [
+        notice("info", "The prompt has changed since this seat replied", "If the reply still holds, send it again."),
+        quoted(earlier.html),
+        h("input", { type: "hidden", name: "prose", value: seat.earlier_reply }),
+      ],
+    });
   const copy = h(
     "button.button",
     { type: "button", onclick: () => navigator.clipboard.writeText(prompt).then(() => (copy.textContent = "Copied")) },

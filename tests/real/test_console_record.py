@@ -223,3 +223,20 @@ def test_a_numbered_adrs_successor_has_one_number_and_a_quick_answer_is_shown_on
         "0002-use-postgres.md",
         "0003-use-postgres.md",
     ]
+
+
+def test_an_amendment_is_made_from_the_page_and_both_stay_accepted(console, page, council):
+    council.debate(*OPTIONS)
+    council("accept", SLUG, "--by", "Test Owner")
+    visit(page, console(), f"packet/{SLUG}")
+    press(page, "Amend")
+    question(page).fill("Keep the email jobs on Redis?")
+    convene(page)
+    press(page, "Read the result")
+    press(page, "Accept")
+    sign(page, "Accept")
+    expect(page.locator(".decision .badge")).to_have_text("Accepted")
+    page.locator(".listing li", has_text="Amends").get_by_role("link").click()
+    expect(page.locator(".listing li", has_text="Amended by")).to_contain_text("Keep the email jobs")
+    expect(page.locator(".decision .badge")).to_have_text("Accepted")
+    expect(page.locator(".notice")).to_have_count(0)

@@ -50,7 +50,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
 
         def matches(run: history.HistoryEntry) -> bool:
             now = searched_text(filed[run.id].packet) if run.id in filed else ""
-            about = f"{run.topic} {run.decision or ''} {now}".casefold()
+            about = f"{run.topic} {run.conclusion} {now}".casefold()
             return all(word in about for word in words)
 
         rows = [

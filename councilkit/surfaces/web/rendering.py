@@ -79,8 +79,6 @@ def packet_html(packet: Packet, record: Mapping[str, Any] | None) -> dict[str, A
         "whole": page_html(re.sub(r"\A\s*# .*", "", whole)),  # the page has the title already
     }
     if record:
-        html["tldr"] = model_html(record["tldr"])
-        html["next_step"] = model_html((record["verdict"] or {}).get("next_step", ""))
         html["speeches"] = [
             [model_html(_prose(one["prose"], whole=one["ballot"] or not heard["voted"])) for one in heard["speeches"]]
             for heard in record["rounds"]

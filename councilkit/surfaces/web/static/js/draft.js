@@ -7,6 +7,7 @@ import { recall, store } from "./storage.js";
 
 const IMAGE = /\.(png|jpe?g|gif|webp)$/i;
 const LISTS = ["options", "criteria", "urls", "scope"];
+const LINKS = { follow: "follow", supersede: "supersedes", amend: "amends" }; // a way in, and its field
 const UPLOADS_KEPT = 1.5 * 2 ** 20; // bytes for each draft; a tab can store about 5 MB in all
 
 /** @returns {Choices} */
@@ -19,7 +20,7 @@ export const number = (typed) => (typed ? Number(typed) : undefined);
 /** @type {Map<string, Draft>} */
 const drafts = new Map();
 
-// The key is "" for a new question; follow/, supersede/ or continue/ and a packet; or sent/ and a run.
+// The key is "" for a new question; follow/, supersede/, amend/ or continue/ and a packet; or sent/ and a run.
 /** @param {string} key @returns {Draft} */
 export function draftFor(key) {
   const draft = drafts.get(key) ?? new Draft(key);
@@ -45,7 +46,7 @@ export class Draft extends EventTarget {
     this.key = key;
     this.form = key ? address("new", key) : "#/new";
     const [kept, uploads] = [recall(`draft/${key}`), new Map(recall(`uploads/${key}`))];
-    const [, how, name] = /^(follow|supersede|continue)\/(.+)/s.exec(key) ?? [];
+    const [, how, name] = /^(follow|supersede|amend|continue)\/(.+)/s.exec(key) ?? [];
     this.isNew = !kept;
     // A value is replaced and never changed, so whoever holds one has what was there at the time.
     /** @type {DraftValue} */
@@ -150,6 +151,6 @@ async function questionBody(value) {
     ...chosen(lineup),
     assign: (await getSeating(value)).assign,
     rounds: number(lineup.rounds),
-    ...(earlier && { [earlier.how === "follow" ? "follow" : "supersedes"]: earlier.name }),
+    ...(earlier && { [LINKS[earlier.how]]: earlier.name }),
   };
 }

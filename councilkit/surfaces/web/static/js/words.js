@@ -35,6 +35,7 @@ export const LABELS = {
   max_cost: "Ceiling",
   follow: "Follow up",
   supersedes: "Supersede",
+  amends: "Amend",
   answers: "Answers",
   by: "Your name",
   note: "Note",

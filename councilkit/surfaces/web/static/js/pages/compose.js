@@ -18,6 +18,7 @@ const HEADINGS = {
   ],
   follow: ["Follow up", "A new question, and a packet of its own. The seats read the earlier verdict first."],
   supersede: ["Decide it again", "The earlier decision stands until you accept the new one, which then replaces it."],
+  amend: ["Change a part of it", "Once you accept the amendment, both are in force and are read together."],
   continue: [
     "Answer the open questions",
     "The same seats hear your answers and vote again. The new verdict goes in the same packet.",
@@ -72,7 +73,7 @@ export async function composePage(key, signal) {
     if (draft.value.texts.explore_in && !box.checked) box.click();
   });
   const criteria = text("criteria", "textarea", "What to score them on, with weights", "Running cost = 3\nSimplicity");
-  const inherits = earlier?.how === "supersede" ? ". If empty, those of the earlier one" : "";
+  const inherits = ["supersede", "amend"].includes(earlier?.how ?? "") ? ". If empty, those of the earlier one" : "";
   const governs = `The paths that the decision is about, one a line${inherits}`;
   const more = h(
     "details.more",

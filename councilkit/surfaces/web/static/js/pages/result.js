@@ -112,6 +112,7 @@ function actions(packet, name, reload) {
     "div.actions",
     h("button.button", { onclick: save }, "Download"),
     h("a.button", { href: address("new", `follow/${in_repository ? front.path : name}`) }, "Follow up"),
+    front.status === "accepted" && h("a.button", { href: address("new", `amend/${front.path}`) }, "Amend"),
     front.status === "accepted" && !needsALook(packet) && supersedeLink(front),
     decided && front.status !== "rejected" && [button("object", "Object"), button("reject", "Reject")],
     decided && front.status !== "accepted" && button("accept", "Accept", "button.button.primary"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from councilkit.debate.forms import VERBS, Form, must_decide
+from councilkit.debate.proposals import proposal_in
 from councilkit.debate.replies import read_ballot, read_verdict, spell_numbers, texts
 from councilkit.debate.scorecard import read_marks
 from councilkit.model.brief import Brief
@@ -34,7 +35,8 @@ def verdict_in(data: Mapping[str, Any], brief: Brief, form: Form) -> Verdict | N
     if not (verdict := read_verdict(spell_numbers(data, brief.options), must_decide=must_decide(form, brief))):
         return None
     title = one_line(" ".join(texts(data.get("title"))), 80)
-    return replace(verdict, title=title, scope=tuple(one_line(glob) for glob in texts(data.get("scope"))[:MAX_GLOBS]))
+    scope = tuple(one_line(glob) for glob in texts(data.get("scope"))[:MAX_GLOBS])
+    return replace(verdict, title=title, scope=scope, proposal=proposal_in(data) or {})
 
 
 def asks_readably(text: str, data: Mapping[str, Any]) -> bool:

@@ -11,6 +11,7 @@ from typing import Any, cast
 from councilkit.debate.ballots import NOTHING, asks_readably, ballot_in, verdict_in
 from councilkit.debate.findings import read_findings
 from councilkit.debate.forms import CRITERIA, VERDICTS, Form, must_decide
+from councilkit.debate.proposals import proposal_in
 from councilkit.debate.replies import read_options, read_scores, split_reply
 from councilkit.debate.tally import match_option
 from councilkit.model.brief import Brief
@@ -36,7 +37,7 @@ def read_by_hand(text: str, prompt: Prompt, brief: Brief, *, from_person: bool) 
     if not text.strip():
         raise BadInput("It is empty.")
     lacking = _lacking(text, prompt, brief)
-    if lacking and from_person:
+    if lacking and from_person and prompt.form != "rules":
         prose, lines = _labelled(text, "verdict" if prompt.form in VERDICTS else prompt.form)
         data = json.dumps(_as_object(prose, lines, prompt, brief), ensure_ascii=False)
         text = data if prompt.form in VERDICTS else f"{prose}\n\n```json\n{data}\n```"
@@ -56,6 +57,8 @@ def _lacking(text: str, prompt: Prompt, brief: Brief) -> str:
         return f'"scores", with four marks from 1 to 10 for each of {", ".join(prompt.labels)}'
     if form == "findings" and read_findings(data) is None:
         return '"findings", each with its "severity" and "message"; [] is none'
+    if form == "rules" and proposal_in(data) is None:
+        return '"directives" and "rules"; [] is none'
     if form == "options" and not read_options(data):
         return '"options", each with its "name"'
     if form == "requests" and not asks_readably(text, data):

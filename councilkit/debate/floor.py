@@ -60,6 +60,24 @@ class Floor:
         self.rounds.append(Round(phase=phase, speeches=speeches, voted=form in ("ballot", "ranking", "findings")))
         return self.rounds[-1]
 
+    async def hear_apart(self, template: str, form: Form, given: Mapping[str, Mapping[str, Any]]) -> None:
+        """The first member, once for each phase in `given`, all at once. A call that fails leaves an empty speech."""
+        self._step += 1
+        seat, speeches = self.members[0], []
+        prompts = [self._prompter.prompt(seat, phase, self._step, template, form, **given[phase]) for phase in given]
+        results = await asyncio.gather(*(self._ask(seat, prompt) for prompt in prompts), return_exceptions=True)
+        for phase, result in zip(given, results, strict=True):
+            if isinstance(result, BaseException):
+                raise result
+            self._note(seat, phase, result)
+            if result.failure:
+                self._losses.append(Message(f"{self.name(seat.role)} failed in the {phase}: ", result.failure))
+            speeches.append(Speech(role=seat.role, prose=result.text, cut=result.cut))
+        if len(self._losses) == len(given):
+            raise Failed(self._losses[0])
+        self.degraded += self._losses
+        self.rounds.append(Round(phase=template, speeches=tuple(speeches), voted=False))
+
     async def search(self, fetch: Fetch, number: int, rounds: int) -> Served:
         """Each member asks for evidence. What they are given joins the brief; what they said does not."""
         results = await self._ask_members(

@@ -11,6 +11,7 @@ Form = Literal[
     "requests",
     "ballot",
     "findings",
+    "rules",
     "scores",
     "ranking",
     "options",
@@ -51,7 +52,7 @@ def schema(
     option = {"type": "string", "enum": list(brief.options)} if brief.options else text(0.1, least=2)
     # Held to a list of options with no word of its own first, a small model votes against its own paper.
     position = {} if with_prose else {"position": text(0.12)}
-    if form == "prose":
+    if form in ("prose", "rules"):
         return {}
     if form == "requests":
         return _object(**{verb: {"type": "array", "items": text(0.25), "maxItems": 4} for verb in VERBS})

@@ -18,6 +18,7 @@ from councilkit.support.text import one_line, split_lines, text_hash
 
 WORDS = 400
 SEARCH_WORDS = 60
+RULES_WORDS = 800
 SMALL_WINDOW = 16_384
 
 
@@ -94,14 +95,14 @@ class Prompter:
 
     def prompt(self, seat: Seat, phase: str, step: int, template: str, form: Form, **values: Any) -> Prompt:
         limit = seat.words if form in VERDICTS else self._members_words  # interim work must outlast its chair
-        words = limit or (SEARCH_WORDS if form == "requests" else WORDS)
+        words = limit or {"requests": SEARCH_WORDS, "rules": RULES_WORDS}.get(form, WORDS)
         enforced = seat.route.transport.enforces_schema
-        reply = "person" if seat.is_person else "verdict" if form in VERDICTS else form
+        reply = "person" if seat.is_person and form != "rules" else "verdict" if form in VERDICTS else form
         values = {"chore": False, "unserved": (), "opening": True, **values, "brief": self._brief, "seat": seat}
         values |= {"template": template, "form": form, "must_decide": must_decide(form, self._brief)}
         values |= {"words": words, "short": bool(limit), "enforced": enforced}
         # Asked for prose inside a JSON string, a small model writes scraps of JSON.
-        apart = enforced and form not in ("prose", "requests", "options") and template != "repair"
+        apart = enforced and form not in ("prose", "requests", "options", "rules") and template != "repair"
         own = self._brief.own_prompts.get(template)
         values["own_task"] = own and render_own(own, _with_helpers(values | {"apart": apart}))
         task = render("task", **values, apart=apart, reply="prose" if apart else reply)

@@ -41,6 +41,13 @@ async def audit(floor: Floor) -> None:
     await floor.hear("findings", "audit", "findings")
 
 
+async def drafting(floor: Floor) -> None:
+    """One seat drafts each decision's rules, in a call that shows it no other decision."""
+    drafted = [source for source in floor.brief.sources if source.kind == "drafted"]
+    given = {f"draft {at} of {len(drafted)}": {"decision": one, "chore": True} for at, one in enumerate(drafted, 1)}
+    await floor.hear_apart("rules", "rules", given)
+
+
 async def compare(floor: Floor) -> None:
     """Answers; the chair sorts them into agreement, complement and conflict, and synthesises."""
     await floor.hear("answers", "answer")
@@ -164,6 +171,7 @@ PROTOCOLS: dict[str, Callable[[Floor], Awaitable[None]]] = {
     "continued": continued,
     "audit": audit,
     "chore": chore,
+    "drafting": drafting,
 }
 
 

@@ -45,7 +45,7 @@ class Change(Comparison):
 
     def in_scope(self, scope: Sequence[str]) -> list[ChangedFile]:
         """The files that these globs cover under any of their names, before or after the change moved a folder."""
-        names = {*covered(scope, self._names), *covered(moved(scope, self._moved_folders), self._names)}
+        names = {*covered(scope, self._names), *covered(moved(scope, self.moved_folders), self._names)}
         return sorted({file for name in names for file in self._called[name]}, key=lambda file: file.path)
 
     @cached_property
@@ -57,7 +57,7 @@ class Change(Comparison):
         return called
 
     @cached_property
-    def _moved_folders(self) -> renames.Moves:
+    def moved_folders(self) -> renames.Moves:
         """Where the change takes files and folders, also if it leaves something behind under the old name."""
         anchors = {anchor(entry) for one in self.standing for entry in one.scope}
         pairs = {name: file.new for file in self.files if file.old and file.new for name in file.names[1:]}

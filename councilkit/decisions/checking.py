@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
+from councilkit.decisions import enforcing
 from councilkit.decisions.adr_record import Adr, left_out_lines
 from councilkit.decisions.change import Change
 from councilkit.decisions.decision import Decision
@@ -36,7 +37,7 @@ class Checked:
         return {"ok": not self.fails(strict=strict), **self.facts, **warnings, "findings": findings}
 
 
-def check_all(decisions: Decisions) -> Checked:
+def check_all(decisions: Decisions, metrics: enforcing.Metrics | None = None) -> Checked:
     catalog, today = decisions.library.catalog(), date.today()
     accepted, evidence = [one for one in catalog.packets if one.status == "accepted"], Evidence(catalog.tree)
     found = [Finding(name, "broken", problem) for name, problem in catalog.problems.items()]
@@ -51,25 +52,28 @@ def check_all(decisions: Decisions) -> Checked:
     for decision in (one for one in catalog.accepted if one.path not in unsure):
         found += [_idle(decision, entry) for entry in _idle_entries(decision)]
     found += [*lost_amendments(catalog), *twin_adrs(catalog), *_left_out(catalog.adrs), *_overtaken(catalog.adrs)]
+    found += enforcing.whole_repository(catalog, metrics or {})
     adrs = len(catalog.accepted) - len(accepted)
     looked_at = count(len(accepted), "accepted packet") + (f" and {count(adrs, 'accepted ADR')}" if adrs else "")
     return Checked(found, looked_at, {"accepted": len(accepted)}, whole=True)
 
 
-def check_change(change: Change) -> Checked:
+def check_change(change: Change, metrics: enforcing.Metrics | None = None) -> Checked:
     """An error is something that this change broke. What was stale before it is not its fault."""
     now, touched = change.records_now, change.touched
     found = [Finding(name, "broken", why) for name, why in now.problems.items() if name in touched]
     found += [*_links(change), *_edited(change), *_unread(change)]
     found += [twin for twin in twin_adrs(now) if twin.packet in touched or twin.path in touched]
-    found += _overtaken(adr for adr in now.adrs if adr.name in touched or adr.successor in touched)
+    found += _overtaken(
+        adr for adr in now.adrs if adr.name in touched or adr.others.successors.get(adr.name) in touched
+    )
     about = [*_stale(change), *_scopes(change)]
     about += _governed(change, {(one.packet, one.path) for one in about if one.kind != "scope"})
-    found += about
+    found += [*enforcing.one_change(change, metrics or {}), *about]
     for name in dict.fromkeys(one.packet for one in about):
         record = now.by_name.get(name) or change.records_on_base.by_name[name]
         found += [replace(one, level="warning") for one in due(record, date.today())]
-    found = _with_lines(sorted(dict(zip(map(repr, found), found, strict=True)).values(), key=_is_lesser), change)
+    found = _with_lines(sorted(dict(zip(map(repr, found), found, strict=True)).values(), key=_gravest_first), change)
     facts = {"base": change.start, "changed": len(change.files)}
     return Checked(found, count(len(change.files), "changed file"), facts, whole=False)
 
@@ -85,15 +89,15 @@ def _overtaken(adrs: Iterable[Adr]) -> Iterator[Finding]:
     return (Finding(adr.name, "link", adr.remark, level="warning") for adr in adrs if adr.remark)
 
 
-def _is_lesser(finding: Finding) -> bool:
-    return finding.level != "error"
+def _gravest_first(finding: Finding) -> int:
+    return ("error", "warning", "note").index(finding.level)
 
 
 def _with_lines(findings: list[Finding], change: Change) -> list[Finding]:
     """A pull request shows a finding only on a line that it changes."""
-    files = {change.touched[name] for one in findings if (name := one.place) in change.touched}
+    files = {change.touched[name] for one in findings if not one.line and (name := one.file) in change.touched}
     lines = {edit.file.path: edit.first_line for edit in change.edits(files)}
-    return [replace(one, line=one.line or lines.get(one.place)) for one in findings]
+    return [replace(one, line=one.line or lines.get(one.file)) for one in findings]
 
 
 def _unread(change: Change) -> Iterator[Finding]:
@@ -136,10 +140,12 @@ def _governed(change: Change, reported: set[tuple[str, str | None]]) -> Iterator
     for one in change.governed:
         name = change.name_now(one.decision.path)
         name = name if name in change.records_now.by_name else one.decision.path
-        if rest := [file.path for file in one.files if (name, file.path) not in reported]:
+        directives = one.decision.directives
+        if rest := [file.path for file in one.files if directives or (name, file.path) not in reported]:
             said = one_line(one.decision.decision or one.decision.title, 200)
+            said = " ".join([f"{said.rstrip('.')}.", *directives]) if directives else said
             message = f"it governs {_some(rest)}, which this change touches: {said}"
-            yield Finding(name, "governed", message, rest[0], level="warning")
+            yield Finding(name, "governed", message, rest[0], level="note")
 
 
 def _scopes(change: Change) -> Iterator[Finding]:

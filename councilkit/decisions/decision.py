@@ -7,6 +7,10 @@ from posixpath import dirname
 from typing import Literal
 
 from councilkit.decisions.adr_record import Adr
+from councilkit.decisions.rules.reading import read_rulebook, rules_file_in
+from councilkit.decisions.rules.rulebook import Rulebook, Unusable, rules_path
+from councilkit.decisions.rules.stamp import is_unedited
+from councilkit.decisions.rules.waivers import decision_names
 from councilkit.decisions.scope import anchor, covered, moved, tidy
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames
@@ -73,7 +77,37 @@ class Decision:
     @cached_property
     def declared_scope(self) -> list[str]:
         source = self.source
-        return source.declared_scope if isinstance(source, Adr) else [tidy(entry) for entry in source.front.scope]
+        own = source.declared_scope if isinstance(source, Adr) else [tidy(entry) for entry in source.front.scope]
+        return own or [glob for book in self._readable for glob in book.scope]
+
+    @cached_property
+    def rulebooks(self) -> dict[str, Rulebook | Unusable]:
+        """By name, the rules file beside it and the one beside its ADR: each as it reads, or why it cannot be read."""
+        books: dict[str, Rulebook | Unusable] = {}
+        for name in filter(self.tree.exists, map(rules_path, self.files)):
+            try:
+                if not self.overrules(data := rules_file_in(self.tree, name)):
+                    books[name] = read_rulebook(data)
+            except Unusable as error:
+                books[name] = error
+        return books
+
+    def overrules(self, rules_file: bytes) -> bool:
+        """Whether that is the chair's proposal as it was written, and the team chose another option."""
+        return self.kind == "packet" and bool(self.source.front.accepted_option) and is_unedited(rules_file)
+
+    @property
+    def _readable(self) -> list[Rulebook]:
+        return [book for book in self.rulebooks.values() if isinstance(book, Rulebook)]
+
+    @property
+    def directives(self) -> list[str]:
+        return [line for book in self._readable for line in book.directives]
+
+    @property
+    def names(self) -> set[str]:
+        """What a waiver may call it."""
+        return {name for path in self.files for name in decision_names(path)}
 
     @property
     def evidence(self) -> list[str]:
@@ -89,6 +123,7 @@ def as_decisions(sources: Sequence[Packet], tree: Tree) -> list[Decision]:
     """With renames followed for those that are accepted."""
     moves: renames.Moves = {}
     decisions = [Decision(source, tree, moves) for source in sources]
+    tree.fetch(rules_path(name) for one in decisions for name in one.files)
     moves |= renames.follow(
         tree, {anchor(entry) for one in decisions if one.status == "accepted" for entry in one.recorded_scope}
     )

@@ -221,8 +221,8 @@ def _stored(snapshot: Snapshot, path: str) -> bytes:
 
 
 def watched_files(packet: Packet) -> list[ContextRow]:
-    """Its evidence that lies in the repository."""
-    return [row for row in packet.front.context if row.path and not row.outside]
+    """What the user attached from the repository. A file that a seat only browsed is watched by its quotes."""
+    return [row for row in packet.front.context if row.path and not row.outside and not row.asked_by]
 
 
 def watched_paths(packet: Packet) -> list[str]:

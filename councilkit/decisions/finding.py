@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from councilkit.decisions.rules.rulebook import ENDING
+
 Kind = Literal[
     "changed", "gone", "unrecorded", "quote", "revisit", "link", "broken", "twins", "governed", "edited", "scope",
-    "shallow", "unread",
+    "shallow", "unread", "rule", "waiver", "tripwire", "unwatched",
 ]  # fmt: skip
 _ABOUT_THE_RECORD = ("unrecorded", "link", "broken", "twins", "shallow")
 
@@ -17,10 +19,12 @@ class Finding:
     message: str
     path: str | None = None
     tripwires: list[Any] = field(default_factory=list)
-    level: Literal["error", "warning"] = "error"
+    level: Literal["error", "warning", "note"] = "error"
     line: int | None = None  # in `path`, or without one in the decision
+    rule: str | None = None  # the id of a rule or a tripwire
+    value: float | None = None  # a tripwire's reading
+    file: str = ""  # the one to show it on; it follows from the rest
 
-    @property
-    def place(self) -> str:
-        """The file to show it on."""
-        return self.path if self.path and self.kind not in _ABOUT_THE_RECORD else self.packet
+    def __post_init__(self) -> None:
+        on_path = self.path and (self.kind not in _ABOUT_THE_RECORD or self.path.endswith(ENDING))
+        object.__setattr__(self, "file", self.path if on_path else self.packet)

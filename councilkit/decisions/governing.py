@@ -13,6 +13,7 @@ from councilkit.decisions.decision import Decision, date_of
 from councilkit.decisions.evidence import shallow
 from councilkit.decisions.finding import Finding
 from councilkit.decisions.library import Library
+from councilkit.decisions.rules.rulebook import Unusable
 from councilkit.decisions.scope import anchor, covered, tidy
 from councilkit.repository.commits import is_shallow
 from councilkit.repository.renames import untraceable
@@ -32,6 +33,7 @@ class Governing:
         return [
             {"path": one.path, "kind": one.kind, "title": one.title, "decision": one.decision}
             | {"date": one.source.front.date or None, "scope": one.scope, "governs": governed}
+            | {"directives": one.directives}
             | self.amendments.links(one.path)
             for one, governed in self.found
         ]
@@ -49,7 +51,14 @@ def governing(library: Library, typed: Sequence[str]) -> Governing:
         if governed := sorted({*own[one.path], *shared}):
             found.append((one, governed))
     found.sort(key=lambda pair: date_of(pair[0].source), reverse=True)
-    unread = [*catalog.problems.values(), *left_out_lines(catalog.adrs)]
+    broken = [
+        f"{name}:{book.line}: {book.cause}."
+        for one in catalog.accepted
+        if not one.declared_scope or own[one.path]
+        for name, book in one.rulebooks.items()
+        if isinstance(book, Unusable)
+    ]
+    unread = [*catalog.problems.values(), *broken, *left_out_lines(catalog.adrs)]
     return Governing(found, unread, untraceable_scopes(catalog), catalog.amendments)
 
 

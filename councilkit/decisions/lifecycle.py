@@ -1,7 +1,7 @@
 """Accepting, rejecting and objecting. Only the lines that must change do, and every file is checked first."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,7 @@ class Signing:
     note: str
     option: str | None
     scope: list[str] | None
+    readings: dict[str, float] = field(default_factory=dict)  # of its tripwires, when it is accepted
 
 
 @dataclass
@@ -161,6 +162,7 @@ def _add_signoff(
         day = frontmatter.as_date(front.decided_on)
         editor.append("signoffs", {"date": day, "by": front.decided_by, "action": action, "option": chosen, "note": ""})
     row = {"date": today, "by": signing.by, "action": signing.action, "option": option, "note": signing.note, **terms}
+    row |= {"readings": signing.readings} if signing.readings else {}
     if frontmatter.as_list(editor.get("signoffs"))[-1:] != [jsonable(row)]:  # the same command again says nothing new
         editor.append("signoffs", row)
         if signing.note and signing.action != "object":

@@ -1,11 +1,12 @@
 """A person accepts, rejects or objects: what they typed is checked, recorded, and answered with notices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from councilkit.decisions import lifecycle, signoffs
+from councilkit.decisions.accepting_rules import readings_to_keep, shown_on_accepting
 from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence_diff import keep_uncommitted
@@ -46,6 +47,7 @@ def sign(
     note: str = "",
     option: str | None = None,
     scope: Sequence[str] | None = None,
+    metrics: Mapping[str, float] | None = None,
     anywhere: bool = True,
     version: str | None = None,
 ) -> Decided:
@@ -57,7 +59,8 @@ def sign(
     assert path
     name = (git_line(decisions.library.root, "config", "user.name") or "") if by is None else by
     guard = own_guard()
-    for field, text in {"by": name, "note": note, "option": option or "", "scope": " ".join(scope or ())}.items():
+    words = {"by": name, "note": note, "option": option or "", "scope": " ".join(scope or ())}
+    for field, text in (words | {"metric": " ".join(metrics or ())}).items():
         if found := guard.first(one_line(text)):
             cause = Message(FieldName(field), f" holds what looks like {found.kind}. Nothing was written.")
             raise BadInput(cause, "take it out", field=field)
@@ -75,6 +78,8 @@ def sign(
             packet = decisions.library.read(path)  # another command may have just changed it
             if version is not None:
                 _require_version(version, packet, decisions, accepting=status == "accepted")
+            if status == "accepted":
+                signing.readings = readings_to_keep(decisions, packet, metrics or {})
             signed = lifecycle.record(packet, decisions, signing)
             after = decisions.library.read(path)
             if status == "accepted":
@@ -86,6 +91,7 @@ def sign(
         notices += _still_needed(after, signed.waiting, decisions.approvals)
     elif status == "accepted":
         notices += _on_accepting(decisions, packet, after)
+        notices += shown_on_accepting(decisions, after, metrics or {})
     others = [other for other in reversed(signed.texts) if other != path]
     return Decided(after, others, notices, in_effect=status != "objected" and not signed.waiting)
 

@@ -10,6 +10,7 @@ from councilkit.decisions import transaction as changes
 from councilkit.decisions.evidence_diff import keep_uncommitted
 from councilkit.decisions.library import Library
 from councilkit.decisions.succession import reinstate
+from councilkit.engine import chairs_rules
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.record import Record
 from councilkit.packets.frontmatter import Editor
@@ -66,10 +67,11 @@ def _file(
                 texts[adr_path] = adr.compose(record, adr_path, path, library)
                 editor.set("adr_sha256", text_hash(texts[adr_path]))
             filed = replace(filed, adr=name, markdown=editor.text)
+        filed, rules = chairs_rules.beside(path, filed, library)
         adr_name, adr_text = (str(adr_path), texts.get(adr_path)) if adr_path else (None, None)
         journal.files(Filing(str(path), filed.markdown, adr_name, adr_text))
         try:
-            changes.apply(library.root, {destination.file(path): filed.markdown, **texts}, new=new)
+            changes.apply(library.root, {destination.file(path): filed.markdown, **texts, **rules}, new=new)
             keep_uncommitted(parse_packet(filed.markdown, path.name), library.root)
             return filed
         except FileExistsError as error:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from councilkit.engine.continuing import Continuing
 from councilkit.engine.deciding import Deciding
+from councilkit.engine.drafting import Drafting
 from councilkit.engine.reviewing import Reviewing
 from councilkit.model.brief import Brief
 from councilkit.model.modes import Mode
@@ -37,6 +38,7 @@ class Chore(Deciding):
 _KINDS: dict[type[Deciding], Callable[[Request], bool]] = {
     Reviewing: lambda request: request.review_base is not None,
     Continuing: lambda request: request.continues is not None,
+    Drafting: lambda request: bool(request.rules_for),
     Chore: lambda request: request.chore,
 }
 

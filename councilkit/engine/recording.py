@@ -12,7 +12,7 @@ from councilkit.calls.journal import Journal
 from councilkit.debate.floor import Floor
 from councilkit.debate.outcome import conclude
 from councilkit.decisions.succession import inherited_scope
-from councilkit.engine import relay, routing
+from councilkit.engine import chairs_rules, relay, routing
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.brief import Brief
 from councilkit.model.debate import Quote, Round, Speech, Verdict
@@ -83,6 +83,7 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Seque
     if (changed := planned.memory.changed) and not (planned.request.scope or kept_scope):
         evidence = [entry["path"] for entry in record.context if not entry.get("outside")]
         record = replace(record, scope=tuple(inherited_scope(changed, record.scope or evidence)))
+    record.rules = chairs_rules.proved(planned, record)
     record = render.scrubbed(record, planned.guard.mask)
     handover = render.scrubbed(_handover(record, brief, web, planned.kind.carried.lookups), planned.guard.mask)
     if late:

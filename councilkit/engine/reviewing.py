@@ -16,10 +16,13 @@ from councilkit.decisions.change import Change
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.governing import untraceable_scopes
+from councilkit.decisions.rules.matching import Content
+from councilkit.decisions.rules.waivers import Waiver, waiver_for
 from councilkit.decisions.scope import covered
 from councilkit.engine.deciding import Deciding
 from councilkit.engine.memory import Memory
 from councilkit.model.brief import Brief
+from councilkit.model.debate import DiffFinding
 from councilkit.model.modes import Mode
 from councilkit.model.source import Source
 from councilkit.repository.changes import ChangedFile
@@ -41,6 +44,15 @@ class UnderReview:
     decisions: list[Source]  # those that govern a file which is shown
     edited: list[str]  # the accepted records that the change alters or removes, and does not supersede
     gaps: list[str]  # why the review cannot be complete
+
+    def waiver_of(self, finding: DiffFinding) -> Waiver | None:
+        """One that names the finding's decision, with a reason, on its line or the one above."""
+        names = {name for one in self.change.standing if one.path == finding.decision for name in one.names}
+        if not (finding.line and finding.file in self.change.touched):
+            return None
+        content = Content(finding.file, self.change.now.read(finding.file) or b"")
+        waiver = waiver_for(content.waivers, names, finding.line)
+        return waiver if waiver and waiver.reason else None
 
 
 def under_review(cwd: Path, ref: str) -> UnderReview:

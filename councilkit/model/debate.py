@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Any
 
 
 @dataclass(kw_only=True)
@@ -87,6 +88,7 @@ class Verdict:
     drivers: tuple[str, ...] = ()
     consequences: tuple[str, ...] = ()
     scope: tuple[str, ...] = ()
+    proposal: Mapping[str, Any] = field(default_factory=dict)  # its directives, rules and tripwires, not yet proved
     comparison: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # agreement, complement, conflict
 
 

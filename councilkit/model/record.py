@@ -11,6 +11,7 @@ from councilkit.model.asked import Asked
 from councilkit.model.call import Charge
 from councilkit.model.debate import Outcome, Tripwire
 from councilkit.model.own_files import PACKET_FORMAT
+from councilkit.model.proposals import ProposedRules
 from councilkit.model.seat import ZERO
 from councilkit.support.jsonable import jsonable
 
@@ -53,6 +54,7 @@ class Record(Outcome):
     supersedes: str | None = None
     amends: str | None = None
     adr: str | None = None
+    rules: tuple[ProposedRules, ...] = ()  # the chair's, or one for each decision whose rules were drafted
     packet: Path | None = None
     markdown: str = field(default="", repr=False)
 

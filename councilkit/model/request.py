@@ -166,6 +166,7 @@ class Request:
     chore: bool = False  # with mode `quick`: do the task in `topic`, rather than advise on it
     review_base: str | None = None  # hold the change since this ref against the decisions that govern it
     fail_on: str = "high"  # the severity at which such a review fails
+    rules_for: Sequence[str] = ()  # draft the rules of these decisions
     trial: str = ""  # tells a run of an evaluation from another that asks the same
     withheld: Sequence[Path] = ()  # files that exploring must not show
     cwd: Path = field(default_factory=Path.cwd)  # relative paths start here

@@ -19,7 +19,7 @@ class Source:
     """One piece of evidence. Only a file inside the repository has a `path`, and can be checked later."""
 
     name: str
-    kind: str  # text, note, diff, search, decisions, governing, or a kind of document
+    kind: str  # text, note, diff, search, decisions, governing, drafted, or a kind of document
     text: str = field(repr=False)
     sha256: str
     path: str | None = None

@@ -82,7 +82,8 @@ class Snapshot:
     def fetch(self, names: Iterable[str]) -> None:
         """Read these ahead, with one git command."""
         known = filter(None, map(self.entries.get, names))
-        if not (wanted := list({blob for mode, blob in known if blob and mode != _SUBMODULE} - self._blobs.keys())):
+        blobs = {blob for mode, blob in known if blob and mode != _SUBMODULE}
+        if not (wanted := [blob for blob in blobs if blob not in self._blobs]):
             return
         lacking = "This clone lacks the content of some files. Clone it without --filter."
         try:

@@ -23,7 +23,7 @@ class Breach:
     line: int
     message: str
     level: Literal["error", "warning"]
-    unchecked: bool = False  # the file is past the limit, so nobody knows
+    unchecked: bool = False  # the file is past the limit or cannot be read, so nobody knows
 
 
 class Versions(NamedTuple):
@@ -74,9 +74,12 @@ def present(standing: Iterable[InForce], paths: Sequence[str], read: Callable[[s
             for path in () if rule.kind == "together_with" else one.reach(rule, paths):
                 watching.setdefault(path, []).append(pair)
     for path in sorted(watching):
-        if (data := read(path)) is not None:
-            content = Content(path, data)
-            for one, rule in watching[path]:
+        content = Content(path, (data := read(path)) or b"")
+        for one, rule in watching[path]:
+            if data is None and rule.kind != "forbid_files":
+                why = "it cannot be read, and was not checked"
+                yield Breach(one.decision, rule.id, path, 1, why, rule.level, unchecked=True)
+            else:
                 yield from _unchecked(one, rule, content)
                 yield from (_breach(one, rule, content, hit) for hit in _unwaived(rule, content))
 

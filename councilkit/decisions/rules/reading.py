@@ -26,6 +26,7 @@ from councilkit.decisions.rules.rulebook import (
     Unusable,
 )
 from councilkit.decisions.scope import split_scope, tidy
+from councilkit.repository.worktree import Tree
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 from councilkit.support.text import did_you_mean, one_line
@@ -58,6 +59,12 @@ def read_rulebook(data: bytes) -> Rulebook:
     )
 
 
+def rules_file_in(tree: Tree, name: str) -> bytes:
+    if (data := tree.read(name)) is None:
+        raise Unusable("it is not a regular file that can be read")
+    return data
+
+
 def _compose(text: str) -> Node | None:
     try:
         if len(text) > 4000:  # enough brackets to overflow libyaml's stack
@@ -79,7 +86,7 @@ def _refuse_deep(text: str) -> None:
     for event in yaml.parse(text, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > 20:
-            raise Unusable("it is nested too deeply", event.start_mark.line + 1)
+            raise Unusable("it is nested too deeply", event.start_mark.line + 1 if event.start_mark else 1)
 
 
 def _line(node: Node) -> int:

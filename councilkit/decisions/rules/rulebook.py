@@ -1,6 +1,6 @@
 """What a rules file holds."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from posixpath import splitext
 from typing import Literal
@@ -71,6 +71,8 @@ class InForce:
     decision: str  # its path
     scope: Sequence[str]  # the decision's
     book: Rulebook
+    file: str = ""  # the rules file
+    records: Container[str] = ()  # packets and ADRs: they quote what they forbid
 
     def reach(self, entry: Rule | MeasuredTripwire, paths: Sequence[str]) -> list[str]:
         """Those of the sorted `paths` that a rule or a tripwire looks at."""
@@ -80,7 +82,8 @@ class InForce:
             usual = () if by_name else self.scope or self.book.scope
             globs = (*(usual or ["**"]), *globs)
         found = covered(globs, covered(by_name, paths) if by_name else paths)
-        return [path for path in found if not path.endswith(ENDING)]  # its examples would match
+        spared = () if isinstance(entry, Rule) and entry.kind in ("require", "forbid_files") else self.records
+        return [path for path in found if not path.endswith(ENDING) and path not in spared]
 
 
 def rules_path(decision: str) -> str:

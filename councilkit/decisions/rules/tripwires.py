@@ -11,6 +11,7 @@ from councilkit.decisions.rules.rulebook import InForce, MeasuredTripwire
 @dataclass(frozen=True)
 class TripwireReading:
     decision: str
+    file: str  # the rules file
     tripwire: MeasuredTripwire
     value: float | None  # None: nobody gave its metric
     uncounted: tuple[str, ...] = ()  # files past the limit
@@ -46,14 +47,14 @@ def take_reading(
 ) -> TripwireReading:
     """`paths` are the repository's, sorted."""
     if wire.metric:
-        return TripwireReading(one.decision, wire, metrics.get(wire.metric))
+        return TripwireReading(one.decision, one.file, wire, metrics.get(wire.metric))
     total, uncounted = 0, []
     for path in one.reach(wire, paths):
         content = Content(path, read(path) or b"")
         total += _count(wire, content)
         if content.is_too_large:
             uncounted.append(path)
-    return TripwireReading(one.decision, wire, total, tuple(uncounted))
+    return TripwireReading(one.decision, one.file, wire, total, tuple(uncounted))
 
 
 def moved_by(one: InForce, wire: MeasuredTripwire, edits: Sequence[Versions]) -> int:

@@ -23,6 +23,12 @@ class Waiver:
     file: str
     line: int
 
+    @property
+    def said(self) -> str:
+        if self.reason:
+            return f"this change waives {self.id}: {self.reason}"
+        return f"the waiver of {self.id} gives no reason after --, so it does not count"
+
 
 def read_waivers(path: str, text: str) -> Iterator[Waiver]:
     if not _WAIVER.search(text):
@@ -48,10 +54,13 @@ def waiver_for(waivers: Iterable[Waiver], names: Collection[str], line: int | No
 
 
 def decision_names(path: str) -> set[str]:
-    """What a waiver may call a decision: its path, its file's name with or without the ending, or its slug."""
+    """What a waiver may call a decision: its path, its file's name or stem, its slug or its number."""
     stem = splitext(basename(path))[0]
     stem = basename(dirname(path)) if stem.lower() in ("readme", "index") else stem
-    return {path, basename(path), stem, re.sub(r"^\d{4}-\d\d-\d\d-", "", stem)}
+    if dated := re.match(r"\d{4}-\d\d-\d\d-(.+)", stem):
+        return {path, basename(path), stem, dated[1]}
+    numbered = re.match(r"((?:[A-Za-z]+-)?\d+)[-_](.+)", stem)
+    return {path, basename(path), stem, *(numbered.groups() if numbered else ())}
 
 
 def newly(before: Iterable[Waiver], after: Iterable[Waiver]) -> list[Waiver]:

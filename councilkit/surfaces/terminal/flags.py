@@ -22,6 +22,7 @@ RUNS = {
     "ask": "a question in, the answer on standard output",
     "continue": "answer a packet's open questions, and have its council decide again",
     "review": "ask whether a change goes against the decisions that govern it",
+    "rules": "draft the rules of packets or ADRs, for a person to read and commit",
     "eval": "measure, on cases with known answers, whether the council beats one model",
     "resume": "finish a run that was stopped, or that waits for relay seats",
 }
@@ -35,6 +36,10 @@ _FOR_REVIEWING = (
     " gateway_agent timeout max_cost allow_unpriced fresh explore_rounds explore_tokens"
 )
 _FOR_EVALUATING = f"{_FOR_REVIEWING} preset rounds"
+_FOR_DRAFTING = (
+    "context context_files tier assign effort temperature language allow_secrets keys backend gateway_url"
+    " gateway_token gateway_agent timeout max_cost allow_unpriced fresh"
+)
 _EXITS = """exit codes:
   0 complete   1 failed, with paid work saved   2 bad input   3 refused
   4 written, but degraded   5 waiting for a relay seat   6 a review has findings
@@ -133,6 +138,8 @@ def _offered(command: str | None) -> dict[str, RequestOption]:
     if command in ("review", "eval"):
         names = f"{_FOR_REVIEWING} explore explore_in" if command == "review" else _FOR_EVALUATING
         return {name: options[name] for name in names.split()}
+    if command == "rules":
+        return {name: options[name] for name in _FOR_DRAFTING.split()}
     if command == "continue":
         kept = {name: option for name, option in options.items() if name not in _SETTLED_BY_THE_PACKET.split()}
         return {"answers": OPTIONS["answers"]} | kept
@@ -150,6 +157,9 @@ def _run_flags(parser: Parser, command: str | None) -> None:
         parser.add_argument("--base", metavar="REF", required=True, help="the branch that the change is to go into")
         about = "exit 6 at this severity or above (default high)"
         parser.add_argument("--fail-on", type=str.lower, choices=(*SEVERITIES, "never"), default="high", help=about)
+    elif command == "rules":
+        parser.usage = "council rules DECISION... [options]"
+        parser.add_argument("rules_for", metavar="DECISION", nargs="+", help="a packet or an ADR: its path or its slug")
     elif command == "eval":
         parser.usage = "council eval CASES.jsonl [options]\n       council eval --from-packets [options]"
         parser.add_argument("cases", metavar="CASES", nargs="?", help="a file with one case a line")
@@ -178,7 +188,7 @@ def _run_flags(parser: Parser, command: str | None) -> None:
     parser.flag(*ENV_FILE[:2], groups[ACCESS], **ENV_FILE[2])
     parser.flag("--dry-run", "show the plan and its cost, and call nothing", groups[MONEY])
     groups[MONEY].add_argument("--yes", "-y", action="store_true", help="do not ask before spending")
-    if command not in ("review", "eval"):
+    if command not in ("review", "rules", "eval"):
         parser.flag("--stdout", "print the packet; write it only if --out is given", groups[RESULT])
     parser.flag("--json", "print the whole record, or the plan, as JSON", groups[RESULT])
 
@@ -196,6 +206,9 @@ def to_request(args: Namespace, cwd: Path) -> Request:
         given |= {"topic": "", "continues": args.continues}
     if args.command == "eval":
         return Request(**given, topic="", write_packet=False, needs_goal=False, no_prior=True, cwd=cwd)
+    if args.command == "rules":
+        given |= {"topic": "", "rules_for": args.rules_for}
+        return Request(**given, write_packet=False, needs_goal=False, command=_to_finish(args.words), cwd=cwd)
     if args.command == "review":
         given |= {"topic": "", "review_base": args.base, "fail_on": args.fail_on}
         return Request(**given, write_packet=False, needs_goal=False, command=_to_finish(args.words), cwd=cwd)

@@ -25,6 +25,9 @@ _MEANINGS = {
     "governed": "An accepted decision governs this file.",
     "edited": "The change alters or removes an accepted decision.",
     "scope": "A decision's scope has lost its files.",
+    "rule": "The code breaks a rule of an accepted decision.",
+    "waiver": "The change waives a rule or a decision.",
+    "tripwire": "A reading is past the limit at which a decision is to be reopened.",
     "against-decision": "Reviewers find that the change goes against an accepted decision.",
     "unverified": "A reviewer's finding whose place or quote could not be confirmed.",
     "left-out": "A governed file was not shown to the reviewers.",
@@ -135,7 +138,7 @@ def _sarif(report: Report) -> dict[str, Any]:
 
 
 def _described(rule: str) -> dict[str, Any]:
-    meaning = {"text": _MEANINGS.get(rule, f"A recorded decision needs a look ({rule}).")}
+    meaning = {"text": _MEANINGS.get(rule.partition("/")[0], f"A recorded decision needs a look ({rule}).")}
     return {"id": rule, "shortDescription": meaning, "fullDescription": meaning, "help": {"text": _HELP}}
 
 

@@ -32,7 +32,8 @@ decide:
 
 uphold:
   for                     the decisions that govern these paths
-  check                   stale decisions, or what a change does to them
+  check                   hold the code, or a change, to decisions and rules
+  rules                   draft the rules of a packet or an ADR
   review                  ask models whether a change breaks a decision
 
 set up:

@@ -26,6 +26,7 @@ from councilkit.support.files import shown
 from councilkit.support.text import count, one_line, usd
 from councilkit.surfaces.terminal import progress
 from councilkit.surfaces.terminal.output import err, is_terminal, out, out_json, out_markdown, table
+from councilkit.surfaces.terminal.proposals import describe_proposal
 from councilkit.surfaces.terminal.review import Review
 
 PREVIEW = 700
@@ -142,6 +143,8 @@ def hold(engine: Engine, planned: PlannedRun, args: Namespace, review: Review | 
             display.close()
             if review:
                 review.show(record)
+            elif planned.request.rules_for:
+                show_drafts(record, args)
             else:
                 show_result(record, planned.kind.given, args)
 
@@ -187,6 +190,9 @@ def show_result(record: Record, request: Request, args: Namespace) -> None:
     facts = [f"Spent {usd(record.cost_usd)}{unknown} (estimate {usd(record.estimate_usd)})", f"run {record.run}"]
     if path and (answering or printing):
         facts.append(f"packet {path}")
+    for proposed in record.rules:
+        if proposed.file or proposed.unwritten:
+            err(describe_proposal(proposed))
     if record.adr:
         facts.append(f"ADR {record.adr}")
     try:
@@ -200,6 +206,20 @@ def show_result(record: Record, request: Request, args: Namespace) -> None:
         err("; ".join(facts))
     if path and not (args.json or printing or answering):
         out(path)
+
+
+def show_drafts(record: Record, args: Namespace) -> None:
+    for line in record.degraded:
+        err(_wrapped(f"Degraded: {line}"))
+    try:
+        if args.json:
+            data = record.to_json()
+            out_json({key: data[key] for key in ("rules", "degraded", "run", "calls", "cost_usd")})
+        else:
+            out("\n".join(map(describe_proposal, record.rules)))
+    finally:
+        advice = " Read what was written, then commit it." if any(one.file for one in record.rules) else ""
+        err(f"Spent {usd(record.cost_usd)} (estimate {usd(record.estimate_usd)}); run {record.run}.{advice}")
 
 
 def _answer(record: Record) -> str:

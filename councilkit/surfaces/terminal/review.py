@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from councilkit.debate.findings import failing
 from councilkit.decisions.adr_record import left_out_lines
+from councilkit.decisions.enforcing import new_waivers
 from councilkit.engine.reviewing import UnderReview
 from councilkit.model.debate import DiffFinding
 from councilkit.model.record import Record
@@ -22,6 +23,7 @@ class Review:
     def __init__(self, subject: UnderReview, request: Request, args: Namespace) -> None:
         self._subject, self._change = subject, subject.change
         self._fail_on = request.fail_on
+        self._waivers = new_waivers(subject.change)
         self._form = choose_format(args.format, as_json=args.json)
 
     @property
@@ -37,7 +39,8 @@ class Review:
         data = {
             "ok": not self.exit_code(record),
             "complete": not gaps,
-            "findings": jsonable(findings),
+            "findings": [{**jsonable(one), "waived": bool(subject.waiver_of(one))} for one in findings],
+            "waivers": jsonable(self._waivers),
             "decisions": [source.name for source in subject.decisions],
             "reviewed": subject.diff.shown,
             "left_out": [{"file": one.file, "why": one.why} for one in subject.diff.left_out],
@@ -60,7 +63,10 @@ class Review:
                 err(f"Spent {usd(record.cost_usd)} (estimate {usd(record.estimate_usd)}); run {record.run}")
 
     def _failing(self, record: Record | None) -> list[DiffFinding]:
-        return failing(record.findings, len(record.seats), self._fail_on) if record else []
+        if record is None:
+            return []
+        standing = [one for one in record.findings if not self._subject.waiver_of(one)]
+        return failing(standing, len(record.seats), self._fail_on)
 
     def _gaps(self, record: Record | None) -> list[str]:
         return [*self._subject.gaps, *(record.degraded if record else ())]
@@ -81,9 +87,11 @@ class Review:
         fails, decisions = self._failing(record), [source.name for source in self._subject.decisions]
         for one in record.findings:
             doubt = "" if one.verified else f"Unverified: {one.why_unverified}. "
+            if waiver := self._subject.waiver_of(one):
+                doubt += f"Waived: {waiver.reason.rstrip('.')}. "
             weight = f"{one.severity}; {len(one.seats)} of {len(record.seats)} seats"
             yield Remark(
-                level="error" if one in fails else "warning" if one.verified else "note",
+                level="error" if one in fails else "warning" if one.verified and not waiver else "note",
                 # Code scanning refuses a whole report in which one finding has no file.
                 file=one.file or (str(one.decision) if one.decision in decisions else decisions[0]),
                 line=one.line if one.file else None,
@@ -92,6 +100,8 @@ class Review:
             )
 
     def _about_files(self) -> Iterator[Remark]:
+        for waiver in self._waivers:
+            yield Remark(level="note", file=waiver.file, line=waiver.line, message=waiver.said, rule="waiver")
         for old, new in self._change.superseded.items():
             message = f"This change supersedes it with {new}, so it was not held against it."
             yield Remark(level="note", file=old, line=None, message=message, rule="superseded")

@@ -35,6 +35,12 @@ JSON = _flag("--json", "print JSON")
 YES = _flag("--yes -y", "do not ask before spending")
 KEYS = _flag("--keys", "auto (default), op, env or keyring", "FROM", default="auto")
 ENV_FILE = _flag("--env-file", "read variables, such as keys, from this file", "PATH", action="append")
+_METRICS = (
+    _flag(
+        "--metric", "a reading for the tripwires; repeat the flag for each", "NAME=VALUE", action="append", default=[]
+    ),
+    _flag("--metrics", "readings, as one JSON object", "FILE"),
+)
 _DECIDING = (
     _flag("packet", "a path or a slug", "PACKET"),
     _flag("--by", "who decides (default: git's user.name)", "NAME"),
@@ -82,6 +88,7 @@ SUBCOMMANDS = {
             *_DECIDING,
             _flag("--option", "accept this option, not the chair's", "TEXT"),
             _flag("--scope", "the paths that it governs, from the root", "GLOB", action="extend", nargs="+"),
+            *_METRICS,
         ],
     ),
     "reject": Subcommand("record that a person rejects a decision", ".packets:decide", _DECIDING),
@@ -96,11 +103,12 @@ SUBCOMMANDS = {
         [_flag("paths", "files or folders", "PATH", nargs="+"), JSON],
     ),
     "check": Subcommand(
-        "report accepted decisions that have gone stale, or what a change does to them",
+        "hold the code, or one change, to the accepted decisions and their rules",
         ".checking:check",
         [
             _flag("--base", "look only at what changed since the merge base with REF", "REF"),
             _flag("--staged", "look only at what is staged"),
+            *_METRICS,
             _flag("--strict", "fail on warnings too"),
             _flag("--format", "text (default), json, github, markdown or sarif", "FORM"),
             JSON,

@@ -7,20 +7,24 @@ from councilkit.decisions.change import Change
 from councilkit.decisions.checking import check_all, check_change
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.finding import Finding
+from councilkit.decisions.rules.metrics import read_metrics
+from councilkit.support.files import typed_path
 from councilkit.support.text import count, one_line
 from councilkit.surfaces.terminal.formats import Remark, Report, choose_format, print_report
 from councilkit.surfaces.terminal.output import err, out
 
 _WAYS_OUT = "If a decision still holds: council accept PACKET. If it may not: council --supersedes PACKET ..."
-_NOT_BY_ACCEPTING = ("broken", "shallow")
+_NOT_BY_ACCEPTING = ("broken", "shallow", "unread", "rule", "tripwire")
+_TO_WAIVE = "To waive a rule, put this in a comment on that line or the one above: council: allow ID -- reason"
 
 
 def check(args: Namespace) -> int:
     form, decisions = choose_format(args.format, as_json=args.json), Decisions(Path.cwd())
+    metrics = read_metrics(args.metric, args.metrics and typed_path(args.metrics, Path.cwd()))
     if args.base is None and not args.staged:
-        checked = check_all(decisions)
+        checked = check_all(decisions, metrics)
     else:
-        checked = check_change(Change(decisions, args.base, staged=args.staged))
+        checked = check_change(Change(decisions, args.base, staged=args.staged), metrics)
     findings = checked.findings
     errors, warnings = (sum(one.level == level for one in findings) for level in ("error", "warning"))
     verdict = (
@@ -33,22 +37,31 @@ def check(args: Namespace) -> int:
         data=checked.to_json(strict=args.strict),
     )
     if checked.whole and form == "text":
-        out("\n".join(map(_describe, findings)) or report.summary)
+        out("\n".join([*map(_describe, findings), *([] if errors or warnings else [report.summary])]))
     else:
         print_report(report, form)
     if form == "text" and any(one.level == "error" and one.kind not in _NOT_BY_ACCEPTING for one in findings):
         err(_WAYS_OUT)
+    if form == "text" and any(one.level == "error" and one.kind == "rule" for one in findings):
+        err(_TO_WAIVE)
     return int(checked.fails(strict=args.strict))
 
 
 def _remark(finding: Finding) -> Remark:
-    message = finding.message if finding.place == finding.packet else f"{finding.packet}: {finding.message}"
-    return Remark(level=finding.level, file=finding.place, line=finding.line, message=message, rule=finding.kind)
+    message = finding.message if finding.file == finding.packet else f"{finding.packet}: {finding.message}"
+    if finding.kind == "broken" and finding.line:
+        message = finding.message.removeprefix(f"{finding.file}:{finding.line}: ")
+    elif finding.rule and finding.file != finding.packet:
+        message = f"{finding.message} ({finding.packet})"
+    rule = f"rule/{finding.rule}" if finding.kind == "rule" else finding.kind
+    return Remark(level=finding.level, file=finding.file, line=finding.line, message=message, rule=rule)
 
 
 def _describe(finding: Finding) -> str:
     level = "" if finding.level == "error" else f"{finding.level}: "
-    named = finding.kind == "broken" and finding.message.startswith(finding.packet)
+    named = finding.kind == "broken" and finding.message.startswith(finding.file)
+    if finding.rule:
+        return one_line(f"{finding.file}:{finding.line or 1}: {level}{_remark(finding).message}")
     lines = [one_line(finding.message if named else f"{finding.packet}: {level}{finding.message}")]
     for wire in finding.tripwires:
         parts = [wire.get(key) for key in ("signal", "threshold", "action")] if isinstance(wire, dict) else [wire]

@@ -22,6 +22,7 @@ def decisions_for(args: Namespace) -> None:
             about = [one.title, one.decision and f"Decision: {one.decision}", f"Governs: {', '.join(paths)}"]
             for key, names in answer.amendments.links(one.path).items():
                 about.append(f"{key.replace('_', ' ').capitalize()}: {', '.join(names)}")
+            about += [f"- {line}" for line in one.directives]
             lines.append("\n  ".join(one_line(line, 300) for line in (one.path, *about) if line))
         out("\n".join(lines))
     elif not answer.untraceable:

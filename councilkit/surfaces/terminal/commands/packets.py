@@ -5,10 +5,12 @@ from pathlib import Path
 
 from councilkit.decisions import signoffs
 from councilkit.decisions.decisions import Decisions, front_matter
+from councilkit.decisions.rules.metrics import read_metrics
 from councilkit.decisions.signing import sign
 from councilkit.engine import history
 from councilkit.packets.markdown import code
 from councilkit.packets.packet import Packet
+from councilkit.support.files import typed_path
 from councilkit.support.text import count, one_line, usd
 from councilkit.surfaces.terminal.commands.history import show_unfinished
 from councilkit.surfaces.terminal.output import err, out, out_json, out_markdown, table
@@ -85,6 +87,7 @@ def decide(args: Namespace) -> None:
         note=args.note,
         option=None if args.command == "reject" else args.option,
         scope=args.scope if accepting else None,
+        metrics=read_metrics(args.metric, args.metrics and typed_path(args.metrics, Path.cwd())) if accepting else {},
     )
     for notice in decided.notices:
         err(notice)

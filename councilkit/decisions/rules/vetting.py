@@ -1,0 +1,108 @@
+"""What a model proposes is a claim. It is kept if the reader takes it and its examples hold, and then it is counted."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Literal
+
+from councilkit.decisions.rules.breaches import present
+from councilkit.decisions.rules.proving import prove_entry
+from councilkit.decisions.rules.reading import RULE_KEYS, TRIPWIRE_KEYS, read_rulebook
+from councilkit.decisions.rules.rulebook import MAX_DIRECTIVES, InForce, MeasuredTripwire, Rule, Rulebook, Unusable
+from councilkit.decisions.rules.tripwires import take_reading
+from councilkit.model.proposals import ProposedEntry, ProposedRules
+from councilkit.support.text import one_line
+
+MAX_PROPOSED = 20  # rules in one reply, and as many tripwires
+_Checked = Rule | MeasuredTripwire
+
+
+def vet(
+    proposal: Mapping[str, Any],
+    scope: Sequence[str],
+    there: Rulebook,
+    paths: Sequence[str] | None,
+    read: Callable[[str], bytes | None],
+) -> ProposedRules:
+    """`scope` is the decision's own, and `there` its rules file. Without `paths`, nothing is counted."""
+    own_scope = () if scope or there.scope else _scope(proposal.get("scope"))
+    known: list[_Checked] = [*there.rules, *there.tripwires]
+    entries, kept = list[ProposedEntry](), dict[int, _Checked]()
+    for section, fields in _rows(proposal):
+        entry = ProposedEntry(id=one_line(str(fields.get("id", "unnamed")), 80), section=section, fields=fields)
+        try:
+            known.append(checked := _checked(entry, known))
+            kept[len(entries)] = checked
+        except Unusable as error:
+            entry.dropped = re.sub(rf"^(?:rule|tripwire) {re.escape(entry.id)}: ", "", error.cause)
+        entries.append(entry)
+    if paths is not None:
+        book = Rulebook(rules=tuple(one for one in kept.values() if isinstance(one, Rule)))
+        standing = InForce("", scope or there.scope or own_scope, book)
+        breaches = Counter(breach.rule for breach in present([standing], paths, read) if not breach.unchecked)
+        for at, one in kept.items():
+            if isinstance(one, MeasuredTripwire):
+                value = take_reading(standing, one, {}, paths, read).value
+                entries[at].matches = None if value is None else int(value)
+            elif one.kind != "together_with":
+                entries[at].matches = breaches[one.id]
+                unseen = one.kind != "forbid_files" and not standing.reach(one, paths)
+                entries[at].note = "no file is in its reach yet" if unseen else ""
+    said = [one_line(line, 300) for line in _listed(proposal.get("directives")) if isinstance(line, str)]
+    directives = [line for line in dict.fromkeys(said) if line and line not in there.directives]
+    room = MAX_DIRECTIVES - len(there.directives)
+    return ProposedRules(scope=own_scope, directives=tuple(directives[:room]), entries=tuple(entries))
+
+
+def _listed(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _scope(proposed: Any) -> tuple[str, ...]:
+    with suppress(Unusable):
+        return tuple(glob for glob in _read({"scope": proposed}).scope if not re.search(r"\s|^~", glob))
+    return ()
+
+
+def _rows(proposal: Mapping[str, Any]) -> Iterator[tuple[Literal["rules", "tripwires"], dict[str, Any]]]:
+    for row in _listed(proposal.get("rules"))[:MAX_PROPOSED]:
+        if isinstance(row, Mapping):
+            yield "rules", _only(row, RULE_KEYS)
+    for row in _listed(proposal.get("tripwires"))[:MAX_PROPOSED]:
+        if isinstance(row, Mapping) and (row.get("count") or row.get("metric")):  # the others are prose
+            yield "tripwires", _only({"id": row.get("metric"), **row}, TRIPWIRE_KEYS)
+
+
+def _only(row: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    """A model adds keys of its own, and leaves empty those that it does not use."""
+    fields = {key: row[key] for key in keys if row.get(key) not in (None, "", [], (), {})}
+    if isinstance(examples := fields.get("examples"), Mapping):
+        fields["examples"] = _only(examples, ("bad", "good"))
+    if "forbid_code" not in fields:
+        fields.pop("language", None)
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items() if value != {}}
+
+
+def _read(data: Mapping[str, Any]) -> Rulebook:
+    return read_rulebook(json.dumps(data, ensure_ascii=False).encode(errors="replace"))  # JSON is YAML
+
+
+def _checked(entry: ProposedEntry, known: Sequence[_Checked]) -> _Checked:
+    book = _read({entry.section: [entry.fields]})
+    one: _Checked = book.rules[0] if book.rules else book.tripwires[0]
+    for other in known:
+        if type(other) is type(one) and (other.id == one.id or _effect(other) == _effect(one)):
+            raise Unusable(f"{other.id} is there already, and stays as it is")
+    if isinstance(one, Rule) and one.kind == "forbid" and not one.bad:
+        raise Unusable("it has no bad example to prove it")
+    prove_entry(one)
+    return one
+
+
+def _effect(one: _Checked) -> _Checked:
+    if isinstance(one, Rule):
+        return replace(one, id="", message="", level="error", bad=(), good=(), line=1)
+    return replace(one, id="", action="", line=1)

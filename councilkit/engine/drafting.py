@@ -1,0 +1,141 @@
+"""`council rules`: one seat drafts the rules of decisions that are already written, in one call for each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from councilkit.briefing.gather import Material, gather
+from councilkit.debate.prompts import render
+from councilkit.debate.proposals import proposal_in
+from councilkit.debate.replies import split_reply
+from councilkit.decisions import transaction
+from councilkit.decisions.decision import Decision
+from councilkit.decisions.rules.proving import prove
+from councilkit.decisions.rules.reading import read_rulebook
+from councilkit.decisions.rules.rulebook import Rulebook, Unusable, rules_path
+from councilkit.decisions.rules.vetting import vet
+from councilkit.decisions.rules.writing import on_disk, with_proposals
+from councilkit.engine.deciding import Deciding
+from councilkit.engine.memory import Memory
+from councilkit.engine.surroundings import Surroundings
+from councilkit.model.brief import Brief
+from councilkit.model.modes import Mode
+from councilkit.model.proposals import ProposedEntry, ProposedRules
+from councilkit.model.record import Record
+from councilkit.model.source import Source
+from councilkit.packets.store import Destination, check_writable
+from councilkit.repository.sending import SendRules
+from councilkit.secrets.guard import Guard
+from councilkit.secrets.screening import Screen
+from councilkit.support.encodings import decode_any
+from councilkit.support.errors import BadInput, TooLarge
+from councilkit.support.text import plain, text_hash
+
+MAX_DECISIONS = 200
+HABIT = 10  # a rule that is broken more often than this, under a decision in force, is likelier wrong than the code
+
+
+class Drafting(Deciding):
+    def complete(self) -> None:
+        self.request = replace(self.request, topic=render("rules-question"), mode="quick", explore=False, no_prior=True)
+        super().complete()
+        if len(self.request.rules_for) > MAX_DECISIONS:
+            raise TooLarge(f"Rules are drafted for at most {MAX_DECISIONS} decisions at once.")
+        self._root = self.decisions.library.root
+        found = (self.decisions.speaking_for(self.decisions.library.find(typed)) for typed in self.request.rules_for)
+        self._drafted = self.decisions.as_decisions(list({one.name: one for one in found}.values()))
+        for one in self._drafted:
+            if not self.decisions.library.inside(one.path):
+                raise BadInput(f"{one.path} is outside this repository.")
+            check_writable(self._root / rules_path(one.path))
+            try:
+                self._rules_file(one)
+            except Unusable as error:
+                raise BadInput(f"{rules_path(one.path)}:{error.line}: {error.cause}.", "mend it first") from None
+
+    def _rules_file(self, decision: Decision) -> tuple[bytes | None, Rulebook]:
+        data = on_disk(self._root / rules_path(decision.path))
+        if data and decision.overrules(data):
+            data = b""
+        prove(book := read_rulebook(data or b""))
+        return data, book
+
+    def protocol(self, mode: Mode) -> str:
+        return "drafting"
+
+    def brief(self, guard: Guard, memory: Memory) -> Brief:
+        self._mask = guard.mask
+        self._around = Surroundings(self.decisions)
+        brief = gather(self.request.part(Material), guard, ())
+        screen = Screen(guard, allow=self.request.allow_secrets)
+        return replace(brief, sources=(*brief.sources, *(self._source(one, screen) for one in self._drafted)))
+
+    def _source(self, decision: Decision, screen: Screen) -> Source:
+        """The rules file was not named, so `.councilignore` can keep it out."""
+        (data, book), name = self._rules_file(decision), rules_path(decision.path)
+        there = decode_any(data, name)[0] if data and not SendRules(self._root).why_not(name) else ""
+        screen.text(name, there)
+        said = decision.source.without_models(decision.text)
+        if self.request.allow_secrets or self._mask(said) != said:  # the whole file, so that the line is the true one
+            screen.text(decision.path, decision.source.text)
+        scope = decision.followed(decision.declared_scope or book.scope)
+        paths = self._around.in_scope(scope)
+        text = render(
+            "rules-decision",
+            path=decision.path,
+            option=decision.source.front.accepted_option,
+            text=said,
+            scope=scope,
+            there=there,
+            map=self._mask(self._around.map(paths, decision.title)),
+            terms=self._mask(self._around.where_terms_are(said, paths)),
+        )
+        text, remark = plain(text), "with the paths of the files that it may govern"
+        return Source(name=decision.path, kind="drafted", text=text, sha256=text_hash(text), remark=remark)
+
+    def hints(self, brief: Brief) -> Iterator[str]:
+        for one in self._drafted:
+            if one.status != "accepted":
+                yield f"{one.path} is {one.status}. Its rules are in force only while it is accepted."
+
+    def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
+        results, degraded = [], list(record.degraded)
+        for decision, speech in zip(self._drafted, record.rounds[-1].speeches, strict=True):
+            if (proposal := proposal_in(split_reply(speech.prose, cut=speech.cut)[1])) is None:
+                results.append(ProposedRules(decision=decision.path, unwritten="no reply could be read"))
+            else:
+                results.append(self._write(decision, proposal))
+        if lacking := [one for one in results if one.unwritten]:
+            degraded += [f"No rules were written for {one.decision}: {one.unwritten}." for one in lacking]
+        return replace(record, rules=tuple(results), degraded=tuple(degraded)), None
+
+    def _write(self, decision: Decision, proposal: Mapping[str, Any]) -> ProposedRules:
+        name, proposed = rules_path(decision.path), ProposedRules()
+        try:
+            with transaction.changing(self._root, (self._root / name).parent):
+                data, book = self._rules_file(decision)  # again, since a person may have edited it meanwhile
+                scope = decision.followed(decision.declared_scope)
+                proposed = vet(proposal, scope, book, self._around.checked, self._around.read)
+                if decision.status == "accepted":
+                    proposed = replace(proposed, entries=_softened(proposed.entries))
+                if not proposed.is_empty:
+                    path = self._root / name
+                    transaction.apply(
+                        self._root, {path: with_proposals(data, proposed)}, new=[path] if data is None else []
+                    )
+                    proposed.file = name
+        except Unusable as error:
+            proposed.unwritten = f"{name}: {error.cause}"
+        except OSError as error:
+            proposed.unwritten = f"{name} cannot be written: {error.strerror}"
+        return replace(proposed, decision=decision.path)
+
+
+def _softened(entries: Sequence[ProposedEntry]) -> tuple[ProposedEntry, ...]:
+    note = "made a warning, since so much of today's code breaks it"
+    return tuple(
+        replace(one, fields={**one.fields, "level": "warning"}, note=note)
+        if one.section == "rules" and (one.matches or 0) > HABIT and one.fields.get("level") != "warning"
+        else one
+        for one in entries
+    )

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from hashlib import sha256
+from time import monotonic
 
 from councilkit.briefing.documents import reader_for
-from councilkit.briefing.limits import MB
 from councilkit.briefing.sources import image_type, read_file, to_source
 from councilkit.model.source import Source
 from councilkit.repository.offered import OfferedFiles
@@ -18,7 +18,7 @@ from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 
-SEARCHED_DOCUMENTS, SEARCHED_BYTES = 200, 20 * MB  # a document takes far longer to read than text
+SEARCHED_DOCUMENTS, DOCUMENT_SECONDS = 200, 30  # in a whole run: a document, and above all a scan, is slow to read
 
 
 class Explored:
@@ -26,7 +26,7 @@ class Explored:
         self.offered = offered
         self._guard = guard
         self._documents: dict[str, str | None] = {}  # the text of each that a search opened, if it has any
-        self._document_bytes = 0
+        self._seconds = 0.0
         self.read = lru_cache(maxsize=32)(self._read)
 
     def fingerprint(self) -> str:
@@ -71,10 +71,12 @@ class Explored:
         return data, ""
 
     def _document(self, name: str, data: bytes) -> str:
-        size = self._document_bytes + len(data)
-        if name not in self._documents and len(self._documents) < SEARCHED_DOCUMENTS and size <= SEARCHED_BYTES:
-            self._documents[name], self._document_bytes = None, size
-            self._documents[name] = to_source(data, name)[0].text
+        may_open = len(self._documents) < SEARCHED_DOCUMENTS and self._seconds < DOCUMENT_SECONDS
+        if may_open and name not in self._documents:
+            self._documents[name], began = None, monotonic()
+            with suppress(BadInput):
+                self._documents[name] = to_source(data, name)[0].text
+            self._seconds += monotonic() - began
         if (text := self._documents.get(name)) is not None:
             return text
         if (reader := reader_for(name)) and reader.decoded:  # a web page or a notebook has its words in its source

@@ -9,6 +9,7 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from councilkit.repository.commits import git_folder
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text, repository_root
 from councilkit.support.programs import git_line
@@ -39,10 +40,9 @@ def _global_ignore_file(root: Path) -> Path:
 
 def _excluded(folder: Path) -> list[tuple[Path, GitIgnoreSpec]]:
     """The rules in `info/exclude`, if a repository starts here. Linked work trees and submodules point to theirs."""
-    store = folder / ".git"
-    for pointer, prefix in (("", "gitdir: "), ("commondir", "")):
-        if os.path.isfile(file := store / pointer):  # noqa: PTH113  (Path.is_file raises in a closed folder)
-            store = file.parent / read_text(file).removeprefix(prefix).strip()
+    store = git_folder(folder)
+    if os.path.isfile(shared := store / "commondir"):  # noqa: PTH113  (Path.is_file raises in a closed folder)
+        store /= read_text(shared).strip()
     return _rules(folder, store / "info" / "exclude") if os.path.isdir(store) else []  # noqa: PTH112
 
 

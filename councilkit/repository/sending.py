@@ -1,12 +1,12 @@
 """Whether a file may leave the machine. Text that may leave still passes the secret guard."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from councilkit.model.own_files import is_record
 from councilkit.repository.ignoring import NAME, CouncilIgnore
 from councilkit.repository.snapshot import Snapshot
+from councilkit.repository.worktree import WorkTree
 from councilkit.secrets.key_files import is_key_file, may_hold_keys
 from councilkit.support.files import real
 from councilkit.support.programs import git_line
@@ -47,13 +47,10 @@ class SendRules:
 
     def why_not_on_disk(self, name: str, *, records: bool = False) -> str | None:
         """`why_not` for a file on disk that nobody chose. It also follows links, and asks what git ignores."""
-        target, data = real(self._root / name), b""
+        target = real(self._root / name)
         if not target.is_relative_to(self._root):
             return "is a link that leads out of the repository"
-        with suppress(OSError):
-            if target.is_file():
-                with target.open("rb") as file:
-                    data = file.read(_JUDGED_BYTES)
+        data = WorkTree(self._root).read(name, _JUDGED_BYTES) or b""
         for each in dict.fromkeys([name, target.relative_to(self._root).as_posix()]):
             if cause := self.why_not(each, data, records=records):
                 return cause

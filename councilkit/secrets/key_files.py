@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from councilkit.secrets.containers import SECRET_KIND
 from councilkit.secrets.values import looks_random, runs
+from councilkit.support.text import unix_lines
 
 _KEY_FILES = (
     r"\.env(?:[._-].*)?|.*\.env|\.envrc|\.dev\.vars",
@@ -55,7 +56,7 @@ def may_hold_keys(name: str, data: bytes) -> bool:
 
 def _looks_like_keys(data: bytes) -> bool:
     """Whether the file is a Kubernetes Secret with values, or is nothing but one random word."""
-    text = data.replace(b"\0", b"").decode("ascii", "ignore")  # these marks are ASCII in any encoding, UTF-16 too
+    text = unix_lines(data.replace(b"\0", b"").decode("ascii", "ignore"))  # all that is looked for is ASCII
     if re.fullmatch(r"\s*+[!-~]{8,4096}+\s*", text) and not re.search(r"""["'(<]|://""", text):
         return looks_random(text)
     is_secret = "Secret" in text and re.search(SECRET_KIND, text)

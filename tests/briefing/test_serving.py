@@ -88,12 +88,13 @@ def test_a_packet_cannot_lead_to_a_file_through_a_link_or_past_gitignore(council
     "data",
     [
         SECRET.encode(),
+        SECRET.replace("\n", "\r").encode(),
         SECRET.replace("\n", "\r\n").encode("utf-16"),
         f"kind: ConfigMap\n---\nstringData:\n  db: {WORDS}\nkind: 'Secret'\n".encode(),
         json.dumps({"data": {"db": "cGxhaW4="}, "kind": "Secret"}).encode(),
         b"r7Kq2mXv" + b"9LpZ4wTb\n",
     ],
-    ids=["secret", "utf-16", "second document", "json", "one random word"],
+    ids=["secret", "cr", "utf-16", "second document", "json", "one random word"],
 )
 def test_a_file_that_nobody_chose_stays_if_its_content_suggests_keys(ask, council, data):
     council.write("deploy/db.yaml", data)

@@ -89,6 +89,8 @@ def _unreadable(edit: Edit) -> LeftOut | None:
     path = edit.file.path
     if edit.before == edit.after:  # only its name or its mode has changed
         return None
+    if re.fullmatch(rb"Subproject commit [\w ]+\n", edit.after or b""):
+        return LeftOut(path, "is a submodule, whose files are not read")
     kind = "" if path.endswith((".ts", ".mts", ".svg")) else guess_type(path)[0] or ""
     if kind.startswith(("image/", "audio/", "video/", "font/", "application/pdf")) and edit.is_binary:
         return LeftOut(path, "is binary")

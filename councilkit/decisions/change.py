@@ -15,6 +15,7 @@ from councilkit.decisions.scope import anchor, covered, moved
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames
 from councilkit.repository.changes import ChangedFile, Comparison
+from councilkit.repository.snapshot import at_or_below
 
 
 @dataclass
@@ -58,11 +59,16 @@ class Change(Comparison):
 
     @cached_property
     def moved_folders(self) -> renames.Moves:
-        """Where the change takes files and folders, also if it leaves something behind under the old name."""
+        """Where the change takes what a scope names, also if it leaves a few files behind under the old name."""
         anchors = {anchor(entry) for one in self.standing for entry in one.scope}
-        pairs = {name: file.new for file in self.files if file.old and file.new for name in file.names[1:]}
-        left = {name: new for name, new in pairs.items() if self.touched[name].old != new}
-        return {old: new for old, new in renames.destinations(left, anchors).items() if not self.now.exists(old)}
+        renamed = (file for file in self.files if file.old and file.new and file.old != file.new)
+        moves = {name: file.path for file in renamed for name in file.names[1:]}
+
+        def has_left(folder: str) -> bool:
+            held = at_or_below(folder, self.base.names)
+            return not self.now.exists(folder) or 2 * sum(name in moves for name in held) > len(held)
+
+        return {old: new for old, new in renames.destinations(moves, anchors).items() if has_left(old)}
 
     @cached_property
     def governed(self) -> list[Governed]:

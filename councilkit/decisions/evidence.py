@@ -12,7 +12,6 @@ from councilkit.decisions.finding import Finding
 from councilkit.packets.front import ContextRow, QuoteRow
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames
-from councilkit.repository.commits import DEEPEN
 from councilkit.repository.disk import read_start
 from councilkit.repository.snapshot import MAX_FILE_BYTES, Snapshot
 from councilkit.repository.worktree import Tree
@@ -105,7 +104,7 @@ class Evidence:
         self._tree = tree
         self._files: dict[str, _File] = {}
         self._names: dict[str, str] = {}  # each recorded path, as it is called now
-        self._untraceable: set[str] = set()
+        self._untraceable: dict[str, str] = {}
 
     def follow(self, packets: Iterable[Packet]) -> None:
         """Find what was renamed. For many packets at once, git is asked only once."""
@@ -122,10 +121,11 @@ class Evidence:
         return self._file(changed).content[0]
 
     def untraceable(self, packet: Packet) -> list[Finding]:
-        """The files of which a shallow clone cannot tell whether they were removed or renamed."""
+        """The files of which this clone cannot tell whether they were removed or renamed."""
         self.follow([packet])
         given_up = {row.path for row in packet.front.context if row.recorded and not row.sha256}
-        return [shallow(packet.name, path) for path in watched_paths(packet) if path in self._untraceable - given_up]
+        unknown = (path for path in watched_paths(packet) if path in self._untraceable and path not in given_up)
+        return [Finding(packet.name, "shallow", self._untraceable[path], path) for path in unknown]
 
     def changes(self, packet: Packet) -> Iterator[Finding]:
         unknown = self.untraceable(packet)
@@ -228,11 +228,6 @@ def watched_files(packet: Packet) -> list[ContextRow]:
 def watched_paths(packet: Packet) -> list[str]:
     rows: list[ContextRow | QuoteRow] = [*watched_files(packet), *packet.front.quotes]
     return list(dict.fromkeys(row.path for row in rows if row.path))
-
-
-def shallow(decision: str, path: str) -> Finding:
-    message = f"{path} is not here, and this shallow clone cannot tell whether it was renamed. {DEEPEN}"
-    return Finding(decision, "shallow", message, path)
 
 
 def due(packet: Packet, today: date) -> Iterator[Finding]:

@@ -10,12 +10,11 @@ from councilkit.decisions.adr_record import left_out_lines
 from councilkit.decisions.amendments import Amendments
 from councilkit.decisions.catalog import Catalog
 from councilkit.decisions.decision import Decision, date_of
-from councilkit.decisions.evidence import shallow
 from councilkit.decisions.finding import Finding
 from councilkit.decisions.library import Library
 from councilkit.decisions.rules.rulebook import Unusable
 from councilkit.decisions.scope import anchor, covered, tidy
-from councilkit.repository.commits import is_shallow
+from councilkit.repository.commits import is_partial, is_shallow
 from councilkit.repository.renames import untraceable
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path
@@ -63,13 +62,13 @@ def governing(library: Library, typed: Sequence[str]) -> Governing:
 
 
 def untraceable_scopes(catalog: Catalog) -> list[Finding]:
-    """A scope that a shallow clone cannot follow may govern more than it seems to."""
-    if not is_shallow(catalog.tree.root):
+    """A scope that this clone cannot follow may govern more than it seems to."""
+    if not (is_shallow(catalog.tree.root) or is_partial(catalog.tree.root)):
         return []
     scopes = {one.path: one.followed(one.recorded_scope) for one in catalog.accepted}
     named = [(name, anchor(entry)) for name, scope in scopes.items() for entry in scope if entry[:1] != "!"]
     lost = untraceable(catalog.tree, {path for _, path in named})
-    return [shallow(name, path) for name, path in dict.fromkeys(named) if path in lost]
+    return [Finding(name, "shallow", lost[path], path) for name, path in dict.fromkeys(named) if path in lost]
 
 
 def _from_root(typed: str, library: Library) -> str:

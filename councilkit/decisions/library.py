@@ -16,7 +16,7 @@ from councilkit.model.own_files import is_packet
 from councilkit.packets.packet import MAX_PACKET_BYTES, Packet, packet_from
 from councilkit.repository.disk import read_start
 from councilkit.repository.settings import adr_folders_in
-from councilkit.repository.snapshot import Snapshot
+from councilkit.repository.snapshot import NotFetched, Snapshot
 from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path, within
@@ -194,6 +194,9 @@ class Library:
                     found.adrs.append(parse_adr(data, name, home, self.root / name))
             except OSError as error:
                 found.problems[name] = f"{name} cannot be read: {error.strerror}."
+            except NotFetched as error:  # a sparse, partial clone of a large repository lacks most of its Markdown
+                if homes[name] or any((self.root / name).is_relative_to(folder) for folder in self.folders):
+                    found.problems[name] = str(error)
             except BadInput as error:
                 found.problems[name] = str(error)
         found.packets.sort(key=lambda packet: packet.front.date, reverse=True)

@@ -7,6 +7,7 @@ from councilkit.support.errors import BadInput
 from councilkit.support.programs import git, git_line
 
 DEEPEN = "To get the history, run `git fetch --unshallow`, or in GitHub Actions give actions/checkout `fetch-depth: 0`."
+UNFILTER = "Clone it without --filter."
 
 
 def git_folder(root: Path) -> Path:
@@ -14,6 +15,11 @@ def git_folder(root: Path) -> Path:
     with suppress(OSError, ValueError):
         return root / (root / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
     return root / ".git"
+
+
+def _shared_folder(root: Path) -> Path:
+    folder = git_folder(root)
+    return folder.parent.parent if (folder / "commondir").exists() else folder
 
 
 def require_git(root: Path) -> None:
@@ -40,9 +46,12 @@ def being_merged(root: Path) -> list[str]:
 
 
 def is_shallow(root: Path) -> bool:
-    return (git_folder(root) / "shallow").exists() or (
-        (root / ".git").is_file() and git_line(root, "rev-parse", "--is-shallow-repository") == "true"
-    )
+    return (_shared_folder(root) / "shallow").exists()
+
+
+def is_partial(root: Path) -> bool:
+    """Whether it was cloned with --filter. Git would fetch what it lacks, and is not allowed to."""
+    return any((_shared_folder(root) / "objects" / "pack").glob("*.promisor"))
 
 
 def merge_base(root: Path, ref: str) -> str:

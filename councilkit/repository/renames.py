@@ -8,7 +8,7 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path
 
-from councilkit.repository.commits import being_merged, is_shallow
+from councilkit.repository.commits import DEEPEN, UNFILTER, being_merged, is_partial, is_shallow
 from councilkit.repository.snapshot import Snapshot, at_or_below
 from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.errors import BadInput
@@ -18,6 +18,7 @@ _RENAMES = ("-r", "-M", "-l5000", "-z", "--name-status", "--diff-filter=R")
 _REMOVALS = ("log", "--no-show-signature", "--no-follow", "--no-renames", "--diff-filter=D")
 _WHOLE_HISTORY = ("--full-history", "--date-order")  # else git passes over a merged branch that made and removed a file
 _MOST_MOVES = 20
+_COMPARED_BYTES = 2**18
 _COMMON = 20  # a line that more new files than this have says nothing of where a file went
 
 Moves = dict[str, str]
@@ -34,7 +35,7 @@ def follow(tree: Tree, paths: Iterable[str], since: str | None = None) -> Moves:
         return found
     tips = [tree.commit] if tree.commit else ["HEAD", *being_merged(tree.root)]
     tips += [f"^{since}"] if since else []
-    with suppress(BadInput):  # no git, or no commit yet
+    with suppress(BadInput):  # no git, no commit yet, or a clone of which `untraceable` tells
         staged = [] if tree.commit else _moves(git(tree.root, "diff-index", "--cached", *_RENAMES, "HEAD"))
         for _ in range(_MOST_MOVES):
             names, went = set(lost.values()), Moves()
@@ -47,15 +48,22 @@ def follow(tree: Tree, paths: Iterable[str], since: str | None = None) -> Moves:
     return found
 
 
-def untraceable(tree: Tree, paths: Iterable[str]) -> set[str]:
-    """Those that a shallow clone has never held. They may have been renamed before its history starts."""
-    lost = {path for path in paths if _is_plain(path) and not tree.exists(path)}
-    if not (lost and is_shallow(tree.root)):
-        return set()
-    commit = tree.commit or "HEAD"
-    removals = git(tree.root, *_REMOVALS, "--format=", "--name-only", "-z", commit, "--")
-    seen = sorted({*os.fsdecode(removals).split("\0"), *Snapshot.of_commit(tree.root, commit).names})
-    return {path for path in lost if not at_or_below(path, seen)}
+def untraceable(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
+    """Those that are gone and that this clone cannot follow, each with words that say so and give the cure."""
+    shallow, partial = is_shallow(tree.root), is_partial(tree.root)
+    lost = {path for path in paths if _is_plain(path) and not tree.exists(path)} if shallow or partial else set()
+    commit, unknown = tree.commit or "HEAD", {}
+    words = "{} is not here, and this {} clone cannot tell whether it was renamed. {}".format
+    if lost and partial:
+        try:
+            _committed(tree.root, lost, [commit])
+        except BadInput:
+            unknown = {path: words(path, "partial", UNFILTER) for path in lost}
+    if lost and shallow:  # what its own history has held cannot have been renamed before that
+        removals = git(tree.root, *_REMOVALS, "--format=", "--name-only", "-z", commit, "--")
+        held = sorted({*os.fsdecode(removals).split("\0"), *Snapshot.of_commit(tree.root, commit).names})
+        unknown |= {path: words(path, "shallow", DEEPEN) for path in lost if not at_or_below(path, held)}
+    return unknown
 
 
 def destinations(moves: Mapping[str, str], names: Collection[str]) -> Moves:
@@ -101,7 +109,7 @@ def by_content(before: Snapshot, gone: Sequence[str], after: Snapshot, new: Sequ
 
 
 def _lines(data: bytes) -> set[bytes]:
-    return set(map(bytes.strip, data.splitlines())) - {b""}
+    return set(map(bytes.strip, data[:_COMPARED_BYTES].splitlines())) - {b""}
 
 
 def _is_plain(path: str) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from councilkit.repository.commits import UNFILTER, is_partial
 from councilkit.repository.disk import read_start
 from councilkit.support.errors import BadInput
 from councilkit.support.programs import git
@@ -14,6 +15,10 @@ from councilkit.support.programs import git
 MAX_FILE_BYTES = 50 * 2**20  # no brief takes a larger file
 _MOST_BYTES = 2**30
 _FILE, _LINK, _SUBMODULE, _ABSENT = "100644", "120000", "160000", "000000"
+
+
+class NotFetched(BadInput):
+    """A partial clone has the file's name and not its content."""
 
 
 class Entry(NamedTuple):
@@ -24,7 +29,7 @@ class Entry(NamedTuple):
 class Snapshot:
     def __init__(self, root: Path, entries: dict[str, Entry], commit: str | None = None) -> None:
         self.root, self.entries, self.commit = root, entries, commit
-        self._blobs: dict[str, bytes] = {}
+        self._blobs: dict[str, bytes | None] = {}
 
     @classmethod
     def of_commit(cls, root: Path, commit: str) -> "Snapshot":
@@ -71,7 +76,9 @@ class Snapshot:
             return f"Subproject commit {blob or 'not staged'}\n".encode()
         if blob:
             self.fetch([name])
-            return self._blobs[blob]
+            if (data := self._blobs[blob]) is None:
+                raise NotFetched(f"This clone lacks the content of {name}. {UNFILTER}")
+            return data
         try:
             if mode == _LINK and (self.root / name).is_symlink():
                 return os.fsencode((self.root / name).readlink())
@@ -85,16 +92,24 @@ class Snapshot:
         blobs = {blob for mode, blob in known if blob and mode != _SUBMODULE}
         if not (wanted := [blob for blob in blobs if blob not in self._blobs]):
             return
-        lacking = "This clone lacks the content of some files. Clone it without --filter."
         try:
-            data, at = git(self.root, "cat-file", "--batch", feed="\n".join(wanted).encode(), limit=_MOST_BYTES), 0
-        except BadInput as error:
-            raise BadInput(f"{lacking} {error}") if "fetch" in str(error) else error from None
-        for blob in wanted:
+            self._load(wanted)
+        except BadInput:
+            if not is_partial(self.root):
+                raise
+            words = ("--batch-check=%(objectname)", "--batch-all-objects", "--unordered")
+            here = set(git(self.root, "cat-file", *words, limit=_MOST_BYTES).decode().split())
+            self._blobs |= dict.fromkeys(set(wanted) - here)
+            self._load([blob for blob in wanted if blob in here])
+
+    def _load(self, blobs: Sequence[str]) -> None:
+        data, at = git(self.root, "cat-file", "--batch", feed="\n".join(blobs).encode(), limit=_MOST_BYTES), 0
+        for blob in blobs:
             start = data.index(b"\n", at) + 1
-            if not (size := data[at:start].split()[-1]).isdigit():
-                raise BadInput(lacking)
-            self._blobs[blob], at = data[start : start + int(size)], start + int(size) + 1
+            if (size := data[at:start].split()[-1]).isdigit():
+                self._blobs[blob], at = data[start : start + int(size)], start + int(size) + 1
+            else:
+                self._blobs[blob], at = None, start
 
 
 def at_or_below(name: str, paths: Sequence[str]) -> list[str]:

@@ -107,7 +107,8 @@ def test_a_decision_that_main_took_after_the_branch_left_holds_under_the_folders
 def test_a_change_that_takes_files_out_from_under_a_scope_is_told(repo):
     repo.git("mv", "src/queue", "src/jobs")
     repo.write("src/queue/__init__.py", "from jobs import *\n")
-    assert ("scope", "src/jobs/store.py") in found(repo)
+    repo.write("src/jobs/cache.py", "import redis\n")
+    assert ("scope", "src/jobs/store.py") in found(repo) and "src/jobs/cache.py" in reviewed(repo).diff.shown
 
 
 def test_a_scope_that_matches_no_file_is_named(repo):
@@ -192,6 +193,20 @@ def test_a_shallow_clone_that_lacks_a_rename_says_so_and_erases_nothing(repo):
         assert (result.code, "shallow clone" in result.out + result.err) == (exit_code, True), words
         assert "is gone" not in result.out and "council accept" not in result.err
     assert (repo.cwd / QUEUE).read_bytes() == kept
+
+
+def test_a_partial_clone_names_what_it_cannot_follow_or_read_and_no_other_markdown(repo):
+    repo.git("mv", "src/queue", "src/jobs")
+    for name in (WORKER, STORE):
+        repo.write(name.replace("queue", "jobs"), (repo.cwd / name.replace("queue", "jobs")).read_text() + "x = 1\n")
+    repo.write("guide/intro.md", "Hello.\n")
+    repo.commit()
+    repo.git("config", "uploadpack.allowFilter", "true")
+    become_clone(repo, "--filter=blob:none", "--sparse")
+    assert repo("for", "README.md").err.startswith(f"council: This clone lacks the content of {QUEUE}. ")
+    repo.git("sparse-checkout", "set", "council-packets", "src")
+    result = repo("for", "src/jobs/worker.py")
+    assert (result.code, "partial clone" in result.err, "intro.md" in result.err) == (2, True, False)
 
 
 def test_a_shallow_clone_that_holds_the_removal_calls_it_that(repo):

@@ -117,6 +117,12 @@ def test_a_link_is_shown_as_its_target_and_other_encodings_as_text(repo):
     assert [row for row in rows if row.startswith(("+", "-"))] == ["+../../private.txt", "+price = '£1200'"]
 
 
+def test_a_submodule_is_named_as_unread(repo):
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},src/queue/engine")
+    (repo.cwd / "src/queue/engine").mkdir()
+    assert left_out(repo) == [("src/queue/engine", "is a submodule, whose files are not read", False)]
+
+
 def test_a_file_that_only_a_decision_in_the_change_governs_is_named(repo):
     plant(repo, "council-packets/new.md", status="accepted", scope="[lib/**]")
     repo.write("lib/a.py", "import redis\n")

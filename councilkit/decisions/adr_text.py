@@ -31,7 +31,7 @@ _SCALAR = re.compile(r"""(?m)^[ \t-]*+(?:\[(?!.*\]\())? *(?:"([^"\n]*)"|'([^'\n]
 _DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EMPTY = re.compile(r"(?i)[\W_]*(?:n/?a|none|nothing|null|no|false|tbd)?[\W_]*|.*(?:xxx|nnn|\{).*")
-_TAG = re.compile(r"^[\[(](\w+)[\])]|[\[(](\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+):")
+_TAG = re.compile(r"^[\[(](\w+)[\])]|[\[(]((?:[A-Z]|super)\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+):")
 _BADGE = re.compile(r"(?i)/badge/(?:status|adr)-([a-z_]+)-|>\s*status:?\s*(?:</?\w+>\s*)+([^<>]+)<")
 _BANNER = re.compile(
     r"(?i)[\W_]*(?:(?:note|warning|important|update)[\W_]+)?"
@@ -95,8 +95,12 @@ class AdrText:
 
     @cached_property
     def title_heading(self) -> Heading | None:
-        first = next(iter(self.outline.headings), None)
-        return None if first is None or label_of(first.name.partition(":")[0]) not in (None, "title") else first
+        """The first heading, unless that is one of several sections, such as `Status`."""
+        if not (headings := self.outline.headings):
+            return None
+        first = headings[0]
+        is_alone = first.level == 1 and all(one.level > 1 for one in headings[1:]) and bool(headings[1:])
+        return first if is_alone or label_of(first.name.partition(":")[0]) in (None, "title") else None
 
     @property
     def heading(self) -> str:
@@ -110,8 +114,6 @@ class AdrText:
         first = next(iter(self.outline.headings), None)
         if first and label_of(first.name) == "title":  # Nygard's own template, taken literally
             return one_line(next(self._paragraphs(*self.outline.below(0)), ""), 300)
-        if first and re.match(r"(?i)decision: *\S", first.name):
-            return one_line(first.name, 300)
         return one_line(self.heading or next((value.text for value in self._labelled("title")), ""), 300)
 
     @property
@@ -169,13 +171,17 @@ class AdrText:
             if label_of(key) == "status" and (words := next(_scalars(value), None))
         ]
         for form, label, values in self._fields:
-            if label == "status" and (slot := _latest(form, values)):
-                slots.append(slot)
+            # A later table's `Status` column is about something else, such as approvals.
+            if label == "status" and not (form == "cell" and any(slot.form == "cell" for slot in slots)):
+                slots += filter(None, [_latest(form, values)])
         for at, heading in enumerate(self.outline.headings):
-            if label_of(heading.name) == "status" and self._is_its_own(at):
+            if label_of(heading.name) == "status" and heading != self.title_heading and self._is_its_own(at):
+                if heading.name.lower() == "state" and not is_bare(self.outline.seen[slice(*self.outline.below(at))]):
+                    continue  # the program's, not the record's
                 if not any(heading.end <= slot.words.start < self.outline.below(at)[1] for slot in slots):
                     slots += filter(None, [self._section_slot(at)])
                 break
+        slots = [slot for slot in slots if slot.words.text != "published"]  # a site generator's word
         return slots + [slot for slot in self._asides() if not slots or slot.status in ENDED]
 
     @property
@@ -312,6 +318,11 @@ class AdrText:
             words = Span(self.title_heading.start, tag[tag.lastindex or 0])
             if (status := status_in(words.text, labelled=False)) != UNKNOWN:
                 yield Slot("aside", words, status)
+        for at, heading in enumerate(self.outline.headings):
+            for words, _, opens in self._lines(*self.outline.below(at)) if label_of(heading.name) == "links" else ():
+                names_one = re.match(r"(?i)\W*super[sc]eded by\b.*\d", words.text) and not _EMPTY.fullmatch(words.text)
+                if opens and names_one and status_in(words.text) == "superseded":
+                    yield Slot("aside", words, "superseded")
         sections = (one.start for one in self.outline.headings if one != self.title_heading)
         end = next(sections, len(self.outline.seen))
         for words, marker, opens in self._head:
@@ -372,7 +383,8 @@ def _in_force(slots: list[tuple[Slot, str]]) -> Slot | None:
     if len(known) < 2:
         return next((slot for slot, _ in known or slots), None)
     days = [_day(re.sub(r"(?i)\bby\b.*", "", text)) for _, text in known]
-    if all(days):
-        return known[max((day or "", at) for at, day in enumerate(days))[1]][0]
+    last = known[max((day or "", at) for at, day in enumerate(days))[1]][0]
+    if all(day or slot.status == last.status for day, (slot, _) in zip(days, known, strict=True)):
+        return last if any(days) else known[0][0]
     status = outcome(slot.status for slot, _ in known)
     return next((slot for slot, _ in known if slot.status == status), known[0][0]._replace(status=UNKNOWN))

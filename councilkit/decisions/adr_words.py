@@ -19,9 +19,10 @@ _LABELS = {
     "decision": "decision, decisions, the decision, decision outcome, outcome, final decision, entscheidung, decisão,"
     " decisione, besluit, beslissing, beslut, beslutning, decyzja, решение, 決定, 決定事項, 决策, 决定, 결정",
     "proposal": "proposal, proposed solution, solution, what",  # where there is no section on the decision
-    "context": "context, context and problem statement, background, summary, problem, contexte, kontext, contexto",
+    "context": "context, context and problem statement, background, problem, contexte, kontext, contexto",
     "about": "meta, metadata, meta data, author, authors, deciders, decision makers, owner, owners, team, tags,"
-    " table of contents, contents",
+    " summary, table of contents, contents",
+    "links": "links, more information, related, related decisions, related adrs, references, see also",
     "title": "title, titre, titel, título",
     "scope": "scope, files, paths, globs, applies to, appliesto",
     "supersedes": ", ".join(SUPERSEDES),
@@ -54,10 +55,15 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _UNSAID = re.compile(r"~~[^~]*~~|<(s|del|strike)>[^<]*</\1>|</?[a-z][^<>]*>|(?<!\w):[a-z_]+:|[*`]")
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
 _FILE = re.compile(r"\w\.(?:md|rst|adoc)\b")
-_SUBJECT = re.compile(r"(?i)^\W*this (?:adr|decision|record|document) (?:is|was|has been) (?:now |currently )?")
+_SUBJECT = re.compile(
+    r"(?i)^\W*(?:(?:note|warning|important|update)[\W\d]+)?"
+    r"(?:this (?:adr|decision|record|document) (?:is|was|has been) (?:now |currently )?)?"
+)
 _CLAUSE = re.compile(r"[,;(]|\. | [-–—] |→|->")
 _JOINING = frozenset(["but", "and", "then", "later", "now", "since"])
-_STATING = frozenset(["by", "on", "in", "as", "par", "le", "durch", "am", "por", "da", "door", "av", "af"])
+_BY = frozenset(["by", "par", "durch", "por", "da", "door", "av", "af"])
+_WHEN = frozenset(["on", "in", "as", "since", "le", "am"])
+_BESIDE_A_STATUS = frozenset(["amended by", "proposed by", "implemented by", "implemented in"])
 _DOUBT = re.compile(r"(?i)^[\W\d]*\w+\s*(?:\?|[|/]\s*[^\W\d]|(?:or|if|once|when|unless)\b)")
 _IN_PART = re.compile(
     r"(?i)\b(?:in parts?|part(?:ial)?ly|partial(?! \w)|partiellement|en partie|teilweise|parcialmente)\b"
@@ -114,9 +120,10 @@ def status_in(text: str, *, labelled: bool = True) -> str:
     for at, clause in enumerate(clauses):
         words = _words(_IN_PART.sub("", clause))
         status, rest = _opening(list(dropwhile(_JOINING.__contains__, words)) if at else words)
-        if words[:2] in (["amended", "by"], ["implemented", "by"], ["implemented", "in"]) and (at or not labelled):
-            continue  # a link that stands with the status
-        if status and ((labelled and not at) or not rest or rest[0] in _STATING):
+        is_labelled = labelled and not at
+        if not is_labelled and " ".join(words[:2]) in _BESIDE_A_STATUS:
+            continue
+        if status and (is_labelled or not rest or _states(clause, status, rest)):
             if _DOUBT.match(clause):
                 return UNKNOWN
             limited = _IN_PART.search(text) or ("accepted" in said and _LIMITED.search(clause))
@@ -125,6 +132,13 @@ def status_in(text: str, *, labelled: bool = True) -> str:
             return UNKNOWN
     is_history = "→" in text or "->" in text or (said == ["proposed", "accepted"] and re.search(r"\d{4}", text))
     return said[-1] if said and is_history else outcome(said)
+
+
+def _states(clause: str, status: str, rest: list[str]) -> bool:
+    """Whether the words after a status word say when or by what, as against "Replaced by hand each year"."""
+    if rest[0] in _BY:
+        return status not in ENDED or bool(re.search(r"(?i)\d|\badr\b|\bsuper", clause))
+    return rest[0] in _WHEN and bool(re.search(r"\d{4}|in favou?r of", clause) or rest[1:] == [])
 
 
 def outcome(statuses: Iterable[str]) -> str:

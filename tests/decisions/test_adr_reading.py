@@ -76,6 +76,13 @@ HEADS = {
         "![status](https://img.shields.io/badge/status-accepted-green)",
         "<table><tr><td>Status</td><td>Accepted</td></tr></table>",
         "## Status\n\nThis decision is currently in effect.",
+        "Status: Accepted\n\nDeprecated in Python 3.12, distutils must go.",
+        "## Status\n\nAccepted\n\nReplaced by hand each year, the keys are a burden.\n\nProposed by Platform",
+        "## Status\n\nProposed on 2024-01-01\n\nAccepted on 2024-02-01",
+        "Status: Accepted\n\n## State\n\nWe keep it in Redis.",
+        "## Summary\n\n### Issue\n\nLost jobs.\n\n### Status\n\nDecided.",
+        "| Status | Date |\n|-|-|\n| Accepted | 2024 |\n\n| Approver | Status |\n|-|-|\n| Legal | Pending |",
+        "Status: Accepted\n\n## Links\n\n- Superseded by [ADR-XXX](2020-xxx.md)",
         "## État\n\nAccepté",
         "Statut\xa0: Acceptée",
         "## Estado\n\nAceptado",
@@ -96,6 +103,8 @@ HEADS = {
         "Status: Accepted\nSuperseded by: ADR-0009",
         "> ⚠️ This ADR has been superseded by [ADR 9](0009-x.md).\n\n## Status\n\nAccepted",
         "> [!WARNING]\n> Superseded by [ADR 9](0009-x.md).\n\n## Status\n\nAccepted",
+        "## Status\n\nAccepted\n\n**Update 2024:** superseded by ADR 9",
+        "Status: Accepted\n\n## Links\n\n- Superseded by [ADR 9](0009-x.md)",
         "## Statut\n\nRemplacé par ADR-9",
     ],
     "unknown": [
@@ -185,6 +194,13 @@ def test_other_markups_and_front_matters_are_read(name, text):
 )
 def test_a_date_is_read_unless_it_is_ambiguous(written, day):
     assert read(headed(f"Date: {written}")).date == day
+
+
+@pytest.mark.parametrize("title", ["Data", "State (Redux)", "Decision: Use X", "Drop the old API (deprecated)"])
+def test_a_title_may_use_the_words_of_a_label_or_a_status(title):
+    adr = read(f"# {title}\n\nStatus: Accepted{REST}")
+
+    assert (adr.status, adr.title) == ("accepted", title)
 
 
 def test_a_code_page_keeps_its_signs():

@@ -55,6 +55,8 @@ def check_all(decisions: Decisions, metrics: enforcing.Metrics | None = None) ->
     found += enforcing.whole_repository(catalog, metrics or {})
     adrs = len(catalog.accepted) - len(accepted)
     looked_at = count(len(accepted), "accepted packet") + (f" and {count(adrs, 'accepted ADR')}" if adrs else "")
+    if unscoped := sum(one.kind == "adr" and not one.scope for one in catalog.accepted):
+        looked_at += f" ({unscoped} with no scope, and so governing no file)"
     return Checked(found, looked_at, {"accepted": len(accepted)}, whole=True)
 
 

@@ -268,6 +268,13 @@ def test_every_record_that_is_left_out_is_counted_with_the_cause():
     ]
 
 
+def test_check_counts_the_records_that_govern_no_file(council):
+    council.write("docs/adr/0001-a.md", headed(""))
+    council.commit()
+
+    assert "1 accepted ADR (1 with no scope, and so governing no file)" in council("check").out
+
+
 def test_each_command_says_what_it_left_out_or_dropped(council):
     council.write("src/a.py", "")
     council.write("docs/adr/0001-a.rst", RST + "\nIt governs ``src/a.py``.\n")

@@ -4,7 +4,7 @@ import re
 from base64 import b64decode
 from collections.abc import Iterator
 
-from councilkit.secrets.values import Finding, compiled, is_password, is_stock_password, looks_random
+from councilkit.secrets.values import SecretSpan, compiled, is_password, is_stock_password, looks_random
 
 # These allow for JSON, and for a diff's mark at the start of a line.
 SECRET_KIND = r"""(?m)^[ +-]{0,40}+kind: {0,8}["']?Secret\b|"kind": {0,8}"Secret(?=")"""
@@ -38,7 +38,7 @@ def encoded_texts(text: str) -> Iterator[tuple[int, int, str]]:
             yield start, word.end(), decoded
 
 
-def kubernetes_secrets(text: str) -> Iterator[Finding]:
+def kubernetes_secrets(text: str) -> Iterator[SecretSpan]:
     """Each value is a secret whatever it looks like, unless it is a stand-in or its key says that it is none."""
     if "Secret" not in text or not re.search(SECRET_KIND, text):
         return
@@ -49,7 +49,7 @@ def kubernetes_secrets(text: str) -> Iterator[Finding]:
                 for entry in compiled("", _ENTRY).finditer(text, text.index(":", data.start()), data.end()):
                     value = entry["value"].partition(" #")[0].rstrip()
                     if not (re.search(_NOT_SECRET, entry["key"]) or _is_example(value)):
-                        yield Finding(entry.start("value"), entry.start("value") + len(value), "a Kubernetes Secret")
+                        yield SecretSpan(entry.start("value"), entry.start("value") + len(value), "a Kubernetes Secret")
         start = end
 
 
@@ -57,7 +57,7 @@ def _is_example(value: str) -> bool:
     return is_stock_password(from_base64(value[:200]).strip() or value[:200])
 
 
-def table_passwords(text: str, lowered: str) -> Iterator[Finding]:
+def table_passwords(text: str, lowered: str) -> Iterator[SecretSpan]:
     """Under a heading such as `password`, in a CSV file or a Markdown table."""
     done = 0
     for word in compiled("", "passw|secret|api[ _-]?key").finditer(lowered):
@@ -77,5 +77,5 @@ def table_passwords(text: str, lowered: str) -> Iterator[Finding]:
                 value = values[at].strip(" \r\n\"'`*")
                 if re.fullmatch(r"[^\s()\[\]=]{8,200}", value) and looks_random(value) and is_password(value, True):
                     place = done + sum(len(cell) + 1 for cell in values[:at]) + values[at].index(value)
-                    yield Finding(place, place + len(value), "a password")
+                    yield SecretSpan(place, place + len(value), "a password")
             done = row.end()

@@ -7,7 +7,7 @@ from operator import attrgetter
 from councilkit.secrets.containers import encoded_texts
 from councilkit.secrets.normalising import Normalised
 from councilkit.secrets.shapes import find_credentials
-from councilkit.secrets.values import Finding, looks_random
+from councilkit.secrets.values import SecretSpan, looks_random
 
 MASK = "[secret removed]"
 SHORTEST_KEY = 8  # a shorter one is a dummy for a local server, such as "ollama", and may be an ordinary word
@@ -46,7 +46,7 @@ class Guard:
         self.learn(value.strip("\"', \t") for value in _SECRET_SETTING.findall(text))
         self.learn(word for word in re.findall(r"""[^\s"'=:,@]{8,}""", text) if looks_random(word))
 
-    def first(self, text: str, after: int = 0) -> Finding | None:
+    def first(self, text: str, after: int = 0) -> SecretSpan | None:
         """The first credential that ends after that place."""
         return min(
             (found for found in self._findings(text) if found.end > after), key=attrgetter("start"), default=None
@@ -64,19 +64,21 @@ class Guard:
             done = max(done, end)
         return "".join([*pieces, whole[done:]])
 
-    def _findings(self, text: str) -> Iterator[Finding]:
+    def _findings(self, text: str) -> Iterator[SecretSpan]:
         # Both forms: what looks like a soft line break may be the end of a base64 value.
         yield from self._as_written(text)
         for start, end, decoded in encoded_texts(text):
             if found := next(self._as_written(decoded), None):
-                yield Finding(start, end, f"{found.kind}, in base64")
+                yield SecretSpan(start, end, f"{found.kind}, in base64")
         if (plain := Normalised(text)).text != text:
-            yield from (Finding(*plain.original(start, end), kind) for start, end, kind in self._as_written(plain.text))
+            yield from (
+                SecretSpan(*plain.original(start, end), kind) for start, end, kind in self._as_written(plain.text)
+            )
 
-    def _as_written(self, text: str) -> Iterator[Finding]:
+    def _as_written(self, text: str) -> Iterator[SecretSpan]:
         for key in self._known:
             start = text.find(key)
             while start >= 0:
-                yield Finding(start, start + len(key), "one of your own keys")
+                yield SecretSpan(start, start + len(key), "one of your own keys")
                 start = text.find(key, start + len(key))
         yield from find_credentials(text)

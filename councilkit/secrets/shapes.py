@@ -12,7 +12,7 @@ from councilkit.secrets.statements import stated_credentials
 from councilkit.secrets.values import (
     TECHNICAL_TERM,
     UUID,
-    Finding,
+    SecretSpan,
     compiled,
     is_password,
     is_random_token,
@@ -24,7 +24,7 @@ from councilkit.secrets.values import (
 from councilkit.secrets.vendors import private_keys, vendor_tokens
 
 
-def find_credentials(text: str) -> Iterator[Finding]:
+def find_credentials(text: str) -> Iterator[SecretSpan]:
     yield from vendor_tokens(text)
     yield from private_keys(text)
     yield from _url_passwords(text)
@@ -48,16 +48,16 @@ _URL_LOGIN = r"""([^\s:/@"']{0,64}+):([^\s/@"'`]{6,200}+)@[\w\[]"""
 _UNESCAPED_LOGIN = r"""[\w.-]{0,64}+:(?!\d+[/,?#])([^\s"'`\\]{10,64})@[\w\[]"""  # with an @ or a / in the password
 
 
-def _url_passwords(text: str) -> Iterator[Finding]:
+def _url_passwords(text: str) -> Iterator[SecretSpan]:
     if "@" in text:
         for match in compiled("://", _URL_LOGIN).finditer(text):
             user, password = match[1], re.sub("%[0-9A-Fa-f]{2}", "", match[2])
             is_port = re.match(r"\d+[,?#]", password)  # host:5432,user:pw@other
             if len(password) >= 6 and password.lower() != user.lower() and not (is_port or is_stock_password(password)):
-                yield Finding(*match.span(2), "a password in an address")
+                yield SecretSpan(*match.span(2), "a password in an address")
         for match in compiled("://", _UNESCAPED_LOGIN).finditer(text):
             if looks_generated(match[1]):
-                yield Finding(*match.span(1), "a password in an address")
+                yield SecretSpan(*match.span(1), "a password in an address")
 
 
 # Values given to a name that says what they are. These patterns run on the text in lower case.
@@ -103,7 +103,7 @@ def _named(lowered: str, value_form: str) -> Iterator[tuple[str, re.Match[str]]]
                 yield word, match
 
 
-def _assignments(text: str, lowered: str, value_form: str) -> Iterator[Finding]:
+def _assignments(text: str, lowered: str, value_form: str) -> Iterator[SecretSpan]:
     for word, match in _named(lowered, value_form):
         quoted = match.lastgroup == "quoted"
         start, end = match.span("quoted" if quoted else "bare")
@@ -116,28 +116,28 @@ def _assignments(text: str, lowered: str, value_form: str) -> Iterator[Finding]:
             continue
         if word in _PASSWORD_NAMES:
             if is_password(value, quoted) and not _has_other_meaning(match):
-                yield Finding(start, end, "a password")
+                yield SecretSpan(start, end, "a password")
         elif is_random_token(value) and not _is_identifier(match, value):
-            yield Finding(start, end, "a credential")
+            yield SecretSpan(start, end, "a credential")
 
 
-def _generated(text: str, lowered: str) -> Iterator[Finding]:
+def _generated(text: str, lowered: str) -> Iterator[SecretSpan]:
     """Generated passwords. Their marks can end them early or make them pass for code, so the other rules miss them."""
     for word, match in _named(lowered, _WHOLE_VALUE):
         start, end = match.span(match.lastgroup or 0)
         value = text[start:end]
         if word in _PASSWORD_NAMES:
             if looks_generated(value) and not _has_other_meaning(match):
-                yield Finding(start, end, "a password")
+                yield SecretSpan(start, end, "a password")
         elif len(value) >= 16 and re.search("[!@#$^&*]", value) and looks_generated(value):  # no cursor has these
-            yield Finding(start, end, "a credential")
+            yield SecretSpan(start, end, "a credential")
 
 
 def _has_other_meaning(match: re.Match[str]) -> bool:
     return bool(re.search(_OTHER_MEANING, match.string[max(match.start() - 10, 0) : match.start() + 5]))
 
 
-def _with_their_tails(text: str, findings: Iterable[Finding]) -> Iterator[Finding]:
+def _with_their_tails(text: str, findings: Iterable[SecretSpan]) -> Iterator[SecretSpan]:
     """Each finding, and a longer one where a password may go on past a mark such as `;` that usually ends a value."""
     for finding in findings:
         yield finding
@@ -152,11 +152,11 @@ def _is_identifier(match: re.Match[str], value: str) -> bool:
     return match[0].startswith("token") and bool(re.fullmatch(UUID, value) or re.search(_HARMLESS_TOKEN, before))
 
 
-def _headers(text: str, lowered: str) -> Iterator[Finding]:
+def _headers(text: str, lowered: str) -> Iterator[SecretSpan]:
     if "authorization" in lowered:
         for match in compiled("authorization", _AUTHORIZATION).finditer(lowered):
             if is_random_token(text[match.start(1) : match.end(1)][:200]):
-                yield Finding(*match.span(1), "a credential")
+                yield SecretSpan(*match.span(1), "a credential")
 
 
 # Names and forms that say less, so that the value has to look random.
@@ -193,7 +193,7 @@ _NOT_A_SECRET = (
 _CURL_LOGIN = r"""(?:u ?|-user[ =])["']?[^\s:"']{0,64}+:([^\s"'`\\]{8,}+)"""
 
 
-def _loosely_named(text: str, lowered: str) -> Iterator[Finding]:
+def _loosely_named(text: str, lowered: str) -> Iterator[SecretSpan]:
     for word in ("pass", "pwd", "secret", "token", "key"):
         at = lowered.find(word)
         while at >= 0:
@@ -205,7 +205,7 @@ def _loosely_named(text: str, lowered: str) -> Iterator[Finding]:
             at = lowered.find(word, done)
 
 
-def _named_values(text: str, match: re.Match[str]) -> Iterator[Finding]:
+def _named_values(text: str, match: re.Match[str]) -> Iterator[SecretSpan]:
     start, end = match.span("value")
     if not match["quote"]:
         end = start + len(text[start:end].rstrip("."))  # the end of a sentence
@@ -216,12 +216,12 @@ def _named_values(text: str, match: re.Match[str]) -> Iterator[Finding]:
         return
     name_end = match.end("tail")
     if kind := _kind_named(text[max(name_end - 60, 0) : name_end], value):
-        yield Finding(start, end, kind)
+        yield SecretSpan(start, end, kind)
         while more := compiled("", _NEXT_IN_LIST).match(text, end):
             if "=" in more["value"].rstrip("=") or not is_random_token(more["value"][:200]):
                 break
             start, end = more.span("value")
-            yield Finding(start, end, kind)
+            yield SecretSpan(start, end, kind)
 
 
 def _is_random_literal(value: str, *, quoted: bool) -> bool:
@@ -249,8 +249,8 @@ def _kind_named(before: str, value: str) -> str | None:
     return None
 
 
-def _curl_logins(text: str) -> Iterator[Finding]:
+def _curl_logins(text: str) -> Iterator[SecretSpan]:
     if "curl " in text:
         for match in compiled(" -", _CURL_LOGIN).finditer(text):
             if _is_random_literal(match[1][:200], quoted=True):
-                yield Finding(*match.span(1), "a password")
+                yield SecretSpan(*match.span(1), "a password")

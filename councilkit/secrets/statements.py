@@ -6,7 +6,7 @@ The patterns run on the text in lower case. To be quick, each begins with a lite
 import re
 from collections.abc import Iterator
 
-from councilkit.secrets.values import UUID, Finding, compiled, is_password, is_random_token, looks_generated
+from councilkit.secrets.values import UUID, SecretSpan, compiled, is_password, is_random_token, looks_generated
 
 _PASSWORD = "pass(?:word|wd|phrase)", "pwd"
 _KEY_KINDS = ("api", "access", "secret", "private", "account", "auth", "client", "license", "signing")
@@ -58,16 +58,16 @@ _TOKENS = (
 _COOKIE_HEADER = r"""(?:["']?: ?["']?|",\s{0,80}+"value": ?")(?P<cookies>[^\n"']{16,8000}+)"""
 
 
-def stated_credentials(text: str, lowered: str) -> Iterator[Finding]:
+def stated_credentials(text: str, lowered: str) -> Iterator[SecretSpan]:
     for start, end in _values(lowered, _PASSWORDS):
         value = text[start : min(end, start + 200)]
         if is_password(value, quoted=True) or looks_generated(value):
-            yield Finding(start, end, "a password")
+            yield SecretSpan(start, end, "a password")
     for start, end in (*_values(lowered, _TOKENS), *_session_cookies(lowered)):
         value = text[start : min(end, start + 200)]
         is_identifier = re.fullmatch(UUID, value) and "_authtoken" not in lowered[max(start - 16, 0) : start]
         if is_random_token(value) and not is_identifier:
-            yield Finding(start, end, "a credential")
+            yield SecretSpan(start, end, "a credential")
 
 
 def _values(lowered: str, forms: tuple[tuple[str, str], ...]) -> Iterator[tuple[int, int]]:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 
-class Finding(NamedTuple):
+class SecretSpan(NamedTuple):
     """Where a credential is. It never holds the value."""
 
     start: int

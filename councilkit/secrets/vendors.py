@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from councilkit.secrets.values import STAND_IN, TUTORIAL_JWT, TYPED_BY_HAND, Finding, compiled, looks_random
+from councilkit.secrets.values import STAND_IN, TUTORIAL_JWT, TYPED_BY_HAND, SecretSpan, compiled, looks_random
 
 _VENDORS = (
     ("an API key", "sk-", r"[\w-]{20,}"),  # Anthropic, OpenAI, OpenRouter, DeepSeek, Moonshot
@@ -81,19 +81,19 @@ _STARTS_A_WORD = r"(?:^|[^A-Za-z0-9+]|\\[nrt]|%[0-9A-F]{2}|[\[;]\d*m|(?:^|\s)\+)
 _SURE_SK = ("sk-ant-api", "sk-ant-oat", "sk-ant-admin", "sk-proj-", "sk-or-v1-")
 
 
-def vendor_tokens(text: str) -> Iterator[Finding]:
+def vendor_tokens(text: str) -> Iterator[SecretSpan]:
     for kind, prefix, rest in _VENDORS:
         if prefix not in text:
             continue
         for match in compiled(prefix, rest).finditer(text):
             before = text[max(match.start() - 6, 0) : match.start()]
             if re.search(_STARTS_A_WORD, before) and _is_real_token(match[0][:200]):
-                yield Finding(*match.span(), kind)
+                yield SecretSpan(*match.span(), kind)
     for kind, lead, mark, rest in _MARKED_INSIDE:
         for match in compiled(mark, rest).finditer(text) if mark in text else ():
             first = re.search(lead + r"\Z", text[max(match.start() - 40, 0) : match.start()])
             if first and _is_real_token(token := first[0] + match[0][:200]) and looks_random(token):
-                yield Finding(match.start() - len(first[0]), match.end(), kind)
+                yield SecretSpan(match.start() - len(first[0]), match.end(), kind)
 
 
 def _is_real_token(token: str) -> bool:
@@ -115,8 +115,8 @@ _KEY_BODY = rf"(?:{_GAP}{{0,80}}+{_KEY_HEADER}){{0,4}}+(?:{_GAP}{{0,80}}+{_KEY_L
 _PRIVATE_KEY = rf"{_KEY_LABEL}{_KEY_BODY}(?:{_GAP}{{0,80}}{_KEY_END})?"
 
 
-def private_keys(text: str) -> Iterator[Finding]:
+def private_keys(text: str) -> Iterator[SecretSpan]:
     if "PRIVATE KEY" in text:
         for match in compiled("-----BEGIN ", _PRIVATE_KEY).finditer(text):
             if not re.search(STAND_IN, match[0][:100]):
-                yield Finding(*match.span(), "a private key")
+                yield SecretSpan(*match.span(), "a private key")

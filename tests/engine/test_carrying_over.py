@@ -64,9 +64,10 @@ def test_the_user_may_name_another_route(debate, go_on, provider, gateway):
     assert go_on(backend="api").asked.backend == "api" and len(provider.requests) == 3
 
 
-@pytest.mark.parametrize("link", ["follow", "supersedes"])
+@pytest.mark.parametrize("link", ["follow", "supersedes", "amends"])
 def test_a_new_question_on_a_gateways_packet_keeps_to_the_gateway(debate, council, provider, gateway, link):
     debate(gateway_url=gateway.url)
+    council("accept", "queue")
     with pytest.raises(BadInput, match="went through a gateway"):
         debate(slug="next", **{link: "queue"})
     council.env["COUNCIL_GATEWAY_URL"] = gateway.url

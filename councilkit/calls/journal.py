@@ -5,11 +5,10 @@ Once its result is delivered it moves to `runs/<id>.jsonl`, where it is history.
 docs/format.md has the lines.
 """
 
-import json
 import os
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -19,6 +18,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from councilkit.calls import json_lines
 from councilkit.model.call import CallResult, Charge
 from councilkit.model.plan import Prompt
 from councilkit.model.seat import CHAIR, ZERO, Seat, Usage
@@ -109,13 +109,9 @@ class Journal:
     @property
     def spent_at_most(self) -> Decimal:
         """With each try whose count never came taken at its worst case: reasoning is billed, but often not shown."""
-        return sum(
-            (
-                max(charge.cost_usd, self._at_most.get(entry, ZERO) if charge.basis == "estimated" else ZERO)
-                for entry, charge in self._past().items()
-            ),
-            ZERO,
-        )
+        past = self._past()
+        uncounted = (entry for entry, charge in past.items() if charge.basis == "estimated")
+        return self.spent + sum(max(self._at_most.get(entry, ZERO) - past[entry].cost_usd, ZERO) for entry in uncounted)
 
     def _past(self) -> dict[int, Charge]:
         return {entry: charge for entry, charge in self._charges.items() if entry not in self._in_flight}
@@ -134,12 +130,8 @@ class Journal:
                     lock.release()
                 for folder in (state_dir(), _runs(), _runs() / "unfinished"):
                     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                name = f"{self.digest}.{new_id}.jsonl"
-                journal, borrowed = (
-                    Journal(self.digest, _runs() / "unfinished" / name, results=self.results),
-                    self.results,
-                )
-                lock = _take(_runs() / "unfinished" / name)
+                path = _runs() / "unfinished" / f"{self.digest}.{new_id}.jsonl"
+                journal, borrowed, lock = Journal(self.digest, path, results=self.results), self.results, _take(path)
         except OSError as error:
             raise BadInput(_cannot_save(error)) from None
         journal._lock = lock
@@ -228,32 +220,17 @@ class Journal:
             remove_lock(self.path)
 
     def _append(self, **line: Any) -> None:
-        """Add one line. After a torn line it starts a new one, so that only the torn one is lost."""
         assert self.path
         try:
-            with open(self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write((b"\n" if file.tell() and not _ends_whole(self.path) else b"") + _encode(line))
-                file.flush()
-                if line["kind"] in ("settled", "filing", "finished"):
-                    os.fsync(file.fileno())
+            json_lines.append(self.path, line, sync=line["kind"] in ("settled", "filing", "finished"))
         except OSError as error:  # going on is the best chance left for what has been paid for
             self.trouble = _cannot_save(error)
-
-
-def _encode(line: Mapping[str, Any]) -> bytes:
-    return json.dumps(line, default=str).encode() + b"\n"
 
 
 def _holds(path: Path, text: str) -> bool:
     with suppress(OSError):
         return path.is_file() and path.read_bytes() == text.encode()
     return False
-
-
-def _ends_whole(path: Path) -> bool:
-    with path.open("rb") as file:
-        file.seek(-1, os.SEEK_END)
-        return file.read(1) == b"\n"
 
 
 def _cannot_save(error: OSError) -> str:
@@ -263,9 +240,8 @@ def _cannot_save(error: OSError) -> str:
 def read(path: Path) -> Journal:
     journal = Journal(path.name.partition(".")[0], path)
     losses: list[tuple[int, str, CallResult]] = []
-    for raw in path.read_bytes().split(b"\n"):
-        with suppress(ValueError, LookupError, TypeError, ArithmeticError):  # a torn line
-            line = json.loads(raw)
+    for line in json_lines.read(path):
+        with suppress(*json_lines.TORN):
             if line["kind"] == "run":
                 if line["format"] > FORMAT:
                     raise BadInput(
@@ -310,19 +286,14 @@ def read(path: Path) -> Journal:
 
 def unfinished(digest: str) -> Iterator[Journal]:
     """The runs that can be continued. One that another process is working on is not ours."""
-    return _read_open(_resumable(digest))
+    paths = sorted((_runs() / "unfinished").glob(f"{digest}.*.jsonl"))
+    return _read_open(path for path in paths if not is_running(path))
 
 
 def last_answered(digest: str, seats: Sequence[Seat]) -> Journal | None:
     """The newest finished run in which these seats were asked this, and nothing went wrong."""
-
-    def asked(path: Path) -> bool:
-        with suppress(OSError, ValueError, LookupError, TypeError), path.open("rb") as file:
-            about = json.loads(file.readline())
-            return (about["digest"], about["lineup"]) == (digest, lineup(seats))
-        return False
-
-    for found in _read_open(filter(asked, sorted(_runs().glob("*.jsonl"), key=_age, reverse=True))):
+    newest_first = sorted(_runs().glob("*.jsonl"), key=_age, reverse=True)
+    for found in _read_open(_begun_with(newest_first, digest=digest, lineup=lineup(seats))):
         if found.ending and not found.ending["record"].get("degraded"):
             found.digest = digest  # a finished run's file name no longer has it
             return found
@@ -331,18 +302,18 @@ def last_answered(digest: str, seats: Sequence[Seat]) -> Journal | None:
 
 def last_unfinished(topic: str, cwd: Path) -> Journal | None:
     """The newest unfinished run on this topic in this folder that has answers, whatever its brief."""
-
-    def asked(path: Path) -> bool:
-        with suppress(OSError, ValueError, LookupError, TypeError), path.open("rb") as file:
-            about = json.loads(file.readline())
-            return (about["topic"], about["cwd"]) == (topic, str(cwd)) and not is_running(path)
-        return False
-
     paths = sorted((_runs() / "unfinished").glob("*.jsonl"), key=run_id, reverse=True)
-    return next(
-        (found for found in _read_open(filter(asked, paths)) if (found.answers or found.waiting) and not found.ending),
-        None,
-    )
+    idle = (path for path in _begun_with(paths, topic=topic, cwd=str(cwd)) if not is_running(path))
+    return next((found for found in _read_open(idle) if (found.answers or found.waiting) and not found.ending), None)
+
+
+def _begun_with(paths: Iterable[Path], **about: Any) -> Iterator[Path]:
+    """The journals whose first line has these values. No more of them is read."""
+    for path in paths:
+        with suppress(OSError, *json_lines.TORN), closing(json_lines.read(path)) as lines:
+            first = next(lines, {})
+            if all(first[key] == value for key, value in about.items()):
+                yield path
 
 
 def _read_open(paths: Iterable[Path]) -> Iterator[Journal]:
@@ -383,10 +354,6 @@ def is_running(path: Path) -> bool:
 
 def _runs() -> Path:
     return state_dir() / "runs"
-
-
-def _resumable(digest: str) -> Iterator[Path]:
-    return (path for path in sorted((_runs() / "unfinished").glob(f"{digest}.*.jsonl")) if not is_running(path))
 
 
 def _take(path: Path, patience: float = 0) -> BaseFileLock | None:

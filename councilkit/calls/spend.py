@@ -1,7 +1,5 @@
 """What this user has spent, by month and model: from the journals, and from a ledger of those that were pruned."""
 
-import json
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from councilkit.calls import journal
+from councilkit.calls import journal, json_lines
 from councilkit.calls.allowance import Allowance
 from councilkit.model.seat import ZERO
 from councilkit.support.files import state_dir
@@ -18,7 +16,6 @@ from councilkit.support.files import state_dir
 Spend = dict[str, dict[str, Decimal]]  # by month, such as 2026-12, and then by model
 Cost = tuple[str, str, Decimal]  # the month, the model, and dollars
 _MAYBE = ""  # in place of a model: what a try whose count never came may have cost, beyond its estimate
-_TORN = (ValueError, LookupError, TypeError, ArithmeticError)
 
 
 def by_month() -> Spend:
@@ -45,15 +42,14 @@ def this_month() -> Allowance:
 def remember(path: Path) -> None:
     """Copy a journal's costs, and nothing else, to the ledger, so that pruning it frees none of the budget."""
     if costs := _read(path)[0]:
-        with open(_ledger(), "a", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write("\n" + json.dumps({"run": journal.run_id(path), "charges": costs}, default=str))
+        json_lines.append(_ledger(), {"run": journal.run_id(path), "charges": costs})
 
 
 def _runs(since: str) -> Iterable[tuple[list[Cost], Decimal]]:
     """Each run's costs, and what it holds. An ended journal that was last written before `since` is not opened."""
     runs = {}
     for line in _lines(_ledger()):
-        with suppress(*_TORN):
+        with suppress(*json_lines.TORN):
             runs[line["run"]] = [(month, model, Decimal(cost)) for month, model, cost in line["charges"]], ZERO
     for path in _journals():
         running = path.parent.name == "unfinished" and journal.is_running(path)
@@ -76,7 +72,7 @@ def _read(path: Path) -> tuple[list[Cost], Decimal]:
     """Its costs, each in the month in which its attempt began, and what is left of the last attempt's ceiling."""
     month, ceiling, worst, tries = "", ZERO, dict[int, Decimal](), {}
     for line in _lines(path):
-        with suppress(*_TORN):
+        with suppress(*json_lines.TORN):
             if line["kind"] == "run":
                 month, ceiling = line["started"][:7], Decimal(line.get("may_spend_usd", 0))
             elif "charge" in line and month:
@@ -89,10 +85,8 @@ def _read(path: Path) -> tuple[list[Cost], Decimal]:
 
 
 def _lines(path: Path) -> Iterator[Any]:
-    with suppress(OSError), path.open("rb") as file:
-        for raw in file:
-            with suppress(ValueError):
-                yield json.loads(raw)
+    with suppress(OSError):
+        yield from json_lines.read(path)
 
 
 def _ledger() -> Path:

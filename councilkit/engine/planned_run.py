@@ -21,7 +21,7 @@ from councilkit.secrets.guard import Guard
 from councilkit.support.errors import Refused
 from councilkit.support.messages import Wording, worded
 
-SPARE_ESTIMATES = 4
+AMPLE_ESTIMATES = 5
 
 
 @dataclass(kw_only=True, repr=False)
@@ -59,7 +59,8 @@ class PlannedRun:
     @property
     def ample_share(self) -> Decimal:
         """For one of many runs at once: enough that no reply is cut short for want of money."""
-        return min(self.may_spend, least_ceiling(self.plan.planned) + SPARE_ESTIMATES * self.plan.estimate_usd)
+        reserves = sum(call.reserve for call in self.plan.planned)
+        return min(self.may_spend, AMPLE_ESTIMATES * self.plan.estimate_usd + reserves)
 
     def refusal_by(self, allowance: Allowance, *, may_wait: bool = False) -> Refused | None:
         if not self.may_cost:

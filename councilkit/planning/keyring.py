@@ -1,8 +1,6 @@
 """Keys in the system's keyring. An empty file marks each, so that a run opens the keyring only for a key in it."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,6 +8,7 @@ from councilkit.support.errors import BadInput
 from councilkit.support.files import state_dir
 from councilkit.support.install import require
 from councilkit.support.text import one_line
+from councilkit.support.threads import in_background
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -78,19 +77,10 @@ def _store() -> "KeyringBackend":
 def _ask(work: Callable[["KeyringBackend"], Result]) -> Result:
     """Use the keyring on a thread with a deadline: a locked keyring waits for ever on a prompt that nobody may see."""
     require("keys", "The keyring")
-    answer: Future[Result] = Future()
-
-    def call() -> None:
-        try:
-            answer.set_result(work(_store()))
-        except Exception as error:  # each system's store has errors of its own
-            answer.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
     try:
-        return answer.result(UNLOCK_SECONDS)
+        return in_background(lambda: work(_store())).result(UNLOCK_SECONDS)
     except BadInput:
         raise
-    except Exception as error:
+    except Exception as error:  # each system's store has errors of its own
         why = "it did not answer" if isinstance(error, TimeoutError) else one_line(str(error), 200).rstrip(".!")
         raise BadInput(f"The keyring cannot be used: {why or type(error).__name__}.", "unlock it") from None

@@ -1,6 +1,5 @@
 """One module for each way of reaching a model. Each makes exactly one try; `calls/` decides about another."""
 
-import threading
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
@@ -9,7 +8,7 @@ from typing import Any
 from councilkit.model.seat import Route, Seat
 from councilkit.model.transports import Transport
 from councilkit.providers.wire import Call, ReplyStream
-from councilkit.support.threads import in_thread
+from councilkit.support.threads import in_background, in_thread
 
 
 def load(transport: Transport) -> Any:
@@ -20,7 +19,7 @@ def load(transport: Transport) -> Any:
 def load_in_background(transport: Transport) -> None:
     """Start importing a transport's module, for a caller that is about to wait for a person."""
     if transport.module:
-        threading.Thread(target=load, args=(transport,), daemon=True).start()
+        in_background(partial(load, transport))
 
 
 async def warm_up(seats: Sequence[Seat]) -> None:

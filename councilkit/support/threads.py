@@ -11,6 +11,11 @@ Result = TypeVar("Result")
 
 def in_thread(work: Callable[[], Result]) -> "asyncio.Future[Result]":
     """Like `asyncio.to_thread`, except that stopping need not wait for a download or an unanswered prompt."""
+    return asyncio.wrap_future(in_background(work))
+
+
+def in_background(work: Callable[[], Result]) -> "Future[Result]":
+    """Start it on a thread that the process does not wait for."""
     future: Future[Result] = Future()
 
     def call() -> None:
@@ -21,4 +26,4 @@ def in_thread(work: Callable[[], Result]) -> "asyncio.Future[Result]":
                 future.set_exception(error)
 
     threading.Thread(target=call, daemon=True).start()
-    return asyncio.wrap_future(future)
+    return future

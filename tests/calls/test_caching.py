@@ -63,6 +63,7 @@ def test_the_others_start_at_the_leaders_first_event_and_a_model_used_once_is_no
     assert {seen.role for seen in provider.requests if not marked(seen)} == {"operator"}
 
 
+@pytest.mark.slow
 def test_a_leader_that_hangs_does_not_take_the_others_with_it(council, provider):
     provider.on(Hang(keep_alives=True), times=1)
     result = council.direct("--tier", "cheap", "--timeout", "5", *LARGE)

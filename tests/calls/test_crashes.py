@@ -115,6 +115,7 @@ def _loaded():
 
 
 @pytest.mark.parametrize("place", [("--slug", "queue"), ("--out", QUEUE)])
+@pytest.mark.slow
 def test_a_run_killed_at_any_write_leaves_one_packet_and_one_adr_and_pays_for_nothing_twice(council, provider, place):
     council.git("init", "-q", "--template=")
     provider.on(lambda seen: Say(f"Said by {seen.role} in {seen.phase}.\n\n{usual_reply(seen)}"))
@@ -150,6 +151,7 @@ def four_files(council):
     return before, after
 
 
+@pytest.mark.slow
 def test_the_command_after_a_killed_accept_finds_all_of_it_or_none(council, four_files):
     ends = Counter()
     for _ in each_write(council, ("accept", "again"), kill):
@@ -159,6 +161,7 @@ def test_the_command_after_a_killed_accept_finds_all_of_it_or_none(council, four
     assert set(ends) == {(False, 0), (True, 1), (False, 1)}
 
 
+@pytest.mark.slow
 def test_an_accept_whose_write_fails_changes_all_or_nothing_and_says_which(council, four_files):
     codes = set()
     for code in each_write(council, ("accept", "again"), lambda dice: fill_disk):
@@ -168,6 +171,7 @@ def test_an_accept_whose_write_fails_changes_all_or_nothing_and_says_which(counc
     assert codes == {0, 2}
 
 
+@pytest.mark.slow
 def test_a_half_done_change_never_overwrites_a_later_edit(council, four_files):
     for _ in each_write(council, ("accept", "again"), kill):
         if "superseded" in files(council)["adr/1.md"]:
@@ -209,6 +213,7 @@ def test_accepts_at_once_keep_every_note(council, where):
     assert set(files(council)) == before
 
 
+@pytest.mark.slow
 def test_twenty_runs_at_once_get_twenty_numbers(council):
     council.git("status")
     words = (*QUESTION, *council.gateway, *SMALL, "--mode", "quick", "--adr", "--slug")

@@ -184,3 +184,12 @@ def test_a_local_engine_finishes_one_case_before_it_begins_the_next(council, pro
     assert result.code == 0, result.err
     asked = [re.search(r"Case (\d)\?", json.dumps(seen.body))[1] for seen in provider.requests]
     assert asked == sorted(asked) and set(asked) == set("012")
+
+
+def test_a_grok_that_reasons_long_is_held_to_the_whole_ceiling_and_not_to_a_share_of_it(evaluate, provider):
+    provider.on(Say(usage=(1000, 200_000)))
+    grok = ("--arms", "panel", "--members", "skeptic,builder", "--assign", "skeptic=grok,builder=grok")
+    stopped = evaluate(*grok, "--max-cost", "5")
+    assert (stopped.code, "The ceiling of $5.00" in stopped.err) == (1, True)
+    assert len(provider.requests) * 1.202 <= 5
+    assert evaluate(*grok, "--max-cost", "100").code == 0

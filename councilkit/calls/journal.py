@@ -311,7 +311,7 @@ def _begun_with(paths: Iterable[Path], **about: Any) -> Iterator[Path]:
     """The journals whose first line has these values. No more of them is read."""
     for path in paths:
         with suppress(OSError, *json_lines.TORN), closing(json_lines.read(path)) as lines:
-            first = next(lines, {})
+            first: Any = next(lines, {})
             if all(first[key] == value for key, value in about.items()):
                 yield path
 

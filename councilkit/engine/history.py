@@ -33,6 +33,7 @@ class HistoryEntry:
     finish_with: str | None  # for an unfinished run that began on a command line
     finish_needs: list[str]  # what that command lacks, because it is never stored
     waiting: list[dict[str, str]]
+    conclusion: str = field(repr=False)  # its decision, TL;DR and recommendation, for a search
     command: list[str] = field(repr=False)
     record: dict[str, Any] | None = field(repr=False)
     markdown: str | None = field(repr=False)
@@ -40,7 +41,7 @@ class HistoryEntry:
 
     def to_json(self) -> dict[str, Any]:
         """Without the debate itself."""
-        private = ("command", "record", "markdown", "unfinished")
+        private = ("conclusion", "command", "record", "markdown", "unfinished")
         return {key: jsonable(value) for key, value in vars(self).items() if key not in private}
 
 
@@ -153,6 +154,7 @@ def _read(path: Path, *, whole: bool) -> HistoryEntry:
         finish_with=f"cd {shlex.quote(about['cwd'])} && {shlex.join(command)}" if command else None,
         finish_needs=list(_lacking(about)) if command else [],
         waiting=saved.waiting if state == "waiting" else [],
+        conclusion=" ".join(record.get(key) or "" for key in ("decision", "tldr", "recommendation")),
         command=about.get("command") or [],
         record=record if whole and result else None,
         markdown=result.get("markdown") if whole else None,

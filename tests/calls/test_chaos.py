@@ -92,5 +92,5 @@ def test_paid_work_the_ceiling_and_the_key_survive_faults_and_kills(council, pro
 
     (packet,) = (path.read_text() for path in packets)
     assert front_matter(packet)["decision"] == "Postgres"
-    assert "By phase" in packet.splitlines()[-1]
+    assert "By phase" in packet and packet.endswith("```\n")  # its last section is whole
     assert len(finished) >= 5

@@ -180,9 +180,9 @@ def test_a_half_done_change_never_overwrites_a_later_edit(council, four_files):
 
     assert run(council, "check") == 2 and "its change to again.md can no longer be made" in said(council)
     assert run(council, "accept", "again") == 0
-    assert files(council) == four_files[1] | {
-        "again.md": four_files[1]["again.md"].replace("# Move", "# Ours: move", 1)
-    }
+    # The packet that it replaces was superseded already, so its earlier status is no longer there to be noted.
+    again = four_files[1]["again.md"].replace("# Move", "# Ours: move", 1).replace("superseded_was: accepted\n", "")
+    assert files(council) == four_files[1] | {"again.md": again}
 
 
 def without_folder_locks():

@@ -48,14 +48,14 @@ def convene(args: Namespace) -> int:
     from councilkit.support.errors import DEGRADED
     from councilkit.surfaces import wording
     from councilkit.surfaces.terminal import flags, person, report
-    from councilkit.surfaces.terminal.review import Review
+    from councilkit.surfaces.terminal.review import ReviewReport
 
     engine = Engine(wording.flag)
     request = flags.to_resumed(args) if args.command == "resume" else flags.to_request(args, Path.cwd())
     request = person.with_answers(request, args)
     review = None
     if request.review_base is not None:
-        review = Review(under_review(request.cwd, request.review_base), request, args)
+        review = ReviewReport(under_review(request.cwd, request.review_base), request, args)
         if not review.needs_seats:
             review.show(None)
             return review.exit_code(None)

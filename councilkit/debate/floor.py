@@ -54,7 +54,7 @@ class Floor:
         form: Form = "ballot",
         given: Callable[[Seat], Mapping[str, Any]] = lambda seat: {},
     ) -> Round:
-        """Every sitting member at once. One that fails is not asked again."""
+        """Ask every sitting member at once. One that fails is not asked again."""
         results = await self._ask_members(phase, template, form, given)
         speeches = tuple(self._speech(seat, phase, form, result) for seat, result in results)
         self.rounds.append(Round(phase=phase, speeches=speeches, voted=form in ("ballot", "ranking", "findings")))
@@ -120,13 +120,13 @@ class Floor:
         return answered
 
     def _told(self, seat: Seat) -> dict[str, Any]:
-        """A refused request is in a seat's own words, so only that seat hears of it."""
+        """Template values for one seat. Only the seat that made a refused request is told of it."""
         found = () if self.rounds else (each for served in self.brief.served for each in served)
         unserved = [each for each in found if seat.role in each.asked_by and not each.shown]
         return {"opening": not self.rounds, "unserved": unserved}
 
     async def consult(self, phase: str, template: str, form: Form, **given: Any) -> CallResult:
-        """The chair. Nothing can go on without it."""
+        """Ask the chair. Raises Failed if it gives no answer."""
         result = await self._ask_chair(phase, template, form, **given)
         if result.failure:
             raise Failed(Message(f"{self.name(CHAIR)}: ", result.failure))

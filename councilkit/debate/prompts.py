@@ -34,7 +34,7 @@ def fenced(text: str) -> list[tuple[str, str]]:
 
 
 def word_limit(seats: Sequence[Seat]) -> int | None:
-    """A small window, or a slow engine, holds a whole debate only if everyone in it is brief."""
+    """The most words for each reply, if a seat has a small window or a slow engine."""
     windows = (seat.model.window for seat in seats)
     limits = [max(window // 128, 32) for window in windows if window and window <= SMALL_WINDOW]
     return min(filter(None, [*limits, *(seat.route.transport.most_words for seat in seats)]), default=None)
@@ -52,7 +52,7 @@ def numbered(source: Source) -> str:
 
 
 def method_for(method: str, brief: Brief, *, with_steps: bool) -> str:
-    """A role's numbered steps are for its first paper: given them again, a seat writes that paper again.
+    """The parts of a role's prompt that a phase needs. Given its numbered steps again, a seat repeats its paper.
 
     Its paragraph for a code review, if it has one, takes their place there, and is left out elsewhere.
     """

@@ -126,7 +126,7 @@ def parse(words: list[str]) -> Namespace:
 
 
 def _is_question(word: str) -> bool:
-    """No command has a space in it, or a letter of the scripts that are written without spaces."""
+    """Whether the word is a question and no command: it has a space, or a letter of a script without spaces."""
     unspaced = re.search("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]", word)
     return not word.startswith("-") and (len(word.split()) > 1 or bool(unspaced))
 

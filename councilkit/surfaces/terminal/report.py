@@ -27,7 +27,7 @@ from councilkit.support.text import count, one_line, usd
 from councilkit.surfaces.terminal import progress
 from councilkit.surfaces.terminal.output import err, is_terminal, out, out_json, out_markdown, table
 from councilkit.surfaces.terminal.proposals import describe_proposal
-from councilkit.surfaces.terminal.review import Review
+from councilkit.surfaces.terminal.review import ReviewReport
 
 PREVIEW = 700
 LISTED_SOURCES = 12  # before a real run; a dry run lists them all
@@ -48,7 +48,7 @@ def show_plan(planned: PlannedRun, args: Namespace) -> None:
 
 
 def describe(plan: Plan, *, whole: bool) -> str:
-    """The cost comes last, next to the question whether to go on."""
+    """The plan as text. The cost comes last, next to the question whether to go on."""
     brief, mode = plan.brief, plan.mode + (f" (auto: {plan.reason})" if plan.reason else "")
     lines = [f"Plan: {one_line(brief.topic, 200)}", f"Mode {mode}, tier {plan.tier}", *_origins(plan)]
     lines.append(
@@ -134,7 +134,7 @@ def confirm(runs: Sequence[PlannedRun]) -> None:
             raise Refused("Declined. No call was made.")
 
 
-def hold(engine: Engine, planned: PlannedRun, args: Namespace, review: Review | None = None) -> Record:
+def hold(engine: Engine, planned: PlannedRun, args: Namespace, review: ReviewReport | None = None) -> Record:
     """The run, with its progress and then its result."""
     with printing_if_unwritten(args), ExitStack() as display:
         on_event = display.enter_context(progress.watch(planned.plan))

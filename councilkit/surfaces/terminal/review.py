@@ -19,7 +19,7 @@ from councilkit.surfaces.terminal.output import err
 FINDINGS = 6
 
 
-class Review:
+class ReviewReport:
     def __init__(self, subject: UnderReview, request: Request, args: Namespace) -> None:
         self._subject, self._change = subject, subject.change
         self._fail_on = request.fail_on

@@ -195,7 +195,7 @@ SUBCOMMANDS = {
 
 
 def read_env_files(args: Namespace) -> None:
-    for typed in getattr(args, "env_file", None) or ():
+    for typed in args.env_file or ():
         from councilkit.planning.env_file import load_env_file
 
         load_env_file(typed_path(typed, Path.cwd()))

@@ -32,7 +32,7 @@ from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen
 from councilkit.support.errors import BadInput, TooLarge, in_field
 from councilkit.support.messages import FieldName, Message, say
-from councilkit.support.text import one_line, plain, role_name, text_hash
+from councilkit.support.text import listed, one_line, plain, role_name, text_hash
 
 MAX_ANSWER = 20_000
 _FIXED = ("topic", "goal", "options", "mode", "members", "preset", "rounds", "follow", "supersedes", "amends")
@@ -115,6 +115,9 @@ class Continuing(Deciding):
                 git_ref = row.path.removeprefix("git diff ")
             elif row.path not in carried:
                 lost.append(row.path)
+        rows = self.rewrites.front.context
+        attached = {row.path for row in rows if not row.asked_by} | set(listed(request.context_files))
+        self.browsed = {row.path: row.asked_by for row in rows if row.path not in attached}
         lookups = tuple(one for one in self.carried.lookups if all(map(self._sendable, one.files)))
         lost += [one.request for one in self.carried.lookups if one not in lookups]
         searches_again = request.search or request.search_query
@@ -280,10 +283,10 @@ def _all_answers(packet: Packet, request: Request, new: list[tuple[str, str]]) -
     earlier = packet.front.answers
     brings = any(getattr(request, name) for name in (*_EVIDENCE, "search_query"))
     if not (new or brings or request.criteria):
-        listed = "".join(f"\n  {number}. {question}" for number, question in enumerate(open_questions(packet), 1))
+        lines = "".join(f"\n  {number}. {question}" for number, question in enumerate(open_questions(packet), 1))
         cause = say(
-            "There is nothing new for the council. Give {answers} for each question, or more evidence.{listed}",
-            listed=listed,
+            "There is nothing new for the council. Give {answers} for each question, or more evidence.{lines}",
+            lines=lines,
         )
         raise BadInput(cause, field="answers")
     # The same command again. Only a word or two, such as "Yes", may well be the answer to a new question too.

@@ -39,6 +39,7 @@ class Deciding:
         self.request, self.settings = request, settings
         self.earlier = Asked()  # of the packet that this run goes on from
         self.carried = Handover()  # what the seats are shown again of that packet
+        self.browsed: dict[str, Sequence[str]] = {}  # of its files, those that only seats asked for, and who asked
         self.decisions = Decisions(request.cwd, settings.repository)
         self.origins: list[dict[str, str]] = []  # what the user's defaults supplied
         self.warnings: list[str] = []  # for the plan and the packet

@@ -1,12 +1,11 @@
 """From what was said to a record."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from councilkit.calls.journal import Journal
 from councilkit.debate.floor import Floor
@@ -14,15 +13,13 @@ from councilkit.debate.outcome import conclude
 from councilkit.decisions.succession import inherited_scope
 from councilkit.engine import chairs_rules, relay, routing
 from councilkit.engine.planned_run import PlannedRun
-from councilkit.model.brief import Brief
-from councilkit.model.debate import Quote, Round, Speech, Verdict
-from councilkit.model.exploring import Found
+from councilkit.model.debate import Round, Speech, Verdict
 from councilkit.model.modes import MODES
 from councilkit.model.record import Record
 from councilkit.model.seat import ZERO
-from councilkit.model.source import Image, Source
 from councilkit.packets import render
-from councilkit.packets.handover import Handover, Lookup, WebResult, as_section
+from councilkit.packets.evidence_rows import context_rows, explored_row
+from councilkit.packets.handover import as_section, handover_of
 from councilkit.support.files import real, typed_path
 from councilkit.support.messages import worded
 from councilkit.support.programs import git_line
@@ -53,7 +50,7 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Seque
         cost_usd=journal.spent,
         estimate_usd=plan.spent_usd + plan.estimate_usd,
         bill=journal.charges,
-        context=_context(brief, outcome.quotes, journal),
+        context=context_rows(brief, outcome.quotes, journal.kept, planned.kind.browsed),
         owner_context=next((source.text for source in brief.sources if source.kind == "note"), ""),
         prior=plan.prior,
         searched=tuple({"title": row["title"], "url": row["url"]} for row in web),
@@ -69,7 +66,7 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Seque
         current=brief.current,
         scope=tuple(listed(planned.request.scope) or kept_scope or _proposed_scope(verdict)),
         criteria={"weights": brief.criteria, "totals": totals} if brief.criteria else None,
-        explored=tuple(_explored(found) for served in brief.served for found in served),
+        explored=tuple(explored_row(found) for served in brief.served for found in served),
         relay=tuple(
             {"role": seat.role, "declared": seat.model.id} for seat in plan.seats if seat.route.transport.by_relay
         ),
@@ -85,7 +82,7 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Seque
         record = replace(record, scope=tuple(inherited_scope(changed, record.scope or evidence)))
     record.rules = chairs_rules.proved(planned, record)
     record = render.scrubbed(record, planned.guard.mask)
-    handover = render.scrubbed(_handover(record, brief, web, planned.kind.carried.lookups), planned.guard.mask)
+    handover = render.scrubbed(handover_of(record, brief, web, planned.kind.carried.lookups), planned.guard.mask)
     if late:
         kept = Round(phase="late corrections", speeches=tuple(late), voted=False)
         record = replace(record, rounds=(*record.rounds, render.scrubbed(kept, planned.guard.mask)))
@@ -102,34 +99,6 @@ def _explored_folder(planned: PlannedRun) -> str | None:
     return folder.relative_to(root).as_posix() if folder.is_relative_to(root) else ".."
 
 
-def _handover(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], carried: Sequence[Lookup]) -> Handover:
-    positions = []
-    for seat in record.seats:
-        own = [speech for heard in record.rounds for speech in heard.speeches if speech.role == seat.role]
-        for last in ([speech for speech in own if speech.ballot] or own)[-1:]:
-            ballot = last.ballot and replace(last.ballot, option=seat.final or last.ballot.option, quotes=(), scores={})
-            positions.append(Speech(role=seat.role, prose=last.prose, ballot=ballot, cut=last.cut))
-    lookups = [
-        Lookup(
-            request=found.request,
-            asked_by=found.asked_by,
-            listing=found.listing,
-            files=tuple(dict.fromkeys(hit.path or hit.name for hit in found.excerpts)),
-        )
-        for served in brief.served[1 if carried else 0 :]
-        for found in served
-        if found.listing
-    ]
-    return Handover(
-        context=record.owner_context,
-        web=tuple(WebResult(title=row["title"], url=row["url"], excerpt=row["excerpt"]) for row in web),
-        lookups=(*carried, *lookups),
-        positions=tuple(positions),
-        recommendation=record.recommendation if record.chair else "",
-        questions=record.open_questions,
-    )
-
-
 def _way_to(root: Path, packet: Path | None) -> str | None:
     """The relative path from the packet to the repository's root. None from outside, where it would be private."""
     if packet is None or not real(packet.parent).is_relative_to(root):
@@ -141,44 +110,3 @@ def _proposed_scope(verdict: Verdict | None) -> tuple[str, ...]:
     """The chair's scope, without entries that are sentences or that leave the repository."""
     globs = (glob.strip("`").removeprefix("./") for glob in (verdict.scope if verdict else ()))
     return tuple(glob for glob in globs if re.fullmatch(r"(?![/~!])\S{1,200}", glob) and ".." not in glob.split("/"))
-
-
-def _explored(found: Found) -> dict[str, Any]:
-    request = f"read {found.file.label}" if found.file else found.request
-    return {"request": request, "asked_by": found.asked_by, "refused": found.refused, "note": found.note}
-
-
-def _context(brief: Brief, quotes: Sequence[Quote], journal: Journal) -> tuple[dict[str, Any], ...]:
-    """The front matter's rows of evidence. `outside` marks what is no file here, and cannot be checked later."""
-    found = [each for served in brief.served for each in served]
-    evidence: list[tuple[Source | Image, Sequence[str]]] = [
-        (each, ()) for each in brief.sources if each.kind not in ("decisions", "governing")
-    ]
-    evidence += [(image, ()) for image in brief.images]
-    evidence += [(each.file, each.asked_by) for each in found if each.file]
-    # A search's hit is evidence once somebody quotes it.
-    hits = {
-        hit.path: (hit, each.asked_by)
-        for each in found
-        for hit in each.excerpts
-        if _is_quoted(hit, quotes) and hit.kind != "search"
-    }
-    evidence += [hit for path, hit in hits.items() if path not in {source.path for source, _ in evidence}]
-    entries = []
-    for source, asked_by in evidence:
-        entry: dict[str, Any] = {"path": source.path or source.name, "sha256": source.sha256}
-        if isinstance(source, Source) and source.lines:
-            entry |= {"lines": "{}-{}".format(*source.lines), "size": len(source.text)}
-        if isinstance(source, Source) and source.remark:
-            entry["remark"] = source.remark
-        if asked_by:
-            entry["asked_by"] = tuple(asked_by)
-        if page := journal.kept.get(f"page {source.name}"):
-            entry["fetched"] = page["fetched"]
-        entries.append(entry if source.path else entry | {"outside": True})
-    return tuple(entries)
-
-
-def _is_quoted(hit: Source, quotes: Sequence[Quote]) -> bool:
-    places = [f"{hit.name}:{line}" for line in range(hit.lines[0], hit.lines[1] + 1)] if hit.lines else [hit.name]
-    return any(quote.found in places for quote in quotes)

@@ -3,9 +3,12 @@
 import html
 import json
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from councilkit.model.brief import Brief
 from councilkit.model.debate import Ballot, Speech
+from councilkit.model.record import Record
 from councilkit.packets.markdown import inline, literal
 from councilkit.packets.packet import Packet
 from councilkit.packets.render import role_title
@@ -45,6 +48,35 @@ class Handover:
     recommendation: str = ""
     questions: tuple[str, ...] = ()
     from_text: bool = False  # the packet has no such section, so this is what its Markdown still shows
+
+
+def handover_of(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], carried: Sequence[Lookup]) -> Handover:
+    """The data of a finished debate. `carried` has the lookups that it took over from an earlier round."""
+    positions = []
+    for seat in record.seats:
+        own = [speech for heard in record.rounds for speech in heard.speeches if speech.role == seat.role]
+        for last in ([speech for speech in own if speech.ballot] or own)[-1:]:
+            ballot = last.ballot and replace(last.ballot, option=seat.final or last.ballot.option, quotes=(), scores={})
+            positions.append(Speech(role=seat.role, prose=last.prose, ballot=ballot, cut=last.cut))
+    lookups = [
+        Lookup(
+            request=found.request,
+            asked_by=found.asked_by,
+            listing=found.listing,
+            files=tuple(dict.fromkeys(hit.path or hit.name for hit in found.excerpts)),
+        )
+        for served in brief.served[1 if carried else 0 :]
+        for found in served
+        if found.listing
+    ]
+    return Handover(
+        context=record.owner_context,
+        web=tuple(WebResult(title=row["title"], url=row["url"], excerpt=row["excerpt"]) for row in web),
+        lookups=(*carried, *lookups),
+        positions=tuple(positions),
+        recommendation=record.recommendation if record.chair else "",
+        questions=record.open_questions,
+    )
 
 
 def as_section(handover: Handover) -> str:

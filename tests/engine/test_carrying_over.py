@@ -236,3 +236,9 @@ def test_a_packet_as_people_save_it_keeps_its_data_and_what_they_added_at_its_en
     path.write_bytes(f"{text}\n{added}".replace("\n", "\r\n").encode("utf-8-sig"))
     assert go_on().answers[0]["question"] == "Who owns the migration?"
     assert CONTEXT in provider.requests[0].shared and added in path.read_text()
+
+
+def test_a_file_that_a_seat_only_browsed_does_not_become_one_that_the_owner_attached(debate, go_on, provider):
+    provider.on(json.dumps({"read": ["notes.md"]}), phase="explore", role="skeptic")
+    debate(explore=True, explore_rounds=1)
+    assert [(row["path"], row["asked_by"]) for row in go_on().context] == [("notes.md", ("skeptic",))]

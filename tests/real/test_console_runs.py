@@ -144,10 +144,10 @@ def test_a_council_that_cannot_sit_is_not_saved_and_ask_can_mend_one(console, pa
 
 
 def test_over_the_servers_ceiling_the_remedies_are_ones_that_work(console, page):
-    console("--max-cost", "0.01")
+    console("--max-cost", "0.02")
     compose(page)
     press(page, "See the plan")
-    expect(page.get_by_role("alert")).to_contain_text(re.compile(r"\$0.01\. Send less context.*a higher ceiling"))
+    expect(page.get_by_role("alert")).to_contain_text(re.compile(r"\$0.02\. Send less context.*a higher ceiling"))
     speaks_plainly(page)
 
 

@@ -121,6 +121,7 @@ def test_a_goal_and_a_topic_are_enough_for_a_debate_and_its_packet(launch, counc
         assert (packet["markdown"], packet["in_repository"]) == (on_disk, True)
         assert packet["record"]["run"] == run["record"]["run"]
     assert [row["id"] for row in server.get("/api/history?q=QUEUE+postgres").json()["runs"]] == [run["record"]["run"]]
+    assert len(server.get("/api/history?q=one+job+type").json()["runs"]) == 1
     assert server.get("/api/history?q=kafka").json()["runs"] == []
     assert [row["state"] for row in server.get("/api/runs").json()["runs"]] == ["finished"]
 

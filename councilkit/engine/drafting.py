@@ -83,6 +83,7 @@ class Drafting(Deciding):
         text = render(
             "rules-decision",
             path=decision.path,
+            title=self._mask(decision.title),
             option=decision.source.front.accepted_option,
             text=said,
             scope=scope,

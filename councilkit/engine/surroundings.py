@@ -22,6 +22,7 @@ _MOST_TERMS = 80
 _FILES_FOR_A_TERM = 8
 _MOST_SEARCHED = 5000  # files, for one decision
 _SEARCHED_BYTES = 2**19  # of each
+_PATH = re.compile(r"\S*\*\S*|[\w./-]*/(?:[\w.-]+\.\w+)?")  # the map shows those
 _RULE_FILE = re.compile(r"(?i)\.rules\.\w+$")
 
 
@@ -56,6 +57,7 @@ class Surroundings:
     def where_terms_are(self, text: str, paths: Sequence[str]) -> str:
         """For each term that the decision writes as code, the files that hold it. They show where it is allowed."""
         spans = re.findall(r"`([^`\n]{3,80})`", re.sub(r"(?ms)^\s*```.*?^\s*```", "", text))
+        spans = [span for span in spans if not _PATH.fullmatch(span)]
         terms = list(dict.fromkeys(re.sub(r"(?<=\w)\(.*", "(", span) for span in spans))[:_MOST_TERMS]
         if not (terms and paths) or len(paths) > _MOST_SEARCHED:
             return ""

@@ -35,6 +35,15 @@ LANGUAGES = {
 }
 _ALSO_CALLED = {"c#": "csharp", "golang": "go", "shell": "bash", "terraform": "hcl"}
 _INTERPRETERS = {"bash": r"(?:ba|z|da)?sh", "javascript": "node", "python": r"python[\d.]*", "ruby": "ruby"}
+# Outside a function, Go reads `fmt.Println(a)` as a conversion and C reads `gets(a)` as a declaration.
+_IN_A_FUNCTION = {"go": "func _() {{\n_ = {}\n}}", "c": "void f() {{\nx = {};\n}}"}
+_CALL = re.compile(r"(?s)[\w$.]+\(.*\)")
+
+
+def call_in_context(language: str, code: str) -> str | None:
+    """A bare call inside a function, where the language would misread it on its own."""
+    code = code.strip().removesuffix(";")
+    return _IN_A_FUNCTION[language].format(code) if language in _IN_A_FUNCTION and _CALL.fullmatch(code) else None
 
 
 def language_named(typed: str) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from councilkit.decisions.rules.languages import grammar_for
+from councilkit.decisions.rules.languages import call_in_context, grammar_for
 from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, Rule, Unusable
 from councilkit.decisions.rules.waivers import Waiver, read_waivers, waiver_for
 from councilkit.support.encodings import decode_any
@@ -108,7 +108,9 @@ def matching_code(pattern: str, grammar: str, content: Content) -> list[Hit]:
     if not all(word in content.text for word in _words(pattern)):  # most files need not be parsed
         return []
     try:
-        nodes = content.tree(grammar).find_all(pattern=pattern)
+        context = call_in_context(grammar, pattern)
+        wanted = {"context": context, "selector": "call_expression"} if context else pattern
+        nodes = content.tree(grammar).find_all(pattern=wanted)
     except RuntimeError:
         raise Unusable(f"its pattern is not one piece of {grammar} code") from None
     return [Hit(node.range().start.line + 1, node.text()) for node in nodes]

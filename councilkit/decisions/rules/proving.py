@@ -1,5 +1,6 @@
 """Whether rules do what their examples say."""
 
+from councilkit.decisions.rules.languages import call_in_context
 from councilkit.decisions.rules.matching import Content, compiled, hits, matching_code
 from councilkit.decisions.rules.rulebook import MeasuredTripwire, Rule, Rulebook, Unusable
 from councilkit.decisions.scope import covered, tidy
@@ -41,5 +42,6 @@ def _breaks(rule: Rule, example: str) -> bool:
         return bool(covered(rule.globs, [tidy(example)]))
     if rule.language == "php" and "<?" not in example:  # outside its tag, PHP is only text
         example = f"<?php {example}"
+    example = call_in_context(rule.language, example) or example
     content = Content("example", example.encode(errors="replace"))
     return bool(matching_code(rule.pattern, rule.language, content) if rule.language else hits(rule, content))

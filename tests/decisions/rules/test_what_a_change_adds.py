@@ -87,6 +87,20 @@ def test_a_renamed_and_edited_file_keeps_its_debt():
     assert added(DAEMONS, {"a": "x"}, {"deploy/redis": "y"}, {"a": "deploy/redis"}) == ["deploy/redis:1"]
 
 
+@pytest.mark.parametrize(
+    ("language", "pattern", "example", "path", "code"),
+    [
+        ("go", "fmt.Println($$$)", "fmt.Println(a)", "src/a.go", "package a\nfunc f() { fmt.Println(1, 2) }"),
+        ("c", "gets($A)", "gets(a);", "src/a.c", "\nvoid f() { gets(a); }"),
+        ("php", "eval($$$)", "eval($a);", "src/a.php", "<?php\neval($b);"),
+        ("ts", "process.platform", "process.platform", "src/a.tsx", "\nconst a = <b>{process.platform}</b>"),
+    ],
+)
+def test_a_pattern_that_passes_its_example_matches_real_code(language, pattern, example, path, code):
+    rules = standing(f"forbid_code: '{pattern}', language: {language}, examples: {{bad: '{example}'}}")
+    assert [one.line for one in added_by_edit(rules, path, None, code)] == [2]
+
+
 def test_a_file_past_the_limit_is_named():
     (one,) = added_by_change(standing(REDIS), versions({}, {"src/a": "x" * (MAX_FILE_BYTES + 1)}))
     assert (one.file, one.unchecked, one.level) == ("src/a", True, "error")

@@ -27,6 +27,7 @@ from councilkit.repository.offered import OfferedFiles
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import real, typed_path, within
+from councilkit.support.jsonable import read_as
 from councilkit.support.messages import say
 from councilkit.support.threads import in_thread
 
@@ -108,14 +109,14 @@ async def fetch_pages(brief: Brief, saved: Journal, guard: Guard, on_event: OnEv
 
 
 def _page(kept: Mapping[str, Any] | None, address: str, room: int) -> Source:
-    return _source(kept) if kept else Source(name=address, kind="page", text=_filler(room), sha256="")
+    return read_as(Source, kept) if kept else Source(name=address, kind="page", text=_filler(room), sha256="")
 
 
 def rehearsing(saved: Journal) -> Fetch:
     async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
         assert brief.exploring
         if (name := _name(brief, asked)) in saved.kept:
-            return tuple(map(_found, saved.kept[name]))
+            return tuple(read_as(Found, row) for row in saved.kept[name])
         left = brief.exploring.tokens - sum(cost(found) for served in brief.served for found in served)
         listing = _filler(left)
         stand_in = Source(name="[to be read]", kind="note", text="", sha256="")  # so that seats are asked for quotes
@@ -130,7 +131,7 @@ def serving(repository: Explored | None, journal: Journal, guard: Guard, on_even
         if (name := _name(brief, asked)) not in journal.kept:
             served = await in_thread(partial(serve, repository, brief, asked, guard))
             journal.keep(name, list(map(asdict, served)))
-        served = tuple(map(_found, journal.kept[name]))
+        served = tuple(read_as(Found, row) for row in journal.kept[name])
         for found in served:  # also on resuming, since the seats are given it again
             on_event(Event(kind="found", text=_in_words(found), refused=found.refused, spent_usd=journal.spent))
         return served
@@ -155,14 +156,3 @@ def _name(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> str:
 
 def _filler(size: int) -> str:
     return ("to be read " * size)[: size * 3]
-
-
-def _found(row: Mapping[str, Any]) -> Found:
-    read = {"file": row["file"] and _source(row["file"]), "excerpts": tuple(map(_source, row["excerpts"]))}
-    return Found(**{**row, **read, "asked_by": tuple(row["asked_by"])})
-
-
-def _source(row: Mapping[str, Any]) -> Source:
-    known = {name: value for name, value in row.items() if name in Source.__dataclass_fields__}
-    known["lines"] = row["lines"] and tuple(row["lines"])
-    return Source(**known)

@@ -4,8 +4,9 @@ import datetime
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 Data = TypeVar("Data")
 
@@ -36,10 +37,17 @@ def without_defaults(value: Any) -> Any:
 
 def read_as(kind: type[Data], plain: Any) -> Data:
     """Plain values as a dataclass, or ValueError with the first field that is wrong. Other keys are ignored."""
-    from pydantic import TypeAdapter, ValidationError  # a run that reads nothing back does not wait for it
+    from pydantic import ValidationError  # a run that reads nothing back does not wait for it
 
     try:
-        return TypeAdapter(kind).validate_python(plain)
+        return cast(Data, _adapter(kind).validate_python(plain))
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, first['loc'])) or 'all of it'}: {first['msg'].lower()}") from None
+
+
+@cache
+def _adapter(kind: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)

@@ -11,7 +11,7 @@ from councilkit.debate.floor import Floor
 from councilkit.debate.protocols import hold
 from councilkit.debate.sandbox import BrokenPrompt
 from councilkit.engine import pending
-from councilkit.engine.finding import serving, with_fetched
+from councilkit.engine.fetching import serving, with_fetched
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.recording import make_record
 from councilkit.engine.relay import Relay, Waiting

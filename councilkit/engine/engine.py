@@ -9,7 +9,7 @@ from councilkit.calls.journal import Journal, new_run_id
 from councilkit.calls.pacing import RequestLimits
 from councilkit.engine import pending
 from councilkit.engine.execute import Deliver, execute
-from councilkit.engine.finding import fetch_pages
+from councilkit.engine.fetching import fetch_pages
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.prepare import prepare
 from councilkit.model.call import OnEvent

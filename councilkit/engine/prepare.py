@@ -12,7 +12,7 @@ from councilkit.decisions import adr
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine import cautions, relay
 from councilkit.engine.defaults import with_first_defaults
-from councilkit.engine.finding import fitted, open_repository, with_fetched
+from councilkit.engine.fetching import fitted, open_repository, with_fetched
 from councilkit.engine.identity import debate_digest
 from councilkit.engine.kinds import kind_of
 from councilkit.engine.memory import Memory, recall

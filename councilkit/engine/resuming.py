@@ -9,7 +9,7 @@ from councilkit.calls import journal as journals
 from councilkit.calls.journal import Journal, call_key
 from councilkit.debate.prompts import word_limit
 from councilkit.debate.rehearsal import Rehearsed, rehearse
-from councilkit.engine.finding import rehearsing, with_fetched
+from councilkit.engine.fetching import rehearsing, with_fetched
 from councilkit.engine.identity import debate_digest, own_brief
 from councilkit.engine.memory import prior_sources
 from councilkit.model.brief import Brief

@@ -40,7 +40,7 @@ def read_as(kind: type[Data], plain: Any) -> Data:
     from pydantic import ValidationError  # a run that reads nothing back does not wait for it
 
     try:
-        return cast(Data, _adapter(kind).validate_python(plain))
+        return cast(Data, _adapter(cast(Any, kind)).validate_python(plain))
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, first['loc'])) or 'all of it'}: {first['msg'].lower()}") from None

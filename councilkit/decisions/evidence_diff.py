@@ -104,7 +104,8 @@ def _hunks(old: str, lines: tuple[int, int] | None, new: str) -> Iterator[str]:
     """Where only some `lines` were evidence, the hunks that touch those."""
     if len(new) > MAX_COMPARED_BYTES:
         return
-    rows = list(unified_diff(*(split_lines(text.removesuffix("\n") + "\n") for text in (old, new))))[2:]
+    before, after = (split_lines(text.removesuffix("\n") + "\n") for text in (old, new))
+    rows = list(unified_diff(before, after))[2:]
     for hunk in re.split("(?m)^(?=@@ )", "".join(rows)):
         if found := _HUNK.match(hunk):
             first, length = int(found[1]), int(found[2] or 1)

@@ -44,7 +44,7 @@ class Signed:
 
 
 def record(packet: Packet, decisions: Decisions, signing: Signing) -> Signed:
-    """Write it down, for a packet that was read within `changing`."""
+    """Write the sign-off, and all that follows from it. The packet must have been read within `changing`."""
     assert packet.path
     library = decisions.library
     # A packet's paths start at its own repository's root; from another they would name the wrong files.
@@ -178,7 +178,7 @@ def _set_status(
     own_option: str | None,
     links: dict[str, Packet],
 ) -> dict[Path, str]:
-    """In the front matter and under the title. Returns the packet's ADR with the same status."""
+    """Set the status in the front matter and under the title. Returns the packet's ADR with the same status."""
     assert packet.path
     editor.set("status", status)
     editor.remove("superseded_by")

@@ -118,7 +118,7 @@ def _require_version(version: str, packet: Packet, decisions: Decisions, *, acce
 
 
 def _packet(decisions: Decisions, typed: str, anywhere: bool) -> Packet:
-    """The one that is meant, also where its ADR was named."""
+    """The packet that was named, directly or by the ADR that was filed with it."""
     found = decisions.speaking_for(decisions.library.find(typed, anywhere=anywhere))
     if not isinstance(found, Adr):
         return found

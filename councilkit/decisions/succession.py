@@ -16,7 +16,7 @@ from councilkit.support.errors import BadInput
 
 
 def inherited_scope(earlier: Decision, own: Sequence[str]) -> list[str]:
-    """For a packet that supersedes or amends `earlier`, and was given none. `own` is what it would otherwise govern.
+    """The scope of a packet that supersedes or amends `earlier`, and was given none. `own` is what it would govern.
 
     A scope that was only worked out, from evidence or from an ADR's prose, is added to `own`.
     """
@@ -68,7 +68,7 @@ def target_of(packet: Packet, key: Literal["supersedes", "amends"], library: Lib
 
 
 def supersede(old: Packet, new: Packet, library: Library) -> dict[Path, str]:
-    """The new text of each file that says that `old` holds."""
+    """The new texts of `old` and of its ADR, marked as superseded by `new`."""
     assert old.path and new.path
     if old.status == "superseded" and old.front.superseded_by == new.name:
         return {}
@@ -89,7 +89,7 @@ def supersede(old: Packet, new: Packet, library: Library) -> dict[Path, str]:
 
 
 def status_to_restore(old: Packet) -> str:
-    """As the record words it."""
+    """Its status in its own words, to put back if its successor is rejected."""
     return adr_edit.status_words(old.read) if isinstance(old, Adr) else old.status
 
 

@@ -38,7 +38,10 @@ class _Step:
 
 @contextmanager
 def changing(root: Path, *folders: Path) -> Iterator[None]:
-    """Around reading files and writing what follows from them. Outside git, `folders` may be another command's root."""
+    """Lock the repository's records, and finish any change that a killed command left.
+
+    Outside git, `folders` are locked too, since each may be another command's root.
+    """
     with locked(*([root / ".git"] if (root / ".git").exists() else [root, *filter(os.path.isdir, folders)])):
         for note in _notes(root):
             _complete(note)
@@ -46,7 +49,10 @@ def changing(root: Path, *folders: Path) -> Iterator[None]:
 
 
 def apply(root: Path, texts: Mapping[Path, str], *, new: Container[Path] = ()) -> None:
-    """Within `changing`. An OSError names the file at fault, and is FileExistsError if a `new` one's name is taken."""
+    """Write all of the texts or none. Call it within `changing`.
+
+    An OSError names the file at fault, and is FileExistsError if a `new` one's name is taken.
+    """
     old = {path: None if path in new else _content(path) for path in texts}
     steps = {
         path: _Step(str(path), str(_draft(path)), _hash(old[path]), sha256(text.encode()).hexdigest())
@@ -88,7 +94,7 @@ def require_whole(root: Path) -> None:
 
 
 def _complete(note: Path) -> list[_Step]:
-    """The steps that cannot be taken. A file that somebody has edited since is never overwritten."""
+    """Finish a noted change, and return the steps that cannot be taken. A file edited since is never overwritten."""
     steps = _steps(note)
     left = [step for step in steps if not _done(step)]
     if any(_done(step) and step.before != step.after for step in steps):
@@ -135,7 +141,7 @@ def _draft(path: Path) -> Path:
 
 
 def _note(root: Path, steps: Sequence[_Step]) -> Path:
-    """Where the state folder cannot be written, as in an agent's sandbox, the change goes ahead without one."""
+    """Record the steps in the state folder. If that cannot be written, as in a sandbox, the change still goes ahead."""
     note = state_dir() / "changes" / f"{place_key(root)}.{os.urandom(6).hex()}.json"
     with suppress(OSError):
         for folder in (state_dir(), note.parent):
@@ -168,7 +174,7 @@ def _clear(note: Path, steps: Sequence[_Step]) -> None:
 
 
 def _content(path: Path | str) -> bytes | None:
-    """Empty for what is there and cannot be read, such as a link that leads nowhere."""
+    """A file's bytes; None if the name is free; empty for what cannot be read, such as a link that leads nowhere."""
     with suppress(OSError):
         if Path(path).is_file():
             return Path(path).read_bytes()

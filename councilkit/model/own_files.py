@@ -13,7 +13,7 @@ _FENCE = re.compile(rb" {0,3}(`{3,}+(?!.*`)|~{3,})")
 
 
 def is_packet(head: bytes) -> bool:
-    """By its keys and not by parsing, so that a broken packet is reported and other Markdown is passed over."""
+    """Whether it has a packet's keys. It is not parsed, so a broken packet still counts, and is then reported."""
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16, as PowerShell saves it: not read, but not overlooked
         head = head[2:].replace(b"\0", b"")
     return _opens_as_packet(head) or _holds_packet_further_down(head)
@@ -33,7 +33,7 @@ def _opens_as_packet(head: bytes) -> bool:
 
 
 def _holds_packet_further_down(text: bytes) -> bool:
-    """Below any amount of other text, it takes all of a packet's keys between two rules, and outside a fence."""
+    """Whether other text was put above a packet: all four keys stand between two `---` lines, outside a fence."""
     if b"seats" not in text.lower():
         return False
     keys, fence = set[bytes](), b""
@@ -52,7 +52,7 @@ def _holds_packet_further_down(text: bytes) -> bool:
 
 
 def is_filed_adr(data: bytes) -> bool:
-    """By the two things that an edited record must keep: its front matter, and its link to the packet."""
+    """Whether it is an ADR that council filed: it has front matter with a status, and a link to its packet."""
     return bool(_OPENS.match(data)) and b"[decision packet](" in data and b"\nstatus:" in data
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from councilkit.model.record import Record
 from councilkit.packets import frontmatter
@@ -16,6 +17,7 @@ from councilkit.packets.sections import Section, joined, sections, text_under
 _OURS = ("TL;DR", "Answer", "Answers", "Recommendation", "Criteria", "Dissents", "The owner's answers", QUESTIONS)
 _RENEWED = ["run", "decision", "vote", "seats", "chair", "tier", "asked", "degraded", "context", "quotes", "commit"]
 _RENEWED += ["tripwires", "needs", "criteria", "current", "language", "answers", "relay", "scope"]
+_EVIDENCE_KEYS = ("path", "sha256", "lines", "size", "remark", "asked_by", "fetched", "outside")
 
 
 def edit_at_risk(packet: Packet) -> str | None:
@@ -36,6 +38,7 @@ def edit_at_risk(packet: Packet) -> str | None:
 def merge(packet: Packet, record: Record) -> str:
     """The packet with the new verdict on top. People's keys, comments and sections stay where they are."""
     editor, new = frontmatter.Editor(packet.text, packet.name), front_matter(record)
+    new["context"] = _with_additions(new["context"], frontmatter.as_list(packet.front.raw.get("context")))
     for key in _RENEWED:
         if key in new:
             editor.set(key, new[key])
@@ -56,6 +59,15 @@ def merge(packet: Packet, record: Record) -> str:
     body = joined([*head, *now, *theirs, *latest, *earlier, *appendix[1:], handover])
     text = frontmatter.split(editor.text, packet.name)[0][0] + body.replace("\n", editor.newline)
     return after_continuing(text, front, record.date, record.revisit)
+
+
+def _with_additions(rows: list[dict[str, Any]], before: list[Any]) -> list[Any]:
+    """The new evidence, with what people added to the old: keys of their own, and entries that have no hash."""
+    old = [row if isinstance(row, dict) else {"path": row} for row in before]
+    theirs = {str(row.get("path")): {key: row[key] for key in row if key not in _EVIDENCE_KEYS} for row in old}
+    sent = {row["path"] for row in rows}
+    unsent = [row for row in old if "sha256" not in row and str(row.get("path")) not in sent]
+    return [*(row | theirs.get(row["path"], {}) for row in rows), *unsent]
 
 
 def _parted(parts: Sequence[Section]) -> tuple[list[Section], list[Section], list[Section], list[Section]]:

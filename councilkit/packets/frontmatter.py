@@ -38,7 +38,7 @@ def _flow(value: Any, style: str | None = None) -> str:
     """A value on one line. Its HTML and links are escaped, for renderers that show front matter as Markdown."""
     nested = isinstance(value, dict | list)
     layout: dict[str, Any] = {"default_flow_style": nested, "default_style": style, "width": 10**9}
-    text = yaml.dump([value], Dumper=_Dumper, allow_unicode=True, sort_keys=False, **layout)
+    text: str = yaml.dump([value], Dumper=_Dumper, allow_unicode=True, sort_keys=False, **layout)
     line = text[1:-2] if nested else text[2:-1]  # out of "[...]\n" or "- ...\n"
     return line.replace("<", "\\x3C").replace("](", "]\\x28")
 
@@ -91,7 +91,7 @@ def split(text: str, name: str) -> tuple[re.Match[str], str]:
 
 
 def parse(block: re.Match[str], name: str) -> dict[str, Any]:
-    """Keys in lower case. Built from events, since `yaml.load` lets a repeated key win and expands aliases."""
+    """The YAML, with its keys in lower case. Not by `yaml.load`, which lets a repeated key win and expands aliases."""
     if pasted := _NO_BREAK_SPACE.search(block[2]):
         line = block[0].count("\n", 0, block.start(2) + pasted.start()) + 1
         raise BadInput(f"{name}:{line}: broken front matter: a no-break space follows the colon. Type a plain one.")

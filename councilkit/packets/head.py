@@ -52,7 +52,7 @@ def _letters(markdown: str) -> str:
 
 
 def with_status(text: str, before: Front, line: str) -> str:
-    """`before` is the front matter that the present line was written from."""
+    """The text with a new status line. `before` is the front matter that the present one was written from."""
     return _swap(text, _STATUS, f"{_PROPOSED}|{_decided(before)}", line)
 
 
@@ -64,18 +64,18 @@ def with_approvals(text: str, before: Front, given: int, needed: int) -> str:
 
 
 def with_successor(text: str, line: str) -> str:
-    """An empty line takes the present one away."""
+    """The text with a new "Superseded" line, or with none if `line` is empty."""
     return _swap(text, r"> \*\*Superseded\*\* on ", rf"> \*\*Superseded\*\* on [-\d]+ by {_LINK}\.", line)
 
 
 def with_amendment(text: str, link: str, line: str) -> str:
-    """Each amendment has a line of its own, known by its link. An empty line takes that one away."""
+    """The text with the "Amended" line that has this link, or without it if `line` is empty."""
     ours = rf"> \*\*Amended\*\* on [-\d]+ by \[(?:\\.|[^\]\\])*\]\({re.escape(link)}\)\."
     return _swap(text, ours, ours, line)
 
 
 def with_signoffs(text: str, signoffs: Sequence[Signoff], new: int) -> str:
-    """The last `new` are added to the list. It is started when the status line no longer says all of it."""
+    """The text with the last `new` sign-offs added to its list, or with a list of them all if it has none."""
     front, head, rest = _parts(text)
     newline = frontmatter.newline_of(text)
     if title := _SIGNOFFS.search(head):

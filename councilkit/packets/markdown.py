@@ -106,7 +106,7 @@ def _parser(*, escapes: bool = True) -> MarkdownIt:
 
 
 def _read_formula(state: StateInline, silent: bool) -> bool:
-    """As code, where Markdown or our escaping would change one of its characters."""
+    """Read an inline formula as code, if Markdown or our escaping would change one of its characters."""
     found = _FORMULA.match(state.src, state.pos, state.posMax)
     if not found or not re.search(r"[\\<\[&*]|(?<![^\W_])_|_(?![^\W_])", found[0]):
         return False
@@ -117,7 +117,7 @@ def _read_formula(state: StateInline, silent: bool) -> bool:
 
 
 def _read_displayed(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """As a fence: its lines may begin with `-` or `+`, and are no list."""
+    """Read a displayed formula as a fence: its lines may begin with `-` or `+`, and are no list."""
     closer = _DISPLAYED.get(getLine(state, start).strip())
     if not closer:
         return False
@@ -134,7 +134,7 @@ def _read_displayed(state: StateBlock, start: int, end: int, silent: bool) -> bo
 
 
 def _read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """The library's rule, which fills every row to the header's width and drops the cells beyond it."""
+    """The library's rule for tables, but cells beyond the header's width join the last one and are not dropped."""
     if start + 1 < end and getLine(state, start + 1).count("|") > _MAX_COLUMNS + 1:
         return False
     first = len(state.tokens)
@@ -256,7 +256,7 @@ def _content(node: SyntaxTreeNode) -> str:
 
 
 def _spans(tokens: Sequence[Token], *, emphasis: bool = True) -> str:
-    """Code is the only part that is not escaped, so its backticks must be the only ones that can pair."""
+    """Inline tokens as Markdown. Only code is not escaped, so its backticks must be the only ones that can pair."""
     lines: list[str] = []
     parts: list[str] = []  # of the line so far
     text: list[str] = []  # since the last code or line break
@@ -279,7 +279,7 @@ def _spans(tokens: Sequence[Token], *, emphasis: bool = True) -> str:
 
 
 def _starred(found: re.Match[str]) -> str:
-    """Emphasis has one spelling. `__init__` is a name, and keeps its underscores."""
+    """Emphasis by underscores, rewritten with asterisks. `__init__` is a name, and keeps its underscores."""
     if not found["marks"] or found["words"].replace("\\`", "").count("`") % 2:
         return found[0]
     if found["marks"] == "__" and re.fullmatch(r"[a-z_]+", found["words"]):

@@ -29,7 +29,7 @@ _ALWAYS += ["calls", "cost_usd", "estimate_usd", "degraded", "context"]
 
 @cache
 def _templates() -> Environment:
-    """Whatever a template prints is escaped, unless a filter has made it safe."""
+    """The templates, set to escape whatever they print unless a filter has made it safe."""
     pages = environment("packets").overlay(
         finalize=lambda value: value if isinstance(value, Safe | int) else literal(str(value))
     )
@@ -56,7 +56,7 @@ def role_title(role: str) -> str:
 
 
 def _link(text: str, top: str | None, path: str | None, lines: str = "") -> Safe:
-    """To a file in the repository, as a Git host shows it. `top` leads there from the packet."""
+    """A link to a file in the repository. `top` is the relative path from the packet to the root."""
     if top is None or not path:
         return code(one_line(text))
     anchor = "#" + "-".join(f"L{number}" for number in lines.split("-")) if re.fullmatch(r"[\d-]+", lines) else ""
@@ -64,13 +64,13 @@ def _link(text: str, top: str | None, path: str | None, lines: str = "") -> Safe
 
 
 def _address(url: str) -> Safe:
-    """It shows where it leads."""
+    """A web address as a link whose text is the address; anything else as code."""
     is_web = re.match(r"https?://[\w.-]", url)
     return Safe(f"<{quote(url, safe=':/?#=&%+,;@~')}>") if is_web else code(one_line(url))
 
 
 def title(record: Record) -> str:
-    """The question, where it is short enough for a heading."""
+    """The question; or, if that is too long for a heading, the chair's title or the question's start."""
     text = one_line(record.topic)
     if len(text) > LONG_TITLE:
         shorter = shorten(text, LONG_TITLE, placeholder="…", break_on_hyphens=False)
@@ -107,7 +107,7 @@ def scrubbed(record: Data, mask: Callable[[str], str]) -> Data:
 
 
 def render(record: Record, top: str | None = None) -> str:
-    """`top` leads from the packet to the top of the repository. Without it, no file is linked."""
+    """The packet's text. `top` is the relative path from it to the repository's root; without it nothing is linked."""
     opening = record.recommendation
     if record.chair and len(opening) > LONG_RECOMMENDATION:
         opening = opening[:LONG_RECOMMENDATION].rpartition("\n\n")[0] or opening[:LONG_RECOMMENDATION]

@@ -35,7 +35,7 @@ def text_under(parts: list[Section], title: str) -> str:
 
 
 def joined(parts: list[Section]) -> str:
-    """A heading that repeats gets a number, so that each can be linked to."""
+    """The sections as one text. A heading that repeats gets a number, so that each can be linked to."""
     seen, text = Counter[str](), []
     for part in parts:
         seen[part.title] += 1

@@ -84,7 +84,7 @@ class Destination:
         return self.force or path == self.draft
 
     def file(self, path: Path) -> Path:
-        """A link is written through only if the user named it."""
+        """The file to write: a symbolic link's target only if the user named the link, else the path itself."""
         return real(path) if self.force and self.named else path
 
 
@@ -110,7 +110,7 @@ def choose_destination(placing: Placing, topic: str, folder: Path, drafts: Mappi
 
 
 def check_writable(path: Path) -> None:
-    """By trying: permission bits say nothing of read-only mounts. It leaves nothing behind."""
+    """Raise BadInput unless a file can be made there. It tries, since permission bits miss read-only mounts."""
     folder = next(place for place in path.parents if os.path.lexists(place))
     try:
         if any(len(os.fsencode(part)) > 250 for part in path.parts):

@@ -70,3 +70,23 @@ def test_evidence_added_by_hand_in_any_layout_gets_its_hash(council, written):
     assert findings(council) == [("unrecorded", EVIDENCE)]
     council("accept", "queue")
     assert findings(council) == [] and "# why" in path.read_text() and len(front(path)["context"][0]["sha256"]) == 64
+
+
+def test_continuing_keeps_what_was_added_to_the_evidence_and_at_the_end(council):
+    council.write(EVIDENCE, "Redis drops jobs.\n")
+    path = council.cwd / council.debate("--context-files", EVIDENCE, "--slug", "queue").out.strip()
+    edit(
+        path,
+        f"- {{path: {EVIDENCE},",
+        f"# why\n- {{path: the minutes, outside: true}}\n- {{owner: DBA, path: {EVIDENCE},",
+    )
+    path.write_text(path.read_text() + "\nSeen by Finance.\n\n```json\n{}\n```\n")
+
+    for answer in ("We have no staging at all.", "The budget is ten days."):
+        assert council("continue", "queue", "--answer", answer, *council.gateway, "--yes").code == 0
+
+    assert [(row["path"], row.get("owner")) for row in front(path)["context"]] == [
+        (EVIDENCE, "DBA"),
+        ("the minutes", None),
+    ]
+    assert path.read_text().count("\nSeen by Finance.\n\n```json\n{}\n```\n") == path.read_text().count("# why") == 1

@@ -75,6 +75,7 @@ class ReadingTools:
 
     def check_decisions(self, workspace_root: p.WorkspaceRoot = None) -> ToolCheck:
         """Report accepted decisions that have gone stale: their evidence changed, or their date to revisit has come.
+        Code that breaks a decision's rules is under `warnings`, with its file and line.
 
         Use it after changing files that a decision rests on. Tell the user what it finds; only a person can accept.
         """

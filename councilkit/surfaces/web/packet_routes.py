@@ -78,7 +78,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
 
     @routes.get("/check", summary="Decisions that need a look", responses=documented(answers.CheckJson))
     def check() -> JSONResponse:
-        """What `council check` reports: changed evidence, dates to revisit that have come, and broken links."""
+        """What `council check` reports: changed evidence, dates that have come, broken links and broken rules."""
         return JSONResponse(check_report(Decisions(cwd)))
 
     @routes.get("/packets/{name:path}", summary="A packet", responses=documented(answers.PacketJson))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from councilkit.packets.frontmatter import as_list, typed
+from councilkit.packets.frontmatter import as_list
 
 _RUN = re.compile(r"run [-0-9a-f]+")
 
@@ -132,7 +132,6 @@ def _texts(value: Any) -> list[str]:
 
 
 def _number(value: Any) -> float | None:
-    value = typed(value.strip()) if isinstance(value, str) else value  # some formatters quote every value
     return value if isinstance(value, int | float) else None
 
 

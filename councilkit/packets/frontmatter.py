@@ -86,6 +86,8 @@ def newline_of(text: str) -> str:
 def split(text: str, name: str) -> tuple[re.Match[str], str]:
     """The match of the front matter, whose group 2 is its YAML, and the body."""
     if not (match := _BLOCK.match(text)):
+        if "\r" in text and "\n" not in text:
+            raise BadInput(f"{name}:1: its lines end in CR alone. Save it with LF or CRLF line ends.")
         raise BadInput(f"{name}:1: the front matter must stand between two lines of three hyphens.")
     return match, text[match.end() :]
 

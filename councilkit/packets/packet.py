@@ -90,9 +90,10 @@ def parse_packet(text: str, name: str, path: Path | None = None, *, outline: boo
             if not (day := frontmatter.as_date(front[key])):
                 raise broken(key, f"write {key} as year-month-day, such as 2027-03-25, not '{front[key]}'.")
             front[key] = day.isoformat()
-    for key in _NUMBERS:
-        if isinstance(front.get(key), str):  # some formatters quote every value
-            front[key] = frontmatter.typed(front[key].strip())
+    sizes = [(row, "size") for row in frontmatter.as_list(front.get("context")) if isinstance(row, dict)]
+    for holder, key in (*((front, key) for key in _NUMBERS), *sizes):
+        if isinstance(holder.get(key), str):  # some formatters quote every value
+            holder[key] = frontmatter.typed(holder[key].strip())
     return Packet(name, Front(front), text, path)
 
 

@@ -74,7 +74,7 @@ def test_an_approval_from_an_earlier_release_is_of_the_scope_that_the_packet_had
 def test_accepting_again_records_no_edit_that_the_person_has_not_seen(council):
     path, decisions = plant(council, status="accepted"), Decisions(council.cwd)
     council.write(EVIDENCE, "Seen.\n")
-    seen, before = version_of(decisions.open("queue"), decisions), path.read_text()
+    seen, before = version_of(decisions.library.find("queue"), decisions), path.read_text()
     council.write(EVIDENCE, "Not seen.\n")
 
     with pytest.raises(Outdated, match="The evidence"):

@@ -2,10 +2,12 @@
 
 import random
 
+import pytest
 import yaml
 
 from councilkit.packets import frontmatter
 from councilkit.packets.packet import parse_packet
+from councilkit.support.errors import BadInput
 
 WORDS = [" ", "  ", "\n", "\n\n", "\t", "\\", "\\ ", '"', "'", "#", ": ", "- ", "---", "<b>", "](", "é", "队列" * 40]
 WORDS += ["\r", "\u2028", "\x85", "\xa0", "😀", "null", "1.0", "x" * 130, *["some words "] * 20]
@@ -50,3 +52,8 @@ def test_hand_edited_shapes_are_read_and_unknown_keys_are_kept():
     assert [(row.path, row.recorded) for row in front.context] == [("x.md", False), ("y", False)]
     assert (front.calls, front.follows, front.follows_run, front.adr) == (9, None, "2026-ab", "docs/1.md")
     assert (front.weights, front.seats, front.raw["ticket"]) == ({"Total Cost": 2}, [], "OPS-7")
+
+
+def test_old_mac_line_ends_are_named():
+    with pytest.raises(BadInput, match="CR alone"):
+        parse_packet("---\rformat: 1\rstatus: accepted\r---\r", "x")

@@ -272,8 +272,8 @@ def test_odd_characters_in_a_note_stay_text(council):
 def test_a_key_in_a_note_is_not_written(council):
     path, key = plant(council), "sk-ant-api03-" + "aB3dE5gH7j" * 9
 
-    assert council("accept", "queue", "--note", f"Tried with {key}").code == 0
-    assert "Tried with" in path.read_text() and key not in path.read_text()
+    assert council("accept", "queue", "--note", f"Tried with {key}").code == 2
+    assert path.read_text() == packet_text()
 
 
 def test_an_update_that_cannot_be_finished_leaves_the_packet_whole(council):

@@ -738,6 +738,15 @@ async def test_an_agent_reads_adrs_sign_offs_and_what_came_after(council):
         assert (adr["title"], later["relation"], later["path"]) == ("Use Redis", "challenged_by", about["path"])
 
 
+async def test_an_agent_that_reads_an_amended_decision_gets_the_amendment(council):
+    council.write("docs/adr/0001-use-redis.md", "# Use Redis\n\n## Status\n\nAccepted\n")
+    council.commit()
+    async with connect(council) as agent:
+        council("accept", (await agent.ask(amends="use-redis", slug="mail"))["packet"])
+        [other] = (await agent("read_decision", packet="use-redis"))["about"]["read_with"]
+        assert other["path"] == "council-packets/mail.md" and "## Recommendation" in other["markdown"]
+
+
 async def test_a_waiting_run_is_resumed_and_answered_after_a_restart_and_then_governs(council, provider):
     council.write("queue.py", "jobs = []\n")
     council.commit()

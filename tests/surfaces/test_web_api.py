@@ -734,3 +734,12 @@ def test_only_the_line_up_and_the_language_can_be_changed(serve, council):
     shown = server.patch("/api/settings", json={"mode": "panel", "effort": None}).json()
     assert (shown["defaults"], shown["monthly_budget"]) == ({"mode": "panel"}, 20) and "# agreed" in config.read_text()
     assert shown == server.get("/api/settings").json() and server.post("/api/plan", json=ASK).json()["mode"] == "panel"
+
+
+def test_an_amendment_comes_with_the_decision_that_it_amends(council, serve):
+    council.debate("--slug", "queue")
+    council("accept", "queue", "--by", "Platform")
+    council.debate("--amends", "queue", "--slug", "mail")
+    answer = serve().get("/api/packets/mail").json()
+    assert [row["path"] for row in answer["read_with"]] == ["council-packets/queue.md"]
+    assert [row["relation"] for row in answer["related"]] == ["amends"]

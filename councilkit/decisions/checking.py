@@ -16,6 +16,7 @@ from councilkit.decisions.governing import untraceable_scopes
 from councilkit.decisions.links import broken_links, links_of, lost_amendments, twin_adrs
 from councilkit.decisions.scope import covered
 from councilkit.packets.packet import Packet
+from councilkit.repository.snapshot import NotFetched
 from councilkit.support.text import count, one_line
 
 
@@ -42,6 +43,7 @@ def check_all(decisions: Decisions, metrics: enforcing.Metrics | None = None) ->
     accepted, evidence = [one for one in catalog.packets if one.status == "accepted"], Evidence(catalog.tree)
     found = [Finding(name, "broken", problem) for name, problem in catalog.problems.items()]
     evidence.follow(accepted)
+    catalog.tree.fetch(evidence.name_of(path) for packet in accepted for path in watched_paths(packet))
     for packet in catalog.packets:
         if packet.status == "accepted":
             found += [*evidence.changes(packet), *due(packet, today)]
@@ -98,7 +100,10 @@ def _gravest_first(finding: Finding) -> int:
 def _with_lines(findings: list[Finding], change: Change) -> list[Finding]:
     """A pull request shows a finding only on a line that it changes."""
     files = {change.touched[name] for one in findings if not one.line and (name := one.file) in change.touched}
-    lines = {edit.file.path: edit.first_line for edit in change.edits(files)}
+    try:
+        lines = {edit.file.path: edit.first_line for edit in change.edits(files)}
+    except NotFetched:  # they hold all the same
+        return findings
     return [replace(one, line=one.line or lines.get(one.file)) for one in findings]
 
 

@@ -10,7 +10,6 @@ from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.rules.reading import read_rulebook, rules_file_in
 from councilkit.decisions.rules.rulebook import Rulebook, Unusable, rules_path
 from councilkit.decisions.rules.stamp import is_unedited
-from councilkit.decisions.rules.waivers import decision_names
 from councilkit.decisions.scope import anchor, covered, moved, tidy
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames
@@ -107,6 +106,8 @@ class Decision:
     @property
     def names(self) -> set[str]:
         """What a waiver may call it."""
+        from councilkit.decisions.rules.waivers import decision_names  # `for` has no use for waivers
+
         return {name for path in self.files for name in decision_names(path)}
 
     @property

@@ -1,7 +1,6 @@
 """A diff, taken so that neither the ref nor the repository's settings can run or write anything."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,8 +27,7 @@ class Diff:
     encodings: dict[str, str]  # of the files that are not UTF-8
 
 
-def take_diff(ref: str, root: Path, only: Sequence[str] = ()) -> Diff:
-    """With `only`, of those files alone."""
+def take_diff(ref: str, root: Path) -> Diff:
     if not (root / ".git").exists():
         raise BadInput(say("{git_ref} needs a git repository, and this folder is not in one."))
     ref = ref.strip()
@@ -37,14 +35,10 @@ def take_diff(ref: str, root: Path, only: Sequence[str] = ()) -> Diff:
     if not ref or ref.startswith("-") or re.search(r"[:\0\n]", re.sub(r"@\{[\w :.-]*\}", "", ref)):
         raise BadInput(say("{git_ref} '{ref}' is not a revision or a range.", ref=ref))
     settings = without_filters(root)
-    revisions, paths = _revisions(ref, root), [f":(literal){name}" for name in only]
+    revisions = _revisions(ref, root)
     try:
-        patch = git(
-            root, "diff", *_SAFE, *_USUAL_FORM, *revisions, "--", *paths, settings=settings, limit=MAX_TEXT_BYTES
-        )
-        counts = git(
-            root, "diff", *_SAFE, "--numstat", "--no-renames", "-z", *revisions, "--", *paths, settings=settings
-        )
+        patch = git(root, "diff", *_SAFE, *_USUAL_FORM, *revisions, "--", settings=settings, limit=MAX_TEXT_BYTES)
+        counts = git(root, "diff", *_SAFE, "--numstat", "--no-renames", "-z", *revisions, "--", settings=settings)
     except TooLarge:
         raise
     except BadInput as error:
@@ -60,12 +54,14 @@ def take_diff(ref: str, root: Path, only: Sequence[str] = ()) -> Diff:
         raise BadInput(say("{git_ref} '{ref}' has no changes.{hint}", ref=ref, hint=hint))
     rows = [row.split("\t", 2) for row in counts.decode(errors="replace").split("\0") if row]
     text, encodings, undecoded = decode_patch(patch, _versions(root))
+    # git also counts a binary file whose timestamp alone has changed, though it leaves that out of the patch.
+    rows = [row for row in rows if row[0] != "-" or row[-1] in text or not row[-1].isprintable()]
     return Diff(
         text=text,
         encodings=encodings,
         files=[row[-1] for row in rows],
         binary=list(dict.fromkeys([row[-1] for row in rows if row[0] == "-" and row[-1] not in encodings] + undecoded)),
-        untracked=[] if only or between_commits or revisions == ["--cached"] else _untracked(root),
+        untracked=[] if between_commits or revisions == ["--cached"] else _untracked(root),
     )
 
 

@@ -25,6 +25,7 @@ from governed import (
 from harness import PROJECT
 from sample import EVIDENCE, QUEUE, edit, plant
 
+from councilkit.briefing.diff import take_diff
 from councilkit.decisions.scope import covered
 
 ADR = "# 1. Keep it\n\n## Status\n\n{}\n\n## Decision\n\n{}\n"
@@ -144,6 +145,7 @@ def test_a_timestamp_a_copy_or_an_undone_edit_is_no_change(repo):
     assert repo("check", "--base", "main", "--strict", cwd=repo.folder / "copy").code == 0
     assert repo("review", "--base", "main", cwd=repo.folder / "copy").code == 0
     (repo.cwd / STORE).chmod(0o755)
+    assert take_diff("main", repo.cwd).files == [STORE]
     assert [file.path for file in change(repo).files] == [STORE]
 
 

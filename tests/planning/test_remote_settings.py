@@ -110,6 +110,7 @@ def test_a_language_stays_one_value(council, language):
     assert (now["monthly_budget"], now["defaults"]["language"].split()) == (20, language.split())
 
 
+@pytest.mark.slow
 def test_both_servers_take_their_key_from_a_named_file_and_keep_to_the_defaults(council, provider):
     council.write("keys.env", f"ANTHROPIC_API_KEY={key_of('anthropic')}\n", under=council.home)
     council.configure("defaults: {language: German}")

@@ -104,7 +104,9 @@ def _fields(node: Node, known: Collection[str], what: str) -> dict[str, Node]:
     fields: dict[str, Node] = {}
     for key, value in node.value:
         if (name := _text(key, "a key")) not in known:
-            cause = f"{what} has the unknown key '{one_line(name, 60)}'. {did_you_mean(name, known)}"
+            is_split = node.flow_style and _is_blank(value)
+            hint = "Within braces, put text that has a comma in quotes" if is_split else did_you_mean(name, known)
+            cause = f"{what} has the unknown key '{one_line(name, 60)}'. {hint}"
             raise Unusable(cause.rstrip("."), _line(key))
         if name in fields:
             raise Unusable(f"{what} has '{name}' twice", _line(key))

@@ -100,6 +100,7 @@ MISSHAPEN = [
     (wire("metric: m, above: 1, in: a"), 2, "only count"),
 ]
 OTHERWISE_BAD = [
+    (wire("metric: m, above: 1, now"), 2, "has a comma in quotes"),
     ("rules: []\nrules: []", 2, "twice"),
     ("rules:\n\t- id: a", 2, "Indent with spaces"),
     ("scope:\n- a\n- **/*.py", 3, "single quotes"),

@@ -50,11 +50,11 @@ def test_an_unrelated_change_passes_even_strictly_when_a_decision_is_stale_or_du
     assert council("check").code == 1
 
 
-def test_touching_what_a_decision_governs_or_rests_on_is_a_warning(branch):
+def test_touching_evidence_is_a_warning_and_touching_a_scope_is_a_note(branch):
     branch.write("src/api/users.py", "def people(): ...\n")
     branch.write(EVIDENCE, (branch.cwd / EVIDENCE).read_text() + "More.\n")
     branch.commit()
-    expected = [("warning", "changed", EVIDENCE), ("warning", "governed", "src/api/users.py")]
+    expected = [("warning", "changed", EVIDENCE), ("note", "governed", "src/api/users.py")]
     assert checked(branch) == (0, expected)
     assert checked(branch, "--base", "main", "--strict") == (1, expected)
 

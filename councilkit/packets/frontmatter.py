@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
-from itertools import takewhile
 from typing import Any, cast
 
 import yaml
@@ -97,8 +96,8 @@ def parse(block: re.Match[str], name: str) -> dict[str, Any]:
     if pasted := _NO_BREAK_SPACE.search(block[2]):
         line = block[0].count("\n", 0, block.start(2) + pasted.start()) + 1
         raise BadInput(f"{name}:{line}: broken front matter: a no-break space follows the colon. Type a plain one.")
-    events = yaml.parse(block[2], _LOADER)
     try:
+        events = iter(_LOADER(block[2]).get_event, None)
         nodes = [_node(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.YAMLError as error:
         raise _broken(block, name, error) from None
@@ -113,11 +112,13 @@ def _node(first: Any, events: Iterator[Any], depth: int, *, names: bool = False)
         return first.value if first.style else typed(first.value)
     if isinstance(first, yaml.AliasEvent) or depth > _MAX_DEPTH:
         raise yaml.MarkedYAMLError(problem="aliases and deep nesting are not read", problem_mark=first.start_mark)
-    inner = takewhile(lambda event: not isinstance(event, yaml.CollectionEndEvent), events)
     if isinstance(first, yaml.SequenceStartEvent):
-        return [_node(event, events, depth + 1) for event in inner]
+        items = []
+        while not isinstance(event := next(events), yaml.SequenceEndEvent):
+            items.append(_node(event, events, depth + 1))
+        return items
     mapping: dict[str, Any] = {}
-    for event in inner:
+    while not isinstance(event := next(events), yaml.MappingEndEvent):
         if not isinstance(event, yaml.ScalarEvent):
             raise yaml.MarkedYAMLError(problem="a key must be a word", problem_mark=event.start_mark)
         key = event.value if names else event.value.lower()

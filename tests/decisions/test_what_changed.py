@@ -112,6 +112,13 @@ def test_a_change_that_takes_files_out_from_under_a_scope_is_told(repo):
     assert ("scope", "src/jobs/store.py") in found(repo) and "src/jobs/cache.py" in reviewed(repo).diff.shown
 
 
+def test_a_change_that_brings_back_the_old_folder_is_told_what_the_scope_then_loses(repo):
+    repo.git("mv", "src/queue", "src/jobs")
+    repo.commit()
+    repo.write("src/queue/late.py", "import redis\n")
+    assert found(repo, "HEAD") == [("scope", "src/jobs/store.py"), ("governed", "src/queue/late.py")]
+
+
 def test_a_scope_that_matches_no_file_is_named(repo):
     repo.git("rm", "-qr", "src/queue")
     assert ("scope", None) in found(repo)

@@ -118,7 +118,7 @@ def about_reading(reading: TripwireReading, record: Packet) -> Iterator[Finding]
     if reading.value is None:
         yield replace(on, kind="unwatched", level="note", message=f"{wire.id} is unwatched: {reading.said}")
     elif reading.crossed:
-        reopen = f"council --supersedes {shlex.quote(decision)} --topic {shlex.quote(one_line(record.title, 200))}"
+        reopen = shlex.join(["council", "--supersedes", decision, "--topic", one_line(record.title, 200)])
         dissents = "; ".join(_dissents(record)) or "none"
         said = f"tripwire {wire.id} has fired: {reading.said}. {wire.action.rstrip('.')}."
         yield replace(on, message=f"{said} Dissents on record: {dissents}. To reopen it: {reopen}")

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from councilkit.decisions.rules.languages import grammar_for
-from councilkit.decisions.rules.matching import Content, Hit, hits
+from councilkit.decisions.rules.matching import WORD, Content, Hit, hits
 from councilkit.decisions.rules.proving import prove_entry
 from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, InForce, Rule
 from councilkit.decisions.rules.waivers import Waiver, newly
 from councilkit.decisions.scope import covered
 
+_FEW = 50  # with more kinds of match than this, it is quicker to search every old file than to rule some out
 _WHOLE_FILE = ("require", "forbid_files")
 
 
@@ -99,10 +100,18 @@ class _Edits:
         for path in reached:
             yield from _unchecked(one, rule, self._new[path][1])
         now = _found(rule, reached, self._new)
-        before = _found(rule, one.reach(rule, self._old_paths), self._old) if now else []
+        before = _found(rule, self._sources(now, one.reach(rule, self._old_paths)), self._old) if now else []
         for key in (_same_file,) if rule.kind in _WHOLE_FILE else (_same_place, _same_text, _moved, _same_opening):
             now, before = _without(now, before, key), _without(before, now, key)
         yield from (_breach(one, rule, found.content, found.hit) for found in now)
+
+    def _sources(self, now: Sequence[_Found], paths: Iterable[str]) -> Iterator[str]:
+        """The old files that these matches may have come from: their own, and any that holds the words of one."""
+        own, wordings = {found.edit for found in now}, {frozenset(WORD.findall(found.hit.text)) for found in now}
+        for path in paths:
+            at, content = self._old[path]
+            if at in own or len(wordings) > _FEW or any(words <= content.words for words in wordings):
+                yield path
 
     def _alone(self, one: InForce, rule: Rule) -> Iterator[Breach]:
         """Only a waiver that the change adds counts here: an old one would hold for every later change."""

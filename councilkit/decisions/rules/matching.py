@@ -12,6 +12,7 @@ from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 from councilkit.support.text import unix_lines
 
+WORD = re.compile(r"\w+")
 _PLAIN_WORD = re.compile(r"(?<![\w$])[A-Za-z_]\w+")
 
 
@@ -55,6 +56,10 @@ class Content:
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(WORD.findall(self.text))
 
     @cached_property
     def waivers(self) -> list[Waiver]:
@@ -105,7 +110,7 @@ def matching_lines(pattern: str, content: Content) -> Iterator[Hit]:
 
 
 def matching_code(pattern: str, grammar: str, content: Content) -> list[Hit]:
-    if not all(word in content.text for word in _words(pattern)):  # most files need not be parsed
+    if not content.words.issuperset(_words(pattern)):  # most files need not be parsed
         return []
     try:
         context = call_in_context(grammar, pattern)

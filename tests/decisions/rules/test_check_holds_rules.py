@@ -1,5 +1,7 @@
 """`check`, `for` and `accept` with rules files, through the command."""
 
+import json
+
 import pytest
 from harness import front_matter
 from provider import verdict
@@ -180,3 +182,26 @@ def test_a_verdict_without_usable_rules_is_whole(council, provider):
     provider.on(verdict(rules=[{"id": 3, "forbid": {"a": []}}, "none", None], directives=7), phase="verdict")
     assert council.debate("--out", PACKET).code == 0
     assert not (council.cwd / PROPOSED).exists()
+
+
+def test_a_file_that_a_seat_only_browsed_is_watched_by_its_quotes(council, provider):
+    council.write("notes.md", "The peak is forty jobs a second.\nOther words.\n")
+    council.commit()
+    provider.on('{"read": ["notes.md"]}', phase="explore")
+    provider.on(verdict(quotes=["The peak is forty jobs a second."]), phase="verdict")
+    assert council.debate("--explore", "--out", PACKET).front["context"][0]["asked_by"]
+    council("accept", PACKET)
+    council.write("notes.md", "The peak is forty jobs a second.\nNew words.\n")
+    assert council("check").code == 0
+    council.write("notes.md", "The peak is unknown.\n")
+    assert [one["kind"] for one in council("check", "--json").json["findings"]] == ["quote"]
+
+
+def test_a_waiver_with_the_decisions_name_and_a_reason_waives_a_review(repo, provider):
+    finding = {"file": "src/new.py", "line": 1, "severity": "high", "decision": ADR, "quote": "Use Postgres."}
+    provider.on(json.dumps({"findings": [finding | {"message": "It adds a broker."}]}))
+    for reason, code in (("", 6), ("-- a trial", 0)):
+        repo.write("src/new.py", f"import celery  # council: allow 0001-queue {reason}\n")
+        result = repo("review", "--base", "main", *repo.gateway, "--yes", "--json")
+        assert (result.code, result.json["findings"][0]["waived"]) == (code, not code)
+        assert [one["id"] for one in result.json["waivers"]] == ["0001-queue"]

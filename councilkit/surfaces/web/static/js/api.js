@@ -61,11 +61,11 @@ export async function getOffer(signal) {
 /** @param {string} name @param {AbortSignal} [signal] @returns {Promise<Packet>} */
 export const getPacket = (name, signal) => get(`packets/${encodeURIComponent(name)}?html=true`, signal);
 
-// All that `council check` reports.
+// What `council check` reports, less its notes, which ask nothing of anyone.
 /** @param {AbortSignal} signal @returns {Promise<Finding[]>} */
 export async function getFindings(signal) {
   const { findings, warnings = [] } = await get("check", signal);
-  return [...findings, ...warnings];
+  return [...findings, ...warnings].filter(({ level }) => level !== "note");
 }
 
 // The runs that this server has going, and the rest of the history.

@@ -1,0 +1,60 @@
+"""The rules behind what the console shows, without a browser."""
+
+import pytest
+import test_web_api
+from test_web_api import ASK, SLUG
+
+serve = test_web_api.serve
+
+
+def test_an_exact_preset_ignores_the_defaults_and_can_leave_out_the_chair(serve, council):
+    council.configure("defaults: {effort: max, assign: {skeptic: glm}, max_cost: 2}\n")
+    server, lineup = serve(), {"mode": "review", "members": ["skeptic", "builder"], "no_chair": True}
+    for name, exact in (("open", False), ("fixed", True)):
+        server.put(f"/api/presets/{name}", json=lineup | {"exact": exact}).raise_for_status()
+        seating = server.post("/api/lineup", json={"preset": name}).json()
+        assert [(seat["role"], seat["assigned"]) for seat in seating["seats"]] == [
+            ("skeptic", not exact),
+            ("builder", False),
+        ]
+        assert (seating["effort"], seating["ceiling_usd"]) == (None if exact else "max", 2)
+    for more in ({"mode": "review"}, {"assign": {"chair": "opus"}}):
+        assert server.post("/api/plan", json=ASK | {"preset": "fixed"} | more).json()["chair"]
+
+
+@pytest.mark.parametrize(
+    ("lineup", "field"),
+    [
+        ({"mode": "Delphi", "members": ["skeptic"]}, "members"),
+        ({"mode": "debate", "no_chair": True}, "no_chair"),
+        ({"mode": "converge", "rounds": 1}, "rounds"),
+    ],
+)
+def test_a_preset_that_cannot_sit_is_not_saved(serve, council, lineup, field):
+    assert serve().put("/api/presets/mine", json=lineup).json()["field"] == field
+    assert list(council.state.glob("presets/*")) == []
+
+
+def test_turning_exploring_off_beats_its_other_options(serve, council):
+    council.write("src/queue.py", "JOBS = 40\n")
+    server = serve()
+    for more in ({"explore_in": "src"}, {"explore_rounds": 1}, {"explore_tokens": 900}):
+        assert server.post("/api/plan", json=ASK | more).json()["explore"]
+        assert server.post("/api/plan", json=ASK | more | {"explore": False}).json()["explore"] is None
+
+
+def test_only_peoples_words_under_the_title_are_set_apart(serve, council):
+    def preface():
+        return server.get(f"/api/packets/{SLUG}?html=true").json()["html"]["preface"]
+
+    council.write("council.yaml", "approvals: 2\n")
+    server, path = serve(), council.cwd / "council-packets" / f"{SLUG}.md"
+    server.run(mode="compare", slug=SLUG, topic="Use *R&D's* <queue>, " + "or not " * 20, goal="Pay_less [soon]")
+    assert preface() == ""
+    for verb, by in (("object", "One"), ("accept", "Two"), ("accept", "Three"), ("reject", "One")):
+        server.post(f"/api/packets/{SLUG}/{verb}", json={"by": by, "note": "Why *not*."}).raise_for_status()
+        assert preface() == "", verb
+    path.write_text(
+        path.read_text().replace("\n# ", "\n# ON HOLD: ", 1).replace("\n## TL;DR", "\nAsk legal.\n\n## TL;DR")
+    )
+    assert "ON HOLD" in preface() and "Ask legal." in preface()

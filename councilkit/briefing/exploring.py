@@ -31,8 +31,8 @@ _RANGE = re.compile(r"(.+?)(?::|#(?=L))L?(\d{1,9})(?: ?[-–:] ?L?(\d{1,9})|(-))
 
 
 def cost(found: Found) -> int:
-    """The tokens that it adds to the brief, with its fence and its line numbers."""
-    if not found.shown:
+    """The tokens that it adds to the brief, with its fence and its line numbers. Experiments have their own room."""
+    if not found.shown or found.experiment:
         return 0
     text = found.file.text if found.file else found.listing
     numbers = 0

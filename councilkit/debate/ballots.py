@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from councilkit.debate.forms import VERBS, Form, must_decide
+from councilkit.debate.probes import runs_in
 from councilkit.debate.proposals import proposal_in
 from councilkit.debate.replies import read_ballot, read_verdict, spell_numbers, texts
 from councilkit.debate.scorecard import read_marks
@@ -41,9 +42,9 @@ def verdict_in(data: Mapping[str, Any], brief: Brief, form: Form) -> Verdict | N
 
 def asks_readably(text: str, data: Mapping[str, Any]) -> bool:
     """An empty object, or empty lists, ask for nothing. Prose alone may have asked for something that we missed."""
-    return bool(requests_in(data) or data.keys() & set(VERBS) or re.search(r"\{\s*\}[\s`]*\Z", text))
+    return bool(requests_in(data) or data.keys() & {*VERBS, "run"} or re.search(r"\{\s*\}[\s`]*\Z", text))
 
 
 def requests_in(data: Mapping[str, Any]) -> list[Wanted]:
     wanted = (Wanted(cast(Any, verb), text) for verb in VERBS for text in texts(data.get(verb)))
-    return list(dict.fromkeys(wanted))
+    return list(dict.fromkeys([*wanted, *runs_in(data)]))

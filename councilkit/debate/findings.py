@@ -39,6 +39,7 @@ def _finding(row: Mapping[str, Any]) -> DiffFinding:
         return re.sub(r"[^\S ]", " ", plain(" ".join(texts(row.get(key)))))[:500].strip("` ").removeprefix("./")
 
     line, severity = re.match(r"L?(\d{1,9})\b", str(row.get("line")).strip()), words("severity", 20).lower()
+    cited = re.search(r"(?i)\bE?(\d{1,4})\b", str(row.get("experiment")))
     return DiffFinding(
         file=path("file"),
         line=int(line[1]) if line else None,
@@ -46,6 +47,7 @@ def _finding(row: Mapping[str, Any]) -> DiffFinding:
         message=words("message", 1000),
         decision=path("decision") or None,
         quote=words("quote", 2000),
+        experiment=f"E{int(cited[1])}" if cited else None,
     )
 
 
@@ -54,17 +56,19 @@ def _weight(finding: DiffFinding) -> int:
 
 
 def merged(speeches: Iterable[Speech], brief: Brief) -> tuple[DiffFinding, ...]:
-    """The verified first, then the gravest, then those with most seats behind them."""
+    """The reproduced first, then the verified, then the gravest, then those with most seats behind them."""
     checker = _Checker(brief)
     claimed = [checker.checked(replace(one, seats=(said.role,))) for said in speeches for one in said.findings]
     kept: list[DiffFinding] = []
-    for one in sorted(claimed, key=_weight, reverse=True):
+    for one in sorted(claimed, key=lambda one: (one.reproduced, _weight(one)), reverse=True):
         at = next((at for at, other in enumerate(kept) if _are_twins(one, other)), None)
         if at is None:
             kept.append(one)
         else:
-            kept[at] = replace(kept[at], seats=tuple(dict.fromkeys(kept[at].seats + one.seats)))
-    return tuple(sorted(kept, key=lambda one: (not one.verified, -_weight(one), -len(one.seats), one.file)))
+            gravest = max(kept[at], one, key=_weight).severity
+            kept[at] = replace(kept[at], severity=gravest, seats=tuple(dict.fromkeys(kept[at].seats + one.seats)))
+    kept.sort(key=lambda one: (not one.reproduced, not one.verified, -_weight(one), -len(one.seats), one.file))
+    return tuple(kept)
 
 
 def failing(findings: Sequence[DiffFinding], seats: int, fail_on: str) -> list[DiffFinding]:
@@ -97,6 +101,7 @@ def _meant(said: str, names: Collection[str]) -> str:
 class _Checker:
     def __init__(self, brief: Brief) -> None:
         self._decisions = {source.name: Quotable(source.text, source.name) for source in brief.governing}
+        self._experiments = {each.id: each for each in brief.experiments} if brief.may_reproduce else None
         self._lines: dict[str, set[int | None]] = defaultdict(set)
         for source in (source for source in brief.sources if source.kind == "diff"):
             for row in patch_rows(source.text.split("\n")):
@@ -107,7 +112,16 @@ class _Checker:
             one, file=_meant(one.file, self._lines), decision=_meant(one.decision or "", self._decisions) or None
         )
         one = one if self._decisions else replace(one, decision=None, quote="")
-        return replace(one, verified=not (why := self._doubt(one)), why_unverified=why)
+        return self._tested(replace(one, verified=not (why := self._doubt(one)), why_unverified=why))
+
+    def _tested(self, one: DiffFinding) -> DiffFinding:
+        if self._experiments is None:
+            return replace(one, experiment=None)
+        if not (cited := self._experiments.get(one.experiment or "")):
+            why = f"there is no experiment {one.experiment}" if one.experiment else "it cites no experiment"
+            return replace(one, experiment=None, why_not_reproduced=why)
+        why = "" if cited.reproduces else f"{cited.id} {cited.result}"
+        return replace(one, reproduced=cited.reproduces, why_not_reproduced=why)
 
     def _doubt(self, one: DiffFinding) -> str:
         if one.file not in self._lines:

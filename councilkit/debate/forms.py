@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from councilkit.model.brief import Brief
 from councilkit.model.choices import SEVERITIES
+from councilkit.model.experiments import MAX_RUNS
 
 Form = Literal[
     "prose",
@@ -55,8 +56,11 @@ def schema(
     if form in ("prose", "rules"):
         return {}
     if form == "requests":
-        return _object(**{verb: {"type": "array", "items": text(0.25), "maxItems": 4} for verb in VERBS})
+        probe = _object(claim=line, files=some(_object(name=text(0.1), text=text(2)), 3), command=line)
+        run = {"run": some(probe, MAX_RUNS)} if brief.may_run else {}
+        return _object(**{verb: {"type": "array", "items": text(0.25), "maxItems": 4} for verb in VERBS}, **run)
     against = {"decision": line, "quote": line} if form == "findings" else {}
+    against |= {"experiment": text(0.1)} if brief.may_reproduce else {}
     severity = {"type": "string", "enum": list(SEVERITIES)}
     findings = some(_object(file=line, line={"type": "integer"}, severity=severity, **against, message=line), 10)
     if form == "findings":

@@ -58,7 +58,10 @@ def last_object(text: str, *, mend: bool = True) -> JsonObject | None:
     ):
         return None  # one of several, or a part of the broken one
     written = json.dumps(found.data, ensure_ascii=False).replace(BACKSLASH, "\\\\")
-    return found._replace(data=json.loads(written))
+    data = json.loads(written)
+    if "run" in data and (exact := _strict(text, text.index("{", found.start))):
+        data["run"] = exact.data["run"]  # a program means its backslashes as JSON does
+    return found._replace(data=data)
 
 
 def key_name(key: str) -> str:

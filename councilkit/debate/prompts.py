@@ -19,6 +19,7 @@ from councilkit.support.text import one_line, split_lines, text_hash
 WORDS = 400
 SEARCH_WORDS = 60
 RULES_WORDS = 800
+PROBE_TOKENS = 1200  # of the experiments that a seat usually writes in a round
 SMALL_WINDOW = 16_384
 
 
@@ -87,7 +88,8 @@ class Prompter:
         self._brief = brief
         self._members_words = seats[0].words
         self._system = render("system")
-        added = [render("map", brief=brief), *(render("served", served=served) for served in brief.served)]
+        added = [render("map", brief=brief), render("laboratory", brief=brief)]
+        added += [render("served", served=served) for served in brief.served]
         self._parts = (shared_brief(brief), *(f"\n\n{part}" for part in added if part))
         shared = "".join(self._parts)
         self.shared_hash = text_hash(shared + "".join(image.sha256 for image in brief.images))
@@ -108,6 +110,7 @@ class Prompter:
         task = render("task", **values, apart=apart, reply="prose" if apart else reply)
         follow_up = render(f"reply-{reply}", **values, apart=True) if apart else ""
         labels = list(values["answers"]) if form == "scores" else []
+        probes = (words * 2 if limit else PROBE_TOKENS) if form == "requests" and self._brief.may_run else 0
         return Prompt(
             phase=phase,
             form=form,
@@ -125,5 +128,5 @@ class Prompter:
             schema=schema(form, self._brief, limit, labels, with_prose=not apart),
             input_tokens=self._shared_tokens + tokens(task + follow_up),
             # Two tokens a word, and then the ballot or the rest of the verdict.
-            reply_tokens=words * 2 + (100 if limit else 200) * (4 if seat.role == CHAIR else 1),
+            reply_tokens=words * 2 + (100 if limit else 200) * (4 if seat.role == CHAIR else 1) + probes,
         )

@@ -22,8 +22,10 @@ async def debate(floor: Floor) -> None:
 
 
 async def quick(floor: Floor) -> None:
-    """One model answers. It casts a ballot only when there are options to choose from."""
-    await floor.hear("answer", "quick", "ballot" if floor.brief.options else "prose")
+    """One model answers. It casts a ballot only when there are options, or a change that it has looked into."""
+    brief = floor.brief
+    votes = brief.options or (brief.is_code_review and brief.exploring)
+    await floor.hear("answer", "quick", "ballot" if votes else "prose")
 
 
 async def chore(floor: Floor) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from councilkit.model.debate import Round
+from councilkit.model.experiments import Experiment
 from councilkit.model.exploring import Exploring, Served
 from councilkit.model.source import Image, Source
 
@@ -62,6 +63,20 @@ class Brief:
         found = [each for served in self.served for each in served]
         files = (each.file for each in found if each.file)
         return (*self.sources, *files, *(excerpt for each in found for excerpt in each.excerpts))
+
+    @property
+    def experiments(self) -> tuple[Experiment, ...]:
+        return tuple(found.experiment for served in self.served for found in served if found.experiment)
+
+    @property
+    def may_run(self) -> bool:
+        """Whether the seats may ask for experiments."""
+        return bool(self.exploring and self.exploring.experiments)
+
+    @property
+    def may_reproduce(self) -> bool:
+        """Whether experiments run before and after a change."""
+        return bool(self.exploring and self.exploring.experiments and self.exploring.experiments.compares)
 
     @property
     def is_code_review(self) -> bool:

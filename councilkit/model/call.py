@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal
 
+from councilkit.model.experiments import Experiment
 from councilkit.model.plan import Prompt
 from councilkit.model.seat import ZERO, Seat, Usage
 
@@ -51,6 +52,7 @@ class Event:
     tokens: int = 0
     spent_usd: Decimal = ZERO
     refused: bool = False  # for kind `found`: the seat was not given what it asked for
+    experiment: Experiment | None = None  # for kind `found`: once as it starts, and once with its result
     form: str = ""  # this and the authors are the prompt's
     authors: tuple[str, ...] = ()
     at: float = field(default_factory=time.time, compare=False)

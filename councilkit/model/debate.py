@@ -32,6 +32,9 @@ class DiffFinding:
     seats: tuple[str, ...] = ()
     verified: bool = False  # code found its line in the diff, and its quote in the decision
     why_unverified: str = ""
+    experiment: str | None = None  # the id of the one that it cites
+    reproduced: bool = False  # that experiment passes before the change and fails after it
+    why_not_reproduced: str = ""  # in a run with experiments
 
 
 @dataclass(kw_only=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from councilkit.model.experiments import Experiment, Experimenting, Probe
 from councilkit.model.source import Source
 
 ROUNDS, MAX_EXPLORE_ROUNDS = 2, 4
@@ -14,12 +15,14 @@ class Exploring:
     rounds: int
     tokens: int  # the most that is added to the brief
     folder: str  # as the seats and the plan call it
+    experiments: Experimenting | None = None
 
 
 @dataclass(frozen=True)
 class Wanted:
-    verb: Literal["read", "grep", "list"]
-    text: str
+    verb: Literal["read", "grep", "list", "run"]
+    text: str  # for `run`, the claim
+    probe: Probe | None = None
 
     def __str__(self) -> str:
         return f"{self.verb} {self.text}"
@@ -34,13 +37,14 @@ class Found:
     file: Source | None = None
     listing: str = ""  # a folder's entries, or a search's hits
     excerpts: tuple[Source, ...] = ()  # those hits, so that a quote leads to its file and line
+    experiment: Experiment | None = None
     note: str = ""
     refused: bool = False
     final: bool = False  # asking again would add nothing
 
     @property
     def shown(self) -> bool:
-        return bool(self.file or self.listing)
+        return bool(self.file or self.listing or self.experiment)
 
 
 Served = tuple[Found, ...]  # one round

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.enforcing import about_reading, proved, readings
+from councilkit.decisions.enforcing import about_reading, files_of, proved, readings
 from councilkit.decisions.rules.breaches import present
 from councilkit.decisions.rules.rulebook import rules_path
 from councilkit.packets.packet import Packet
@@ -35,7 +35,7 @@ def shown_on_accepting(decisions: Decisions, packet: Packet, metrics: Mapping[st
     standing, broken = proved([decision], decisions.library.catalog())
     yield from (f"Warning: {one_line(one.message)} `council check` fails until that is mended." for one in broken)
     for one in standing:
-        today = Counter(breach.rule for breach in present([one], tree.names, tree.read) if not breach.unchecked)
+        today = Counter(breach.rule for breach in present([one], files_of(tree), tree.read) if not breach.unchecked)
         lines = [f"directive: {line}" for line in one.book.directives]
         for rule in one.book.rules:
             debt = f"; {count(today[rule.id], 'match', 'matches')} today" if rule.kind != "together_with" else ""

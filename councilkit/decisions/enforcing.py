@@ -21,7 +21,7 @@ from councilkit.decisions.rules_in_force import also_moved, in_force
 from councilkit.decisions.signoffs import last_words
 from councilkit.packets.packet import Packet
 from councilkit.repository.changes import Edit
-from councilkit.repository.worktree import Tree
+from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.text import fold, one_line
 
 Metrics = Mapping[str, float]
@@ -32,7 +32,7 @@ def whole_repository(catalog: Catalog, metrics: Metrics) -> Iterator[Finding]:
     standing, broken = proved(catalog.accepted, catalog)
     yield from broken
     yield from _strays(catalog, catalog.tree.names)
-    for breach in present(standing, catalog.tree.names, catalog.tree.read):
+    for breach in present(standing, files_of(catalog.tree) if standing else [], catalog.tree.read):
         if not breach.unchecked or os.path.isfile(catalog.tree.root / breach.file):  # noqa: PTH113  (not a submodule)
             yield replace(_finding(breach), level="warning")
     for reading in readings(standing, catalog.tree, metrics):
@@ -107,9 +107,18 @@ def readings(standing: Iterable[InForce], tree: Tree, metrics: Metrics) -> list[
 
 def _reading(one: InForce, name: str, tree: Tree, metrics: Metrics) -> TripwireReading:
     wire = next(wire for wire in one.book.tripwires if wire.id == name)
-    if wire.count:
-        tree.fetch(one.reach(wire, tree.names))
-    return take_reading(one, wire, metrics, tree.names, tree.read)
+    names = files_of(tree) if wire.count else []
+    tree.fetch(one.reach(wire, names))
+    return take_reading(one, wire, metrics, names, tree.read)
+
+
+def files_of(tree: Tree) -> list[str]:
+    """Sorted. Where git cannot list them the folders are walked, so that rules never pass for want of files."""
+    if not isinstance(tree, WorkTree) or tree.listed is not None:
+        return tree.names
+    from councilkit.repository.folders import walk
+
+    return sorted(path.relative_to(tree.root).as_posix() for path in walk(tree.root, ("**",), tree.root))
 
 
 def about_reading(reading: TripwireReading, record: Packet) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from functools import cached_property
 import re2
 
 from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.enforcing import files_of
 from councilkit.decisions.scope import covered
 from councilkit.repository.map import by_likelihood, draw
 from councilkit.repository.sending import SendRules
@@ -36,7 +37,7 @@ class Surroundings:
         """The files that rules are held against, sorted. Decisions quote what they forbid, so they are left out."""
         library = self._decisions.library
         records = {*(packet.name for packet in library.all()[0]), *library.adr_names()}
-        return [name for name in self._decisions.files() if name not in records]
+        return [name for name in files_of(WorkTree(self._root)) if name not in records]
 
     @cached_property
     def _named(self) -> list[str]:

@@ -84,6 +84,11 @@ def test_plain_check_lists_debt_and_what_is_unwatched(repo):
     assert "src/old.py:2: warning: no-redis" in repo("check").out
 
 
+def test_outside_git_the_rules_still_see_the_files(repo):
+    (repo.cwd / ".git").rename(repo.folder / "git")
+    assert found(repo("check", "--json"), "rule") == [("warning", "no-redis", "src/old.py", 2)]
+
+
 def test_a_broken_file_fails_until_a_change_mends_it(repo):
     repo.write(RULES, BOOK.replace("bad: import redis", "bad: import radish"))
     assert found(repo("check", "--base", "main", "--json"), "broken") == [("error", None, RULES, 4)]

@@ -1,0 +1,1 @@
+"""The GitHub Action. `action.yml` installs the project and runs this package."""

@@ -1,0 +1,6 @@
+import sys
+
+from councilkit.surfaces.action.job import ActionJob
+from councilkit.surfaces.terminal.output import exit_code
+
+sys.exit(exit_code(lambda: ActionJob().run()))

@@ -25,6 +25,7 @@ def debate_digest(protocol: str, brief: Brief, prior: Sequence[str]) -> str:
             shared_brief(replace(own_brief(brief, prior), today="")),
             *fetching,
             *images,
+            *(source.name for source in brief.sources if source.kind == "drafted"),  # not in the shared brief
             *filter(None, [brief.earlier]),
         ]
     )

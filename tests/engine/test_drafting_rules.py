@@ -93,6 +93,7 @@ def test_relay_lists_every_prompt_at_once(repo):
     waiting = repo("rules", QUEUE, CLOCK, "--tier", "relay", "--yes", "--json")
     assert (waiting.code, len(waiting.json["waiting"])) == (5, 2)
     first, second = (Path(seat["reply"]) for seat in waiting.json["waiting"])
+    assert repo("rules", QUEUE, "--tier", "relay", "--yes", "--json").json["run"] != waiting.json["run"]
     first.write_text(reply(RULE))
     second.write_text("None, I think.")
     assert '"directives" and "rules"' in repo("resume", waiting.json["run"]).err

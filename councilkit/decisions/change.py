@@ -15,7 +15,7 @@ from councilkit.decisions.scope import anchor, covered, moved
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames
 from councilkit.repository.changes import ChangedFile, Comparison
-from councilkit.repository.snapshot import at_or_below
+from councilkit.repository.snapshot import Snapshot, at_or_below
 
 
 @dataclass
@@ -34,10 +34,13 @@ class Change(Comparison):
         self.touched = {name: file for file in self.files for name in file.names}
         self._names = sorted(self.touched)
         self.records_now = library.catalog(self.now)
-        self.records_on_base = library.catalog(self.base)
-        self.records_before: Catalog = (
-            self.records_on_base if self.before is self.base else library.catalog(self.before)
-        )
+
+        def records(earlier: Snapshot) -> Catalog:
+            known = [packet for packet in self.records_now.packets if self.is_same(packet.name, earlier)]
+            return library.catalog(earlier, known=known)
+
+        self.records_on_base = records(self.base)
+        self.records_before = self.records_on_base if self.before is self.base else records(self.before)
 
     @property
     def standing(self) -> list[Decision]:

@@ -73,9 +73,10 @@ def untraceable_scopes(catalog: Catalog) -> list[Finding]:
 
 def _from_root(typed: str, library: Library) -> str:
     place = Path(os.path.normpath(typed_path(tidy(typed), library.cwd)))
-    if not (inside := next((path for path in (place, real(place)) if path.is_relative_to(library.root)), None)):
-        raise BadInput(f"{one_line(typed)} is outside this repository.", field="paths")
-    return inside.relative_to(library.root).as_posix()
+    try:
+        return (place if place.is_relative_to(library.root) else real(place)).relative_to(library.root).as_posix()
+    except ValueError:
+        raise BadInput(f"{one_line(typed)} is outside this repository.", field="paths") from None
 
 
 def _is_folder(path: str, catalog: Catalog) -> bool:

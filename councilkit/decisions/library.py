@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,20 +31,22 @@ class Library:
     cwd: Path
     folders: Sequence[Path]  # where packets are written, searched even if git ignores them
     configured: Sequence[str] = ()  # the ADR folders in council.yaml
-    _parsed: dict[tuple[str, bytes, bool], Packet] = field(default_factory=dict)  # a change reads most of them twice
 
     @cached_property
     def adr_folders(self) -> list[str]:
         """Those that are named. Others are known by what they are called."""
         return named_folders(WorkTree(self.root).read, self.configured)
 
-    def catalog(self, tree: Tree | None = None, *, outline: bool = False) -> Catalog:
-        """The records of `tree`, or of the work tree. With `outline`, packets have only what says what they govern."""
+    def catalog(self, tree: Tree | None = None, *, outline: bool = False, known: Sequence[Packet] = ()) -> Catalog:
+        """The records of `tree`, or of the work tree. With `outline`, packets have only what says what they govern.
+
+        `known` packets are the same in this tree, and are not read again.
+        """
         tree = tree or WorkTree(self.root)
         names, folders = self._candidates(tree), self.adr_folders
         if isinstance(tree, Snapshot):  # a change cannot hide a folder by dropping its name from council.yaml
             folders = named_folders(tree.read, [*self.configured, *adr_folders_in(tree)])
-        return self._read(tree, names, folders, outline=outline)
+        return self._read(tree, names, folders, outline=outline, known=known)
 
     def adr_names(self) -> dict[str, str]:
         """Each file in an ADR folder that may be a record, with that folder."""
@@ -172,24 +174,29 @@ class Library:
         return found.packets, found.problems
 
     def _read(
-        self, tree: Tree, names: Sequence[str], adr_folders: Sequence[str] | None, *, outline: bool = False
+        self,
+        tree: Tree,
+        names: Sequence[str],
+        adr_folders: Sequence[str] | None,
+        *,
+        outline: bool = False,
+        known: Sequence[Packet] = (),
     ) -> Catalog:
         """Without `adr_folders`, only the packets."""
         found = Catalog(tree, [], [], {})
+        same = {packet.name: packet for packet in known}
         homes = {name: adr_folders is not None and home_of(name, adr_folders) for name in names}
-        tree.fetch(names := [name for name in names if homes[name] or name.lower().endswith(".md")])
+        names = [name for name in names if homes[name] or name.lower().endswith(".md")]
+        tree.fetch(name for name in names if name not in same)
         for name in names:
+            if name in same:
+                found.packets.append(same[name])
+                continue
             try:
                 if (data := self._content(tree, name)) is None:
                     continue
-                if (
-                    (key := (name, data, outline)) not in self._parsed
-                    and name.lower().endswith(".md")
-                    and is_packet(data)
-                ):
-                    self._parsed[key] = packet_from(data, name, self.root / name, outline=outline)
-                if key in self._parsed:
-                    found.packets.append(self._parsed[key])
+                if name.lower().endswith(".md") and is_packet(data):
+                    found.packets.append(packet_from(data, name, self.root / name, outline=outline))
                 elif home := homes[name]:
                     found.adrs.append(parse_adr(data, name, home, self.root / name))
             except OSError as error:

@@ -113,6 +113,10 @@ class Comparison:
             self.base = Snapshot.of_commit(root, tip)
         self.files = self._files()
 
+    def is_same(self, name: str, earlier: Snapshot) -> bool:
+        """Whether git knows the file to be now as it is in `earlier`."""
+        return name in earlier.entries and earlier.entries[name] == self._after.entries.get(name)
+
     def edits(self, files: Iterable[ChangedFile]) -> list[Edit]:
         files = list(files)
         self.before.fetch(file.old for file in files if file.old)

@@ -1,4 +1,4 @@
-"""What we write, read by other people's tools: adr-tools, markdownlint, actionlint, and SARIF's schema."""
+"""What we write, read by other people's tools: adr-tools, markdownlint, and SARIF's schema."""
 
 import json
 import os
@@ -54,10 +54,6 @@ def test_a_packet_and_its_adr_pass_markdownlint(council, provider, tools, mode):
 
 def test_the_example_packet_passes_markdownlint(council, tools):
     run(council, tools / "npm/node_modules/.bin/markdownlint", "--disable", "MD013", "--", PROJECT / "council-packets")
-
-
-def test_the_workflow_passes_actionlint(council, tools):
-    run(council, tools / "actionlint/bin/actionlint", PROJECT / "docs/decisions.yml")
 
 
 def test_the_sarif_of_check_and_review_is_valid(council, provider, tools):

@@ -112,11 +112,12 @@ def test_with_a_key_it_reviews_and_uses_no_other_key_of_the_job(runner, council,
 
 
 @slow
-def test_fail_on_sets_what_fails(runner, council, provider):
+def test_fail_on_sets_what_fails_and_a_kept_history_spares_a_second_review(runner, council, provider):
     add(council, "import kafka")
     provider.on(json.dumps({"findings": [FINDING]}))
     ran = runner.on_pull_request(KEY | {"fail-on": "never"})
     assert ran.code == 0 and "A broker." in ran.summary
+    assert (runner.on_pull_request(KEY | {"fail-on": "never"}).summary, len(provider.requests)) == (ran.summary, 3)
 
 
 @slow
@@ -217,11 +218,13 @@ def test_nothing_from_the_pull_request_is_run_or_obeyed(runner, council, hub, pr
     for name in ("council.py", "councilkit/__init__.py", "sitecustomize.py", "yaml.py", "hooks/post-checkout"):
         council.write(name, program).chmod(0o755)
     council.write("src/jobs/a\n::error::forged ##[error]x.py", "import psycopg\n")
+    council.write(".gitattributes", "*.py filter=own\n")
     add(council, "import psycopg")
     branch = f"$(>{mark});`>{mark}`'\""
     council.git("branch", branch, "main")
     runner.check_out_merge()
     council.git("config", "--global", "core.hooksPath", "hooks")
+    council.git("config", "--global", "filter.own.smudge", f": > {mark}")
     runner.env = {"PYTHONPATH": f".:{runner.workspace}"}
     provider.on(json.dumps({"findings": []}))
 

@@ -14,6 +14,8 @@ from councilkit.support.errors import Failed
 from councilkit.surfaces.action.event import Occasion
 
 _BASE = "refs/remotes/origin/base"
+# Over any .gitattributes: files are checked out as they were committed, and start no filter, such as LFS's.
+_AS_COMMITTED = "* -text -filter -ident !working-tree-encoding\n"
 
 
 def clone(folder: Path, url: str, token: str, occasion: Occasion) -> str | None:
@@ -25,7 +27,7 @@ def clone(folder: Path, url: str, token: str, occasion: Occasion) -> str | None:
         login = b64encode(f"x-access-token:{token}".encode()).decode()
         settings[f"http.{url}.extraHeader"] = f"Authorization: Basic {login}"
     # As variables, the token is neither on a command line nor left on disk.
-    env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1", "GIT_CONFIG_COUNT": str(len(settings))}
+    env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(settings))}
     for at, (key, value) in enumerate(settings.items()):
         env |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
 
@@ -38,6 +40,8 @@ def clone(folder: Path, url: str, token: str, occasion: Occasion) -> str | None:
 
     fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", url)
     git("init", "--quiet", "--template=")
+    (folder / ".git/info").mkdir()
+    (folder / ".git/info/attributes").write_text(_AS_COMMITTED)
     git(*fetch, occasion.head, *([f"{occasion.base}:{_BASE}"] if occasion.base else []))
     git("checkout", "--quiet", "--detach", occasion.head)
     if not occasion.base:

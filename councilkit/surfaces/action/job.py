@@ -40,7 +40,7 @@ class ActionJob:
         except BaseException:
             self._could_not_look("council", "The action was stopped, or failed. The log has the reason.")
             raise
-        if self._occasion.pull_request:
+        if self._occasion.pull_request and _input("TOKEN"):
             self._comment(self._occasion.pull_request)
         return int(self._failed)
 

@@ -1,6 +1,7 @@
 """The offered files as seats are shown them: read as attached files are, and through the secret guard."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,14 +12,20 @@ from time import monotonic
 from councilkit.briefing.documents import reader_for
 from councilkit.briefing.sources import image_type, read_file, to_source
 from councilkit.model.source import Source
+from councilkit.repository.commits import is_shallow
+from councilkit.repository.disk import read_small
 from councilkit.repository.offered import OfferedFiles
+from councilkit.repository.outlines import Definition, outline
 from councilkit.repository.search import Hits, search
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
+from councilkit.support.files import repository_root
+from councilkit.support.text import plain
 
 SEARCHED_DOCUMENTS, DOCUMENT_SECONDS = 200, 30  # in a whole run: a document, and above all a scan, is slow to read
+_ADDRESS = re.compile(r"(?<![\w.+%\[\]-])[\w.+%\[\]-]+@[\w-]+(?:\.[\w-]+)+|<[^<>\s@]+@[^<>\s]+>")
 
 
 class Explored:
@@ -27,7 +34,10 @@ class Explored:
         self._guard = guard
         self._documents: dict[str, str | None] = {}  # the text of each that a search opened, if it has any
         self._seconds = 0.0
+        self._base = f"{offered.base}/"
+        self.mask = guard.mask
         self.read = lru_cache(maxsize=32)(self._read)
+        self.outline = lru_cache(maxsize=256)(self._outline)
 
     def fingerprint(self) -> str:
         """A hash of all that may be read, so that a change to any of it can be noticed."""
@@ -41,9 +51,25 @@ class Explored:
     def map(self, room: int, folder: str = ".") -> str:
         return self._guard.mask(self.offered.map(room, folder))
 
-    def search(self, terms: Iterable[str]) -> Hits:
+    def search(self, terms: Iterable[str], names: Iterable[str] = ()) -> Hits:
         """A file that it finds may still hold a secret: only `read` says whether it may be shown."""
-        return search(self.offered, terms, self._load)
+        return search(self.offered, terms, names, self.load)
+
+    def history(self, file: Source) -> str:
+        """The commits that last changed what was read of a file, with no authors and no mail addresses."""
+        rows = []
+        for commit in self.offered.commits(file.name, file.lines):
+            message = plain(commit.message)
+            if self._guard.first(message):
+                message = "(Its message is withheld: it holds what looks like a secret.)"
+            rows.append(f"commit {commit.id[:10]}, {commit.date}\n{_ADDRESS.sub('[address]', message)}")
+        if is_shallow(repository_root(self.offered.base)):
+            rows.append("(This clone is shallow, so its oldest commit seems to have written all that came before.)")
+        return "\n\n".join(rows)
+
+    def _outline(self, name: str) -> list[Definition]:
+        file = self.read(name)
+        return outline(name, file.text) if file.kind == "text" else []
 
     def _read(self, name: str) -> Source:
         """The whole file, through the guard: a key block may begin outside the lines that are shown."""
@@ -59,13 +85,17 @@ class Explored:
             raise BadInput(error.finding) from None
         return replace(source, remark=", ".join(filter(None, [source.remark, note])))
 
-    def _load(self, name: str) -> tuple[bytes, str]:
-        path = self.offered.base / name
-        if path.is_symlink() and self.offered.links_out(name):
-            return b"", ""
-        data = read_file(path, name)
+    def load(self, name: str) -> tuple[bytes, str]:
+        """A file's bytes and its text, to look in. Neither has passed the guard."""
+        if (data := read_small(self._base + name)) is None:
+            path = self.offered.base / name
+            if path.is_symlink() and self.offered.links_out(name):
+                return b"", ""
+            data = read_file(path, name)
         if reader_for(name, data):
             return data, self._document(name, data)
+        if data.isascii() and b"\0" not in data:
+            return data, data.decode()
         with suppress(BadInput):  # a binary has no words to miss
             return data, "" if image_type(data) else decode_any(data, name)[0]
         return data, ""

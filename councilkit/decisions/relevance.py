@@ -1,13 +1,15 @@
 """Which of many decisions bear on a question."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from math import log
 
-from councilkit.decisions.decision import Decision
+from councilkit.decisions.decision import Decision, without_copies
+from councilkit.decisions.decisions import Decisions
 from councilkit.packets.packet import Packet
+from councilkit.repository.map import telling_stems, word_stems
 
+ON_THE_MAP = 8
 _IN_THE_TITLE = 3  # times what a word counts in the text
 
 
@@ -16,9 +18,9 @@ def nearest_decisions(decisions: Sequence[Decision], question: str, paths: Seque
 
     Ties keep their order, and so does the result.
     """
-    asked = _stems(question)
-    titles = [asked & _stems(f"{one.title} {one.decision or ''} {one.source.front.goal}") for one in decisions]
-    texts = [title | asked & _stems(one.text) for one, title in zip(decisions, titles, strict=True)]
+    asked = word_stems(question)
+    titles = [asked & word_stems(f"{one.title} {one.decision or ''} {one.source.front.goal}") for one in decisions]
+    texts = [title | asked & word_stems(one.text) for one, title in zip(decisions, titles, strict=True)]
     holders = Counter(stem for text in texts for stem in text)
 
     def nearness(at: int) -> tuple[bool, float]:
@@ -31,7 +33,19 @@ def nearest_decisions(decisions: Sequence[Decision], question: str, paths: Seque
     return [decisions[at].source for at in sorted(chosen)]
 
 
-def _stems(text: str) -> set[str]:
-    """The starts of its words. A script with no spaces has pairs of characters instead."""
-    words = re.findall(r"[^\W_]{3,}", text.casefold())
-    return {word.removesuffix("s")[:6] for word in words} | set(re.findall("(?=([\u3040-\u9fff]{2}))", text))
+def bearing_on(decisions: Decisions, question: str, paths: Sequence[str]) -> dict[str, str]:
+    """By path, the title and status of the nearest ADRs and accepted packets, with those that govern a path first.
+
+    One that was rejected or replaced is among them, since it says what was tried.
+    """
+    accepted = [packet for packet in decisions.library.decided()[0] if packet.status == "accepted"]
+    every = decisions.as_decisions(without_copies(accepted, decisions.library.adrs()))
+    asked = telling_stems(question)
+
+    def nearness(one: Decision) -> tuple[bool, int, int]:
+        return bool(one.governed(paths)), len(asked & word_stems(one.title)), len(asked & word_stems(one.text))
+
+    near = [one for one in every if nearness(one) > (False, 0, 1)]
+    names = {packet.name for packet in nearest_decisions(near, question, paths, ON_THE_MAP)}
+    chosen = sorted((one for one in near if one.path in names), key=nearness, reverse=True)
+    return {one.path: f"{one.title} ({one.status})" for one in chosen}

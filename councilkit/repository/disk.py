@@ -4,6 +4,23 @@ import os
 import stat
 
 _READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)  # opening a FIFO must not wait
+_NO_LINK = getattr(os, "O_NOFOLLOW", 0)
+_SMALL = 2**16
+
+
+def read_small(place: str) -> bytes | None:
+    """A small file that is no link, in the fewest system calls. None for anything else, and for any failure."""
+    try:
+        if not _NO_LINK and os.path.islink(place):  # noqa: PTH114
+            return None
+        descriptor = os.open(place, _READING | _NO_LINK)
+        try:
+            data = os.read(descriptor, _SMALL)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+    return data if 0 < len(data) < _SMALL else None
 
 
 def read_start(place: str, limit: int) -> bytes | None:

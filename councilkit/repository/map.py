@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from math import log
+from posixpath import basename, dirname
 
 from councilkit.model.tokens import tokens
 from councilkit.support.text import count
@@ -13,8 +14,45 @@ _NOISE = re.compile(
     r"(?:^|/)(?:tests?|testdata|fixtures|__snapshots__|vendor|third_party|node_modules|locales?|dist)/"
     r"|\.(?:png|jpe?g|gif|svg|ico|woff2?|ttf|mo|po|lock|snap|map|min\.js)$"
 )
+_TEST = re.compile(r"(?:^|/)(?:testing|specs?|__tests__|docs?|examples?)/|(?:^|/)test_|[._-](?:test|spec)s?\.\w+$")
+_PLAIN = """about all also and any are best better but can could does for from has have how into its make may more most need
+new not now one only our out over should than that the their them then there these they this use using was way what
+when where whether which who why will with would you"""
 _STEM = 5  # "queues" finds "queue", and "migrating" finds "migrations"
 _FILES_IN_A_FOLDER = 12
+
+
+def is_aside(name: str) -> bool:
+    """Whether it is a test, an example, a document or somebody else's code, and so not the product itself."""
+    return bool(_NOISE.search(name.lower()) or _TEST.search(name.lower()))
+
+
+def word_stems(text: str) -> set[str]:
+    """The starts of its words. A script with no spaces has pairs of characters instead."""
+    words = re.findall(r"[^\W_]{3,}", text.casefold())
+    return {word.removesuffix("s")[:6] for word in words} | set(re.findall("(?=([\u3040-\u9fff]{2}))", text))
+
+
+_PLAIN_STEMS = word_stems(_PLAIN)
+
+
+def telling_stems(text: str) -> set[str]:
+    """Without those of the words that any question may have."""
+    return word_stems(text) - _PLAIN_STEMS
+
+
+def neighbours(changed: Sequence[str], names: Iterable[str]) -> list[str]:
+    """Files that are named after a changed one, such as its tests, and then those that lie beside one."""
+
+    def subject(name: str) -> str:
+        return re.sub(r"^test_?|[_-]?(?:test|spec)s?$", "", basename(name).lower().partition(".")[0]).strip("_")
+
+    if not (own := [name for name in changed if not is_aside(name) and not _PROSE.search(name.lower())]):
+        return []
+    subjects, folders = set(map(subject, own)) - {"", "init", "index", "main", "mod"}, set(map(dirname, own))
+    others = sorted(set(names) - set(changed))
+    beside = [name for name in others if dirname(name) in folders]
+    return [*[name for name in others if subject(name) in subjects][:_FILES_IN_A_FOLDER], *beside]
 
 
 def by_likelihood(names: Sequence[str], question: str) -> list[str]:
@@ -32,18 +70,19 @@ def by_likelihood(names: Sequence[str], question: str) -> list[str]:
     return [names[at] for at in sorted(range(len(names)), key=lambda at: -scores[at])]
 
 
-def draw(likeliest_first: Sequence[str], size: Callable[[str], int], room: int, under: str = "") -> str:
-    """The map, within `room` tokens. `under` is the folder that holds all the files, with its slash."""
+def draw(
+    likeliest_first: Sequence[str], line: Callable[[str], str], room: int, under: str = "", but: Collection[str] = ()
+) -> str:
+    """The map, within `room` tokens. `under` is the folder that holds all the files, with its slash.
 
-    def line(name: str) -> str:
-        return f"{name} {_size(size(name))}"
-
+    If they do not all fit, those in `but` are left out of the likeliest.
+    """
     total = count(len(likeliest_first), "file")
-    if len(every := _within(map(line, likeliest_first), room - 10)) == len(likeliest_first):
+    if len(every := within_tokens(map(line, likeliest_first), room - 10)) == len(likeliest_first):
         return "\n".join([f"{total}:", *sorted(every)])
-    folders = _within(_summary(likeliest_first, under), room * 2 // 5)
+    folders = within_tokens(_summary(likeliest_first, under), room * 2 // 5)
     room -= tokens("\n".join(folders)) + 40
-    first = _within(map(line, _spread(likeliest_first)), room)
+    first = within_tokens(map(line, _spread(name for name in likeliest_first if name not in but)), room)
     return "\n".join(
         [f"{total}. Those that look likeliest:", *first, "", "Folders, with their files:", *sorted(folders)]
     )
@@ -77,7 +116,7 @@ def _summary(names: Sequence[str], under: str) -> Iterator[str]:
                 waiting.append((child, children[child]))
 
 
-def _within(lines: Iterable[str], room: int) -> list[str]:
+def within_tokens(lines: Iterable[str], room: int) -> list[str]:
     kept = []
     for line in lines:
         room -= tokens(line + "\n")
@@ -87,5 +126,5 @@ def _within(lines: Iterable[str], room: int) -> list[str]:
     return kept
 
 
-def _size(size: int) -> str:
+def size_in_words(size: int) -> str:
     return f"{size}B" if size < 1000 else f"{round(size / 1000)}kB"

@@ -3,13 +3,14 @@
 import os
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from councilkit.repository.folders import walk
-from councilkit.repository.map import by_likelihood, draw
+from councilkit.repository.history import Commit, last_commits
+from councilkit.repository.map import by_likelihood, draw, size_in_words
 from councilkit.repository.sending import SendRules
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import real, repository_root
@@ -32,16 +33,29 @@ class OfferedFiles:
         self.in_project = folder.is_relative_to(project) and repository in (project, folder)
         self.base, top = (project, project) if self.in_project else (folder, repository)
         self._under, self._above = _prefix(folder, self.base), _prefix(self.base, top)
-        self._rules = SendRules(top)
+        self._top, self._rules = top, SendRules(top)
         self.label = one_line(self._under or self.base.name)
 
         listed = [self._under + name for name in _list(folder, repository, self.base)]
         hidden = {path.relative_to(self.base).as_posix() for path in withheld if path.is_relative_to(self.base)}
+        self._hidden = {self._above + name for name in hidden}
         listed = [name for name in listed if name.isprintable() and name not in hidden and not self.why_not(name)]
         self.submodules = [name for name in listed if name.endswith("/")]
         if not (names := [name for name in listed if not name.endswith("/")]):
             raise BadInput(say("There is no file to explore in {folder}.", folder=folder), field="explore")
         self.rank = {name: at for at, name in enumerate(by_likelihood(names, question))}
+
+    def put_first(self, names: Iterable[str]) -> None:
+        ordered = dict.fromkeys([*(name for name in names if name in self.rank), *self.rank])
+        self.rank = {name: at for at, name in enumerate(ordered)}
+
+    def commits(self, name: str, lines: tuple[int, int] | None) -> list[Commit]:
+        """Those that last changed it. One that also changed a file that stays has no message, which may tell of it."""
+        commits = last_commits(self._top, self._above + name, lines)
+        for commit in commits:
+            if any(file in self._hidden or self._rules.why_not(file) for file in commit.files):
+                commit.message = "(Its message is withheld: it also changed a file that may not be sent.)"
+        return commits
 
     def why_not(self, name: str, data: bytes = b"") -> str | None:
         return self._rules.why_not(self._above + name, data)
@@ -51,12 +65,12 @@ class OfferedFiles:
         target = real(self.base / name)
         return not (target.is_relative_to(self.base) and target.relative_to(self.base).as_posix() in self.rank)
 
-    def map(self, room: int, typed: str = ".") -> str:
+    def map(self, room: int, typed: str = ".", but: Collection[str] = ()) -> str:
         """The files in that folder, within `room` tokens."""
         for folder in self._spellings(typed):
             under = self._under if folder == "." else f"{folder}/"
             if inside := [name for name in self.rank if name.startswith(under)]:
-                return draw(inside, self._size, room, under)
+                return draw(inside, self.map_line, room, under, set(but))
         raise BadInput("it is not a folder with files that may be read")
 
     def find(self, typed: str) -> str:
@@ -85,10 +99,10 @@ class OfferedFiles:
                 raise BadInput(f"it lies in {submodule}, a submodule or other repository, which is not explored")
         return names
 
-    def _size(self, name: str) -> int:
+    def map_line(self, name: str) -> str:
         with suppress(OSError):
-            return (self.base / name).lstat().st_size
-        return 0
+            return f"{name} {size_in_words((self.base / name).lstat().st_size)}"
+        return name
 
 
 def _list(folder: Path, repository: Path, project: Path) -> list[str]:

@@ -1,39 +1,68 @@
-"""Finding the offered files that hold some words, in any letter case."""
+"""Finding the offered files that hold some words in any letter case, or a name in code exactly."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from councilkit.repository.languages import grammar_of
 from councilkit.repository.offered import OfferedFiles
 from councilkit.support.errors import BadInput
 
 ENOUGH_FILES = 500  # for one term. Words as common as that are not looked for further.
+DECLARING = r"\b(?:def|class|fn|fun|func|function|interface|struct|enum|trait|type|module) +(?:\([^()\n]{0,80}\) *)?"
 
 
 @dataclass
 class Hits:
     files: dict[str, list[str]]  # for each term, the likeliest first
+    naming: dict[str, list[str]]  # the same for each name
+    declaring: dict[str, list[str]]  # those of them that seem to define it, however common the name is
     unsearched: list[str] = field(default_factory=list)
 
 
-def search(offered: OfferedFiles, terms: Iterable[str], load: Callable[[str], tuple[bytes, str]]) -> Hits:
-    """One pass serves all the terms. `load` gives a file's bytes and its text, or raises BadInput.
+def whole_word(name: str) -> re.Pattern[str]:
+    word = re.escape(name)
+    return re.compile(rf"{word}(?<![\w$]{word})(?![\w$])")  # a pattern that starts with text is much quicker
 
-    `git grep` would be quicker, but passes over documents, other encodings and tracked files that git ignores.
+
+def is_code(name: str) -> bool:
+    return grammar_of(name) not in (None, "html", "json", "css")
+
+
+def search(
+    offered: OfferedFiles, terms: Iterable[str], names: Iterable[str], load: Callable[[str], tuple[bytes, str]]
+) -> Hits:
+    """One pass serves them all. `load` gives a file's bytes and its text, or raises BadInput.
+
+    `git grep` passes over documents, other encodings and tracked files that git ignores.
     """
     wanted = {term: term.casefold() for term in terms}
-    hits = Hits({term: [] for term in wanted}, list(offered.submodules))
-    for name in offered.rank:
-        if not wanted:
+    words = {name: (whole_word(name), re.compile(rf"{DECLARING}{re.escape(name)}(?![\w$])")) for name in names}
+    hits = Hits({term: [] for term in wanted}, {name: [] for name in words}, {name: [] for name in words})
+    hits.unsearched += offered.submodules
+    for file in offered.rank:
+        if not (wanted or words):
             break
-        try:
-            data, text = load(name)
-        except BadInput:
-            hits.unsearched.append(name)
+        if not (wanted or is_code(file)):  # a document is slow to read, and calls nothing
             continue
-        text = text.casefold()
-        found = [term for term, key in wanted.items() if key in text]
-        for term in found if found and not offered.why_not(name, data) else ():
-            hits.files[term].append(name)
-            if len(hits.files[term]) == ENOUGH_FILES:
-                del wanted[term]
+        try:
+            data, text = load(file)
+        except BadInput:
+            hits.unsearched.append(file)
+            continue
+        folded = text.casefold() if wanted else ""
+        found = [term for term, key in wanted.items() if key in folded]
+        named = [name for name in words if name in text and is_code(file)]
+        lists = [hits.files[term] for term in found]
+        for name in named:
+            used, declared = words[name]
+            if len(hits.naming[name]) < ENOUGH_FILES and used.search(text):
+                lists.append(hits.naming[name])
+            starts = (use.start() for use in used.finditer(text))
+            if any(declared.search(text, max(at - 100, 0), at + len(name) + 1) for at in starts):
+                lists.append(hits.declaring[name])
+        if lists and not offered.why_not(file, data):
+            for files in lists:
+                files.append(file)
+            wanted = {term: key for term, key in wanted.items() if len(hits.files[term]) < ENOUGH_FILES}
     return hits

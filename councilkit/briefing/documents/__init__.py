@@ -87,6 +87,8 @@ READERS = (
     Reader("eml", "mail", "mail", (".eml",), textual=True, media_types=("message/rfc822",)),
     HTML,
 )  # fmt: skip
+_SUFFIXES = tuple(suffix for reader in READERS for suffix in reader.suffixes)
+_SIGNATURES = re.compile(b"|".join(reader.signature for reader in READERS if reader.signature))
 # Formats that have no reader, each with the one to save it as.
 SAVE_AS = {".doc": ".docx", ".pages": ".docx", ".xls": ".xlsx", ".xlsb": ".xlsx", ".ods": ".xlsx", ".numbers": ".xlsx"}
 SAVE_AS |= {".ppt": ".pptx", ".odp": ".pptx", ".msg": ".eml"}
@@ -94,6 +96,8 @@ SAVE_AS |= {".ppt": ".pptx", ".odp": ".pptx", ".msg": ".eml"}
 
 def reader_for(name: str, head: bytes = b"") -> Reader | None:
     lowered = name.lower()
+    if not (lowered.endswith(_SUFFIXES) or _SIGNATURES.match(head)):  # a search asks this of every file
+        return None
     for reader in READERS:
         if lowered.endswith(reader.suffixes) or (reader.signature and re.match(reader.signature, head)):
             return reader

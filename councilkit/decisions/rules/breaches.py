@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from councilkit.decisions.rules.languages import grammar_for
 from councilkit.decisions.rules.matching import WORD, Content, Hit, hits
 from councilkit.decisions.rules.proving import prove_entry
 from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, InForce, Rule
 from councilkit.decisions.rules.waivers import Waiver, newly
 from councilkit.decisions.scope import covered
+from councilkit.repository.languages import grammar_for
 
 _FEW = 50  # with more kinds of match than this, it is quicker to search every old file than to rule some out
 _WHOLE_FILE = ("require", "forbid_files")

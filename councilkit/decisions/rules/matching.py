@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from councilkit.decisions.rules.languages import call_in_context, grammar_for
 from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, Rule, Unusable
 from councilkit.decisions.rules.waivers import Waiver, read_waivers, waiver_for
+from councilkit.repository.languages import call_in_context, grammar_for
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 from councilkit.support.text import unix_lines

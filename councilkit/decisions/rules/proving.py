@@ -1,9 +1,9 @@
 """Whether rules do what their examples say."""
 
-from councilkit.decisions.rules.languages import call_in_context
 from councilkit.decisions.rules.matching import Content, compiled, hits, matching_code
 from councilkit.decisions.rules.rulebook import MeasuredTripwire, Rule, Rulebook, Unusable
 from councilkit.decisions.scope import covered, tidy
+from councilkit.repository.languages import call_in_context
 from councilkit.support.text import one_line
 
 

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from councilkit.decisions.rules.languages import LANGUAGES, language_named
 from councilkit.decisions.rules.rulebook import (
     KINDS,
     MAX_DIRECTIVES,
@@ -26,6 +25,7 @@ from councilkit.decisions.rules.rulebook import (
     Unusable,
 )
 from councilkit.decisions.scope import split_scope, tidy
+from councilkit.repository.languages import LANGUAGES, language_named
 from councilkit.repository.worktree import Tree
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput

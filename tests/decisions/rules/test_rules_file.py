@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from councilkit.decisions.rules import reading, rulebook
-from councilkit.decisions.rules.languages import LANGUAGES
 from councilkit.decisions.rules.proving import prove
 from councilkit.decisions.rules.reading import read_rulebook
 from councilkit.decisions.rules.rulebook import Unusable
+from councilkit.repository.languages import LANGUAGES
 
 ROOT = Path(__file__).parents[3]
 SCHEMA = json.loads((ROOT / "docs/rules.schema.json").read_text())

@@ -1,4 +1,4 @@
-"""The grammars that `forbid_code` can use, and the files of each. ast-grep panics on any other name."""
+"""The grammars that rules and outlines can use, and the files of each. ast-grep panics on any other name."""
 
 import re
 from posixpath import splitext
@@ -33,6 +33,7 @@ LANGUAGES = {
     "yaml": "yaml yml",
     "zig": "zig",
 }
+_BY_ENDING = {ending: language for language, endings in LANGUAGES.items() for ending in endings.split()}
 _ALSO_CALLED = {"c#": "csharp", "golang": "go", "shell": "bash", "terraform": "hcl"}
 _INTERPRETERS = {"bash": r"(?:ba|z|da)?sh", "javascript": "node", "python": r"python[\d.]*", "ruby": "ruby"}
 # Outside a function, Go reads `fmt.Println(a)` as a conversion and C reads `gets(a)` as a declaration.
@@ -60,3 +61,10 @@ def grammar_for(language: str, path: str, start: bytes) -> str | None:
         return None if ending not in LANGUAGES[language].split() else "tsx" if ending == "tsx" else language
     interpreter = _INTERPRETERS.get(language)
     return language if interpreter and re.match(rf"#!.*\b{interpreter}\b".encode(), start) else None
+
+
+def grammar_of(path: str, start: bytes = b"") -> str | None:
+    """The grammar that reads a file, whatever its language."""
+    if ending := splitext(path)[1][1:].lower():
+        return _BY_ENDING.get(ending)
+    return next((language for language in _INTERPRETERS if grammar_for(language, path, start)), None)

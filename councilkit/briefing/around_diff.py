@@ -1,0 +1,125 @@
+"""What a reviewer of a diff would ask for first: the whole function around each hunk, and the callers of what changed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from councilkit.briefing.excerpts import contains, part_of
+from councilkit.briefing.explored import Explored
+from councilkit.briefing.exploring import cost
+from councilkit.briefing.symbols import Symbol, use_rows, uses_of
+from councilkit.model.exploring import THE_DIFF, Found, Served
+from councilkit.model.places import patch_rows
+from councilkit.model.source import Source
+from councilkit.repository.map import is_aside
+from councilkit.repository.outlines import Definition, holder
+from councilkit.repository.search import DECLARING, is_code
+from councilkit.support.errors import BadInput
+from councilkit.support.text import split_lines
+
+MOST_FILES, MOST_NAMES, CALLERS = 40, 12, 4
+NEARBY = 20  # lines on either side of a hunk, where its function is too long to show
+_DECLARED = re.compile(rf"-\s*(?:\w+ ){{0,3}}{DECLARING}([\w$]+)")
+
+
+@dataclass
+class PatchedFile:
+    shown: dict[int, str] = field(default_factory=dict)  # the new version's lines that the diff has
+    added: set[int] = field(default_factory=set)
+    cut_after: set[int] = field(default_factory=set)  # the lines below which some were removed
+    undeclared: list[str] = field(default_factory=list)  # the names that removed lines defined
+
+
+def patched_in(sources: Sequence[Source]) -> dict[str, PatchedFile]:
+    """By name, the files that the diffs change, with tests and the like last."""
+    files = defaultdict[str, PatchedFile](PatchedFile)
+    for source in (source for source in sources if source.kind == "diff"):
+        above = 0
+        for row in patch_rows(source.text.rstrip("\n").split("\n")):
+            file = files[row.file]
+            if row.line is None or not row.is_code:
+                above = row.line if row.line and row.text.startswith("@@") else above
+            elif row.text.startswith("-"):
+                file.cut_after.add(above)
+                file.undeclared += [declared[1]] if (declared := _DECLARED.match(row.text)) else []
+            else:
+                file.shown[above := row.line] = row.text[1:]
+                file.added.update([row.line] if row.text.startswith("+") else [])
+    return {name: files[name] for name in sorted(files, key=is_aside)}
+
+
+def around_diff(explored: Explored, patched: dict[str, PatchedFile], have: Sequence[Source], room: int) -> Served:
+    """Within `room` tokens, of which a third is kept for the callers. What the seats `have` is not repeated."""
+    functions, words = list[tuple[Source, Definition, list[int]]](), list[str]()
+    code = [name for name in patched if name in explored.offered.rank and is_code(name)]
+    for name in ([name for name in code if not is_aside(name)] or code)[:MOST_FILES]:
+        with suppress(BadInput):
+            file, change = explored.read(name), patched[name]
+            for one, lines in _touched(file, explored.outline(name), change).items():
+                words.append(Symbol("", tuple(one.name.split("."))).word)
+                if one.sort != "type" and not all(at in change.shown for at in range(one.line, one.last + 1)):
+                    functions.append((file, one, lines))
+    words += [word for name in patched if not is_aside(name) for word in patched[name].undeclared]
+
+    found, left = list[Found](), room * 2 // 3
+    for at, (file, one, lines) in enumerate(sorted(functions, key=lambda row: row[1].last - row[1].first)):
+        share = max(left // (len(functions) - at), left // 3)
+        for each in _function(file, one, lines, share):
+            if each.file and cost(each) <= left and not any(contains(source, each.file) for source in have):
+                found.append(each)
+                left -= cost(each)
+    found.sort(key=lambda each: (each.file.name, each.file.lines) if each.file else ())
+
+    given = [*have, *(each.file for each in found if each.file)]
+    left = room - sum(map(cost, found))
+    for each in _callers(explored, [word for word in dict.fromkeys(words) if word[:2] != "__"], patched, given):
+        if cost(each) <= left:
+            found.append(each)
+            left -= cost(each)
+    return tuple(found)
+
+
+def _touched(file: Source, definitions: Sequence[Definition], change: PatchedFile) -> dict[Definition, list[int]]:
+    """Each definition with its changed lines. There is none if the file on disk is not the one that the diff made."""
+    lines, touched = split_lines(file.text), defaultdict[Definition, list[int]](list)
+    if any(
+        at > len(lines) or lines[at - 1].strip("\ufeff\n") != text.strip("\ufeff") for at, text in change.shown.items()
+    ):
+        return {}
+    for at in sorted(change.added | {at for at in change.cut_after if at + 1 not in change.added}):
+        if (one := holder(definitions, at)) and lines[at - 1].strip():
+            touched[one].append(at)
+    return touched
+
+
+def _function(file: Source, one: Definition, changed: Sequence[int], room: int) -> Iterator[Found]:
+    """The whole of it or, if that is too long, the lines near its changes."""
+    whole = Found(request=f"read {file.name}", asked_by=(THE_DIFF,), file=part_of(file, one.first, one.last))
+    if cost(whole) <= room:
+        yield whole
+        return
+    spans = list[list[int]]()
+    for at in changed:
+        if spans and at - NEARBY <= spans[-1][1]:
+            spans[-1][1] = min(at + NEARBY, one.last)
+        else:
+            spans.append([max(at - NEARBY, one.first), min(at + NEARBY, one.last)])
+    note = f"a part of {one.name}, which has lines {one.first}-{one.last}"
+    yield from (replace(whole, file=part_of(file, first, last), note=note) for first, last in spans)
+
+
+def _callers(
+    explored: Explored, words: Sequence[str], patched: dict[str, PatchedFile], given: Sequence[Source]
+) -> Iterator[Found]:
+    def known(name: str, line: int) -> bool:
+        spans = (source.lines or (1, line) for source in given if source.name == name)
+        return (name in patched and line in patched[name].shown) or any(first <= line <= last for first, last in spans)
+
+    hits = explored.search((), words[:MOST_NAMES])
+    for word in words[:MOST_NAMES]:
+        rows, excerpts = use_rows(word, uses_of(word, hits, explored, known), CALLERS)
+        if rows:
+            listing = explored.mask("\n".join(rows))
+            yield Found(request=f"uses of {word}", asked_by=(THE_DIFF,), listing=listing, excerpts=excerpts)

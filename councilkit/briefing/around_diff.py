@@ -1,4 +1,4 @@
-"""What a reviewer of a diff would ask for first: the whole function around each hunk, and the callers of what changed."""
+"""What a diff's reviewer would ask for first: the function around each hunk, and the callers of what changed."""
 
 import re
 from collections import defaultdict
@@ -84,12 +84,11 @@ def around_diff(explored: Explored, patched: dict[str, PatchedFile], have: Seque
 def _touched(file: Source, definitions: Sequence[Definition], change: PatchedFile) -> dict[Definition, list[int]]:
     """Each definition with its changed lines. There is none if the file on disk is not the one that the diff made."""
     lines, touched = split_lines(file.text), defaultdict[Definition, list[int]](list)
-    if any(
-        at > len(lines) or lines[at - 1].strip("\ufeff\n") != text.strip("\ufeff") for at, text in change.shown.items()
-    ):
+    on_disk = {at: line.strip() for at, line in enumerate(lines, 1)}
+    if any(on_disk.get(at) != text.lstrip("\ufeff").strip() for at, text in change.shown.items()):
         return {}
     for at in sorted(change.added | {at for at in change.cut_after if at + 1 not in change.added}):
-        if (one := holder(definitions, at)) and lines[at - 1].strip():
+        if (one := holder(definitions, at)) and on_disk[at]:
             touched[one].append(at)
     return touched
 

@@ -9,21 +9,23 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+from councilkit.briefing.excerpts import around_hits, contains, hit_rows, outline_rows, part_of
 from councilkit.briefing.explored import Explored
+from councilkit.briefing.symbols import Symbol, definitions_of, use_rows, uses_of
 from councilkit.model.brief import Brief
-from councilkit.model.exploring import Found, Served, Wanted
+from councilkit.model.exploring import VERBS, Found, Served, Wanted
 from councilkit.model.source import Source
 from councilkit.model.tokens import tokens
 from councilkit.repository.search import ENOUGH_FILES, Hits
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput
-from councilkit.support.text import count, one_line, split_lines, text_hash
+from councilkit.support.text import count, one_line, split_lines
 
 MAX_REQUESTS = 16  # from one seat in one round
-MAX_SEARCHES = 5  # of those
+MAX_SEARCHES = 5  # of those; and as many histories
 LONGEST_REQUEST = 300
 FILES_SHOWN, FILES_NAMED, HITS_IN_A_FILE = 8, 15, 3
-LONGEST_LINE = 240
+DEFINITIONS_SHOWN, USES_SHOWN = 3, 10
 LISTING_TOKENS = 1200
 _FENCE = 60  # tokens around each thing that is shown
 _LEAST = 150  # a smaller piece of a file is of no use
@@ -54,29 +56,38 @@ class _Round:
         self._explored, self._guard = explored, guard
         self._left = brief.exploring.tokens - sum(map(cost, earlier))
         # Leads that this round turns up are worth more than each seat's tenth request.
-        self._reserve = self._left // 3 if len(brief.served) + 1 < brief.exploring.rounds else 0
+        self._reserve = self._left // 3 if brief.asks_again else 0
+        self._may_ask_again = brief.asks_again
         self._have = [*brief.sources, *(found.file for found in earlier if found.file)]
         self._found: list[Found] = []
         self._used = Counter[str]()
         self._queues: dict[str, list[Wanted]] = {}
-        settled = {found.request.casefold() for found in earlier if found.final}
+        settled = {_key(found.request) for found in earlier if found.final}
         for role, wanted in asked.items():
             tidy = dict.fromkeys(Wanted(each.verb, one_line(each.text, LONGEST_REQUEST)) for each in wanted)
-            self._queues[role] = self._bounded(role, [each for each in tidy if str(each).casefold() not in settled])
-        self._askers = {role: set(queue) for role, queue in self._queues.items()}
+            self._queues[role] = self._bounded(role, [each for each in tidy if _key(str(each)) not in settled])
+        self._asked = {each for queue in self._queues.values() for each in queue}
+        for role, queue in self._queues.items():
+            self._queues[role] = list(dict.fromkeys(part for each in queue for part in (*self._defining(each), each)))
 
     def _bounded(self, role: str, wanted: list[Wanted]) -> list[Wanted]:
         """The requests within a seat's limits, with the verbs in turn: its first search comes before its tenth file."""
-        lists = [[each for each in wanted if each.verb == verb] for verb in ("read", "grep", "list")]
-        lists[1] = lists[1][:MAX_SEARCHES]
+        for key in dict.fromkeys(each.text if each.verb == "key" else each.verb for each in wanted):
+            if key not in VERBS:
+                request = self._guard.mask(f'use the key "{one_line(key, 40)}"')
+                note = f"it is not known here; the keys are {', '.join(VERBS)}"
+                self._found.append(Found(request=request, asked_by=(role,), note=note, refused=True))
+        wanted = [each for each in wanted if each.verb in VERBS]
+        most = dict.fromkeys(("grep", "history"), MAX_SEARCHES)
+        lists = [[each for each in wanted if each.verb == verb][: most.get(verb)] for verb in VERBS]
         kept = [queue[at] for at in range(MAX_REQUESTS) for queue in lists if at < len(queue)][:MAX_REQUESTS]
         if over := len(wanted) - len(kept):
-            note = f"a seat may make {MAX_REQUESTS} in a round, of which {MAX_SEARCHES} searches"
+            note = f"a seat may make {MAX_REQUESTS} in a round, of which {MAX_SEARCHES} searches and {MAX_SEARCHES} histories"
             self._found.append(Found(request=count(over, "more request"), asked_by=(role,), note=note, refused=True))
         return kept
 
     def serve(self) -> Served:
-        """Serve whatever fits whole in its askers' share, and then the start of the rest."""
+        """Serve whatever fits whole in its askers' share, and then the rest in short."""
         put_off: dict[str, list[Wanted]] = {role: [] for role in self._queues}
         for wanted, roles, room in self._turns(self._queues, put_off):
             if (found := self._fetch(wanted, roles)) and cost(found) > room:
@@ -86,8 +97,29 @@ class _Round:
                 self._give(found)
         for wanted, roles, room in self._turns(put_off, {}):
             if found := self._fetch(wanted, roles):
-                self._give(found if cost(found) <= room else _cut(found, room))
+                for each in [found] if cost(found) <= room else self._shortened(found, room):
+                    self._give(each)
         return tuple(self._found)
+
+    def _shortened(self, found: Found, room: int) -> list[Found]:
+        """Its outline, so that the seat can ask for a part. If it can ask no more, its start too."""
+        outlined = self._outlined(found, room if self._may_ask_again else room // 3)
+        if not outlined:
+            return [_cut(found, room)]
+        return [outlined] if self._may_ask_again else [outlined, _cut(found, room - cost(outlined))]
+
+    def _outlined(self, found: Found, room: int) -> Found | None:
+        if not (file := found.file):
+            return None
+        first, last = file.lines or (1, len(split_lines(file.text)))
+        inside = [one for one in self._explored.outline(file.name) if first <= one.line and one.last <= last]
+        note = f"there is no room for its {cost(found):,} tokens, so these are its parts, with their lines"
+        outlined = replace(found, request=f"outline {file.label}", file=None, note=note, about=file.name)
+        for kept in (inside, [one for one in inside if "." not in one.name]):
+            outlined.listing = outline_rows(kept)
+            if len(kept) > 1 and cost(outlined) <= room:
+                return outlined
+        return None
 
     def _turns(
         self, queues: dict[str, list[Wanted]], later: Mapping[str, Sequence[Wanted]]
@@ -118,13 +150,17 @@ class _Round:
                 return replace(found, listing=self._explored.map(LISTING_TOKENS, wanted.text))
             if wanted.verb == "grep":
                 return self._search(wanted.text, found)
+            if wanted.verb == "symbol":
+                return self._symbol(wanted.text, found)
+            if wanted.verb == "history":
+                return self._history(wanted.text, found)
             file = self._read(wanted.text)
         except BadInput as error:
             return replace(found, note=self._guard.mask(one_line(error.cause).rstrip(".")), refused=True)
-        if not any(_holds(source, file) for source in self._have):
+        if not any(contains(source, file) for source in self._have):
             return replace(found, file=file, note=file.remark)
         for at, given in enumerate(self._found):  # another seat asked for it in other words
-            if given.file and _holds(given.file, file):
+            if given.file and contains(given.file, file):
                 self._found[at] = replace(given, asked_by=tuple(dict.fromkeys(given.asked_by + roles)))
         return None
 
@@ -137,21 +173,51 @@ class _Round:
         last = length if ranged[4] else int(ranged[3] or first)
         if first > min(last, length):
             raise BadInput(f"it has {count(length, 'line')}")
-        return _part(file, first, last)
+        return part_of(file, first, last)
 
     @cached_property
     def _hits(self) -> Hits:
-        wanted = (each for asked in self._askers.values() for each in asked)
-        return self._explored.search({each.text for each in wanted if each.verb == "grep" and each.text})
+        symbols = (Symbol.typed(each.text) for each in self._asked if each.verb == "symbol")
+        terms = {each.text for each in self._asked if each.verb == "grep" and each.text}
+        return self._explored.search(terms, {symbol.word for symbol in symbols if symbol})
+
+    def _places(self, symbol: Symbol) -> list[str]:
+        return [
+            f"{file.name}:{one.first}-{one.last}" for file, one in definitions_of(symbol, self._hits, self._explored)
+        ]
+
+    def _defining(self, wanted: Wanted) -> list[Wanted]:
+        """A symbol's definitions are read as any range is, so that none is shown twice."""
+        symbol = Symbol.typed(wanted.text) if wanted.verb == "symbol" else None
+        return [Wanted("read", place) for place in self._places(symbol)[:DEFINITIONS_SHOWN]] if symbol else []
+
+    def _symbol(self, typed: str, found: Found) -> Found:
+        if not (symbol := Symbol.typed(typed)):
+            raise BadInput('it is not a name, such as "Worker.claim"; "grep" finds other text')
+        places = self._places(symbol)
+        more = f", and {len(places) - FILES_NAMED} more" if len(places) > FILES_NAMED else ""
+        uses = uses_of(symbol.word, self._hits, self._explored, lambda name, line: False)
+        rows, excerpts = use_rows(symbol.word, uses, USES_SHOWN)
+        if not (places or rows):
+            return replace(found, note='no code that may be read has this name; "grep" looks in every file')
+        defined = f"Defined at {', '.join(places[:FILES_NAMED])}{more}" if places else "No definition was found."
+        listing = "\n".join([defined, f"Uses of the name {symbol.word}:" if rows else "No use was found.", *rows])
+        return replace(found, listing=self._guard.mask(listing), excerpts=excerpts)
+
+    def _history(self, typed: str, found: Found) -> Found:
+        file = self._read(typed)
+        listing = self._explored.history(file)
+        quotable = Source(name=found.request, kind="search", text=listing, sha256="")
+        return replace(found, listing=listing, excerpts=(quotable,), about=file.name)
 
     def _search(self, term: str, found: Found) -> Found:
         """A refused file is not mentioned: whether it holds the words would let a seat spell out a secret."""
         names, rows, excerpts = self._hits.files.get(term, []), list[str](), list[Source]()
         readable = self._readable(names, term)
         for file, numbers in islice(readable, FILES_SHOWN):
-            shown = list(_around(file, numbers[:HITS_IN_A_FILE]))
+            shown = list(around_hits(file, numbers[:HITS_IN_A_FILE]))
             excerpts += shown
-            rows += [_row(excerpt, term) for excerpt in shown]
+            rows += [hit_rows(excerpt, term) for excerpt in shown]
             if len(numbers) > HITS_IN_A_FILE:
                 rows.append(f"({len(numbers) - HITS_IN_A_FILE} more in {file.name})")
         if others := [f"{file.name}:{numbers[0]}" for file, numbers in islice(readable, FILES_NAMED)]:
@@ -176,38 +242,9 @@ class _Round:
                     yield file, numbers
 
 
-def _holds(source: Source, file: Source) -> bool:
-    if source.name != file.name or not source.lines:
-        return source.name == file.name and (file.kind == "text" or source.text == file.text)
-    return bool(file.lines and source.lines[0] <= file.lines[0] and file.lines[1] <= source.lines[1])
-
-
-def _part(file: Source, first: int, last: int) -> Source:
-    """Those lines, as if that range had been attached. The numbers count from the start of the whole file."""
-    start = file.lines[0] if file.lines else 1
-    lines = split_lines(file.text)[first - start : last - start + 1]
-    text = "".join(lines).removesuffix("\n") + "\n"
-    return replace(file, text=text, sha256=text_hash(text), lines=(first, first + len(lines) - 1))
-
-
-def _around(file: Source, hits: list[int]) -> Iterator[Source]:
-    """Those lines, each with the line on either side. Lines that are close come as one excerpt."""
-    while hits:
-        first = last = hits.pop(0)
-        while hits and hits[0] <= last + 3:
-            last = hits.pop(0)
-        part = _part(file, max(first - 1, 1), last + 1)
-        yield part if file.kind == "text" else replace(part, sha256=file.sha256, lines=None, paged=False)
-
-
-def _row(excerpt: Source, term: str) -> str:
-    def clipped(line: str) -> str:
-        start = max(line.casefold().find(term.casefold()) - LONGEST_LINE // 2, 0) if len(line) > LONGEST_LINE else 0
-        return ("…" if start else "") + one_line(line[start:], LONGEST_LINE)
-
-    lines = enumerate(split_lines(excerpt.text), excerpt.lines[0] if excerpt.lines else 0)
-    rows = (f"{f'{number}|' if excerpt.lines else '|'} {clipped(line)}" for number, line in lines if line.strip())
-    return "\n".join([excerpt.label, *rows])
+def _key(request: str) -> str:
+    """The same for two requests that get the same answer. Only a search ignores letter case."""
+    return request.casefold() if request.startswith("grep ") else request
 
 
 def _cut(found: Found, room: int) -> Found:
@@ -224,7 +261,7 @@ def _cut(found: Found, room: int) -> Found:
             return replace(found, file=replace(file, text=text), note="only its start, for want of room")
         start = file.lines[0] if file.lines else 1
         note = f"cut short for want of room: what was asked for goes on to line {start + len(lines) - 1}"
-        return replace(found, file=_part(file, start, start + number - 1), note=note)
+        return replace(found, file=part_of(file, start, start + number - 1), note=note)
 
     fits = bisect_right(range(1, len(lines)), room, key=lambda number: cost(first(number))) if room >= _LEAST else 0
     if not fits:

@@ -25,7 +25,9 @@ DOCUMENTS_OPENED, DOCUMENTS_NAMED = 2000, 8
 Bearing = Callable[[str, Sequence[str]], Mapping[str, str]]
 
 
-def with_first_look(brief: Brief, explored: Explored, window: int, bearing: Bearing, *, tokens_given: bool) -> Brief:
+def with_first_look(
+    brief: Brief, explored: Explored, window: int, bearing: Bearing | None, *, tokens_given: bool
+) -> Brief:
     """The brief with its map and the code around its diff, and with a limit for exploring that fits the `window`."""
     assert brief.exploring
     offered, most = explored.offered, brief.exploring.tokens if tokens_given else min(TOKENS, window // 4)
@@ -36,7 +38,7 @@ def with_first_look(brief: Brief, explored: Explored, window: int, bearing: Bear
     near = [*changed, *(hit.name for found in around for hit in found.excerpts), *neighbours(changed, offered.rank)]
 
     paths = sorted({*patched, *(source.path for source in brief.sources if source.path)})
-    decided = bearing(brief.question, paths) if offered.in_project else {}
+    decided = bearing(brief.question, paths) if bearing and offered.in_project else {}
     decided = {name: about for name, about in decided.items() if name in offered.rank}
     documents = {} if brief.is_code_review else dict(islice(_by_headings(explored, brief.question), DOCUMENTS_NAMED))
     offered.put_first([*near, *decided, *documents])

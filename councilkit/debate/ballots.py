@@ -5,18 +5,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
-from councilkit.debate.forms import VERBS, Form, must_decide
+from councilkit.debate.forms import Form, must_decide
 from councilkit.debate.probes import runs_in
 from councilkit.debate.proposals import proposal_in
 from councilkit.debate.replies import read_ballot, read_verdict, spell_numbers, texts
 from councilkit.debate.scorecard import read_marks
 from councilkit.model.brief import Brief
 from councilkit.model.debate import Ballot, Verdict
-from councilkit.model.exploring import Wanted
+from councilkit.model.exploring import VERBS, Wanted
 from councilkit.support.text import one_line
 
 MAX_NEEDS = 5
 MAX_GLOBS = 20
+MAX_UNKNOWN_KEYS = 3
 NOTHING = ("none", "nothing", "n/a")
 
 
@@ -42,9 +43,23 @@ def verdict_in(data: Mapping[str, Any], brief: Brief, form: Form) -> Verdict | N
 
 def asks_readably(text: str, data: Mapping[str, Any]) -> bool:
     """An empty object, or empty lists, ask for nothing. Prose alone may have asked for something that we missed."""
-    return bool(requests_in(data) or data.keys() & {*VERBS, "run"} or re.search(r"\{\s*\}[\s`]*\Z", text))
+    return bool(requests_in(data) or data.keys() & {*VERBS, "run", "done"} or re.search(r"\{\s*\}[\s`]*\Z", text))
 
 
 def requests_in(data: Mapping[str, Any]) -> list[Wanted]:
     wanted = (Wanted(cast(Any, verb), text) for verb in VERBS for text in texts(data.get(verb)))
     return list(dict.fromkeys([*wanted, *runs_in(data)]))
+
+
+def unknown_keys(data: Mapping[str, Any]) -> list[Wanted]:
+    """Those under which a seat may have asked for something, and waits for it in vain."""
+    keys = [key for key, value in data.items() if value and key not in (*VERBS, "run", "done")]
+    return [Wanted("key", key) for key in keys[:MAX_UNKNOWN_KEYS]]
+
+
+def asks_again(text: str, data: Mapping[str, Any]) -> bool:
+    """Whether the seat wants another round: it asked for something, or tried to, and did not say that it is done."""
+    misspelt = any(isinstance(data[key.text], list) for key in unknown_keys(data))
+    if misspelt or not asks_readably(text, data):
+        return True
+    return bool(requests_in(data)) and str(data.get("done")).strip().lower() not in ("true", "yes")

@@ -16,6 +16,7 @@ from councilkit.debate.replies import read_options, read_scores, split_reply
 from councilkit.debate.tally import match_option
 from councilkit.model.brief import Brief
 from councilkit.model.choices import SEVERITIES
+from councilkit.model.exploring import VERBS
 from councilkit.model.plan import Prompt
 from councilkit.support.errors import BadInput
 
@@ -24,7 +25,7 @@ _LABELS = {
     "ranking": "ranking|objection|would change if|needs|scores? [^:]+",
     "scores": "scores? [^:]+",
     "findings": "findings?",
-    "requests": "read|search|list",
+    "requests": "read|search|list|symbol|history",
     "options": "option|for|against",
     "verdict": "decision|summary|next step|question",
 }
@@ -92,7 +93,7 @@ def _as_object(prose: str, lines: Lines, prompt: Prompt, brief: Brief) -> Mappin
         return values.pop()
 
     if prompt.form == "requests":
-        return {"read": every("read"), "grep": every("search"), "list": every("list")}
+        return {verb: every("search" if verb == "grep" else verb) for verb in VERBS}
     if prompt.form == "findings":
         return {"findings": _findings(lines)}
     if prompt.form == "scores":

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from councilkit.debate.ballots import asks_readably, ballot_in, requests_in, verdict_in
+from councilkit.debate.ballots import asks_again, asks_readably, ballot_in, requests_in, unknown_keys, verdict_in
 from councilkit.debate.findings import read_findings
 from councilkit.debate.forms import Form
 from councilkit.debate.needs import needs_of
@@ -46,6 +46,8 @@ class Floor:
         self._prompter = Prompter(brief, seats)
         self._losses: list[str] = []
         self._step = 0
+        self._fetch: Fetch | None = None
+        self._told_of = 0  # the rounds of `brief.served` whose refusals the seats have heard
 
     async def hear(
         self,
@@ -55,10 +57,18 @@ class Floor:
         given: Callable[[Seat], Mapping[str, Any]] = lambda seat: {},
     ) -> Round:
         """Ask every sitting member at once. One that fails is not asked again."""
-        results = await self._ask_members(phase, template, form, given)
+        results = await self._ask_members(self.sitting, phase, template, form, given)
+        self._told_of = len(self.brief.served)
         speeches = tuple(self._speech(seat, phase, form, result) for seat, result in results)
         self.rounds.append(Round(phase=phase, speeches=speeches, voted=form in ("ballot", "ranking", "findings")))
         return self.rounds[-1]
+
+    async def hear_papers(self) -> Round:
+        """In a run that explores, what the papers end by asking for is served before the next phase."""
+        papers = await self.hear("papers", "paper", given=lambda seat: {"may_ask": bool(self.brief.exploring)})
+        if self.brief.exploring:
+            await self._serve({seat.role: requests_in(self.objects[seat.role]) for seat in self.sitting}, again=False)
+        return papers
 
     async def hear_apart(self, template: str, form: Form, given: Mapping[str, Mapping[str, Any]]) -> None:
         """The first member, once for each phase in `given`, all at once. A call that fails leaves an empty speech."""
@@ -78,33 +88,53 @@ class Floor:
         self.degraded += self._losses
         self.rounds.append(Round(phase=template, speeches=tuple(speeches), voted=False))
 
-    async def search(self, fetch: Fetch, number: int, rounds: int) -> Served:
-        """Each member asks for evidence. What they are given joins the brief; what they said does not."""
-        results = await self._ask_members(
-            f"exploring {number}", "explore", "requests", lambda seat: {"number": number, "rounds_in_all": rounds}
-        )
-        asked = {}
-        for seat, result in results:
-            asked[seat.role] = requests_in(data := split_reply(result.text, cut=result.cut)[1])
-            if not asks_readably(result.text, data):
+    async def search(self, fetch: Fetch, rounds: int, *, papers_follow: bool) -> None:
+        """Each member asks for evidence until it has enough. What they get joins the brief; what they say does not."""
+        self._fetch, asking = fetch, list(self.sitting)
+        for number in range(1, rounds + 1):
+            asked, eager = await self._hear_requests(asking, number, rounds)
+            served = await self._serve(asked, again=papers_follow or number < rounds)
+            eager |= {role for found in served if found.is_outline for role in found.asked_by}
+            asking = [seat for seat in self.sitting if seat.role in eager]
+            if not (served and asking):
+                break
+
+    async def _hear_requests(
+        self, seats: Sequence[Seat], number: int, rounds: int
+    ) -> tuple[dict[str, list[Wanted]], set[str]]:
+        """By role, what each asks for; and the roles that want another round."""
+        given, asked, eager = {"number": number, "rounds_in_all": rounds}, {}, set()
+        for seat, result in await self._ask_members(
+            seats, f"exploring {number}", "explore", "requests", lambda _: given
+        ):
+            data = split_reply(result.text, cut=result.cut)[1]
+            asked[seat.role] = [*requests_in(data), *unknown_keys(data)]
+            if asks_again(result.text, data):
+                eager.add(seat.role)
+            if not (asks_readably(result.text, data) or (unknown_keys(data) and number < rounds)):
                 self.degraded.append(f"What {self.name(seat.role)} asked to see in round {number} could not be read.")
-        if served := await fetch(self.brief, asked):
+        return asked, eager
+
+    async def _serve(self, asked: Mapping[str, Sequence[Wanted]], *, again: bool) -> Served:
+        assert self._fetch
+        served = await self._fetch(replace(self.brief, asks_again=again), asked) if any(asked.values()) else ()
+        if served:
             self.brief = replace(self.brief, served=(*self.brief.served, served))
             self._prompter = Prompter(self.brief, self._seats)
         return served
 
     async def _ask_members(
-        self, phase: str, template: str, form: Form, given: Callable[[Seat], Mapping[str, Any]]
+        self, seats: Sequence[Seat], phase: str, template: str, form: Form, given: Callable[[Seat], Mapping[str, Any]]
     ) -> list[tuple[Seat, CallResult]]:
         self._step += 1
         prompts = [
             self._prompter.prompt(seat, phase, self._step, template, form, **self._told(seat), **given(seat))
-            for seat in self.sitting
+            for seat in seats
         ]
         # Even if the run must stop, the calls in flight are paid for: let them finish and be saved.
-        results = await asyncio.gather(*map(self._ask, self.sitting, prompts), return_exceptions=True)
+        results = await asyncio.gather(*map(self._ask, seats, prompts), return_exceptions=True)
         answered = []
-        for seat, result in zip(list(self.sitting), results, strict=True):
+        for seat, result in zip(list(seats), results, strict=True):
             if isinstance(result, BaseException):
                 raise result
             self._note(seat, phase, result)
@@ -121,7 +151,7 @@ class Floor:
 
     def _told(self, seat: Seat) -> dict[str, Any]:
         """Template values for one seat. Only the seat that made a refused request is told of it."""
-        found = () if self.rounds else (each for served in self.brief.served for each in served)
+        found = (each for served in self.brief.served[self._told_of :] for each in served)
         unserved = [each for each in found if seat.role in each.asked_by and not each.shown]
         return {"opening": not self.rounds, "unserved": unserved}
 

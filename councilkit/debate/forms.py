@@ -6,6 +6,7 @@ from typing import Any, Literal
 from councilkit.model.brief import Brief
 from councilkit.model.choices import SEVERITIES
 from councilkit.model.experiments import MAX_RUNS
+from councilkit.model.exploring import VERBS
 
 Form = Literal[
     "prose",
@@ -23,7 +24,6 @@ Form = Literal[
 ]
 VERDICTS = ("verdict", "comparison", "synthesis", "report")
 CRITERIA = ("accuracy", "completeness", "practicality", "insight")
-VERBS = ("read", "grep", "list")
 MARKS = range(1, 6)  # for the owner's criteria
 COMPARISON = ("agreement", "complement", "conflict")
 
@@ -38,7 +38,13 @@ def _object(**properties: Any) -> dict[str, Any]:
 
 
 def schema(
-    form: Form, brief: Brief, word_limit: int | None, labels: Sequence[str] = (), *, with_prose: bool = True
+    form: Form,
+    brief: Brief,
+    word_limit: int | None,
+    labels: Sequence[str] = (),
+    *,
+    with_prose: bool = True,
+    may_ask: bool = False,
 ) -> dict[str, Any]:
     """With a `word_limit`, every string and list is bounded: the smallest models do not stop by themselves."""
 
@@ -55,10 +61,12 @@ def schema(
     position = {} if with_prose else {"position": text(0.12)}
     if form in ("prose", "rules"):
         return {}
+    verbs = VERBS[:3] if word_limit else VERBS
+    asking = {verb: {"type": "array", "items": text(0.25), "maxItems": 4} for verb in verbs}
     if form == "requests":
         probe = _object(claim=line, files=some(_object(name=text(0.1), text=text(2)), 3), command=line)
         run = {"run": some(probe, MAX_RUNS)} if brief.may_run else {}
-        return _object(**{verb: {"type": "array", "items": text(0.25), "maxItems": 4} for verb in VERBS}, **run)
+        return _object(**asking, **run, **({} if word_limit else {"done": {"type": "boolean"}}))
     against = {"decision": line, "quote": line} if form == "findings" else {}
     against |= {"experiment": text(0.1)} if brief.may_reproduce else {}
     severity = {"type": "string", "enum": list(SEVERITIES)}
@@ -68,6 +76,8 @@ def schema(
     more: dict[str, Any] = {} if word_limit else {"ready": {"type": "boolean"}, "needs": some(line, 3)}
     if brief.is_code_review and not word_limit:
         more["findings"] = findings
+    if may_ask and not word_limit:
+        more |= asking
     if brief.criteria:
         sheet = _object(**{name: {"type": "integer", "enum": list(MARKS)} for name in brief.criteria})
         any_option = {"type": "object", "additionalProperties": sheet}

@@ -100,7 +100,15 @@ class Prompter:
         words = limit or {"requests": SEARCH_WORDS, "rules": RULES_WORDS}.get(form, WORDS)
         enforced = seat.route.transport.enforces_schema
         reply = "person" if seat.is_person and form != "rules" else "verdict" if form in VERDICTS else form
-        values = {"chore": False, "unserved": (), "opening": True, **values, "brief": self._brief, "seat": seat}
+        values = {
+            "chore": False,
+            "unserved": (),
+            "opening": True,
+            "may_ask": False,
+            **values,
+            "brief": self._brief,
+            "seat": seat,
+        }
         values |= {"template": template, "form": form, "must_decide": must_decide(form, self._brief)}
         values |= {"words": words, "short": bool(limit), "enforced": enforced}
         # Asked for prose inside a JSON string, a small model writes scraps of JSON.
@@ -117,6 +125,7 @@ class Prompter:
             labels=tuple(labels),
             authors=tuple(values["answers"][label].role for label in labels),
             step=step,
+            may_ask=values["may_ask"],
             interim=seat.role == CHAIR and form not in VERDICTS,
             system=self._system,
             parts=self._parts,
@@ -125,7 +134,7 @@ class Prompter:
             follow_up=follow_up,
             own_prompt=own.path.name if own else "",
             images=self._brief.images,
-            schema=schema(form, self._brief, limit, labels, with_prose=not apart),
+            schema=schema(form, self._brief, limit, labels, with_prose=not apart, may_ask=values["may_ask"]),
             input_tokens=self._shared_tokens + tokens(task + follow_up),
             # Two tokens a word, and then the ballot or the rest of the verdict.
             reply_tokens=words * 2 + (100 if limit else 200) * (4 if seat.role == CHAIR else 1) + probes,

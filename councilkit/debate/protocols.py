@@ -16,7 +16,7 @@ from councilkit.support.text import fold
 
 async def debate(floor: Floor) -> None:
     """Independent papers, one round of rebuttals, then the chair: 2N + 1 calls."""
-    papers = await floor.hear("papers", "paper")
+    papers = await floor.hear_papers()
     await floor.hear("rebuttals", "rebuttal", given=lambda seat: floor.exchange(papers, seat))
     await floor.decide()
 
@@ -80,7 +80,7 @@ async def delphi(floor: Floor) -> None:
 
 async def converge(floor: Floor) -> None:
     """Papers, then rebuttals aimed at the open conflicts, until a round is unanimous or moves no vote."""
-    latest = await floor.hear("papers", "paper")
+    latest = await floor.hear_papers()
     for number in range(1, floor.max_rounds):
         before, latest = latest, await _contest(floor, latest, f"rebuttals {number}")
         if tally.is_settled(before, latest):
@@ -179,8 +179,6 @@ PROTOCOLS: dict[str, Callable[[Floor], Awaitable[None]]] = {
 
 async def hold(protocol: str, floor: Floor, fetch: Fetch) -> None:
     """The search for evidence, if there is one, and then the protocol."""
-    rounds = floor.brief.exploring.rounds if floor.brief.exploring else 0
-    for number in range(1, rounds + 1):
-        if not await floor.search(fetch, number, rounds):
-            break
+    if floor.brief.exploring:
+        await floor.search(fetch, floor.brief.exploring.rounds, papers_follow=protocol in ("debate", "converge"))
     await PROTOCOLS[protocol](floor)

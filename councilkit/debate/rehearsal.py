@@ -50,4 +50,4 @@ def _stand_in(seat: Seat, prompt: Prompt) -> str:
         return json.dumps({"read": [name]})
     if prompt.form == "options" or prompt.form in VERDICTS:
         return json.dumps(reply | {"options": [{"name": name, "pros": [filler]}]})
-    return f"{filler}\n{json.dumps(reply)}"
+    return f"{filler}\n{json.dumps(reply | ({'read': [name]} if prompt.may_ask else {}))}"

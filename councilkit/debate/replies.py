@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from councilkit.debate.forms import COMPARISON, CRITERIA, VERBS
+from councilkit.debate.forms import COMPARISON, CRITERIA
 from councilkit.debate.objects import STATES_A_VOTE, VOTE_KEYS, key_name, last_object
 from councilkit.debate.tally import match_option
 from councilkit.model.debate import Ballot, Option, Tripwire, Verdict
+from councilkit.model.exploring import VERBS
 from councilkit.support.text import fold, one_line, plain, role_name
 
 MAX_OPTION = 200

@@ -170,7 +170,8 @@ class Continuing(Deciding):
         )
         web = [search.as_source(list(map(vars, handover.web)))] if handover.web else []
         served = (tuple(map(_as_found, handover.lookups)),) if handover.lookups else ()
-        return replace(brief, earlier=earlier, sources=(*brief.sources, *web), served=served)
+        needs = tuple(guard.mask(one_line(need, 300)) for need in packet.front.needs)
+        return replace(brief, earlier=earlier, sources=(*brief.sources, *web), served=served, needs=needs)
 
     def check_seats(self, seats: Sequence[Seat]) -> None:
         front, earlier, name = self.rewrites.front, self.earlier, self.rewrites.name

@@ -11,7 +11,7 @@ from councilkit.debate.floor import Floor
 from councilkit.debate.protocols import hold
 from councilkit.debate.sandbox import BrokenPrompt
 from councilkit.engine import pending
-from councilkit.engine.fetching import serving, with_fetched
+from councilkit.engine.fetching import keep_first_look, serving, with_fetched
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.recording import make_record
 from councilkit.engine.relay import Relay, Waiting
@@ -62,8 +62,7 @@ async def deliberate(
 
     if not (planned.request.allow_secrets or planned.request.trial):  # no secret is stored; `eval` resumes its own
         pending.keep_request(journal.id, planned.kind.given)
-    if plan.brief.map and "map" not in journal.kept:
-        journal.keep("map", plan.brief.map)
+    keep_first_look(plan.brief, journal)
     floor = Floor(with_fetched(plan.brief, journal), plan.seats, ask, planned.rounds)
     try:
         await hold(planned.protocol, floor, serving(planned.repository, journal, planned.guard, tell))

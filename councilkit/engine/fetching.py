@@ -14,8 +14,11 @@ from typing import Any
 from councilkit.briefing import search
 from councilkit.briefing.explored import Explored
 from councilkit.briefing.exploring import cost, serve
+from councilkit.briefing.first_look import with_first_look
 from councilkit.calls.journal import Journal, digest
 from councilkit.debate.floor import Fetch
+from councilkit.decisions.relevance import bearing_on
+from councilkit.engine.deciding import Deciding
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event, OnEvent
 from councilkit.model.exploring import MAX_EXPLORE_ROUNDS, ROUNDS, TOKENS, Exploring, Found, Served, Wanted
@@ -31,7 +34,6 @@ from councilkit.support.jsonable import read_as
 from councilkit.support.messages import say
 from councilkit.support.threads import in_thread
 
-MAP_TOKENS = 6000  # and no more than a sixteenth of the smallest window
 PAGE_TOKENS = 25_000
 MAX_EXPLORE_TOKENS = 1_000_000
 
@@ -46,8 +48,7 @@ def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) ->
     if most is not None and not 1 <= most <= MAX_EXPLORE_TOKENS:
         raise BadInput(say("{explore_tokens} is from 1 to {most:,}.", most=MAX_EXPLORE_TOKENS), field="explore_tokens")
     with in_field("explore" if request.explore_in is None else "explore_in"):
-        question = " ".join([brief.topic, *brief.options, brief.goal])
-        repository = Explored(OfferedFiles(_folder(request, root), root, question, request.withheld), guard)
+        repository = Explored(OfferedFiles(_folder(request, root), root, brief.question, request.withheld), guard)
     return repository, replace(brief, exploring=Exploring(rounds or ROUNDS, most or TOKENS, repository.offered.label))
 
 
@@ -68,23 +69,34 @@ def _folder(request: Request, root: Path) -> Path:
     return folder
 
 
-def fitted(brief: Brief, repository: Explored | None, seats: Sequence[Seat], *, tokens_given: bool) -> Brief:
+def fitted(brief: Brief, repository: Explored | None, seats: Sequence[Seat], kind: Deciding) -> Brief:
     """The brief with its map, and with limits for pages and exploring that fit the smallest window."""
     window = min((seat.model.window for seat in seats if seat.model.window), default=10**9)
     if brief.addresses:
         brief = replace(brief, page_tokens=min(PAGE_TOKENS, window // 4 // len(brief.addresses)))
-    if not (repository and brief.exploring):
+    if not repository:
         return brief
-    most = brief.exploring.tokens if tokens_given else min(TOKENS, window // 4)
-    drawn = repository.map(min(MAP_TOKENS, window // 16))
-    return replace(brief, exploring=replace(brief.exploring, tokens=most), map=drawn)
+    bearing = None if kind.request.no_prior else partial(bearing_on, kind.decisions)
+    return with_first_look(brief, repository, window, bearing, tokens_given=kind.request.explore_tokens is not None)
 
 
 def with_fetched(brief: Brief, journal: Journal) -> Brief:
     added = [_page(journal.kept.get(f"page {address}"), address, brief.page_tokens) for address in brief.addresses]
     if brief.search:
         added.append(search.as_source(journal.search) if journal.search else search.allowance())
-    return replace(brief, sources=(*brief.sources, *added), map=brief.map and journal.kept.get("map", brief.map))
+    brief = replace(brief, sources=(*brief.sources, *added), map=brief.map and journal.kept.get("map", brief.map))
+    around = _kept(journal, "around") if "around" in journal.kept else brief.around
+    return replace(brief, served=(*brief.served, around), around=()) if around else brief
+
+
+def keep_first_look(brief: Brief, journal: Journal) -> None:
+    for name, shown in {"map": brief.map, "around": list(map(asdict, brief.around))}.items():
+        if brief.map and name not in journal.kept:
+            journal.keep(name, shown)
+
+
+def _kept(journal: Journal, name: str) -> Served:
+    return tuple(read_as(Found, row) for row in journal.kept[name])
 
 
 async def fetch_pages(brief: Brief, saved: Journal, guard: Guard, on_event: OnEvent) -> None:
@@ -116,7 +128,7 @@ def rehearsing(saved: Journal) -> Fetch:
     async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
         assert brief.exploring
         if (name := _name(brief, asked)) in saved.kept:
-            return tuple(read_as(Found, row) for row in saved.kept[name])
+            return _kept(saved, name)
         left = brief.exploring.tokens - sum(cost(found) for served in brief.served for found in served)
         listing = _filler(left)
         stand_in = Source(name="[to be read]", kind="note", text="", sha256="")  # so that seats are asked for quotes
@@ -131,20 +143,12 @@ def serving(repository: Explored | None, journal: Journal, guard: Guard, on_even
         if (name := _name(brief, asked)) not in journal.kept:
             served = await in_thread(partial(serve, repository, brief, asked, guard))
             journal.keep(name, list(map(asdict, served)))
-        served = tuple(read_as(Found, row) for row in journal.kept[name])
+        served = _kept(journal, name)
         for found in served:  # also on resuming, since the seats are given it again
-            on_event(Event(kind="found", text=_in_words(found), refused=found.refused, spent_usd=journal.spent))
+            on_event(Event(kind="found", text=found.in_words, refused=found.refused, spent_usd=journal.spent))
         return served
 
     return fetch
-
-
-def _in_words(found: Found) -> str:
-    what = f"read {found.file.label}" if found.file else found.request
-    files = ", ".join(dict.fromkeys(excerpt.name for excerpt in found.excerpts))
-    remarks = "; ".join(filter(None, [files and f"found in {files}", found.note]))
-    line = f"{'refused to ' if found.refused else ''}{what} for {', '.join(found.asked_by)}"
-    return f"{line}: {remarks}" if remarks else line
 
 
 def _name(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> str:

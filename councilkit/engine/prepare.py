@@ -82,7 +82,7 @@ def prepare(
     if (read := guard.learn(seat.route.key for seat in seats)) and not request.allow_secrets:
         _screen_again(guard, read, brief, instructions)
 
-    brief = fitted(brief, repository, seats, tokens_given=request.explore_tokens is not None)
+    brief = fitted(brief, repository, seats, kind)
     start = find_start(request, protocol, lineup.rounds, brief, memory.prior, seats)
     saved, seats, planned = start.saved, start.seats, start.planned
     estimate.check_windows(planned, with_fetched(start.brief, saved))

@@ -54,8 +54,16 @@ class Brief:
     earlier: Earlier | None = None
     exploring: Exploring | None = None
     map: str = field(default="", repr=False)
+    around: Served = field(default=(), repr=False)  # the code around a diff, until it joins `served`
     served: tuple[Served, ...] = ()
+    asks_again: bool = False  # another round of requests may follow the one that is being served
+    needs: tuple[str, ...] = ()  # what the debate that is being continued lacked
     own_prompts: Mapping[str, OwnPrompt] = field(default_factory=dict, repr=False)
+
+    @property
+    def question(self) -> str:
+        """All that says what to look for."""
+        return " ".join([self.topic, *self.options, self.goal, *self.needs])
 
     @property
     def evidence(self) -> tuple[Source, ...]:

@@ -8,6 +8,8 @@ from councilkit.model.source import Source
 
 ROUNDS, MAX_EXPLORE_ROUNDS = 2, 4
 TOKENS = 30_000
+VERBS = ("read", "grep", "list", "symbol", "history")
+THE_DIFF = "the diff"  # who asked for the code that is shown before any call
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,8 @@ class Exploring:
 
 @dataclass(frozen=True)
 class Wanted:
-    verb: Literal["read", "grep", "list", "run"]
-    text: str  # for `run`, the claim
+    verb: Literal["read", "grep", "list", "symbol", "history", "run", "key"]
+    text: str  # for `run`, the claim; for `key`, one that is not known
     probe: Probe | None = None
 
     def __str__(self) -> str:
@@ -38,6 +40,7 @@ class Found:
     listing: str = ""  # a folder's entries, or a search's hits
     excerpts: tuple[Source, ...] = ()  # those hits, so that a quote leads to its file and line
     experiment: Experiment | None = None
+    about: str = ""  # the file that an outline or a history tells of
     note: str = ""
     refused: bool = False
     final: bool = False  # asking again would add nothing
@@ -45,6 +48,19 @@ class Found:
     @property
     def shown(self) -> bool:
         return bool(self.file or self.listing or self.experiment)
+
+    @property
+    def is_outline(self) -> bool:
+        return self.request.startswith("outline ")
+
+    @property
+    def in_words(self) -> str:
+        """As progress shows it."""
+        what = f"read {self.file.label}" if self.file else self.request
+        files = ", ".join(dict.fromkeys(excerpt.name for excerpt in self.excerpts if excerpt.kind != "search"))
+        remarks = "; ".join(filter(None, [files and f"found in {files}", self.note]))
+        line = f"{'refused to ' if self.refused else ''}{what} for {', '.join(self.asked_by)}"
+        return f"{line}: {remarks}" if remarks else line
 
 
 Served = tuple[Found, ...]  # one round

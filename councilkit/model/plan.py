@@ -21,6 +21,7 @@ class Prompt:
     authors: tuple[str, ...] = ()  # the role behind each label, which the scorer is not told
     step: int  # phases in the order that they run
     interim: bool = False  # the chair's work on the way, which stands even if another model takes the chair
+    may_ask: bool = False  # the reply may end with requests for evidence
     system: str
     # The brief, then what was added to it. Each part ends a prefix that other prompts share, and so can be cached.
     parts: tuple[str, ...] = field(repr=False)

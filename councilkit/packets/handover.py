@@ -63,7 +63,9 @@ def handover_of(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], 
             request=found.request,
             asked_by=found.asked_by,
             listing=found.listing,
-            files=tuple(dict.fromkeys(hit.path or hit.name for hit in found.excerpts)),
+            files=(found.about,)
+            if found.about
+            else tuple(dict.fromkeys(hit.path or hit.name for hit in found.excerpts)),
         )
         for served in brief.served[1 if carried else 0 :]
         for found in served

@@ -15,9 +15,9 @@ _NOISE = re.compile(
     r"|\.(?:png|jpe?g|gif|svg|ico|woff2?|ttf|mo|po|lock|snap|map|min\.js)$"
 )
 _TEST = re.compile(r"(?:^|/)(?:testing|specs?|__tests__|docs?|examples?)/|(?:^|/)test_|[._-](?:test|spec)s?\.\w+$")
-_PLAIN = """about all also and any are best better but can could does for from has have how into its make may more most need
-new not now one only our out over should than that the their them then there these they this use using was way what
-when where whether which who why will with would you"""
+_PLAIN = """about all also and any are best better but can could does for from has have how into its make may more most
+need new not now one only our out over should than that the their them then there these they this use using was way
+what when where whether which who why will with would you"""
 _STEM = 5  # "queues" finds "queue", and "migrating" finds "migrations"
 _FILES_IN_A_FOLDER = 12
 

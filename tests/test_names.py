@@ -17,7 +17,16 @@ def nodes():
 
 
 # What a platform or a library may lack, and what only some providers can tell.
-OPTIONAL = {"O_NONBLOCK", "O_BINARY", "st_file_attributes", "CBaseLoader", "CSafeLoader", "backends", "txts"}
+OPTIONAL = {
+    "O_NOFOLLOW",
+    "O_NONBLOCK",
+    "O_BINARY",
+    "st_file_attributes",
+    "CBaseLoader",
+    "CSafeLoader",
+    "backends",
+    "txts",
+}
 OPTIONAL |= {"text", "font", "describe"}
 
 

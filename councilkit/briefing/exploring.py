@@ -82,7 +82,7 @@ class _Round:
         lists = [[each for each in wanted if each.verb == verb][: most.get(verb)] for verb in VERBS]
         kept = [queue[at] for at in range(MAX_REQUESTS) for queue in lists if at < len(queue)][:MAX_REQUESTS]
         if over := len(wanted) - len(kept):
-            note = f"a seat may make {MAX_REQUESTS} in a round, of which {MAX_SEARCHES} searches and {MAX_SEARCHES} histories"
+            note = f"a seat may make {MAX_REQUESTS} in a round, with {MAX_SEARCHES} each of grep and history"
             self._found.append(Found(request=count(over, "more request"), asked_by=(role,), note=note, refused=True))
         return kept
 

@@ -82,9 +82,9 @@ def evidence(brief: Brief, repository: Explored | None, seats: Sequence[Seat], l
             f"Exploring: any file in {repository.offered.label} that git tracks or would track"
             f" ({count(len(repository.offered.rank), 'file')}) may go to"
             f" {', '.join(filter(None, dict.fromkeys(places))) or 'the model on this machine'}. They get a map of the"
-            f" paths, then at most {brief.exploring.tokens:,} tokens of files and commit messages; .councilignore keeps files"
-            f" out. The estimate assumes all of it, and the most that the run can cost is its ceiling of"
-            f" {usd(lineup.ceiling)}."
+            f" paths, then at most {brief.exploring.tokens:,} tokens of files and commit messages;"
+            f" .councilignore keeps files out. The estimate assumes all of it, and the most that the run can cost is"
+            f" its ceiling of {usd(lineup.ceiling)}."
         )
     elif not (lineup.mode.alone or brief.images or brief.search or brief.addresses) and all(
         source.kind == "decisions" for source in brief.sources

@@ -108,7 +108,7 @@ def test_neither_exploring_nor_a_folder_sends_what_is_kept_for_keys(council, pro
         council.write(name, text)
     council.commit()
     wanted = json.dumps({"read": list(files), "grep": ["horse", "db:"]})
-    provider.on(lambda seen: wanted if '"grep"' in seen.prompt.split("# Your seat")[-1] else ballot(), role="skeptic")
+    provider.on(lambda seen: wanted if seen.phase == "explore" else ballot(), role="skeptic")
 
     result = council.debate("--explore", "--context-files", "ops")
 

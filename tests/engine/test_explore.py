@@ -24,9 +24,7 @@ def explore(council, provider):
 
     def run(*words, **wanted):
         provider.on(
-            lambda seen: (
-                json.dumps(wanted) if '"grep"' in seen.prompt.split("# Your seat")[-1] else ballot(quotes=[LIMIT])
-            ),
+            lambda seen: json.dumps(wanted) if seen.phase == "explore" else ballot(quotes=[LIMIT]),
             role="skeptic",
         )
         return council.debate("--explore", *words)

@@ -71,12 +71,16 @@ def by_likelihood(names: Sequence[str], question: str) -> list[str]:
 
 
 def draw(
-    likeliest_first: Sequence[str], line: Callable[[str], str], room: int, under: str = "", but: Collection[str] = ()
+    likeliest_first: Sequence[str], size: Callable[[str], int], room: int, under: str = "", but: Collection[str] = ()
 ) -> str:
     """The map, within `room` tokens. `under` is the folder that holds all the files, with its slash.
 
     If they do not all fit, those in `but` are left out of the likeliest.
     """
+
+    def line(name: str) -> str:
+        return f"{name} {size_in_words(size(name))}"
+
     total = count(len(likeliest_first), "file")
     if len(every := within_tokens(map(line, likeliest_first), room - 10)) == len(likeliest_first):
         return "\n".join([f"{total}:", *sorted(every)])

@@ -70,7 +70,7 @@ class OfferedFiles:
         for folder in self._spellings(typed):
             under = self._under if folder == "." else f"{folder}/"
             if inside := [name for name in self.rank if name.startswith(under)]:
-                return draw(inside, self.map_line, room, under, set(but))
+                return draw(inside, self._size, room, under, set(but))
         raise BadInput("it is not a folder with files that may be read")
 
     def find(self, typed: str) -> str:
@@ -100,9 +100,12 @@ class OfferedFiles:
         return names
 
     def map_line(self, name: str) -> str:
+        return f"{name} {size_in_words(self._size(name))}"
+
+    def _size(self, name: str) -> int:
         with suppress(OSError):
-            return f"{name} {size_in_words((self.base / name).lstat().st_size)}"
-        return name
+            return (self.base / name).lstat().st_size
+        return 0
 
 
 def _list(folder: Path, repository: Path, project: Path) -> list[str]:

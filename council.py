@@ -34,11 +34,14 @@ Imports are inside the functions: `--help` stays quick, and a Python without our
 
 import os
 import sys
-from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from argparse import Namespace
 
 
-def convene(args: Namespace) -> int:
+def convene(args: "Namespace") -> int:
     """Flags -> brief -> plan -> confirm -> debate -> packet."""
     from dataclasses import replace
 
@@ -85,6 +88,11 @@ def main() -> int:
     if sys.version_info < (3, 11):  # noqa: UP036  (the system's python3 may be older)
         print("council needs Python 3.11 or newer. `uv run council.py` fetches one.", file=sys.stderr)
         return 2
+
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):  # on every edit, so before all the rest
+        from councilkit.surfaces.agents.hook import hook
+
+        return hook()
 
     from councilkit.support import install, shutdown
     from councilkit.surfaces.terminal import commands, flags, output

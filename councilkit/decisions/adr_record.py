@@ -11,11 +11,11 @@ from urllib.parse import unquote
 
 from councilkit.decisions.adr_folders import DATED, READ, home_of, number_of, package_of, stem_of
 from councilkit.decisions.adr_words import ENDED, UNKNOWN, is_bare, status_in
-from councilkit.packets.front import Front, split_globs
+from councilkit.packets.front import Front
 from councilkit.packets.packet import CONFLICT, STATUSES, Packet
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
-from councilkit.support.text import one_line, unix_lines
+from councilkit.support.text import one_line, split_globs, unix_lines
 
 if TYPE_CHECKING:
     from councilkit.decisions.adr_text import AdrText

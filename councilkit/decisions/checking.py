@@ -13,6 +13,7 @@ from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence import Evidence, due, watched_paths
 from councilkit.decisions.finding import Finding
 from councilkit.decisions.governing import untraceable_scopes
+from councilkit.decisions.instructions import outdated
 from councilkit.decisions.links import broken_links, links_of, lost_amendments, twin_adrs
 from councilkit.decisions.scope import covered
 from councilkit.packets.packet import Packet
@@ -54,7 +55,7 @@ def check_all(decisions: Decisions, metrics: enforcing.Metrics | None = None) ->
     for decision in (one for one in catalog.accepted if one.path not in unsure):
         found += [_idle(decision, entry) for entry in _idle_entries(decision)]
     found += [*lost_amendments(catalog), *twin_adrs(catalog), *_left_out(catalog.adrs), *_overtaken(catalog.adrs)]
-    found += enforcing.whole_repository(catalog, metrics or {})
+    found += [*enforcing.whole_repository(catalog, metrics or {}), *outdated(catalog)]
     adrs = len(catalog.accepted) - len(accepted)
     looked_at = count(len(accepted), "accepted packet") + (f" and {count(adrs, 'accepted ADR')}" if adrs else "")
     if unscoped := sum(one.kind == "adr" and not one.scope for one in catalog.accepted):
@@ -71,6 +72,9 @@ def check_change(change: Change, metrics: enforcing.Metrics | None = None) -> Ch
     found += _overtaken(
         adr for adr in now.adrs if adr.name in touched or adr.others.successors.get(adr.name) in touched
     )
+    if stale_files := list(outdated(now)):
+        already = {one.packet for one in outdated(change.records_before)}
+        found += [one for one in stale_files if one.packet not in already]
     about = [*_stale(change), *_scopes(change)]
     about += _governed(change, {(one.packet, one.path) for one in about if one.kind != "scope"})
     found += [*enforcing.one_change(change, metrics or {}), *about]

@@ -49,6 +49,11 @@ class Decision:
         return self.source.choice
 
     @property
+    def headline(self) -> str:
+        """Its question and its answer, in a line."""
+        return f"{self.title.rstrip('.')} → {self.decision}" if self.decision else self.title
+
+    @property
     def text(self) -> str:
         """Without the front matter and a packet's appendix."""
         return self.source.summary

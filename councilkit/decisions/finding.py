@@ -7,7 +7,7 @@ from councilkit.decisions.rules.rulebook import ENDING
 
 Kind = Literal[
     "changed", "gone", "unrecorded", "quote", "revisit", "link", "broken", "twins", "governed", "edited", "scope",
-    "shallow", "unread", "rule", "waiver", "tripwire", "unwatched",
+    "shallow", "unread", "rule", "waiver", "tripwire", "unwatched", "outdated",
 ]  # fmt: skip
 _ABOUT_THE_RECORD = ("unrecorded", "link", "broken", "twins", "shallow")
 

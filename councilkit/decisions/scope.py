@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
-from councilkit.packets.front import split_globs
 from councilkit.repository.snapshot import at_or_below
 from councilkit.support.errors import BadInput
+from councilkit.support.text import split_globs
 
 _WILD = re.compile(r"[*?\[{]")
 # Web frameworks name folders and files `[id]` or `[[...rest]]`. `[0-9]`, `*.[ch]` and `[Mm]akefile` are sets.
@@ -38,6 +38,20 @@ def anchor(entry: str) -> str:
 def moved(scope: Sequence[str], moves: Mapping[str, str]) -> list[str]:
     """With each file or folder that was renamed under its new name."""
     return [entry.replace(old, moves[old], 1) if (old := anchor(entry)) in moves else entry for entry in scope]
+
+
+def portable(scope: Sequence[str]) -> list[str]:
+    """Plain globs that cover at least as much, for tools that have no `!`, no braces and no way to escape."""
+    globs = []
+    for pattern in (one for entry in scope if entry[:1] != "!" for one in _expanded(entry) if not _BRACES.search(one)):
+        if pattern in (".", "/", "**", "*"):
+            return ["**"]
+        anywhere = "/" not in pattern.rstrip("/") and _first_wildcard(pattern) is not None
+        glob = _BRACKETED_NAME.sub(lambda name: re.sub(r"[\[\]]", "?", name[0]), pattern.strip("/"))
+        glob = ("**/" if anywhere else "") + re.sub(r"[^\w./*?\[\]@+-]|(?<=--)-", "?", glob)
+        may_be_folder = not re.search(r"(?:\*\*|[^/]\.[A-Za-z][\w\[\]]+|\*\.\S+)$", pattern)
+        globs += [*(() if pattern.endswith("/") else [glob]), *([f"{glob}/**"] if may_be_folder else ())]
+    return list(dict.fromkeys(globs))
 
 
 def _first_wildcard(pattern: str) -> int | None:

@@ -10,6 +10,7 @@ from councilkit.decisions.accepting_rules import readings_to_keep, shown_on_acce
 from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence_diff import keep_uncommitted
+from councilkit.decisions.instructions import keep_current
 from councilkit.decisions.scope import covered, typed_scope
 from councilkit.decisions.succession import linked
 from councilkit.decisions.transaction import changing
@@ -93,6 +94,11 @@ def sign(
         notices += _on_accepting(decisions, packet, after)
         notices += shown_on_accepting(decisions, after, metrics or {})
     others = [other for other in reversed(signed.texts) if other != path]
+    try:
+        with changing(decisions.library.root):
+            others += keep_current(decisions.library)
+    except (BadInput, OSError) as error:  # the decision is recorded all the same, and `check` reports the file
+        notices.append(f"The files for coding agents were not brought up to date. {error}")
     return Decided(after, others, notices, in_effect=status != "objected" and not signed.waiting)
 
 

@@ -12,6 +12,13 @@ _LEADING_COMMENTS = re.compile(rb"(?s)\A(?:\xef\xbb\xbf)?(?:\s*+<!--.*?-->)++")
 _FENCE = re.compile(rb" {0,3}(`{3,}+(?!.*`)|~{3,})")
 
 
+def may_hold_directives(name: str) -> bool:
+    """Whether `init --agents` writes there. A directive names what its rule forbids."""
+    return name == "AGENTS.md" or name.startswith(
+        (".claude/rules/council", ".cursor/rules/council", ".github/instructions/council")
+    )
+
+
 def is_packet(head: bytes) -> bool:
     """Whether it has a packet's keys. It is not parsed, so a broken packet still counts, and is then reported."""
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16, as PowerShell saves it: not read, but not overlooked

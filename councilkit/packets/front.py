@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from councilkit.packets.frontmatter import as_list
+from councilkit.support.text import split_globs
 
 _RUN = re.compile(r"run [-0-9a-f]+")
 
@@ -112,11 +113,6 @@ class Front:
         self.accepted_option = _optional(get("accepted_option")) or None
         self.signoffs = [Signoff(at, row) for at, row in _mappings(get("signoffs"))]
         self.notes = _texts([row.get("note") if isinstance(row, dict) else row for row in as_list(get("notes"))])
-
-
-def split_globs(text: str) -> list[str]:
-    """At its commas, except those of `*.{ts,tsx}`."""
-    return [glob.strip() for glob in re.findall(r"(?:\{[^{}]*+\}|[^,])++", text) if glob.strip()]
 
 
 def _text(value: Any) -> str:

@@ -31,6 +31,11 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def untagged(text: str) -> str:
+    """For an agent's context, which its host frames in tags: none can be closed or forged. `List<int>` stays."""
+    return re.sub(r"(?i)<(?=\s*(?:[/|!]|\w+[-_:]|system\b))", "&lt;", text)
+
+
 def squash(text: str) -> str:
     """The form in which quotes are compared: no white space, no quotation marks."""
     return _QUOTATION_MARKS.sub("", "".join(text.split()))
@@ -58,6 +63,11 @@ def role_name(typed: str) -> str:
 def listed(values: Iterable[str]) -> list[str]:
     """The items of comma-separated lists as people type them: with spaces and trailing commas."""
     return [item.strip() for value in values for item in value.split(",") if item.strip()]
+
+
+def split_globs(text: str) -> list[str]:
+    """At its commas, except those of `*.{ts,tsx}`."""
+    return [glob.strip() for glob in re.findall(r"(?:\{[^{}]*+\}|[^,])++", text) if glob.strip()]
 
 
 def nearest(typed: str, valid: Iterable[str]) -> str:

@@ -79,10 +79,10 @@ def real_claude(council, tools, url, login=True):
 
 @dataclass
 class Use:
-    """The model calls a tool. Text for `arguments` makes it one of Codex's free-form tools."""
+    """The model calls a tool. Text for `arguments` makes it one of Codex's free-form tools; a list, a batch."""
 
     tool: str
-    arguments: dict | str
+    arguments: dict | str | list
 
 
 class AgentProvider(Provider):
@@ -150,13 +150,18 @@ def _responses(action, seen):
 def _tool_use(use, number):
     usage = {"input_tokens": 1000, "output_tokens": 100}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "m", "content": []}
-    block = {"type": "tool_use", "id": f"toolu_{number}", "name": use.tool, "input": {}}
-    delta = {"type": "input_json_delta", "partial_json": json.dumps(use.arguments)}
+    blocks = []
+    for at, arguments in enumerate(use.arguments if isinstance(use.arguments, list) else [use.arguments]):
+        block = {"type": "tool_use", "id": f"toolu_{number}_{at}", "name": use.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        blocks += [
+            {"type": "content_block_start", "index": at, "content_block": block},
+            {"type": "content_block_delta", "index": at, "delta": delta},
+            {"type": "content_block_stop", "index": at},
+        ]
     return _events(
         {"type": "message_start", "message": {**message, "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *blocks,
         {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": usage},
         {"type": "message_stop"},
     )

@@ -6,6 +6,7 @@ from posixpath import splitext
 from typing import Literal
 
 from councilkit.decisions.scope import covered
+from councilkit.model.own_files import may_hold_directives
 from councilkit.support.errors import BadInput
 
 ENDING = ".rules.yaml"
@@ -82,8 +83,10 @@ class InForce:
             usual = () if by_name else self.scope or self.book.scope
             globs = (*(usual or ["**"]), *globs)
         found = covered(globs, covered(by_name, paths) if by_name else paths)
-        spared = () if isinstance(entry, Rule) and entry.kind in ("require", "forbid_files") else self.records
-        return [path for path in found if not path.endswith(ENDING) and path not in spared]
+        found = [path for path in found if not path.endswith(ENDING)]
+        if isinstance(entry, Rule) and entry.kind in ("require", "forbid_files"):
+            return found
+        return [path for path in found if path not in self.records and (path in globs or not may_hold_directives(path))]
 
 
 def rules_path(decision: str) -> str:

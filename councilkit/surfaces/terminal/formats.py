@@ -26,6 +26,7 @@ _MEANINGS = {
     "edited": "The change alters or removes an accepted decision.",
     "scope": "A decision's scope has lost its files.",
     "rule": "The code breaks a rule of an accepted decision.",
+    "outdated": "A file that tells coding agents of the decisions is not current.",
     "waiver": "The change waives a rule or a decision.",
     "tripwire": "A reading is past the limit at which a decision is to be reopened.",
     "against-decision": "Reviewers find that the change goes against an accepted decision.",

@@ -33,6 +33,7 @@ decide:
 uphold:
   for                     the decisions that govern these paths
   check                   hold the code, or a change, to decisions and rules
+  hook                    hold a coding agent to them; init --agents sets it up
   rules                   draft the rules of a packet or an ADR
   review                  ask models whether a change breaks a decision
 

@@ -114,6 +114,7 @@ SUBCOMMANDS = {
             JSON,
         ],
     ),
+    "hook": Subcommand("answer one event of Claude Code or Codex, from standard input", "...agents.hook:hook"),
     "history": Subcommand(
         "your runs, finished or not, and their cost",
         ".history:list_runs",
@@ -123,6 +124,13 @@ SUBCOMMANDS = {
         "see which council this machine makes, and save it as your default",
         ".init:init",
         [
+            _flag(
+                "--agents",
+                "instead, tell these of the decisions: claude, codex, cursor, copilot",
+                "A,B",
+                action="extend",
+                nargs="+",
+            ),
             _flag("--tier", "the tier to start from", "TIER"),
             _flag("--yes -y", "save it without asking"),
             KEYS,

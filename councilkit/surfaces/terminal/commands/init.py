@@ -13,12 +13,15 @@ from councilkit.setup.settings import change_defaults
 from councilkit.support.files import PACKAGE
 from councilkit.support.install import install_command, missing
 from councilkit.support.text import count, usd
+from councilkit.surfaces.terminal.commands.agents import init_agents
 from councilkit.surfaces.terminal.commands.config import agrees, settings_rows
 from councilkit.surfaces.terminal.output import out, table
 from councilkit.surfaces.wording import flag
 
 
 def init(args: Namespace) -> None:
+    if args.agents is not None:
+        return init_agents(args.agents)
     found = offer(Path.cwd(), args.tier, args.keys, flag)
     out("Ways in on this machine:\n" + table(list(found.ways_in.items()), "  "))
     if found.plan:
@@ -62,6 +65,7 @@ def _next_steps() -> str:
     rows = [
         ("Try it", f'{council} --goal "..." --topic "..." --dry-run'),
         ("Add the skill", f"npx skills add {skill}"),
+        ("Tell coding agents", f"{council} init --agents claude,codex,cursor,copilot"),
         *([("Install MCP", install_command("mcp"))] if missing("mcp") else []),
         ("MCP in Claude Code", f"claude mcp add --scope user council -- {council} mcp"),
         ("MCP in Codex", f"codex mcp add council -- {council} mcp"),

@@ -1,0 +1,54 @@
+"""All that is needed to judge one edit, as plain data that loads without reading a decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from councilkit.decisions.rules.rulebook import InForce, Rule, Rulebook
+from councilkit.decisions.scope import covered
+
+
+class Advice(NamedTuple):
+    """What an accepted decision tells whoever edits a file in its scope."""
+
+    decision: str
+    headline: str
+    directives: Sequence[str]
+    scopes: Sequence[Sequence[str]]  # its own, and those of the decisions that are read with it
+
+
+class HeldRules(NamedTuple):
+    decision: str
+    file: str
+    scope: Sequence[str]
+    rules: Sequence[dict[str, Any]]  # the fields of each Rule
+    only_committed: bool  # the work tree has changed or dropped them
+
+    def in_force(self, records: set[str]) -> InForce:
+        book = Rulebook(rules=tuple(Rule(**fields) for fields in self.rules))
+        return InForce(self.decision, self.scope, book, self.file, records)
+
+
+class Unreadable(NamedTuple):
+    file: str
+    why: str
+    scope: Sequence[str]  # what it may govern
+
+
+@dataclass
+class Digest:
+    advice: list[Advice] = field(default_factory=list)
+    rules: list[HeldRules] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)
+    records: list[str] = field(default_factory=list)  # every packet and ADR
+    accepted: list[str] = field(default_factory=list)  # the files of accepted decisions, with their rules files
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Digest":
+        rows = {"advice": Advice, "rules": HeldRules, "unreadable": Unreadable}
+        return cls(**data | {name: [kind(*row) for row in data[name]] for name, kind in rows.items()})
+
+    def advice_on(self, paths: Sequence[str]) -> list[Advice]:
+        """For these sorted paths. Decisions that have directives come first."""
+        found = [one for one in self.advice if any(covered(scope, paths) for scope in one.scopes)]
+        return sorted(found, key=lambda one: not one.directives)

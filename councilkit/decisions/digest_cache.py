@@ -1,0 +1,85 @@
+"""A repository's Digest, kept in the state folder under a stamp of everything that it was made from."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from councilkit.decisions.adr_folders import ENDINGS
+from councilkit.decisions.digest import Digest
+from councilkit.repository.commits import being_merged, commit_of
+from councilkit.repository.disk import read_start
+from councilkit.repository.snapshot import MAX_FILE_BYTES
+from councilkit.support.errors import BadInput
+from councilkit.support.files import PACKAGE, state_dir, within, write_atomically
+from councilkit.support.locks import place_key
+from councilkit.support.programs import git
+
+_READ = (*ENDINGS, ".yaml", ".yml", ".adr-dir")
+_COARSEST_CLOCK = 2  # seconds, of a file system: a file written twice within them may keep its times
+
+
+def current_digest(root: Path) -> Digest:
+    file = state_dir() / "hook" / f"{place_key(root)}.json"
+    commit = stamp = None
+    with suppress(BadInput):  # git is missing, or distrusts the checkout
+        if (root / ".git").exists():
+            commit = commit_of(root, "HEAD")
+            stamp = None if within(file, [root]) else _stamp(root, commit)
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        kept = json.loads(file.read_bytes())
+        if stamp and kept["stamp"] == [stamp, _stamp_of_folders(kept["folders"])]:
+            return Digest.from_json(kept["digest"])
+
+    from councilkit.decisions.decisions import Decisions  # these take longer to import than all the rest takes to run
+    from councilkit.decisions.digesting import digest_of
+
+    library = Decisions(root).library
+    folders = sorted(map(str, library.folders))  # they are read even if git ignores them
+    kept = {"stamp": [stamp, _stamp_of_folders(folders)], "folders": folders}
+    digest = digest_of(library, commit)
+    with suppress(OSError):
+        if stamp:
+            for folder in (state_dir(), file.parent):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_atomically(file, json.dumps(kept | {"digest": vars(digest)}), replace=True)
+    return digest
+
+
+def _stamp(root: Path, commit: str | None) -> str:
+    """Of the last commit, the name of every file, each file that may be a decision or a setting, and our own code."""
+    listing = os.fsdecode(git(root, "ls-files", "-zt", "--cached", "--others", "--deleted", "--exclude-standard"))
+    rows = listing.split("\0")[:-1]
+    moving = "\0R " in "\0" + listing  # a file is gone, and the content of a new one says whether it moved there
+    names = [row[2:] for row in rows if row.lower().endswith(_READ) or (moving and row[0] == "?")]
+    names += ["council.yaml", "council.yml", ".adr-dir"]
+    code = [path for path in _walk(str(PACKAGE)) if path.endswith(".py")]
+    return _hash([listing, str(commit), *being_merged(root), *map(_state, [*(f"{root}/{n}" for n in names), *code])])
+
+
+def _stamp_of_folders(folders: Iterable[str]) -> str:
+    return _hash(_state(path) for folder in folders for path in _walk(folder))
+
+
+def _walk(top: str) -> Iterator[str]:
+    for place, folders, files in os.walk(top):
+        folders[:] = [name for name in folders if name not in ("__pycache__", ".git")]
+        yield from (f"{place}/{name}" for name in files)
+
+
+def _state(path: str) -> str:
+    """No program can set a file's inode or its time of change, so no clone can bring a matching stamp."""
+    try:
+        facts = os.stat(path)  # noqa: PTH116  (a Path for each file would double the time)
+        fresh = time.time() - max(facts.st_ctime, facts.st_mtime) < _COARSEST_CLOCK
+        content = sha256(read_start(path, MAX_FILE_BYTES) or b"").hexdigest() if fresh else ""
+    except OSError:
+        return path
+    return f"{path} {facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns} {content}"
+
+
+def _hash(parts: Iterable[str]) -> str:
+    return sha256(os.fsencode("\0".join(parts))).hexdigest()

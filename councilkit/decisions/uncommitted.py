@@ -1,0 +1,32 @@
+"""What the decisions say of all that is not committed, when an agent would stop."""
+
+from pathlib import Path
+
+from councilkit.decisions.change import Change
+from councilkit.decisions.checking import check_change
+from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.judging import Judgement, is_proved, versions_of, waiver_line
+from councilkit.decisions.rules.breaches import added_by_change
+from councilkit.decisions.rules_in_force import in_force
+
+
+def judge_uncommitted(root: Path) -> Judgement:
+    """As `check` judges a change, and by the rules of decisions that were accepted since the last commit too."""
+    change, found = Change(Decisions(root), None), Judgement()
+    if not change.files:
+        return found
+    for one in check_change(change).findings:
+        if one.kind == "waiver":
+            found.loosened.append(waiver_line(one.file, one.message))
+        elif one.kind == "edited":
+            found.loosened.append(f"{one.packet}: {one.message}")
+        elif one.kind in ("broken", "shallow") or (one.kind == "unread" and one.rule):
+            found.unchecked.append(one.message if one.message.startswith(one.file) else f"{one.file}: {one.message}")
+        elif one.level == "error":
+            found.errors.append(f"{one.file}:{one.line or 1}: {one.message} ({one.packet})")
+    committed, now = {change.name_now(name) for one in change.standing for name in one.rulebooks}, change.records_now
+    fresh = [one for one in in_force(now.accepted, now.by_name) if one.file not in committed and is_proved(one, found)]
+    for breach in added_by_change(fresh, list(map(versions_of, change.edits(change.files if fresh else ())))):
+        found.add(breach)
+    found.warnings.clear()  # not worth another turn
+    return found

@@ -1,0 +1,1 @@
+"""Coding agents: the hook that they call around each edit, and its place in their settings."""

@@ -1,0 +1,48 @@
+"""What one conversation has been told, so that it is told once."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from councilkit.support.files import repository_root, state_dir, within
+from councilkit.support.text import text_hash
+
+_KEPT_FOR = 30 * 24 * 3600  # seconds
+
+
+class Conversation:
+    """An empty file for each thing said. Making one is atomic, so of two hooks that fire together one speaks."""
+
+    def __init__(self, session: str, cwd: Path) -> None:
+        self._folder = state_dir() / "hook" / "told" / text_hash(session)[:32]
+        root = repository_root(cwd)
+        self._remembers = bool(session) and not ((root / ".git").exists() and within(self._folder, [root]))
+
+    def is_news(self, *words: str) -> bool:
+        """True the first time; and every time, where nothing can be remembered."""
+        if not self._remembers:
+            return True
+        try:
+            self._open()
+            (self._folder / text_hash("\0".join(words))[:32]).touch(exist_ok=False)
+        except FileExistsError:
+            return not self._folder.is_dir()
+        except OSError:
+            pass
+        return True
+
+    def news(self, kind: str, lines: Iterable[str]) -> list[str]:
+        return [line for line in dict.fromkeys(lines) if self.is_news(kind, line)]
+
+    def _open(self) -> None:
+        if self._folder.is_dir():
+            return
+        for folder in (state_dir(), self._folder.parent.parent, self._folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for other in self._folder.parent.iterdir():
+            with suppress(OSError):
+                if time.time() - other.stat().st_mtime > _KEPT_FOR:
+                    for mark in other.iterdir():
+                        mark.unlink()
+                    other.rmdir()

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from councilkit.briefing.excerpts import contains, part_of
 from councilkit.briefing.explored import Explored
 from councilkit.briefing.exploring import cost
-from councilkit.briefing.symbols import Symbol, use_rows, uses_of
+from councilkit.briefing.symbols import USES_NAMED, Symbol, Use, use_rows, uses_of
 from councilkit.model.exploring import THE_DIFF, Found, Served
 from councilkit.model.places import patch_rows
 from councilkit.model.source import Source
@@ -20,6 +21,7 @@ from councilkit.support.errors import BadInput
 from councilkit.support.text import split_lines
 
 MOST_FILES, MOST_NAMES, CALLERS = 40, 12, 4
+SHORT_CALLER = 600  # tokens. A longer one comes as the lines of the call.
 NEARBY = 20  # lines on either side of a hunk, where its function is too long to show
 _DECLARED = re.compile(rf"-\s*(?:\w+ ){{0,3}}{DECLARING}([\w$]+)")
 
@@ -112,13 +114,31 @@ def _function(file: Source, one: Definition, changed: Sequence[int], room: int) 
 def _callers(
     explored: Explored, words: Sequence[str], patched: dict[str, PatchedFile], given: Sequence[Source]
 ) -> Iterator[Found]:
+    """The uses of each name, and after them, since room may run out, the first callers whole."""
+
     def known(name: str, line: int) -> bool:
         spans = (source.lines or (1, line) for source in given if source.name == name)
         return (name in patched and line in patched[name].shown) or any(first <= line <= last for first, last in spans)
 
-    hits = explored.search((), words[:MOST_NAMES])
+    hits, callers = explored.search((), words[:MOST_NAMES]), dict[tuple[str, Definition], Found]()
     for word in words[:MOST_NAMES]:
-        rows, excerpts = use_rows(word, uses_of(word, hits, explored, known), CALLERS)
+        uses = list(islice(uses_of(word, hits, explored, known), CALLERS + USES_NAMED + 1))
+        callers |= _short_callers(word, uses[:2])
+        # Tests are only named, unless nothing else uses it.
+        own = sum(not is_aside(use.file.name) for use in uses)
+        rows, excerpts = use_rows(word, iter(uses), min(own, CALLERS) or 1)
         if rows:
             listing = explored.mask("\n".join(rows))
             yield Found(request=f"uses of {word}", asked_by=(THE_DIFF,), listing=listing, excerpts=excerpts)
+    yield from callers.values()
+
+
+def _short_callers(word: str, uses: Sequence[Use]) -> dict[tuple[str, Definition], Found]:
+    callers = {}
+    for use in uses:
+        if (one := use.inside) and one.sort == "function" and not is_aside(use.file.name):
+            whole = part_of(use.file, one.first, one.last)
+            found = Found(request=f"read {whole.label}", asked_by=(THE_DIFF,), file=whole, note=f"it uses {word}")
+            if cost(found) <= SHORT_CALLER:
+                callers[use.file.name, one] = found
+    return callers

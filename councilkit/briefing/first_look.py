@@ -17,8 +17,8 @@ from councilkit.repository.outlines import PROSE_ENDINGS, sections
 from councilkit.support.errors import BadInput
 from councilkit.support.text import one_line
 
-MAP_TOKENS, REVIEW_MAP_TOKENS = 6000, 700  # and no more than a sixteenth of the smallest window
-AROUND_TOKENS = 5000  # and no more than a third of what exploring may add
+MAP_TOKENS, REVIEW_MAP_TOKENS = 6000, 600  # and no more than a sixteenth of the smallest window
+AROUND_TOKENS = 4500  # and no more than a third of what exploring may add
 DOCUMENTS_OPENED, DOCUMENTS_NAMED = 2000, 8
 
 # The question, and the files that it is about -> by path, a line on each decision that bears on it.
@@ -35,6 +35,8 @@ def with_first_look(
     changed = [name for name in patched if name in offered.rank]
     offered.put_first([*changed, *neighbours(changed, offered.rank)])
     around = around_diff(explored, patched, brief.sources, min(AROUND_TOKENS, most // 3))
+    carried = {found.listing for served in brief.served for found in served}
+    around = tuple(found for found in around if found.file or found.listing not in carried)
     near = [*changed, *(hit.name for found in around for hit in found.excerpts), *neighbours(changed, offered.rank)]
 
     paths = sorted({*patched, *(source.path for source in brief.sources if source.path)})
@@ -52,7 +54,8 @@ def with_first_look(
         rows = [offered.map_line(name) + (about and f": {one_line(about, 160)}") for name, about in files.items()]
         if kept := within_tokens(rows, room // 3) or rows[:1]:
             parts.append("\n".join([heading, *kept]))
-    rest = offered.map(max(room - tokens("\n\n".join(parts)), room // 3), but=near)
+    left = max(room - tokens("\n\n".join(parts)), room // 3)
+    rest = offered.map(left, folders_only=bool(near) and brief.is_code_review)
     drawn = explored.mask("\n\n".join([*parts, rest]))
     return replace(brief, exploring=replace(brief.exploring, tokens=most), map=drawn, around=around)
 

@@ -16,7 +16,7 @@ from councilkit.support.errors import BadInput
 from councilkit.support.text import split_lines
 
 FILES_PARSED = 30  # for one name
-USES_NAMED = 10  # besides those that are shown
+USES_NAMED = 6  # besides those that are shown
 _TYPED = re.compile(r"(?:(\S*[/.]\S*?)::?)?([\w$]+(?:(?:\.|::|#)[\w$]+)*[?!]?)")
 _NO_USE = re.compile(r"\s*(?:import |from \S+ import |use |using |#|//|/?\* |>>> )")
 
@@ -76,12 +76,12 @@ def definitions_of(symbol: Symbol, hits: Hits, explored: Explored) -> list[tuple
 
 
 def uses_of(word: str, hits: Hits, explored: Explored, known: Callable[[str, int], bool]) -> Iterator[Use]:
-    """The first in each function, with tests last. Imports, comments and lines that are `known` are passed over."""
+    """The first in each function, with tests last. Imports, remarks and `known` lines are passed over."""
     pattern = whole_word(word)
     for file in _readable(sorted(hits.naming[word], key=is_aside), explored):
         definitions, seen = explored.outline(file.name), set[Definition]()
         for number, line in enumerate(split_lines(file.text), 1):
-            if not pattern.search(line) or _NO_USE.match(line) or known(file.name, number):
+            if not pattern.search(line) or _NO_USE.match(line) or f"{word}`" in line or known(file.name, number):
                 continue
             inside = holder(definitions, number)
             defines = inside and inside.own_name == word and inside.first <= number <= inside.line
@@ -94,7 +94,7 @@ def use_rows(word: str, uses: Iterator[Use], most: int) -> tuple[list[str], tupl
     """The first uses with their lines and then some by their places, and the excerpts that were shown."""
     shown = list(islice(uses, most))
     rows = [hit_rows(use.excerpt, word, use.inside) for use in shown]
-    if others := [f"{use.file.name}:{use.line}" for use in islice(uses, min(most, USES_NAMED))]:
+    if others := [f"{use.file.name}:{use.line}" for use in islice(uses, USES_NAMED)]:
         rows.append(f"Also at {', '.join(others)}{', and more' if next(uses, None) else ''}")
     return rows, tuple(use.excerpt for use in shown)
 

@@ -43,7 +43,7 @@ def last_commits(root: Path, name: str, lines: tuple[int, int] | None = None) ->
 
 
 def _changed_by(root: Path, commit: str) -> list[str]:
-    names = git(root, "diff-tree", "-rzm", "--root", "--no-commit-id", "--name-only", "--no-renames", commit)
+    names = git(root, "diff-tree", "-r", "-z", "-m", "--root", "--no-commit-id", "--name-only", "--no-renames", commit)
     return os.fsdecode(names).split("\0")[:-1]
 
 

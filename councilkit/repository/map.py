@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import log
 from posixpath import basename, dirname
 
@@ -71,11 +71,16 @@ def by_likelihood(names: Sequence[str], question: str) -> list[str]:
 
 
 def draw(
-    likeliest_first: Sequence[str], size: Callable[[str], int], room: int, under: str = "", but: Collection[str] = ()
+    likeliest_first: Sequence[str],
+    size: Callable[[str], int],
+    room: int,
+    under: str = "",
+    *,
+    folders_only: bool = False,
 ) -> str:
     """The map, within `room` tokens. `under` is the folder that holds all the files, with its slash.
 
-    If they do not all fit, those in `but` are left out of the likeliest.
+    With `folders_only`, no file is named unless all fit.
     """
 
     def line(name: str) -> str:
@@ -85,8 +90,10 @@ def draw(
     if len(every := within_tokens(map(line, likeliest_first), room - 10)) == len(likeliest_first):
         return "\n".join([f"{total}:", *sorted(every)])
     folders = within_tokens(_summary(likeliest_first, under), room * 2 // 5)
+    if folders_only:
+        return "\n".join([f"{total}. Folders, with their files:", *sorted(folders)])
     room -= tokens("\n".join(folders)) + 40
-    first = within_tokens(map(line, _spread(name for name in likeliest_first if name not in but)), room)
+    first = within_tokens(map(line, _spread(likeliest_first)), room)
     return "\n".join(
         [f"{total}. Those that look likeliest:", *first, "", "Folders, with their files:", *sorted(folders)]
     )

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -65,12 +65,12 @@ class OfferedFiles:
         target = real(self.base / name)
         return not (target.is_relative_to(self.base) and target.relative_to(self.base).as_posix() in self.rank)
 
-    def map(self, room: int, typed: str = ".", but: Collection[str] = ()) -> str:
+    def map(self, room: int, typed: str = ".", *, folders_only: bool = False) -> str:
         """The files in that folder, within `room` tokens."""
         for folder in self._spellings(typed):
             under = self._under if folder == "." else f"{folder}/"
             if inside := [name for name in self.rank if name.startswith(under)]:
-                return draw(inside, self._size, room, under, set(but))
+                return draw(inside, self._size, room, under, folders_only=folders_only)
         raise BadInput("it is not a folder with files that may be read")
 
     def find(self, typed: str) -> str:

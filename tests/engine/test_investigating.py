@@ -39,7 +39,7 @@ def test_a_diff_comes_with_its_functions_and_the_callers_of_what_changed_or_went
     assert "cron/night.py:1-2 in night" in first and "private_rows" not in first
     assert "their neighbours:\njobs/send.py" in first
     rows = [(row["path"], row["asked_by"]) for row in result.front["context"][1:]]
-    assert rows == [("jobs/send.py", ["the diff"]), ("jobs/flush.py", ["the diff"])]
+    assert rows == [(name, ["the diff"]) for name in ("jobs/send.py", "jobs/flush.py", "cron/night.py")]
 
 
 def test_no_code_is_shown_around_a_diff_that_is_not_explored_or_is_not_what_is_on_disk(shop, provider):
@@ -106,6 +106,6 @@ def test_a_papers_requests_are_served_before_the_rebuttals_at_no_extra_call(shop
 def test_continuing_with_explore_goes_after_what_the_packet_needs(shop, provider):
     provider.on(lambda seen: ballot(ready=False, needs=["the vendor's limits"]), phase="rebuttal")
     packet = shop.debate().out.strip()
-    assert shop("continue", packet, "--explore", "--yes").code == 0
+    assert shop("continue", packet, "--explore", "--yes", *shop.gateway).code == 0
     seen = next(seen for seen in provider.requests if seen.phase == "explore")
     assert "the vendor's limits" in seen.task and "headings bear on it:\nops/limits.md" in seen.shared

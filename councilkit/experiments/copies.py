@@ -1,0 +1,182 @@
+"""The files that may be sent, before and after a change, as archives for the sandbox to unpack."""
+
+import io
+import os
+import re
+import tarfile
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from councilkit.briefing.diff import revisions_of
+from councilkit.repository.commits import commit_of, merge_base
+from councilkit.repository.disk import read_start
+from councilkit.repository.offered import OfferedFiles
+from councilkit.repository.sending import SendRules
+from councilkit.repository.snapshot import MAX_FILE_BYTES, Snapshot
+from councilkit.secrets.guard import Guard
+from councilkit.support.errors import BadInput, TooLarge
+from councilkit.support.files import real
+from councilkit.support.messages import say
+from councilkit.support.programs import git
+
+MAX_COPY_BYTES = 500 * 2**20
+INDEX, WORK_TREE = "the staged files", "the work tree"
+_BUILT_VERSION = re.compile(r"""(?m)^ *(?:version[-_]file|write_to) *= *["']([\w./-]+\.py)["']""")
+_TIME = 10**9  # of every file, so that nothing differs but content
+
+
+class CopiedFile(NamedTuple):
+    data: bytes  # for a link, its target
+    mode: int = 0o644
+    is_link: bool = False
+
+
+Copy = dict[str, CopiedFile]
+Remember = Callable[[str, Callable[[], list[str]]], list[str]]  # a name, and how to work out what it stands for
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Each is a commit, INDEX or WORK_TREE. Without a change there is no `before`."""
+
+    before: str | None = None
+    after: str = WORK_TREE
+
+
+def sides_of(root: Path, git_ref: str | None, review_base: str | None) -> Sides:
+    """What the diff that the seats are shown compares."""
+    if review_base is not None:
+        return Sides(merge_base(root, review_base))
+    if git_ref is None:
+        return Sides()
+    match revisions := revisions_of(git_ref.strip(), root):
+        case []:
+            return Sides(INDEX)
+        case ["--cached"]:
+            return Sides(commit_of(root, "HEAD") or revisions_of("uncommitted", root)[0], INDEX)
+    named = git(root, "rev-parse", "--revs-only", *revisions, "--").decode().split()
+    ends = [name for name in named if not name.startswith("^")]
+    if starts := [name[1:] for name in named if name.startswith("^")]:
+        return Sides(starts[0], ends[0])
+    return Sides(*ends)
+
+
+def take_copies(
+    offered: OfferedFiles, sides: Sides, withheld: Collection[Path], guard: Guard, remember: Remember
+) -> tuple[Copy | None, Copy]:
+    """Before, if there is a change, and after. What must be left out of one is left out of both."""
+    root, stored = offered.base, [side for side in (sides.before, sides.after) if side and side != WORK_TREE]
+    snapshots = {side: Snapshot.of_index(root) if side == INDEX else Snapshot.of_commit(root, side) for side in stored}
+    # A change cannot lift what `.councilignore` kept out before it.
+    rules = [offered.why_not, *(SendRules(root, snapshot).why_not for snapshot in snapshots.values())]
+    hidden = {path.relative_to(root).as_posix() for path in withheld if path.is_relative_to(root)}
+
+    def is_offered(name: str) -> bool:
+        return name.startswith(offered.under) and name not in hidden and not any(rule(name) for rule in rules)
+
+    copies = {side: _from_git(snapshot, filter(is_offered, snapshot.entries)) for side, snapshot in snapshots.items()}
+    if sides.after == WORK_TREE:
+        copies[WORK_TREE] = _from_disk(root, filter(is_offered, offered.rank))
+    before, after = copies.get(sides.before or ""), copies[sides.after]
+    if before is not None and sides.after == WORK_TREE:  # new files that are not staged are no part of the diff
+        tracked = Snapshot.of_index(root).entries
+        before |= {name: file for name, file in after.items() if name not in tracked and name not in before}
+    built = _from_disk(root, filter(is_offered, _built_versions(root, after)))
+    for copy in copies.values():
+        copy |= {name: file for name, file in built.items() if name not in copy}
+    _screen(list(copies.values()), offered, guard, remember)
+    return before, after
+
+
+def archive(copy: Mapping[str, CopiedFile]) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT) as tar:
+        for name, file in copy.items():
+            entry = tarfile.TarInfo(name)
+            entry.mode, entry.mtime = file.mode, _TIME
+            if file.is_link:
+                entry.type, entry.linkname = tarfile.SYMTYPE, os.fsdecode(file.data)
+            else:
+                entry.size = len(file.data)
+            tar.addfile(entry, io.BytesIO(file.data))
+    return buffer.getvalue()
+
+
+def _from_git(snapshot: Snapshot, offered: Iterable[str]) -> Copy:
+    names = [name for name in offered if snapshot.entries[name].mode != "160000"]  # a submodule
+    snapshot.fetch(names)
+    modes = ((name, snapshot.entries[name].mode) for name in names)
+    return _bounded(
+        (name, CopiedFile(snapshot.content(name), 0o755 if mode == "100755" else 0o644, mode == "120000"))
+        for name, mode in modes
+    )
+
+
+def _from_disk(root: Path, names: Iterable[str]) -> Copy:
+    direct: dict[Path, bool] = {}
+
+    def read(path: Path) -> CopiedFile | None:
+        if path.parent not in direct:
+            direct[path.parent] = real(path.parent) == path.parent
+        if not direct[path.parent]:  # a folder that git knew has become a link
+            return None
+        with suppress(OSError):
+            if path.is_symlink():
+                return CopiedFile(os.fsencode(path.readlink()), is_link=True)
+            if (data := read_start(str(path), MAX_FILE_BYTES + 1)) is not None:
+                return CopiedFile(data, 0o755 if path.stat().st_mode & 0o100 else 0o644)
+        return None
+
+    return _bounded((name, file) for name in names if (file := read(root / name)))
+
+
+def _bounded(files: Iterable[tuple[str, CopiedFile]]) -> Copy:
+    copy, size = {}, 0
+    for name, file in files:
+        if len(file.data) <= MAX_FILE_BYTES:
+            copy[name], size = file, size + len(file.data)
+        if size > MAX_COPY_BYTES:
+            raise too_large()
+    return copy
+
+
+def too_large() -> BadInput:
+    cause = f"The files to copy for experiments come to over {MAX_COPY_BYTES // 2**20} MB."
+    return TooLarge(cause, "list the large ones in .councilignore", say("name a folder with {explore_in}"))
+
+
+def _built_versions(root: Path, copy: Copy) -> list[str]:
+    """The file that an install writes into the tree to hold the version. git ignores it, and importing needs it."""
+    settings = copy.get("pyproject.toml", CopiedFile(b"")).data.decode(errors="replace")
+    names = [name for name in _BUILT_VERSION.findall(settings) if re.fullmatch(r"(?:\w[\w-]*/)*\w*version\w*\.py", name)]
+    return [name for name in names if (root / name).is_file() and (root / name).stat().st_size < 4096]
+
+
+def _screen(copies: list[Copy], offered: OfferedFiles, guard: Guard, remember: Remember) -> None:
+    """Mask the secrets in the files. Masking output is not enough, since a probe could print one in any code."""
+    versions = {(name, file.data) for copy in copies for name, file in copy.items() if not file.is_link}
+    whole = sha256(b"".join(sorted(sha256(os.fsencode(name) + b"\0" + data).digest() for name, data in versions)))
+
+    def doubtful() -> list[str]:
+        return sorted({name for name, data in versions if offered.why_not(name, data) or guard.first(_words(data))})
+
+    for name in remember(f"screened {whole.hexdigest()[:32]}", doubtful):
+        files = [(copy, copy[name]) for copy in copies if name in copy]
+        drop = any(offered.why_not(name, file.data) or b"\0" in file.data for _, file in files)
+        for copy, file in files:
+            if drop:
+                del copy[name]
+            else:
+                masked = guard.mask(file.data.decode(errors="surrogateescape"))
+                copy[name] = file._replace(data=masked.encode(errors="surrogateescape"))
+
+
+def _words(data: bytes) -> str:
+    """The text in a file. Without its zero bytes, UTF-16 reads as ASCII; of a binary, only the legible runs count."""
+    if b"\0" not in data:
+        return data.decode(errors="replace")
+    return b"\n".join(re.findall(rb"[\t\n\r -~]{8,}", data.replace(b"\0", b""))).decode()

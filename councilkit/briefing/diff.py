@@ -35,7 +35,7 @@ def take_diff(ref: str, root: Path) -> Diff:
     if not ref or ref.startswith("-") or re.search(r"[:\0\n]", re.sub(r"@\{[\w :.-]*\}", "", ref)):
         raise BadInput(say("{git_ref} '{ref}' is not a revision or a range.", ref=ref))
     settings = without_filters(root)
-    revisions = _revisions(ref, root)
+    revisions = revisions_of(ref, root)
     try:
         patch = git(root, "diff", *_SAFE, *_USUAL_FORM, *revisions, "--", settings=settings, limit=MAX_TEXT_BYTES)
         counts = git(root, "diff", *_SAFE, "--numstat", "--no-renames", "-z", *revisions, "--", settings=settings)
@@ -65,7 +65,8 @@ def take_diff(ref: str, root: Path) -> Diff:
     )
 
 
-def _revisions(ref: str, root: Path) -> list[str]:
+def revisions_of(ref: str, root: Path) -> list[str]:
+    """What `git diff` is given."""
     match ref.lower():
         case "staged":
             return ["--cached"]

@@ -28,7 +28,9 @@ def with_defaults(request: Request, settings: Settings) -> tuple[Request, list[d
         "explore": request.explore is None and may_use_repository and (root / ".git").exists(),
         "adr": request.adr is None and may_use_repository and (request.write_packet or request.out is not None),
     }
-    wanted = request.explore or request.explore_in or (applies["explore"] and settings.defaults.get("explore"))
+    applies["experiments"] = request.experiments is None and bool(request.explore or applies["explore"])
+    wanted = request.explore or request.explore_in
+    wanted = wanted or any(applies[name] and settings.defaults.get(name) for name in ("explore", "experiments"))
     for name in ("explore_rounds", "explore_tokens"):  # either would turn exploring on by itself
         applies[name] = bool(wanted) and getattr(request, name) is None
     taken = {name: value for name, value in settings.defaults.items() if applies.get(name) and value}

@@ -26,6 +26,6 @@ def debate_digest(protocol: str, brief: Brief, prior: Sequence[str]) -> str:
             *fetching,
             *images,
             *(source.name for source in brief.sources if source.kind == "drafted"),  # not in the shared brief
-            *filter(None, [brief.earlier]),
+            *filter(None, [brief.earlier, brief.may_run]),
         ]
     )

@@ -12,6 +12,7 @@ from councilkit.calls.journal import Journal, call_key
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine.deciding import Deciding
 from councilkit.engine.memory import Memory
+from councilkit.experiments.laboratory import Laboratory
 from councilkit.model.plan import Plan, least_ceiling
 from councilkit.model.request import Request
 from councilkit.model.seat import FREE, ZERO
@@ -39,6 +40,7 @@ class PlannedRun:
     decisions: Decisions
     destination: Destination | None
     repository: Explored | None  # to explore
+    laboratory: Laboratory | None
     adr_folder: Path | None
     hints: list[str]  # those of the plan's warnings that are of no use in the packet
     monthly_budget: Decimal | None = None

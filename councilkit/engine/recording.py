@@ -67,6 +67,8 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Seque
         scope=tuple(listed(planned.request.scope) or kept_scope or _proposed_scope(verdict)),
         criteria={"weights": brief.criteria, "totals": totals} if brief.criteria else None,
         explored=tuple(explored_row(found) for served in brief.served for found in served),
+        experiments=brief.experiments,
+        laboratory=brief.exploring.experiments if brief.exploring else None,
         relay=tuple(
             {"role": seat.role, "declared": seat.model.id} for seat in plan.seats if seat.route.transport.by_relay
         ),

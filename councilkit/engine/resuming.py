@@ -12,6 +12,7 @@ from councilkit.debate.rehearsal import Rehearsed, rehearse
 from councilkit.engine.fetching import rehearsing, with_fetched
 from councilkit.engine.identity import debate_digest, own_brief
 from councilkit.engine.memory import prior_sources
+from councilkit.experiments.laboratory import with_stand_ins
 from councilkit.model.brief import Brief
 from councilkit.model.call import CallResult
 from councilkit.model.plan import PlannedCall, Prompt
@@ -126,7 +127,7 @@ def _plan_calls(
         return saved.results.get(call_key(seat, prompt)) if saved.results else None
 
     def rehearsed() -> list[Rehearsed]:
-        return asyncio.run(rehearse(protocol, brief, seats, rounds, answer, rehearsing(saved)))
+        return asyncio.run(rehearse(protocol, brief, seats, rounds, answer, with_stand_ins(rehearsing(saved), saved)))
 
     calls: list[Rehearsed] = []
     with suppress(Failed):  # with these members, the seats that were lost would leave too few

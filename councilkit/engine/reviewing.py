@@ -103,6 +103,7 @@ class Reviewing(Deciding):
 
     def complete(self) -> None:
         self.request = replace(self.request, explore=bool(self.request.explore))  # only when it is asked for
+        self.request = replace(self.request, experiments=bool(self.request.experiments))
         super().complete()
         request, usual = self.request, self.settings.defaults
         kept: dict[str, Any] = {name: usual[name] for name in ("max_cost", "assign") if name in usual}

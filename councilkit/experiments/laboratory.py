@@ -10,6 +10,7 @@ from pathlib import Path
 
 from councilkit.briefing.explored import Explored
 from councilkit.calls.journal import Journal, digest
+from councilkit.debate.floor import Fetch
 from councilkit.debate.prompts import render
 from councilkit.experiments.bench import Bench
 from councilkit.experiments.copies import Sides, sides_of, take_copies
@@ -18,6 +19,7 @@ from councilkit.model.brief import Brief
 from councilkit.model.call import Event, OnEvent
 from councilkit.model.experiments import MAX_RUNS, ROUNDS_WITH_EXPERIMENTS, Experiment, Experimenting, Probe
 from councilkit.model.exploring import Found, Served, Wanted
+from councilkit.model.seat import Seat
 from councilkit.model.tokens import tokens
 from councilkit.repository.sandbox import NoSandbox, Sandbox, check_sandbox
 from councilkit.secrets.guard import Guard
@@ -31,6 +33,7 @@ OUTPUT_TOKENS = 700  # the most that is shown of each side's output
 _LEAST_OUTPUT = 60
 _LONGEST_COMMAND = 20_000
 _FILE_NAME = re.compile(r"(?!(?:.*/)?\.\.?(?:/|$))[\w.@+][\w.@+ -]{0,99}(?:/[\w.@+][\w.@+ -]{0,99}){0,9}", re.ASCII)
+Requests = Mapping[str, Sequence[Wanted]]  # by role
 _FORM = 'it needs a "command", and "files" must give each name its text'
 
 
@@ -44,9 +47,9 @@ class LaboratoryChoices:
 
 
 def open_laboratory(
-    choices: LaboratoryChoices, repository: Explored | None, brief: Brief, guard: Guard, first: int = 1
+    choices: LaboratoryChoices, repository: Explored | None, brief: Brief, guard: Guard
 ) -> tuple["Laboratory | None", Brief]:
-    """The laboratory, if experiments are asked for, and the brief that tells of it. Their numbers start at `first`."""
+    """The laboratory, if experiments are asked for, and the brief that tells of it."""
     if not choices.experiments:
         return None, brief
     if not (repository and brief.exploring):
@@ -60,25 +63,80 @@ def open_laboratory(
     dependencies = Dependencies(offered.base, offered.rank)
     told = Experimenting(before=sides.before, after=sides.after, tools=dependencies.tools)
     exploring = replace(brief.exploring, rounds=choices.explore_rounds or ROUNDS_WITH_EXPERIMENTS, experiments=told)
-    laboratory = Laboratory(repository, sides, dependencies, choices.withheld, guard, first)
+    laboratory = Laboratory(repository, sides, dependencies, choices.withheld, guard)
     return laboratory, replace(brief, exploring=exploring)
 
 
-def room_left(brief: Brief) -> int:
+def _room_left(brief: Brief) -> int:
     """The tokens that experiments may still add to the brief."""
     if not (brief.exploring and brief.exploring.experiments):
         return 0
-    return brief.exploring.experiments.tokens - sum(map(_cost, brief.experiments))
+    return brief.exploring.experiments.tokens - sum(_cost(each) for each in brief.experiments if not each.earlier)
 
 
-def without_runs(asked: Mapping[str, Sequence[Wanted]]) -> dict[str, list[Wanted]]:
+def within_windows(brief: Brief, seats: Sequence[Seat]) -> Brief:
+    """The brief with no more room for experiments than the smallest window can spare."""
+    if not (brief.exploring and (told := brief.exploring.experiments)):
+        return brief
+    most = min([told.tokens, *(seat.model.window // 6 for seat in seats if seat.model.window)])
+    return replace(brief, exploring=replace(brief.exploring, experiments=replace(told, tokens=most)))
+
+
+def consent(brief: Brief) -> Iterator[str]:
+    """What the plan says of them."""
+    if brief.exploring and (told := brief.exploring.experiments):
+        yield (
+            "Experiments: commands that the seats write will run on this machine"
+            f"{', before and after the change' if told.before else ''}. Each is confined by bubblewrap to a copy of the"
+            " files that may be sent, with the project's dependencies and no network, for at most"
+            f" {told.limits.seconds} seconds. They and their output add at most {told.tokens:,} tokens, which the"
+            " estimate covers."
+        )
+
+
+def with_experiments(fetch: Fetch, laboratory: "Laboratory | None", journal: Journal, on_event: OnEvent) -> Fetch:
+    """`fetch`, and then the experiments among the requests."""
+
+    async def both(brief: Brief, asked: Requests) -> Served:
+        served = await fetch(brief, _without_runs(asked))
+        if not laboratory:
+            return served
+        if (name := _round_name(brief, asked)) not in journal.kept:
+            journal.keep(name, list(map(asdict, await laboratory.serve(brief, asked, journal, on_event))))
+        else:
+            for found in _kept(journal, name):
+                on_event(_progress(found, journal))
+        return (*served, *_kept(journal, name))
+
+    return both
+
+
+def with_stand_ins(fetch: Fetch, saved: Journal) -> Fetch:
+    """For a rehearsal, which runs nothing: the saved experiments, or else one that fills all their room."""
+
+    async def both(brief: Brief, asked: Requests) -> Served:
+        served = await fetch(brief, _without_runs(asked))
+        if (name := _round_name(brief, asked)) in saved.kept:
+            return (*served, *_kept(saved, name))
+        if (room := _room_left(brief)) < _LEAST_OUTPUT:
+            return served
+        filler = "to be run " * (room * 100 // tokens("to be run " * 100))
+        stand_in = Experiment(id="E0", asked_by=(), claim="", command="", files={}, exit=0, output=filler)
+        return (*served, Found(request="[to be run]", asked_by=(), experiment=stand_in))
+
+    return both
+
+
+def _without_runs(asked: Requests) -> Requests:
     return {role: [each for each in wanted if not each.probe] for role, wanted in asked.items()}
 
 
-def not_allowed(asked: Mapping[str, Sequence[Wanted]]) -> Served:
-    """What seats are told when they ask for an experiment in a run that has none."""
-    roles = tuple(role for role, wanted in asked.items() if any(each.probe for each in wanted))
-    return (Found(request="run", asked_by=roles, note="experiments are not turned on", refused=True),) if roles else ()
+def _round_name(brief: Brief, asked: Requests) -> str:
+    return f"experiments {digest([len(brief.served), brief.experiments, asked])}"
+
+
+def _kept(journal: Journal, name: str) -> Served:
+    return tuple(read_as(Found, row) for row in journal.kept[name])
 
 
 @dataclass
@@ -88,19 +146,15 @@ class Laboratory:
     dependencies: Dependencies
     withheld: Sequence[Path]
     guard: Guard
-    first: int
     _bench: Bench | None = None
 
     async def serve(
-        self, brief: Brief, asked: Mapping[str, Sequence[Wanted]], journal: Journal, on_event: OnEvent
+        self, brief: Brief, asked: Requests, journal: Journal, on_event: OnEvent
     ) -> Served:
         """Run those that are new, the seats in turn. Each is saved as it ends, so that none is ever run twice."""
-        assert brief.exploring
-        room = room_left(brief)
-        if len(brief.served) + 1 < brief.exploring.rounds:  # keep some for mending a probe
-            room = room * 2 // 3
-        served, number = list(_over_limit(asked)), self.first + len(brief.experiments)
-        earlier = {Probe(each.command, tuple(each.files.items())): each.id for each in brief.experiments}
+        room = _room_left(brief) * (3 if brief.asks_again else 5) // 5  # keep some for mending a probe
+        served, number = list(_over_limit(asked)), len(brief.experiments) + 1
+        earlier = {Probe(each.command, tuple(each.files.items())): each.id for each in brief.experiments if not each.earlier}
         for wanted, roles in _in_turn(asked):
             assert wanted.probe
             mask = self.guard.mask
@@ -114,12 +168,12 @@ class Laboratory:
             elif why := _unfit(probe, experiment, room, earlier) or await self._conflict(probe, brief, journal):
                 found = replace(found, note=why, refused=True)
             else:
-                on_event(found_event(replace(found, experiment=experiment), journal))
+                on_event(_progress(replace(found, experiment=experiment), journal))
                 found.experiment = _fitted(await self._carry_out(experiment, probe), room)
                 journal.keep(name, asdict(found))
             served.append(found)
+            on_event(_progress(found, journal))
             if found.experiment:
-                on_event(found_event(found, journal))
                 number, room = number + 1, room - _cost(found.experiment)
         return tuple(served)
 
@@ -149,16 +203,9 @@ class Laboratory:
             stop.set()  # a server goes on after a run is cancelled
 
 
-def found_event(found: Found, journal: Journal) -> Event:
-    """Progress, for any request that was served."""
-    if one := found.experiment:
-        text = f"experiment {one.id} for {', '.join(one.asked_by)} ({one.claim}): {one.result}"
-    else:
-        what = f"read {found.file.label}" if found.file else found.request
-        files = ", ".join(dict.fromkeys(excerpt.name for excerpt in found.excerpts))
-        remarks = "; ".join(filter(None, [files and f"found in {files}", found.note]))
-        line = f"{'refused to ' if found.refused else ''}{what} for {', '.join(found.asked_by)}"
-        text = f"{line}: {remarks}" if remarks else line
+def _progress(found: Found, journal: Journal) -> Event:
+    one = found.experiment
+    text = f"experiment {one.id} for {', '.join(one.asked_by)} ({one.claim}): {one.result}" if one else found.in_words
     return Event(kind="found", text=text, refused=found.refused, experiment=one, spent_usd=journal.spent)
 
 
@@ -166,14 +213,14 @@ def _runs(wanted: Sequence[Wanted]) -> list[Wanted]:
     return [each for each in wanted if each.probe]
 
 
-def _over_limit(asked: Mapping[str, Sequence[Wanted]]) -> Iterator[Found]:
+def _over_limit(asked: Requests) -> Iterator[Found]:
     for role, wanted in asked.items():
         if over := len(_runs(wanted)[MAX_RUNS:]):
             note = f"a seat may ask for {MAX_RUNS} in a round"
             yield Found(request=f"run {count(over, 'more experiment')}", asked_by=(role,), note=note, refused=True)
 
 
-def _in_turn(asked: Mapping[str, Sequence[Wanted]]) -> Iterator[tuple[Wanted, tuple[str, ...]]]:
+def _in_turn(asked: Requests) -> Iterator[tuple[Wanted, tuple[str, ...]]]:
     """Every seat's first, then every seat's second, each with all who asked for the same."""
     queues = {role: _runs(wanted)[:MAX_RUNS] for role, wanted in asked.items()}
     first: dict[Probe | None, Wanted] = {}

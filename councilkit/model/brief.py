@@ -84,7 +84,7 @@ class Brief:
     @property
     def may_reproduce(self) -> bool:
         """Whether experiments run before and after a change."""
-        return bool(self.exploring and self.exploring.experiments and self.exploring.experiments.compares)
+        return bool(self.exploring and self.exploring.experiments and self.exploring.experiments.before)
 
     @property
     def is_code_review(self) -> bool:

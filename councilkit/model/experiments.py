@@ -1,5 +1,7 @@
 """What a seat asks to have run, and what came of it."""
 
+import posixpath
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -22,7 +24,8 @@ class Experimenting:
     """What the plan and the seats are told of the place where experiments run."""
 
     tokens: int = EXPERIMENT_TOKENS  # the most that they add to the brief
-    compares: bool = False  # each runs before and after a change
+    before: str | None = None  # where a change starts, if there is one. This and `after` are commits, or in words
+    after: str = ""
     tools: tuple[str, ...] = ()  # each in a few words
     limits: SandboxLimits = field(default_factory=SandboxLimits)
 
@@ -55,6 +58,22 @@ class Experiment:
     before: Ran | None = None
     reproduces: bool = False  # it passes before and fails after, and code found no other cause for that
     doubt: str = ""  # why it does not count, although it passes before and fails after
+    earlier: bool = False  # it comes from the packet that is being continued
+
+    @property
+    def script(self) -> str:
+        """For a shell: write its files, and run its command."""
+        lines = []
+        for name, text in self.files.items():
+            end = "END"
+            while end in text:
+                end += "_"
+            if folder := posixpath.dirname(name):
+                lines.append(f"mkdir -p {shlex.quote(folder)}")
+            lines += [f"cat > {shlex.quote(name)} <<'{end}'", text.removesuffix("\n"), end]
+            if text.startswith("#!"):
+                lines.append(f"chmod +x {shlex.quote(name)}")
+        return "\n".join([*lines, self.command])
 
     @property
     def result(self) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from councilkit.model.asked import Asked
 from councilkit.model.call import Charge
 from councilkit.model.debate import Outcome, Tripwire
-from councilkit.model.experiments import Experiment
+from councilkit.model.experiments import Experiment, Experimenting
 from councilkit.model.own_files import PACKET_FORMAT
 from councilkit.model.proposals import ProposedRules
 from councilkit.model.seat import ZERO
@@ -48,6 +48,7 @@ class Record(Outcome):
     criteria: Mapping[str, Mapping[str, float]] | None = None  # the weights, and each option's total
     explored: tuple[Mapping[str, Any], ...] = ()  # each request, who made it, and what came of it
     experiments: tuple[Experiment, ...] = ()
+    laboratory: Experimenting | None = None  # where they ran
     relay: tuple[Mapping[str, str], ...] = ()  # the seats that were answered so, and who was declared to answer
     answers: tuple[Mapping[str, str], ...] = ()  # the owner's, each with its question
     earlier_decision: str | None = None  # this and the cost are those of the packet that was continued

@@ -79,6 +79,9 @@ class Request:
     explore_tokens: int | None = _resolved(
         None, EVIDENCE, "count", "N", f"the most that exploring adds to the brief (default {TOKENS})"
     )
+    experiments: bool | None = _resolved(
+        None, EVIDENCE, "switch", "", "also let the seats test their claims, by running commands in a sandbox"
+    )
     search: bool = _resolved(False, EVIDENCE, "switch", "", "search the web once, for the topic")
     search_query: str = _resolved("", EVIDENCE, "text", "TEXT", "search the web for this instead")
     follow: Path | str | None = _option(None, EVIDENCE, "text", "PACKET", "go on from a packet, or from a run's id")
@@ -178,6 +181,8 @@ class Request:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cwd", Path(self.cwd).absolute())
+        if self.experiments and self.explore is None:
+            object.__setattr__(self, "explore", True)
 
     def __repr__(self) -> str:
         shown = (f"{name}={value!r}" for name, value in vars(self).items() if name not in ("gateway_token", "piped"))

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 
 from councilkit.model.brief import Brief
 from councilkit.model.debate import Ballot, Speech
+from councilkit.model.experiments import Experiment
+from councilkit.model.exploring import Found, Served
 from councilkit.model.record import Record
 from councilkit.packets.markdown import inline, literal
 from councilkit.packets.packet import Packet
@@ -44,10 +46,22 @@ class Handover:
     context: str = ""  # the owner's
     web: tuple[WebResult, ...] = ()
     lookups: tuple[Lookup, ...] = ()
+    experiments: tuple[Experiment, ...] = ()
     positions: tuple[Speech, ...] = ()  # each member's last
     recommendation: str = ""
     questions: tuple[str, ...] = ()
     from_text: bool = False  # the packet has no such section, so this is what its Markdown still shows
+
+    @property
+    def experiments_served(self) -> tuple[Served, ...]:
+        """To show the seats again. None reproduces a fault: the code may have changed, and so may the packet."""
+        stale = "it must be asked for again"
+        earlier = (
+            replace(one, id=f"E{at}", earlier=True, reproduces=False, doubt=stale if one.reproduces else one.doubt)
+            for at, one in enumerate(self.experiments, 1)
+        )
+        served = tuple(Found(request=f"run {one.claim}", asked_by=one.asked_by, experiment=one) for one in earlier)
+        return (served,) if served else ()
 
 
 def handover_of(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], carried: Sequence[Lookup]) -> Handover:
@@ -75,6 +89,7 @@ def handover_of(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], 
         context=record.owner_context,
         web=tuple(WebResult(title=row["title"], url=row["url"], excerpt=row["excerpt"]) for row in web),
         lookups=(*carried, *lookups),
+        experiments=record.experiments,
         positions=tuple(positions),
         recommendation=record.recommendation if record.chair else "",
         questions=record.open_questions,

@@ -93,6 +93,12 @@ def cell(text: str) -> Safe:
     return Safe((text if isinstance(text, Safe) else literal(text)).replace("|", "\\|"))
 
 
+def verbatim(text: str, language: str) -> Safe:
+    """A block of code, to be copied as it is. Unlike `block`, it changes no tab, prompt or indent."""
+    ticks = "`" * max(_most_backticks(text) + 1, 3)
+    return Safe(f"{ticks}{language}\n{plain(text).strip(chr(10))}\n{ticks}")
+
+
 @cache
 def _parser(*, escapes: bool = True) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_DEPTH + 5}).enable("table")

@@ -14,7 +14,7 @@ from jinja2 import Environment
 from councilkit.model.modes import MODES
 from councilkit.model.record import Record
 from councilkit.packets import frontmatter
-from councilkit.packets.markdown import Safe, block, cell, code, inline, literal
+from councilkit.packets.markdown import Safe, block, cell, code, inline, literal, verbatim
 from councilkit.packets.sections import joined, sections
 from councilkit.support.jsonable import jsonable, without_defaults
 from councilkit.support.templates import environment
@@ -37,6 +37,7 @@ def _templates() -> Environment:
         "block": block,
         "inline": inline,
         "cell": cell,
+        "verbatim": verbatim,
         "code": lambda text: code(one_line(text)),
         "clip": one_line,
         "sentence": lambda text: f"{text}." if text[-1:].isascii() and text[-1:].isalnum() else text,

@@ -118,6 +118,7 @@ class Defaults(LineupKeys):
     explore: bool | None = None
     explore_rounds: Annotated[int, Field(ge=1, le=4)] | None = None
     explore_tokens: Annotated[int, Field(ge=1)] | None = None
+    experiments: bool | None = None
 
     def _any_role_may_sit(self) -> bool:
         return True

@@ -26,6 +26,7 @@ class ServerLimits:
     backend: str | None
     allow_unpriced: bool
     allow_urls: bool
+    allow_experiments: bool = False
     allow_secrets: bool = False
     repo_access: bool = False
 
@@ -39,6 +40,8 @@ class ServerLimits:
             )
             raise BadInput(cause, field="max_cost")
         request = replace(request, keys=self.keys, backend=self.backend, allow_unpriced=self.allow_unpriced)
+        if not self.allow_experiments:  # not by the user's defaults either
+            request = replace(request, experiments=False)
         return self.workspaces.confine(request)
 
     def take_over(self, run_id: str) -> Request:
@@ -60,6 +63,7 @@ class ServerLimits:
             ("allow_secrets", "allow_secrets", self.allow_secrets),
             ("repo_access", "repo_access", self.repo_access),
             ("urls", "allow_urls", self.allow_urls),
+            ("experiments", "allow_experiments", self.allow_experiments),
         ):
             if getattr(request, name) and not allowed:
                 why = " is refused, because the server was not started with "

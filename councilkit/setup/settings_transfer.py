@@ -181,6 +181,8 @@ def _cautions(old: schemas.UserConfig, new: schemas.UserConfig) -> Iterator[str]
         yield f"The estimate and the ceiling will use its prices for {', '.join(repriced)}."
     if new.defaults.explore and not old.defaults.explore:
         yield "By default, the seats will be able to ask for any file in the repository."
+    if new.defaults.experiments and not old.defaults.experiments:
+        yield "By default, commands that the seats write will run on this machine, in a sandbox."
     if old.defaults.tier in ("local", RELAY) and new.defaults.tier != old.defaults.tier:
         yield f"The default tier is no longer {old.defaults.tier}, so your briefs may go to hosted models."
     for name, preset in new.presets.items():

@@ -29,6 +29,7 @@ def start_engine(args: Namespace, wording: Wording, workspaces: Workspaces, **al
         backend=args.backend and choose("backend", args.backend, BACKENDS),
         allow_unpriced=args.allow_unpriced,
         allow_urls=args.allow_urls,
+        allow_experiments=args.allow_experiments,
         **allowed,
     )
     return ServerEngine(wording, limits)

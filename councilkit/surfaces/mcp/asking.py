@@ -59,7 +59,8 @@ class Asking:
         return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run, verbose=verbose)
 
     @p.taking(
-        *_SMALL_WORK, "context", "attachments", "images", "git_ref", "effort", "search", "language", "explore", "urls"
+        *_SMALL_WORK, "context", "attachments", "images", "git_ref", "effort", "search", "language", "explore", "urls",
+        "experiments"
     )
     async def consult(
         self,

@@ -51,7 +51,7 @@ def _offered(command: str | None) -> dict[str, RequestOption]:
     if command == "resume":
         return {name: options[name] for name in _FOR_RESUMING}
     if command in ("review", "eval"):
-        names = f"{_FOR_REVIEWING} explore explore_in" if command == "review" else _FOR_EVALUATING
+        names = f"{_FOR_REVIEWING} explore explore_in experiments" if command == "review" else _FOR_EVALUATING
         return {name: options[name] for name in names.split()}
     if command == "rules":
         return {name: options[name] for name in _FOR_DRAFTING.split()}

@@ -57,6 +57,7 @@ def _serving(port: int, total: str | None) -> tuple[Flag, ...]:
             "--total-cost", f"the most that this server may spend (default {total or 'no limit'})", "USD", default=total
         ),
         _flag("--max-runs", "how many run at once; the rest wait (default 20)", "N", type=int, default=20),
+        _flag("--allow-experiments", "let a caller have the seats run commands, in a sandbox"),
         _flag("--allow-unpriced", "seat models whose price is not known"),
         _flag("--allow-urls", "let a caller have pages fetched, from any address that this machine can reach"),
         KEYS,

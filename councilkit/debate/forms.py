@@ -63,9 +63,9 @@ def schema(
         return {}
     verbs = VERBS[:3] if word_limit else VERBS
     asking = {verb: {"type": "array", "items": text(0.25), "maxItems": 4} for verb in verbs}
+    probe = _object(claim=line, files=some(_object(name=text(0.1), text=text(2)), 3), command=line)
+    run = {"run": some(probe, MAX_RUNS)} if brief.may_run else {}
     if form == "requests":
-        probe = _object(claim=line, files=some(_object(name=text(0.1), text=text(2)), 3), command=line)
-        run = {"run": some(probe, MAX_RUNS)} if brief.may_run else {}
         return _object(**asking, **run, **({} if word_limit else {"done": {"type": "boolean"}}))
     against = {"decision": line, "quote": line} if form == "findings" else {}
     against |= {"experiment": text(0.1)} if brief.may_reproduce else {}
@@ -77,7 +77,7 @@ def schema(
     if brief.is_code_review and not word_limit:
         more["findings"] = findings
     if may_ask and not word_limit:
-        more |= asking
+        more |= asking | run
     if brief.criteria:
         sheet = _object(**{name: {"type": "integer", "enum": list(MARKS)} for name in brief.criteria})
         any_option = {"type": "object", "additionalProperties": sheet}

@@ -31,4 +31,6 @@ def _files(given: Any) -> tuple[tuple[str, str], ...] | None:
     if not isinstance(given, dict) or not all(isinstance(text, str) for text in given.values()):
         return None
     # As plain text, so that what runs is what the packet shows.
-    return tuple((str(name).strip().removeprefix("./"), plain(text).removesuffix("\n") + "\n") for name, text in given.items())
+    return tuple(
+        (str(name).strip().removeprefix("./"), plain(text).removesuffix("\n") + "\n") for name, text in given.items()
+    )

@@ -6,6 +6,7 @@ from contextlib import suppress
 from councilkit.briefing.explored import Explored
 from councilkit.debate.prompts import word_limit
 from councilkit.decisions.decisions import Decisions
+from councilkit.engine.deciding import Deciding
 from councilkit.model.brief import Brief
 from councilkit.model.plan import PlannedCall
 from councilkit.model.request import Request
@@ -75,7 +76,10 @@ def odd_name(destination: Destination | None) -> Iterator[str]:
         )
 
 
-def evidence(brief: Brief, repository: Explored | None, seats: Sequence[Seat], lineup: Lineup) -> Iterator[str]:
+def evidence(
+    brief: Brief, repository: Explored | None, seats: Sequence[Seat], lineup: Lineup, kind: Deciding
+) -> Iterator[str]:
+    could_explore = (kind.decisions.library.root / ".git").exists() and not kind.request.chore
     if repository and brief.exploring:
         places = ("whoever answers by relay" if seat.route.transport.by_relay else seat.route.host for seat in seats)
         yield (
@@ -86,8 +90,10 @@ def evidence(brief: Brief, repository: Explored | None, seats: Sequence[Seat], l
             f" .councilignore keeps files out. The estimate assumes all of it, and the most that the run can cost is"
             f" its ceiling of {usd(lineup.ceiling)}."
         )
-    elif not (lineup.mode.alone or brief.images or brief.search or brief.addresses) and all(
-        source.kind == "decisions" for source in brief.sources
+    elif (
+        (could_explore or not lineup.mode.alone)
+        and not (brief.images or brief.search or brief.addresses)
+        and all(source.kind == "decisions" for source in brief.sources)
     ):
         yield say(
             "The seats have no evidence, only the question. {explore} lets them find it in the repository, and"

@@ -17,7 +17,7 @@ from councilkit.engine.defaults import with_defaults
 from councilkit.engine.memory import Memory
 from councilkit.model.brief import Brief, Earlier
 from councilkit.model.debate import Round
-from councilkit.model.exploring import Found
+from councilkit.model.exploring import Found, Served
 from councilkit.model.modes import MODES, Mode
 from councilkit.model.record import Record
 from councilkit.model.request import Request
@@ -169,7 +169,8 @@ class Continuing(Deciding):
             answers=tuple((guard.mask(asked), guard.mask(answer)) for asked, answer in self._answers),
         )
         web = [search.as_source(list(map(vars, handover.web)))] if handover.web else []
-        served = (tuple(map(_as_found, handover.lookups)),) if handover.lookups else ()
+        served: tuple[Served, ...] = (tuple(map(_as_found, handover.lookups)),) if handover.lookups else ()
+        served += handover.experiments_served
         needs = tuple(guard.mask(one_line(need, 300)) for need in packet.front.needs)
         return replace(brief, earlier=earlier, sources=(*brief.sources, *web), served=served, needs=needs)
 

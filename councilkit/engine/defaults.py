@@ -29,10 +29,9 @@ def with_defaults(request: Request, settings: Settings) -> tuple[Request, list[d
         "adr": request.adr is None and may_use_repository and (request.write_packet or request.out is not None),
     }
     applies["experiments"] = request.experiments is None and bool(request.explore or applies["explore"])
-    wanted = request.explore or request.explore_in
-    wanted = wanted or any(applies[name] and settings.defaults.get(name) for name in ("explore", "experiments"))
+    by_default = any(applies[name] and settings.defaults.get(name) for name in ("explore", "experiments"))
     for name in ("explore_rounds", "explore_tokens"):  # either would turn exploring on by itself
-        applies[name] = bool(wanted) and getattr(request, name) is None
+        applies[name] = bool(request.explore or request.explore_in or by_default) and getattr(request, name) is None
     taken = {name: value for name, value in settings.defaults.items() if applies.get(name) and value}
     origins = [
         {"setting": name, "value": "on" if value is True else str(value), "from": DEFAULTS}

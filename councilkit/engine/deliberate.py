@@ -15,6 +15,7 @@ from councilkit.engine.fetching import keep_first_look, serving, with_fetched
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.recording import make_record
 from councilkit.engine.relay import Relay, Waiting
+from councilkit.experiments.laboratory import with_experiments
 from councilkit.model.call import CallResult, Event, OnEvent
 from councilkit.model.plan import Prompt
 from councilkit.model.record import Record
@@ -64,8 +65,9 @@ async def deliberate(
         pending.keep_request(journal.id, planned.kind.given)
     keep_first_look(plan.brief, journal)
     floor = Floor(with_fetched(plan.brief, journal), plan.seats, ask, planned.rounds)
+    fetch = serving(planned.repository, journal, planned.guard, tell)
     try:
-        await hold(planned.protocol, floor, serving(planned.repository, journal, planned.guard, tell))
+        await hold(planned.protocol, floor, with_experiments(fetch, planned.laboratory, journal, tell))
     except Waiting:
         raise relay.stop() from None
     except BrokenPrompt as error:  # on a real reply, where the rehearsal's went through

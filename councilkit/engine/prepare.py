@@ -20,6 +20,7 @@ from councilkit.engine.monthly import within_budget
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.resuming import find_start, passed_over
 from councilkit.engine.seats import seat_council
+from councilkit.experiments.laboratory import LaboratoryChoices, consent, open_laboratory, within_windows
 from councilkit.model.brief import Brief
 from councilkit.model.plan import Plan
 from councilkit.model.request import Request
@@ -68,6 +69,7 @@ def prepare(
     if request.needs_goal and not brief.goal:
         raise BadInput("The goal is empty.", say("say with {goal} what the decision is meant to achieve"), field="goal")
     repository, brief = open_repository(request, decisions.library.root, brief, guard)
+    laboratory, brief = open_laboratory(request.part(LaboratoryChoices), repository, brief, guard)
     brief, unread = kind.with_own_prompts(brief)
     instructions = _instructions(brief, lineup)
     for name, text in () if request.allow_secrets else instructions.items():
@@ -82,7 +84,7 @@ def prepare(
     if (read := guard.learn(seat.route.key for seat in seats)) and not request.allow_secrets:
         _screen_again(guard, read, brief, instructions)
 
-    brief = fitted(brief, repository, seats, kind)
+    brief = within_windows(fitted(brief, repository, seats, kind), seats)
     start = find_start(request, protocol, lineup.rounds, brief, memory.prior, seats)
     saved, seats, planned = start.saved, start.seats, start.planned
     estimate.check_windows(planned, with_fetched(start.brief, saved))
@@ -91,7 +93,8 @@ def prepare(
         *passed_over(request, start),
         *cautions.odd_name(destination),
         *cautions.overwritten(request, destination, decisions, by_server=limit is not None),
-        *cautions.evidence(start.brief, repository, seats, lineup),
+        *cautions.evidence(start.brief, repository, seats, lineup, kind),
+        *consent(brief),
         *kind.hints(brief),
         *lineup.hints,
         *unread,
@@ -143,6 +146,7 @@ def prepare(
         decisions=decisions,
         destination=destination,
         repository=repository,
+        laboratory=laboratory,
         adr_folder=adr_folder,
         hints=[worded(hint, wording) for hint in hints],
     ).refused(

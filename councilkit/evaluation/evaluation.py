@@ -14,7 +14,7 @@ from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.prepare import prepare
 from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.evaluation.cases import Case
-from councilkit.evaluation.trials import EXPLORE, Trial, orders, request_for
+from councilkit.evaluation.trials import Trial, mode_of, orders, request_for
 from councilkit.model.modes import MODES
 from councilkit.model.plan import least_ceiling
 from councilkit.model.request import Request
@@ -48,7 +48,7 @@ class Evaluation:
         self._settings = load_settings(base.cwd)
         self._credentials = Credentials(self._settings.registry, base.keys, read=not dry_run)
         self._answers = {text_hash(unix_lines(read_text(path))) for path in base.withheld if path.is_file()}
-        councils = [arm.removesuffix(EXPLORE) for arm in design.arms if arm not in ("single", "vote")]
+        councils = [mode_of(arm) for arm in design.arms if arm not in ("single", "vote")]
         mode = next(
             (name for name in councils if not MODES[name].alone), "panel" if "vote" in design.arms else "debate"
         )

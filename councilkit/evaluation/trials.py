@@ -28,11 +28,16 @@ from councilkit.support.templates import PROMPTS
 from councilkit.support.text import did_you_mean, listed, role_name
 
 DEFAULT_ARMS = ("single", "vote", "debate")
-EXPLORE = "+explore"
+EXPLORE, EXPERIMENTS = "+explore", "+experiments"
+
+
+def mode_of(arm: str) -> str:
+    """An arm without what it adds to its mode."""
+    return arm.removesuffix(EXPLORE).removesuffix(EXPERIMENTS)
 
 
 def read_arms(typed: Sequence[str]) -> list[str]:
-    known = ["single", "vote", *MODES, *(mode + EXPLORE for mode in MODES)]
+    known = ["single", "vote", *MODES, *(mode + more for more in (EXPLORE, EXPERIMENTS) for mode in MODES)]
     arms = [arm.lower().replace(" ", "") for arm in listed(typed)] or list(DEFAULT_ARMS)
     if unknown := [arm for arm in arms if arm not in known]:
         raise BadInput(f"Unknown arm '{unknown[0]}'. {did_you_mean(unknown[0], known)}", field="arms")
@@ -86,7 +91,7 @@ def result_of(record: Record) -> Result:
 @dataclass
 class Trial:
     case: Case
-    kind: str  # a mode, a mode with +explore, or `single MODEL`
+    kind: str  # a mode, a mode with +explore or +experiments, or `single MODEL`
     order: list[str]
     planned: PlannedRun
     result: Result | None = None
@@ -148,7 +153,7 @@ def _our_prompts() -> str:
 
 def request_for(base: Request, case: Case, kind: str, order: list[str], repeat: int, model: str) -> Request:
     """`model` sits where one seat answers alone."""
-    mode, explores = MODES["quick" if kind.startswith("single") else kind.removesuffix(EXPLORE)], kind.endswith(EXPLORE)
+    mode, explores = MODES["quick" if kind.startswith("single") else mode_of(kind)], mode_of(kind) != kind
     request = replace(
         base,
         topic=case.topic,
@@ -165,7 +170,7 @@ def request_for(base: Request, case: Case, kind: str, order: list[str], repeat: 
         trial=f" {case.id} {kind} {repeat}",
     )
     if explores and case.repo:
-        request = replace(request, explore=True, explore_in=str(case.repo))
+        request = replace(request, explore=True, experiments=kind.endswith(EXPERIMENTS), explore_in=str(case.repo))
     else:
-        request = replace(request, explore=False, explore_rounds=None, explore_tokens=None)
+        request = replace(request, explore=False, experiments=False, explore_rounds=None, explore_tokens=None)
     return replace(request, members=[ADVISOR], preset=None, assign={ADVISOR: model}) if mode.alone else request

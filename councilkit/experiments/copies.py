@@ -152,7 +152,9 @@ def too_large() -> BadInput:
 def _built_versions(root: Path, copy: Copy) -> list[str]:
     """The file that an install writes into the tree to hold the version. git ignores it, and importing needs it."""
     settings = copy.get("pyproject.toml", CopiedFile(b"")).data.decode(errors="replace")
-    names = [name for name in _BUILT_VERSION.findall(settings) if re.fullmatch(r"(?:\w[\w-]*/)*\w*version\w*\.py", name)]
+    names = [
+        name for name in _BUILT_VERSION.findall(settings) if re.fullmatch(r"(?:\w[\w-]*/)*\w*version\w*\.py", name)
+    ]
     return [name for name in names if (root / name).is_file() and (root / name).stat().st_size < 4096]
 
 

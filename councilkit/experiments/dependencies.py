@@ -23,7 +23,9 @@ from councilkit.support.programs import git_line
 _ENVIRONMENTS = (".venv", "venv", ".env", "env")
 _PARTS = ("bin", "lib", "lib64", "pyvenv.cfg")
 # People export their keys in an environment's activation scripts.
-_PRIVATE = re.compile(r"(?:post|pre)?(?:de)?activate(?:\.\w*sh|\.nu|\.ps1|\.bat)?|\.npmrc|pip\.conf|\.git", re.IGNORECASE)
+_PRIVATE = re.compile(
+    r"(?:post|pre)?(?:de)?activate(?:\.\w*sh|\.nu|\.ps1|\.bat)?|\.npmrc|pip\.conf|\.git", re.IGNORECASE
+)
 
 
 class Dependencies:
@@ -105,7 +107,9 @@ class Dependencies:
             self._show(prefix)
 
     def _node(self) -> Iterator[str]:
-        packages = (name.removesuffix("package.json") for name in self._names if re.search(r"(^|/)package\.json$", name))
+        packages = (
+            name.removesuffix("package.json") for name in self._names if re.search(r"(^|/)package\.json$", name)
+        )
         if not (folders := sorted(self._top / package / "node_modules" for package in packages)):
             return
         found = [folder for folder in folders if folder.is_dir() and real(folder) == folder]
@@ -120,7 +124,9 @@ class Dependencies:
 
     def _show(self, prefix: Path) -> bool:
         """Show its programs and libraries, unless they are the system's."""
-        if prefix == Path("/") or any(prefix.is_relative_to(folder) for folder in SYSTEM) and not self._is_emptied(prefix):
+        if prefix == Path("/") or (
+            any(prefix.is_relative_to(folder) for folder in SYSTEM) and not self._is_emptied(prefix)
+        ):
             return False
         for part in map(prefix.joinpath, _PARTS):
             if part.is_symlink() and real(part).parent == real(prefix):

@@ -14,7 +14,9 @@ _STARVED = re.compile(
     r"\bMemoryError\b|out of memory|Cannot allocate memory|No space left on device|File too large|[Cc]annot fork"
     r"|can't start new thread|Resource temporarily unavailable|Too many open files"
 )
-_CONFINED = re.compile(r"Network is unreachable|failure in name resolution|Read-only file system|\b(?:EAI_AGAIN|EROFS)\b")
+_CONFINED = re.compile(
+    r"Network is unreachable|failure in name resolution|Read-only file system|\b(?:EAI_AGAIN|EROFS)\b"
+)
 _MISSING = re.compile(
     r"""(?:cannot\ import\ name|No\ module\ named|(?<!'NoneType'\ object\ )has\ no\ attribute|NameError:\ name
         |unexpected\ keyword\ argument|Cannot\ find\ module|provide\ an\ export\ named|No\ such\ file\ or\ directory:)

@@ -98,9 +98,9 @@ def with_experiments(fetch: Fetch, laboratory: "Laboratory | None", journal: Jou
     """`fetch`, and then the experiments among the requests."""
 
     async def both(brief: Brief, asked: Requests) -> Served:
+        if not laboratory:  # a seat that asks for one is told that the key is not known
+            return await fetch(brief, asked)
         served = await fetch(brief, _without_runs(asked))
-        if not laboratory:
-            return served
         if (name := _round_name(brief, asked)) not in journal.kept:
             journal.keep(name, list(map(asdict, await laboratory.serve(brief, asked, journal, on_event))))
         else:
@@ -115,7 +115,7 @@ def with_stand_ins(fetch: Fetch, saved: Journal) -> Fetch:
     """For a rehearsal, which runs nothing: the saved experiments, or else one that fills all their room."""
 
     async def both(brief: Brief, asked: Requests) -> Served:
-        served = await fetch(brief, _without_runs(asked))
+        served = await fetch(brief, _without_runs(asked) if brief.may_run else asked)
         if (name := _round_name(brief, asked)) in saved.kept:
             return (*served, *_kept(saved, name))
         if (room := _room_left(brief)) < _LEAST_OUTPUT:
@@ -148,13 +148,13 @@ class Laboratory:
     guard: Guard
     _bench: Bench | None = None
 
-    async def serve(
-        self, brief: Brief, asked: Requests, journal: Journal, on_event: OnEvent
-    ) -> Served:
+    async def serve(self, brief: Brief, asked: Requests, journal: Journal, on_event: OnEvent) -> Served:
         """Run those that are new, the seats in turn. Each is saved as it ends, so that none is ever run twice."""
         room = _room_left(brief) * (3 if brief.asks_again else 5) // 5  # keep some for mending a probe
         served, number = list(_over_limit(asked)), len(brief.experiments) + 1
-        earlier = {Probe(each.command, tuple(each.files.items())): each.id for each in brief.experiments if not each.earlier}
+        earlier = {
+            Probe(each.command, tuple(each.files.items())): each.id for each in brief.experiments if not each.earlier
+        }
         for wanted, roles in _in_turn(asked):
             assert wanted.probe
             mask = self.guard.mask

@@ -32,11 +32,11 @@ class OfferedFiles:
         repository = repository_root(folder)
         self.in_project = folder.is_relative_to(project) and repository in (project, folder)
         self.base, top = (project, project) if self.in_project else (folder, repository)
-        self._under, self._above = _prefix(folder, self.base), _prefix(self.base, top)
+        self.under, self._above = _prefix(folder, self.base), _prefix(self.base, top)
         self._top, self._rules = top, SendRules(top)
-        self.label = one_line(self._under or self.base.name)
+        self.label = one_line(self.under or self.base.name)
 
-        listed = [self._under + name for name in _list(folder, repository, self.base)]
+        listed = [self.under + name for name in _list(folder, repository, self.base)]
         hidden = {path.relative_to(self.base).as_posix() for path in withheld if path.is_relative_to(self.base)}
         self._hidden = {self._above + name for name in hidden}
         listed = [name for name in listed if name.isprintable() and name not in hidden and not self.why_not(name)]
@@ -68,7 +68,7 @@ class OfferedFiles:
     def map(self, room: int, typed: str = ".", *, folders_only: bool = False) -> str:
         """The files in that folder, within `room` tokens."""
         for folder in self._spellings(typed):
-            under = self._under if folder == "." else f"{folder}/"
+            under = self.under if folder == "." else f"{folder}/"
             if inside := [name for name in self.rank if name.startswith(under)]:
                 return draw(inside, self._size, room, under, folders_only=folders_only)
         raise BadInput("it is not a folder with files that may be read")
@@ -93,7 +93,7 @@ class OfferedFiles:
             return ["."]
         if re.match(r"/|~|[A-Za-z]:/|\.\.(?:/|$)", name):
             raise BadInput("it is outside the repository")
-        names = list(dict.fromkeys([name, posixpath.normpath(self._under + name)]))
+        names = list(dict.fromkeys([name, posixpath.normpath(self.under + name)]))
         for submodule in self.submodules:
             if any(f"{each}/".startswith(submodule) for each in names):
                 raise BadInput(f"it lies in {submodule}, a submodule or other repository, which is not explored")

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -115,11 +115,13 @@ class Sandbox:
                     _end(process, facts)
         if not output.startswith(_READY):
             said = one_line(output.decode(errors="replace"), 300) or f"it was stopped at {limit}"
-            allow = "let it make user namespaces (Ubuntu needs an AppArmor profile for that, and a container must allow it)"
+            allow = (
+                "let it make user namespaces (Ubuntu needs an AppArmor profile for that, and a container must allow it)"
+            )
             raise NoSandbox(f"The sandbox could not be set up: {said.rstrip('.')}.", INSTALL, allow)
         return Finished(KILLED if limit else process.returncode, output.removeprefix(_READY), limit)
 
-    def _layout(self, files: dict[str, IO[bytes]], size: int) -> list[str]:
+    def _layout(self, files: Mapping[str, IO[bytes]], size: int) -> list[str]:
         words = [*_NAMESPACES, "--die-with-parent", "--new-session", "--hostname", "sandbox", "--cap-drop", "ALL"]
         for path in map(Path, SYSTEM):
             words += ["--symlink", str(path.readlink())] if path.is_symlink() else ["--ro-bind-try", str(path)]
@@ -136,7 +138,7 @@ class Sandbox:
             words += ["--tmpfs", str(path)]
 
         room = self.limits.disk_mb * _MB
-        for name in ("/tmp", "/dev/shm", f"{OURS}/home"):  # noqa: S108
+        for name in ("/tmp", "/dev/shm", f"{OURS}/home"):
             words += [*_parents(Path(name)), "--perms", "1777", "--size", str(room), "--tmpfs", name]
         # A file takes at least a page of memory, which is up to eight times its place in an archive.
         copy = size + min(size * 7, 64 * _MB) + room

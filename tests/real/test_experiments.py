@@ -164,7 +164,11 @@ def test_the_copy_holds_only_what_may_be_sent(project, provider, tried):
     project.commit()
     project.write(PATH, OLD)
     everything = "cat .env legal/* local.txt secrets.yaml link dump.bin .git/HEAD"
-    result = tried({"command": everything}, {"command": "python deploy.py; python -m jobs._version; tr a-z A-Z < deploy.py"}, ref="HEAD")
+    result = tried(
+        {"command": everything},
+        {"command": "python deploy.py; python -m jobs._version; tr a-z A-Z < deploy.py"},
+        ref="HEAD",
+    )
     missing, masked = result.json["experiments"]
     assert missing["output"].count("No such file") == missing["before"]["output"].count("No such file") == 7
     assert masked["output"].startswith("deployed\none\n") and "Q7ZR" not in masked["output"]
@@ -190,9 +194,16 @@ def test_the_estimate_covers_experiments_that_fill_their_room(project, provider)
 
 
 def test_relay_seats_ask_and_a_resumed_run_runs_nothing_twice(project):
-    result = project(*QUESTION, "--mode", "quick", "--git-ref", "HEAD~1", "--experiments", "--tier", "relay", "--yes", "--json")
+    result = project(
+        *QUESTION, "--mode", "quick", "--git-ref", "HEAD~1", "--experiments", "--tier", "relay", "--yes", "--json"
+    )
     starts = 0
-    for reply in ({"run": [probe(EMPTY)]}, {"run": [probe(EMPTY)]}, {}, {"option": "Mend", "findings": [finding("E1")]}):
+    for reply in (
+        {"run": [probe(EMPTY)]},
+        {"run": [probe(EMPTY)]},
+        {},
+        {"option": "Mend", "findings": [finding("E1")]},
+    ):
         project.write(result.json["waiting"][0]["reply"], json.dumps(reply))
         result = project("resume", result.json["run"], "--json")
         starts += result.err.count("): running")

@@ -139,7 +139,9 @@ def test_keys_and_sockets_among_the_dependencies_are_hidden(run, top, tmp_path, 
     with socket.socket(socket.AF_UNIX) as server:
         server.bind("door")
         files = " ".join(map(str, [*private, site / "link"]))
-        finished = run(f"cat {files}; python -m helper; [ ! -S {site}/door ] && [ ! -w {site} ]", names=["package.json"])
+        finished = run(
+            f"cat {files}; python -m helper; [ ! -S {site}/door ] && [ ! -w {site} ]", names=["package.json"]
+        )
     assert finished.exit == 0 and finished.output.endswith(b"helper\n") and b"private" not in finished.output
 
 

@@ -59,8 +59,17 @@ class Asking:
         return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run, verbose=verbose)
 
     @p.taking(
-        *_SMALL_WORK, "context", "attachments", "images", "git_ref", "effort", "search", "language", "explore", "urls",
-        "experiments"
+        *_SMALL_WORK,
+        "context",
+        "attachments",
+        "images",
+        "git_ref",
+        "effort",
+        "search",
+        "language",
+        "explore",
+        "urls",
+        "experiments",
     )
     async def consult(
         self,

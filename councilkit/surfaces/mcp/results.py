@@ -51,6 +51,8 @@ class ToolResult(TypedDict, total=False):
     open_questions: list[str]
     criteria: dict[str, Any]
     explored: list[dict[str, Any]]
+    findings: list[dict[str, Any]]
+    experiments: list[dict[str, Any]]
     warnings: list[str]
     models: dict[str, str]
     progress: str
@@ -170,6 +172,7 @@ def _advice(record: dict[str, Any]) -> dict[str, Any]:
         tldr=record["tldr"] if record["tldr"] != record["recommendation"] else None,
         next_step=record["verdict"] and record["verdict"]["next_step"],
         **{name: record[name] for name in ("decision", "vote", "against_majority", "needs", "criteria", "explored")},
+        **{name: record.get(name) for name in ("findings", "experiments")},  # an older run may have neither
         not_ready=not record["ready"] and "Half the seats or more would not decide before they had what is in `needs`.",
     )
     if MODES[record["mode"]].alone:

@@ -18,7 +18,8 @@ from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.evaluation.cases import from_packets, read_cases
 from councilkit.evaluation.evaluation import Design, Evaluation
 from councilkit.evaluation.scoring import score
-from councilkit.evaluation.trials import EXPLORE, read_arms
+from councilkit.evaluation.trials import mode_of, read_arms
+from councilkit.experiments.laboratory import consent
 from councilkit.model.request import Request
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import DEGRADED, BadInput, Failed
@@ -44,7 +45,7 @@ def evaluate(args: Namespace, base: Request) -> int:
             raise BadInput("--report takes a file whose name ends in .html.")
         check_writable(page)
     with TemporaryDirectory(prefix="council-") as trees:
-        explores = any(arm.endswith(EXPLORE) for arm in arms)
+        explores = any(mode_of(arm) != arm for arm in arms)
         if args.from_packets:
             cases, notes = from_packets(Decisions(base.cwd), real(Path(trees)) if explores else None)
             notes.insert(0, AGREEMENT)
@@ -59,7 +60,7 @@ def evaluate(args: Namespace, base: Request) -> int:
 
 
 def _carry_out(evaluation: Evaluation, notes: list[str], page: Path | None, args: Namespace) -> int:
-    if any(arm.removesuffix(EXPLORE) == "quick" for arm in evaluation.design.arms):
+    if any(mode_of(arm) == "quick" for arm in evaluation.design.arms):
         notes.append(f"In the quick arms only {evaluation.alone} answers; --assign advisor=MODEL names another.")
     plan = _plan(evaluation, notes)
     if args.dry_run and args.json:
@@ -102,6 +103,7 @@ def _plan(evaluation: Evaluation, notes: list[str]) -> dict[str, Any]:
     exploring = (
         f"Exploring: any file that git would track in {count(len(repos), 'repository', 'repositories')} may be sent."
     )
+    running = dict.fromkeys(line for plan in plans for line in consent(plan.brief))
     of_seats = [warning for warning in evaluation.lineup.warnings if warning not in evaluation.lineup_hints]
     left_out = dict.fromkeys(f"Left out: {why}" for plan in plans for why in plan.brief.left_out)
     return {
@@ -117,7 +119,7 @@ def _plan(evaluation: Evaluation, notes: list[str]) -> dict[str, Any]:
         "estimate_usd": evaluation.estimate,
         "spent_usd": evaluation.spent,
         "ceiling_usd": evaluation.ceiling,
-        "warnings": [*notes, *[exploring] * bool(repos), *of_seats, *list(left_out)[:10]],
+        "warnings": [*notes, *([exploring] if repos else []), *running, *of_seats, *list(left_out)[:10]],
         "refusal": evaluation.refusal and str(evaluation.refusal.cause),
     }
 

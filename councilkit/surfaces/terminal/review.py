@@ -40,6 +40,7 @@ class ReviewReport:
             "ok": not self.exit_code(record),
             "complete": not gaps,
             "findings": [{**jsonable(one), "waived": bool(subject.waiver_of(one))} for one in findings],
+            "experiments": jsonable(record.experiments) if record else [],
             "waivers": jsonable(self._waivers),
             "decisions": [source.name for source in subject.decisions],
             "reviewed": subject.diff.shown,
@@ -87,6 +88,10 @@ class ReviewReport:
         fails, decisions = self._failing(record), [source.name for source in self._subject.decisions]
         for one in record.findings:
             doubt = "" if one.verified else f"Unverified: {one.why_unverified}. "
+            if one.reproduced:
+                doubt += f"Reproduced by experiment {one.experiment}. "
+            elif one.why_not_reproduced:
+                doubt += f"Not reproduced: {one.why_not_reproduced}. "
             if waiver := self._subject.waiver_of(one):
                 doubt += f"Waived: {waiver.reason.rstrip('.')}. "
             weight = f"{one.severity}; {len(one.seats)} of {len(record.seats)} seats"

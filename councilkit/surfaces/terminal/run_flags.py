@@ -79,7 +79,7 @@ def add_run_flags(parser: Parser, command: str | None) -> None:
         parser.usage = "council eval CASES.jsonl [options]\n       council eval --from-packets [options]"
         parser.add_argument("cases", metavar="CASES", nargs="?", help="a file with one case a line")
         parser.flag("--from-packets", "make cases of this repository's accepted decisions", parser)
-        about = "single, vote, a mode, or a mode with +explore (default single,vote,debate)"
+        about = "single, vote, a mode, or a mode with +explore or +experiments (default single,vote,debate)"
         parser.add_argument("--arms", metavar="A,B", action="append", default=[], help=about)
         parser.add_argument("--seed", metavar="N", type=int, default=0, help="for the order of the options")
         parser.add_argument("--repeat", metavar="N", type=int, default=1, help="ask each case N times, in other orders")

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from councilkit.decisions.finding import Finding
 from councilkit.decisions.signoffs import Approvals
 from councilkit.model.debate import Dissent
+from councilkit.model.experiments import Experiment
 from councilkit.surfaces.web.problems import Error
 
 State = Literal["queued", "running", "waiting", "finished", "failed", "cancelled"]
@@ -125,6 +126,7 @@ class EventJson(BaseModel):
     at: float | None = _maybe("When it happened, in seconds since 1970.")
     authors: list[str] | None = _maybe("For a score sheet: the roles whose answers are A, B and so on.")
     refused: bool | None = _maybe("For kind `found`: the seat was not given what it asked for.")
+    experiment: Experiment | None = _maybe("For kind `found`: with `exit` null as it starts, then with its result.")
     html: str | None = _maybe("The whole reply, if HTML was asked for.")
     vote: str | None = None
     readable: bool | None = _maybe("With `html`: whether its ballot, scores or verdict could be read.")

@@ -8,6 +8,7 @@ from typing import Any
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event
 from councilkit.server.runs import Run
+from councilkit.support.jsonable import jsonable
 from councilkit.surfaces.web import rendering
 
 _IN_A_WRITE = 200  # a client that is catching up gives way to the others after this many
@@ -32,6 +33,8 @@ async def stream(run: Run, start: int, stopping: Callable[[], bool], *, html: bo
         }
         if event.authors and event.kind != "text":
             data["authors"] = event.authors
+        if event.experiment:
+            data["experiment"] = jsonable(event.experiment)
         if event.refused:
             data["refused"] = True
         if html and event.kind in ("done", "reused"):

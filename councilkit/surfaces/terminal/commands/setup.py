@@ -8,6 +8,7 @@ from typing import Any
 from councilkit.engine.engine import Engine
 from councilkit.model.seat import RELAY
 from councilkit.planning.refresh import refresh_prices
+from councilkit.repository.sandbox import NoSandbox, check_sandbox
 from councilkit.setup.status import LiveCheck, Status
 from councilkit.support.errors import BadInput
 from councilkit.support.files import config_dir, state_dir
@@ -71,18 +72,28 @@ def _model_row(model: dict[str, Any]) -> tuple[str, ...]:
 def doctor(args: Namespace) -> int:
     status = Status(Path.cwd(), args.keys, read_keys=args.live)
     families = status.families()
+    sandbox = _try_sandbox()
     if not args.json:
         rows = [(row["family"], _ready(row), row["status"]) for row in families]
         out(table([("FAMILY", "READY", "HOW"), *rows]))
         out(f"\nSettings: {config_dir() / 'config.yaml'}\nJournal:  {state_dir() / 'runs'}")
+        out(f"Sandbox:  {sandbox['detail']}")
     trials = _try_live(status, confirmed=args.yes) if args.live else {}
     if args.json:
         families = [row | {"live": trials[row["family"]]} if row["family"] in trials else row for row in families]
-        out_json({"families": families})
+        out_json({"families": families, "sandbox": sandbox})
     elif trials:
         rows = [(family, "ok" if trial["ok"] else "FAILED", trial["detail"]) for family, trial in trials.items()]
         out("\n" + table(rows))
     return 0 if all(trial["ok"] for trial in trials.values()) else 1
+
+
+def _try_sandbox() -> dict[str, Any]:
+    try:
+        check_sandbox()
+    except NoSandbox as error:
+        return {"works": False, "detail": f"none, so --experiments is refused. {error}"}
+    return {"works": True, "detail": "bubblewrap confined a trial command, so --experiments can be used"}
 
 
 def _ready(row: dict[str, Any]) -> str:

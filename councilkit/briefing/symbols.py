@@ -11,13 +11,13 @@ from councilkit.briefing.explored import Explored
 from councilkit.model.source import Source
 from councilkit.repository.map import is_aside
 from councilkit.repository.outlines import Definition, holder
-from councilkit.repository.search import Hits, whole_word
+from councilkit.repository.search import Hits, is_code, whole_word
 from councilkit.support.errors import BadInput
 from councilkit.support.text import split_lines
 
 FILES_PARSED = 30  # for one name
 USES_NAMED = 6  # besides those that are shown
-_TYPED = re.compile(r"(?:(\S*[/.]\S*?)::?)?([\w$]+(?:(?:\.|::|#)[\w$]+)*[?!]?)")
+_NAME = re.compile(r"[\w$]+(?:(?:\.|::|#)[\w$]+)*[?!]?")
 _NO_USE = re.compile(r"\s*(?:import |from \S+ import |use |using |#|//|/?\* |>>> )")
 
 
@@ -30,8 +30,10 @@ class Symbol:
 
     @classmethod
     def typed(cls, text: str) -> "Symbol | None":
-        found = _TYPED.fullmatch(text.partition("(")[0].strip("` ").rpartition(" ")[2])
-        return found and cls(found[1] or "", tuple(re.split(r"\.|::|#", found[2])))
+        name = text.partition("(")[0].strip("` ").rpartition(" ")[2]
+        file, _, rest = name.partition(":")
+        file, name = (file, rest.lstrip(":")) if rest and is_code(file) else ("", name)
+        return cls(file, tuple(re.split(r"\.|::|#", name))) if _NAME.fullmatch(name) else None
 
     @property
     def word(self) -> str:
@@ -60,16 +62,15 @@ class Use:
 def definitions_of(symbol: Symbol, hits: Hits, explored: Explored) -> list[tuple[Source, Definition]]:
     """Those that fit the symbol best, the likeliest first."""
     names = dict.fromkeys([*hits.declaring[symbol.word], *hits.naming[symbol.word]])
-    files = _readable([name for name in names if name.endswith(symbol.file)], explored)
-    # Reading is quick and parsing is not, so a common name is looked for only where its class is named too.
-    owner = symbol.parts[-2] if len(symbol.parts) > 1 else ""
-    likely = (file for file in files if owner in file.text or owner in file.name)
-    found = [
-        (file, one)
-        for file in islice(likely, FILES_PARSED)
-        for one in explored.outline(file.name)
-        if one.own_name == symbol.parts[-1]
-    ]
+
+    def defined(owner: str) -> list[tuple[Source, Definition]]:
+        files = _readable([name for name in names if name.endswith(symbol.file)], explored)
+        likely = islice((file for file in files if owner in file.text or owner in file.name), FILES_PARSED)
+        return [(file, one) for file in likely for one in explored.outline(file.name) if one.own_name == own]
+
+    # Parsing is slow, so the files that name its class come first. It may also be inherited from another.
+    *owners, own = symbol.parts
+    found = (defined(owners[-1]) if owners else []) or defined("")
     best = max((symbol.fit(file.name, one) for file, one in found), default=0)
     fitting = [(file, one) for file, one in found if symbol.fit(file.name, one) == best]
     return sorted(fitting, key=lambda pair: (is_aside(pair[0].name), pair[1].sort == "value", "." in pair[1].name))
@@ -79,11 +80,11 @@ def uses_of(word: str, hits: Hits, explored: Explored, known: Callable[[str, int
     """The first in each function, with tests last. Imports, remarks and `known` lines are passed over."""
     pattern = whole_word(word)
     for file in _readable(sorted(hits.naming[word], key=is_aside), explored):
-        definitions, seen = explored.outline(file.name), set[Definition]()
+        seen = set[Definition]()
         for number, line in enumerate(split_lines(file.text), 1):
             if not pattern.search(line) or _NO_USE.match(line) or f"{word}`" in line or known(file.name, number):
                 continue
-            inside = holder(definitions, number)
+            inside = holder(explored.outline(file.name), number)
             defines = inside and inside.own_name == word and inside.first <= number <= inside.line
             if inside not in seen and not defines and line.strip(" \t\n,\"'") != word:
                 seen.update([inside] if inside else [])

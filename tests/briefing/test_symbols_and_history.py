@@ -90,15 +90,18 @@ def test_prose_is_outlined_by_its_headings():
     assert found == [("Queues", 1, 6), ("Limits", 7, 9), ("Costs", 10, 11)]
 
 
-@pytest.mark.parametrize("typed", ["Worker.claim", "`Worker.claim()`", "Worker::claim", "jobs/worker.py:Worker.claim"])
+@pytest.mark.parametrize(
+    "typed", ["Worker.claim", "`Worker.claim()`", "jobs.Worker::claim", "jobs/worker.py:Worker.claim"]
+)
 def test_a_symbol_gives_its_whole_definition_then_its_uses_with_their_functions(ask, typed):
     definition, uses = ask("symbol", typed)
     assert definition.file.label == "jobs/worker.py:2-5"
-    assert "jobs/loop.py:5-6 in run (4-6)" in uses.listing.replace("5-7", "5-6") and len(uses.excerpts) == 1
+    assert "jobs/loop.py:5-7 in run (4-6)" in uses.listing and len(uses.excerpts) == 1
 
 
 def test_a_bare_name_gives_each_definition_and_an_unknown_one_says_so(ask):
     assert [found.file.lines for found in ask("symbol", "claim") if found.file] == [(2, 5), (9, 10)]
+    assert ask("symbol", "Heir.run")[0].file.label == "jobs/loop.py:4-6"
     assert "no code that may be read has this name" in ask("symbol", "absent")[0].note
     assert ask("symbol", "a + b +")[0].refused
 
@@ -153,3 +156,9 @@ def test_a_file_that_does_not_fit_comes_as_its_outline_and_at_the_last_chance_wi
     assert outlined.request == "outline big.py" and outlined.listing.endswith("\n951-1000 step_19")
     outlined, start = ask("read", "big.py", room=2000)
     assert outlined.is_outline and start.file.lines[0] == 1 and cost(outlined) + cost(start) <= 2000
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("\r\n", "utf-8-sig"), ("\r", "cp1252"), ("\r\n", "utf-16")])
+def test_a_symbol_is_found_however_its_file_was_saved(ask, council, ending, encoding):
+    council.write("pay.py", "# Café prices\n\n\ndef charge():\n    pass\n".replace("\n", ending).encode(encoding))
+    assert ask("symbol", "charge")[0].file.text == "def charge():\n    pass\n"

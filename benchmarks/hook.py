@@ -21,6 +21,11 @@ from provider import Provider
 from sample import packet_text
 
 ROUNDS = 11
+MORE_RULES = """\
+- {id: no-sql, message: Use the store., forbid_code: 'cursor.execute($$$)', language: python,
+   examples: {bad: ['cursor.execute(sql)']}}
+- {id: no-sleep, message: Use the clock., forbid: 'sleep_%(number)d\\(', in: ['src/%(number)d/**/*.py']}
+"""
 FILE = "src/7/worker.py"
 
 
@@ -36,7 +41,7 @@ def timed(council, command, event=None):
 def fill(council, total):
     for number in range(total):
         council.write(f"council-packets/{number}.md", packet_text(status="accepted", scope=f"[src/{number}/**]"))
-        council.write(f"council-packets/{number}.rules.yaml", BOOK)
+        council.write(f"council-packets/{number}.rules.yaml", BOOK + MORE_RULES % {"number": number})
         council.write(f"src/{number}/worker.py", "import os\n")
     council.commit()
     time.sleep(2)  # until then, the hook reads a new file as well as its times

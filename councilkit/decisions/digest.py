@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from councilkit.decisions.rules.rulebook import InForce, Rule, Rulebook
-from councilkit.decisions.scope import covered
+from councilkit.decisions.scope import REGEXES, covered
 
 
 class Advice(NamedTuple):
@@ -22,6 +22,7 @@ class HeldRules(NamedTuple):
     file: str
     scope: Sequence[str]
     rules: Sequence[dict[str, Any]]  # the fields of each Rule
+    starts: Sequence[str]  # each path that they reach starts with one of these
     only_committed: bool  # the work tree has changed or dropped them
 
     def in_force(self, records: set[str]) -> InForce:
@@ -30,7 +31,6 @@ class HeldRules(NamedTuple):
 
 
 class Unreadable(NamedTuple):
-    file: str
     why: str
     scope: Sequence[str]  # what it may govern
 
@@ -42,10 +42,12 @@ class Digest:
     unreadable: list[Unreadable] = field(default_factory=list)
     records: list[str] = field(default_factory=list)  # every packet and ADR
     accepted: list[str] = field(default_factory=list)  # the files of accepted decisions, with their rules files
+    regexes: dict[str, str] = field(default_factory=dict)  # of the globs above
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Digest":
         rows = {"advice": Advice, "rules": HeldRules, "unreadable": Unreadable}
+        REGEXES.update(data["regexes"])
         return cls(**data | {name: [kind(*row) for row in data[name]] for name, kind in rows.items()})
 
     def advice_on(self, paths: Sequence[str]) -> list[Advice]:

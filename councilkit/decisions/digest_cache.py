@@ -10,54 +10,65 @@ from pathlib import Path
 
 from councilkit.decisions.adr_folders import ENDINGS
 from councilkit.decisions.digest import Digest
+from councilkit.decisions.rules.rulebook import ENDING, rules_path
 from councilkit.repository.commits import being_merged, commit_of
 from councilkit.repository.disk import read_start
 from councilkit.repository.snapshot import MAX_FILE_BYTES
+from councilkit.repository.worktree import WorkTree
 from councilkit.support.errors import BadInput
 from councilkit.support.files import PACKAGE, state_dir, within, write_atomically
 from councilkit.support.locks import place_key
 from councilkit.support.programs import git
 
-_READ = (*ENDINGS, ".yaml", ".yml", ".adr-dir")
+_READ = (*ENDINGS, ENDING)
+_SETTINGS = ("council.", ".adr-dir", ".log4brains")
+_READERS = ("decisions", "packets", "repository", "model", "support")
 _COARSEST_CLOCK = 2  # seconds, of a file system: a file written twice within them may keep its times
 
 
 def current_digest(root: Path) -> Digest:
     file = state_dir() / "hook" / f"{place_key(root)}.json"
-    commit = stamp = None
+    commit, stamp, tree = None, None, WorkTree(root)
     with suppress(BadInput):  # git is missing, or distrusts the checkout
         if (root / ".git").exists():
             commit = commit_of(root, "HEAD")
-            stamp = None if within(file, [root]) else _stamp(root, commit)
+            stamp = None if within(file, [root]) else _stamp(tree, commit)
     with suppress(OSError, ValueError, LookupError, TypeError):
         kept = json.loads(file.read_bytes())
-        if stamp and kept["stamp"] == [stamp, _stamp_of_folders(kept["folders"])]:
+        is_alike = stamp and kept["stamp"] == [stamp, _stamp_of_folders(kept["folders"])]
+        if is_alike and all(tree.exists(name) == was for name, was in kept["exists"]):
             return Digest.from_json(kept["digest"])
 
     from councilkit.decisions.decisions import Decisions  # these take longer to import than all the rest takes to run
-    from councilkit.decisions.digesting import digest_of
+    from councilkit.decisions.digesting import NotingTree, digest_of
 
-    library = Decisions(root).library
+    library, noting = Decisions(root).library, NotingTree(root)
     folders = sorted(map(str, library.folders))  # they are read even if git ignores them
     kept = {"stamp": [stamp, _stamp_of_folders(folders)], "folders": folders}
-    digest = digest_of(library, commit)
+    digest = digest_of(library, noting, commit)
+    kept |= {"exists": [pair for pair in noting.asked.items() if not pair[0].endswith(ENDING)], "digest": vars(digest)}
     with suppress(OSError):
         if stamp:
             for folder in (state_dir(), file.parent):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(file, json.dumps(kept | {"digest": vars(digest)}), replace=True)
+            write_atomically(file, json.dumps(kept), replace=True)
     return digest
 
 
-def _stamp(root: Path, commit: str | None) -> str:
-    """Of the last commit, the name of every file, each file that may be a decision or a setting, and our own code."""
-    listing = os.fsdecode(git(root, "ls-files", "-zt", "--cached", "--others", "--deleted", "--exclude-standard"))
-    rows = listing.split("\0")[:-1]
-    moving = "\0R " in "\0" + listing  # a file is gone, and the content of a new one says whether it moved there
-    names = [row[2:] for row in rows if row.lower().endswith(_READ) or (moving and row[0] == "?")]
-    names += ["council.yaml", "council.yml", ".adr-dir"]
-    code = [path for path in _walk(str(PACKAGE)) if path.endswith(".py")]
-    return _hash([listing, str(commit), *being_merged(root), *map(_state, [*(f"{root}/{n}" for n in names), *code])])
+def _stamp(tree: WorkTree, commit: str | None) -> str:
+    """Of the last commit, the index, each file that may be a decision or a setting, and the code that reads them."""
+    listing = git(tree.root, "ls-files", "-zt", "--stage", "--others", "--deleted", "--exclude-standard")
+    rows = os.fsdecode(listing).split("\0")[:-1]
+    known, new = [row for row in rows if row[0] != "?"], [row[2:] for row in rows if row[0] == "?"]
+    tree.listed = sorted({*new, *(row.partition("\t")[2] for row in known)})  # so that git is not asked again
+    names = {name for name in tree.listed if name.lower().endswith(_READ)}
+    names |= {rules_path(name) for name in names if not name.endswith(ENDING)}  # also one that git ignores
+    names |= {name for name in os.listdir(tree.top) if name.lower().startswith(_SETTINGS)}  # noqa: PTH208
+    if any(row[0] == "R" for row in known):  # a file is gone, and the content of a new one says whether it moved there
+        names.update(new)
+    paths = [tree.top + name for name in sorted(names)]
+    paths += [path for folder in _READERS for path in _walk(str(PACKAGE / folder))]
+    return _hash([*known, str(commit), *being_merged(tree.root), *map(_state, paths)])
 
 
 def _stamp_of_folders(folders: Iterable[str]) -> str:

@@ -1,48 +1,65 @@
 """Reading a repository's decisions into a Digest."""
 
-from councilkit.decisions.catalog import Catalog
+from dataclasses import replace
+from pathlib import Path
+
 from councilkit.decisions.digest import Advice, Digest, HeldRules, Unreadable
+from councilkit.decisions.enforcing import proved
 from councilkit.decisions.library import Library
-from councilkit.decisions.rules.rulebook import Unusable
-from councilkit.decisions.rules_in_force import in_force
+from councilkit.decisions.rules.rulebook import InForce
+from councilkit.decisions.scope import anchor, regexes_of
 from councilkit.repository.snapshot import Snapshot
+from councilkit.repository.worktree import WorkTree
 
 
-def digest_of(library: Library, commit: str | None) -> Digest:
+class NotingTree(WorkTree):
+    """Notes which files and folders were looked for, since what was read from it holds only while the answers do."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self.asked: dict[str, bool] = {}
+
+    def exists(self, name: str) -> bool:
+        return self.asked.setdefault(name, super().exists(name))
+
+
+def digest_of(library: Library, tree: WorkTree, commit: str | None) -> Digest:
     """Of the work tree and its last commit. As in `check`, what is not committed can add a rule and not lift one."""
-    now = library.catalog(outline=True)
+    now = library.catalog(tree, outline=True)
     was = library.catalog(Snapshot.of_commit(library.root, commit), outline=True) if commit else now
-    rules = {one.file: one for one in _rules(now)}
-    lifted = [one._replace(only_committed=True) for one in _rules(was) if rules.get(one.file) != one]
+    (standing, broken), committed = proved(now.accepted, now), proved(was.accepted, was)[0]
+    rules = {one.file: _held(one) for one in standing}
+    lifted = [one._replace(only_committed=True) for one in map(_held, committed) if rules.get(one.file) != one]
     scopes = {one.path: one.scope for one in now.accepted}
+    advice = [
+        Advice(
+            one.path,
+            one.headline,
+            one.directives,
+            [one.scope, *(scopes.get(other.name, ()) for other in now.amendments.read_with(one.source))],
+        )
+        for one in now.accepted
+    ]
+    globs = [glob for one in (*standing, *committed) for glob in _globs(one)]
     return Digest(
-        advice=[
-            Advice(
-                one.path,
-                one.headline,
-                one.directives,
-                [one.scope, *(scopes.get(other.name, ()) for other in now.amendments.read_with(one.source))],
-            )
-            for one in now.accepted
-        ],
+        advice=advice,
         rules=[*rules.values(), *lifted],
-        unreadable=_unreadable(now),
+        unreadable=[Unreadable(why, ["**"]) for why in now.problems.values()]
+        + [Unreadable(one.message, scopes[one.packet] or ["**"]) for one in broken],
         records=sorted({*now.by_name, *now.problems, *was.by_name}),
         accepted=sorted({name for one in (*now.accepted, *was.accepted) for name in (*one.files, *one.rulebooks)}),
+        regexes=regexes_of([*globs, *(glob for scope in scopes.values() for glob in scope)]),
     )
 
 
-def _rules(catalog: Catalog) -> list[HeldRules]:
-    return [
-        HeldRules(one.decision, one.file, one.scope or one.book.scope, list(map(vars, one.book.rules)), False)
-        for one in in_force(catalog.accepted)
-    ]
+def _held(one: InForce) -> HeldRules:
+    """Without `together_with`, since what it asks for may be edited next."""
+    rules = [vars(replace(rule, bad=(), good=(), line=1)) for rule in one.book.rules if rule.kind != "together_with"]
+    scope = one.scope or one.book.scope
+    places = [*scope, *_globs(one)] if scope else ["**"]
+    starts = sorted({anchor(glob).removesuffix(".") for glob in places})
+    return HeldRules(one.decision, one.file, scope, rules, starts, only_committed=False)
 
 
-def _unreadable(catalog: Catalog) -> list[Unreadable]:
-    return [Unreadable(name, why, ["**"]) for name, why in catalog.problems.items()] + [
-        Unreadable(name, f"{name}:{book.line}: {book.cause}.", one.declared_scope or ["**"])
-        for one in catalog.accepted
-        for name, book in one.rulebooks.items()
-        if isinstance(book, Unusable)
-    ]
+def _globs(one: InForce) -> list[str]:
+    return [*one.scope, *(glob for rule in one.book.rules for glob in (*rule.within, *rule.globs))]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from councilkit.decisions.digest import Advice, Digest
 from councilkit.decisions.rules.breaches import Breach, Versions, added_by_change, added_waivers
 from councilkit.decisions.rules.matching import Content
-from councilkit.decisions.rules.proving import prove
-from councilkit.decisions.rules.rulebook import InForce, Unusable
+from councilkit.decisions.rules.rulebook import InForce
 from councilkit.decisions.scope import covered
 from councilkit.repository.snapshot import without_filters
 from councilkit.support.errors import BadInput
@@ -45,13 +44,9 @@ def judge_edit(root: Path, digest: Digest, edits: Sequence[Versions], named: Seq
     ]
     seen, whole = set[Breach](), _WholeChange(root, edits)
     for held in digest.rules:
+        if not any(path.startswith(tuple(held.starts)) for path in paths):
+            continue
         one = held.in_force(records)
-        # What `together_with` asks for may be edited next.
-        if not (rules := [rule for rule in one.book.rules if rule.kind != "together_with" and one.reach(rule, paths)]):
-            continue
-        if not is_proved(one, found):
-            continue
-        one = replace(one, book=replace(one.book, rules=tuple(rules)))
         if not (breaches := [breach for breach in added_by_change([one], edits) if breach not in seen]):
             continue
         seen.update(breaches)
@@ -66,15 +61,6 @@ def judge_edit(root: Path, digest: Digest, edits: Sequence[Versions], named: Seq
 def waiver_line(file: str, said: str) -> str:
     """The same before the edit and at the stop, so that it is told once."""
     return f"{file}: {said}"
-
-
-def is_proved(one: InForce, found: Judgement) -> bool:
-    try:
-        prove(one.book)
-    except Unusable as error:
-        found.unchecked.append(f"{one.file}:{error.line}: {error.cause}.")
-        return False
-    return True
 
 
 class _WholeChange:

@@ -14,6 +14,7 @@ _WILD = re.compile(r"[*?\[{]")
 # Web frameworks name folders and files `[id]` or `[[...rest]]`. `[0-9]`, `*.[ch]` and `[Mm]akefile` are sets.
 _BRACKETED_NAME = re.compile(r"(?<![^/@+(\-])\[\[?(?!(?:\w-\w)+\])(?:\.\.\.)?[^\W\d][\w=-]*\]\]?(?![\w*?\[])")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+REGEXES: dict[str, str] = {}  # each glob as pathspec translates it, which takes long to import
 
 
 def covered(scope: Sequence[str], paths: Sequence[str]) -> list[str]:
@@ -80,14 +81,31 @@ def _matching(pattern: str, paths: Sequence[str]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _matcher(pattern: str) -> Callable[[str], bool]:
-    from pathspec import GitIgnoreSpec  # slow to import, and most scopes are plain folders
-
-    escaped = _BRACKETED_NAME.sub(lambda name: re.sub(r"[\[\]]", r"\\\g<0>", name[0]), pattern)
     try:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of a set such as `[[a]`
-            return cache(GitIgnoreSpec.from_lines([escaped], backend="simple").match_file)
-    except (ValueError, re.error):  # no glob, so it was a name
+            search = re.compile(_as_regex(pattern)).search
+    except re.error:  # no glob, so it was a name
         return lambda path: False
+    return cache(lambda path: bool(search(path)))
+
+
+def _as_regex(pattern: str) -> str:
+    if pattern not in REGEXES:
+        from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+        escaped = _BRACKETED_NAME.sub(lambda name: re.sub(r"[\[\]]", r"\\\g<0>", name[0]), pattern)
+        try:
+            regex, includes = GitIgnoreSpecPattern.pattern_to_regex(escaped)
+        except ValueError:  # no glob, so it was a name
+            regex = includes = None
+        REGEXES[pattern] = regex if regex and includes else "(?!)"
+    return REGEXES[pattern]
+
+
+def regexes_of(entries: Iterable[str]) -> dict[str, str]:
+    """What a later process can add to REGEXES, to match these entries."""
+    patterns = {pattern for entry in entries for pattern in _expanded(entry.removeprefix("!"))}
+    return {one: _as_regex(one) for one in patterns if _first_wildcard(one.removesuffix("/**")) is not None}
 
 
 def tidy(entry: str) -> str:

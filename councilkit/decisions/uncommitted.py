@@ -5,9 +5,9 @@ from pathlib import Path
 from councilkit.decisions.change import Change
 from councilkit.decisions.checking import check_change
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.judging import Judgement, is_proved, versions_of, waiver_line
+from councilkit.decisions.enforcing import proved
+from councilkit.decisions.judging import Judgement, versions_of, waiver_line
 from councilkit.decisions.rules.breaches import added_by_change
-from councilkit.decisions.rules_in_force import in_force
 
 
 def judge_uncommitted(root: Path) -> Judgement:
@@ -25,7 +25,7 @@ def judge_uncommitted(root: Path) -> Judgement:
         elif one.level == "error":
             found.errors.append(f"{one.file}:{one.line or 1}: {one.message} ({one.packet})")
     committed, now = {change.name_now(name) for one in change.standing for name in one.rulebooks}, change.records_now
-    fresh = [one for one in in_force(now.accepted, now.by_name) if one.file not in committed and is_proved(one, found)]
+    fresh = [one for one in proved(now.accepted, now)[0] if one.file not in committed]
     for breach in added_by_change(fresh, list(map(versions_of, change.edits(change.files if fresh else ())))):
         found.add(breach)
     found.warnings.clear()  # not worth another turn

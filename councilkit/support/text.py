@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from hashlib import sha256
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from decimal import Decimal
 
 _ANSI = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\[[0-?]*[ -/]*[@-~]")
 # Control characters, the overrides that reorder text on screen, and what UTF-8 or YAML cannot hold.
@@ -87,7 +90,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def usd(amount: Decimal | float) -> str:
+def usd(amount: "Decimal | float") -> str:
     """Dollars and cents, with more places where cents would show a real cost as nothing."""
     return f"${max(float(amount), 0.0001):.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 

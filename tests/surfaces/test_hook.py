@@ -3,8 +3,11 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
+from harness import PROJECT
 from hooked import BOOK, DIRECTIVE, MESSAGE, RULES, WORKER, event, govern, patch, tool, writing
 from sample import QUEUE, edit, packet_text
 
@@ -246,3 +249,33 @@ def test_a_state_folder_in_the_repository_or_out_of_reach_is_not_used(council, h
     assert DIRECTIVE in context(hook(writing(council, "")))
     assert denial(hook(writing(council, BAD)))
     assert council.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_a_new_file_costs_no_new_digest_unless_a_decision_names_it(council, hook, monkeypatch):
+    made, make = [], digesting.digest_of
+    monkeypatch.setattr(digesting, "digest_of", lambda *given: made.append(1) or make(*given))
+    monkeypatch.setattr(digest_cache, "_COARSEST_CLOCK", -1)
+    council.write("docs/adr/0001-mail.md", "# 1. Mail\n\nStatus: Accepted\n\nAll of it is in `mail/send.py`.\n")
+    govern(council)
+    assert hook(writing(council, "", "mail/send.py")) == {}
+    council.write("src/new.py", "")
+    assert (hook(writing(council, "", "mail/send.py")), len(made)) == ({}, 1)
+    council.write("mail/send.py", "")
+    assert "0001-mail.md" in context(hook(writing(council, "", "mail/send.py")))
+
+
+@pytest.mark.parametrize(
+    ("scope", "rule"),
+    [("[.]", "forbid: redis"), ("['*.py']", "forbid: redis"), ("[docs]", "forbid: redis, in: ['lib/{a,b}/*.py']"),
+     ("[docs]", "forbid_files: ['*.py']")],
+)  # fmt: skip
+def test_a_kept_digest_reaches_as_far_as_its_globs_and_loads_no_reader(council, scope, rule):
+    govern(council, f"rules: [{{id: one, message: No., {rule}}}]", scope=scope)
+    given = json.dumps(writing(council, BAD, "lib/b/new.py")).encode()
+    program = "from councilkit.decisions import digest_cache as kept; kept._COARSEST_CLOCK = -1"
+    program += "; import council, sys; council.main(); print(*sys.modules, file=sys.stderr)"
+    for _ in range(2):
+        command = [sys.executable, "-c", program, "hook"]
+        done = subprocess.run(command, input=given, cwd=PROJECT, env=council.env, capture_output=True, check=True)
+        assert denial(json.loads(done.stdout))
+    assert not {b"yaml", b"pathspec", b"argparse", b"councilkit.packets"} & set(done.stderr.split())

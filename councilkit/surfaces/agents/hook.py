@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,6 @@ from councilkit.decisions.digest_cache import current_digest
 from councilkit.decisions.judging import Judgement, content, judge_edit
 from councilkit.decisions.rules.breaches import Versions
 from councilkit.support.files import real, repository_root
-from councilkit.support.install import missing
 from councilkit.support.text import one_line, untagged
 from councilkit.surfaces.agents.conversation import Conversation
 from councilkit.surfaces.agents.edits import TOOLS, Rewrite
@@ -34,8 +34,8 @@ _UNCHECKED = "council could not check everything:"
 
 
 def hook(_: object = None) -> int:
-    if absent := missing():  # before the event is read, so that the next command of a chain can have it
-        print(f"council hook: this Python lacks {', '.join(absent)}.", file=sys.stderr)
+    if not find_spec("re2"):  # before the event is read, so that the next command of a chain can have it
+        print("council hook: this Python lacks council's packages.", file=sys.stderr)
         return 1
     try:
         event = None if not sys.stdin or sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())

@@ -39,6 +39,7 @@ def timed(council, command, event=None):
 
 
 def fill(council, total):
+    del council.env["COUNCIL_HOME"]  # as most users have it
     for number in range(total):
         council.write(f"council-packets/{number}.md", packet_text(status="accepted", scope=f"[src/{number}/**]"))
         council.write(f"council-packets/{number}.rules.yaml", BOOK + MORE_RULES % {"number": number})
@@ -49,7 +50,7 @@ def fill(council, total):
 
 def one_round(council, old, session):
     hook = council.command("hook")
-    for kept in council.state.glob("hook/*.json"):
+    for kept in council.home.rglob("hook/*.json"):
         kept.unlink()
     runs = {
         "first": (hook, writing(council, "import sys\n", FILE, session=f"{session}a"), "additionalContext"),

@@ -8,7 +8,6 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from councilkit.decisions.adr_folders import ENDINGS
 from councilkit.decisions.digest import Digest
 from councilkit.decisions.rules.rulebook import ENDING, rules_path
 from councilkit.repository.commits import being_merged, commit_of
@@ -20,7 +19,8 @@ from councilkit.support.files import PACKAGE, state_dir, within, write_atomicall
 from councilkit.support.locks import place_key
 from councilkit.support.programs import git
 
-_READ = (*ENDINGS, ENDING)
+# Importing this list from adr_folders would slow every edit, so a test holds the two equal.
+READ = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".txt", ".org", ".docx", ".odt", ".pdf", ENDING)
 _SETTINGS = ("council.", ".adr-dir", ".log4brains")
 _READERS = ("decisions", "packets", "repository", "model", "support")
 _COARSEST_CLOCK = 2  # seconds, of a file system: a file written twice within them may keep its times
@@ -61,7 +61,7 @@ def _stamp(tree: WorkTree, commit: str | None) -> str:
     rows = os.fsdecode(listing).split("\0")[:-1]
     known, new = [row for row in rows if row[0] != "?"], [row[2:] for row in rows if row[0] == "?"]
     tree.listed = sorted({*new, *(row.partition("\t")[2] for row in known)})  # so that git is not asked again
-    names = {name for name in tree.listed if name.lower().endswith(_READ)}
+    names = {name for name in tree.listed if name.lower().endswith(READ)}
     names |= {rules_path(name) for name in names if not name.endswith(ENDING)}  # also one that git ignores
     names |= {name for name in os.listdir(tree.top) if name.lower().startswith(_SETTINGS)}  # noqa: PTH208
     if any(row[0] == "R" for row in known):  # a file is gone, and the content of a new one says whether it moved there

@@ -3,9 +3,11 @@
 import os
 import re
 import subprocess
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
+from threading import Thread
+from typing import IO
 
 from councilkit.support.errors import BadInput, TooLarge
 
@@ -49,23 +51,43 @@ def git(
     """What a read-only git command prints. No hook, monitor or transport that the repository names can run."""
     environment = _git_environment(settings)
     command = ["git", "--no-pager", "-C", str(root), "--work-tree", str(root), *arguments]
-    with TemporaryFile() as complaints, TemporaryFile() as given:  # a second pipe could fill up as we read the first
-        given.write(feed)
-        given.seek(0)
+    with _as_input(feed) as given:
         try:
-            process = subprocess.Popen(command, stdin=given, stdout=subprocess.PIPE, stderr=complaints, env=environment)
+            process = subprocess.Popen(
+                command, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment
+            )
         except (OSError, ValueError) as error:
             raise BadInput(f"git could not be run: {error}.") from None
-        with process:
-            assert process.stdout
+    with process:
+        assert process.stdout and process.stderr
+        complaints = list[bytes]()
+        listener = Thread(target=complaints.extend, args=[process.stderr], daemon=True)  # or that pipe could fill up
+        listener.start()
+        output = None
+        try:
             output = process.stdout.read(limit + 1)
-            if len(output) > limit:
+        finally:
+            if output is None or len(output) > limit:
                 process.kill()
-                raise TooLarge(f"git {arguments[0]} gives more than the limit of {limit / 2**20:.0f} MB.")
-        if process.returncode:
-            complaints.seek(0)
-            raise BadInput("git says: " + complaints.readline().decode(errors="replace").strip())
+            listener.join()
+    if len(output) > limit:
+        raise TooLarge(f"git {arguments[0]} gives more than the limit of {limit / 2**20:.0f} MB.")
+    if process.returncode:
+        raise BadInput("git says: " + b"".join(complaints[:1]).decode(errors="replace").strip())
     return output
+
+
+@contextmanager
+def _as_input(feed: bytes) -> Iterator[IO[bytes] | int]:
+    if not feed:
+        yield subprocess.DEVNULL
+        return
+    from tempfile import TemporaryFile  # slow to import, and the agents' hook feeds git nothing
+
+    with TemporaryFile() as file:
+        file.write(feed)
+        file.seek(0)
+        yield file
 
 
 def _git_environment(settings: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from harness import PROJECT
 from hooked import BOOK, DIRECTIVE, MESSAGE, RULES, WORKER, event, govern, patch, tool, writing
 from sample import QUEUE, edit, packet_text
 
-from councilkit.decisions import digest_cache, digesting
+from councilkit.decisions import adr_folders, digest_cache, digesting
 from councilkit.surfaces.agents.edits import TOOLS
 from councilkit.surfaces.agents.hook import answer
 
@@ -233,6 +233,10 @@ def test_the_digest_is_reused_and_never_stale(council, hook, monkeypatch, settle
     assert denial(hook(writing(council, "import kafka\n", "src/jobs/new.py")))
     next(council.state.glob("hook/*.json")).write_text("[1")
     assert denial(hook(writing(council, "import kafka\n", "src/jobs/new.py")))
+
+
+def test_every_kind_of_file_that_holds_a_decision_is_watched():
+    assert set(digest_cache.READ) == {*adr_folders.ENDINGS, ".rules.yaml"}
 
 
 def test_packets_that_git_ignores_are_watched_too(council, hook):

@@ -1,7 +1,6 @@
 """All that is needed to judge one edit, as plain data that loads without reading a decision."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from councilkit.decisions.rules.rulebook import InForce, Rule, Rulebook
@@ -35,20 +34,20 @@ class Unreadable(NamedTuple):
     scope: Sequence[str]  # what it may govern
 
 
-@dataclass
-class Digest:
-    advice: list[Advice] = field(default_factory=list)
-    rules: list[HeldRules] = field(default_factory=list)
-    unreadable: list[Unreadable] = field(default_factory=list)
-    records: list[str] = field(default_factory=list)  # every packet and ADR
-    accepted: list[str] = field(default_factory=list)  # the files of accepted decisions, with their rules files
-    regexes: dict[str, str] = field(default_factory=dict)  # of the globs above
+class Digest(NamedTuple):
+    advice: list[Advice]
+    rules: list[HeldRules]
+    unreadable: list[Unreadable]
+    records: list[str]  # every packet and ADR
+    accepted: list[str]  # the files of accepted decisions, with their rules files
+    regexes: dict[str, str]  # of the globs above
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Digest":
         rows = {"advice": Advice, "rules": HeldRules, "unreadable": Unreadable}
         REGEXES.update(data["regexes"])
-        return cls(**data | {name: [kind(*row) for row in data[name]] for name, kind in rows.items()})
+        typed: dict[str, Any] = {name: [kind(*row) for row in data[name]] for name, kind in rows.items()}
+        return cls(**data | typed)
 
     def advice_on(self, paths: Sequence[str]) -> list[Advice]:
         """For these sorted paths. Decisions that have directives come first."""

@@ -46,7 +46,10 @@ def current_digest(root: Path) -> Digest:
     folders = sorted(map(str, library.folders))  # they are read even if git ignores them
     kept = {"stamp": [stamp, _stamp_of_folders(folders)], "folders": folders}
     digest = digest_of(library, noting, commit)
-    kept |= {"exists": [pair for pair in noting.asked.items() if not pair[0].endswith(ENDING)], "digest": vars(digest)}
+    kept |= {
+        "exists": [pair for pair in noting.asked.items() if not pair[0].endswith(ENDING)],
+        "digest": digest._asdict(),
+    }
     with suppress(OSError):
         if stamp:
             for folder in (state_dir(), file.parent):

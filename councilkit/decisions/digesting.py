@@ -1,6 +1,5 @@
 """Reading a repository's decisions into a Digest."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from councilkit.decisions.digest import Advice, Digest, HeldRules, Unreadable
@@ -54,7 +53,9 @@ def digest_of(library: Library, tree: WorkTree, commit: str | None) -> Digest:
 
 def _held(one: InForce) -> HeldRules:
     """Without `together_with`, since what it asks for may be edited next."""
-    rules = [vars(replace(rule, bad=(), good=(), line=1)) for rule in one.book.rules if rule.kind != "together_with"]
+    rules = [
+        rule._replace(bad=(), good=(), line=1)._asdict() for rule in one.book.rules if rule.kind != "together_with"
+    ]
     scope = one.scope or one.book.scope
     places = [*scope, *_globs(one)] if scope else ["**"]
     starts = sorted({anchor(glob).removesuffix(".") for glob in places})

@@ -51,7 +51,7 @@ def one_change(change: Change, metrics: Metrics) -> Iterator[Finding]:
             standing += [one for one in proved(mended, now)[0] if one.file == change.name_now(finding.file)]
     yield from _edited_rules(change, standing)
     records = {*now.by_name, *now.problems, *change.records_before.by_name, *change.records_on_base.by_name}
-    standing = [also_moved(replace(one, records=records), change.moved_folders) for one in standing]
+    standing = [also_moved(one._replace(records=records), change.moved_folders) for one in standing]
     yield from (_waived(waiver, change, standing) for waiver in new_waivers(change))
     yield from _unused(metrics, standing)
     if not standing:
@@ -63,7 +63,7 @@ def one_change(change: Change, metrics: Metrics) -> Iterator[Finding]:
     for breach in added_by_change(standing, versions):
         edit = by_path[breach.file]
         if not edit.merged or breach.line in dict(edit.added):  # else it came with the branch that is being merged
-            yield _finding(replace(breach, file=edit.file.path))
+            yield _finding(breach._replace(file=edit.file.path))
     for one in standing:
         for wire in one.book.tripwires:
             step = moved_by(one, wire, versions) if wire.count else 0
@@ -211,8 +211,8 @@ def _terms(book: Rulebook | Unusable) -> dict[str, object]:
     """What it enforces, less its wording and its examples."""
     if isinstance(book, Unusable):
         return {}
-    rules = {f"rule {one.id}": replace(one, message="", bad=(), good=(), line=1) for one in book.rules}
-    wires = {f"tripwire {one.id}": replace(one, action="", line=1) for one in book.tripwires}
+    rules = {f"rule {one.id}": one._replace(message="", bad=(), good=(), line=1) for one in book.rules}
+    wires = {f"tripwire {one.id}": one._replace(action="", line=1) for one in book.tripwires}
     return {**rules, **wires, **({"the scope of its rules file": book.scope} if book.scope else {})}
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,13 +20,13 @@ if TYPE_CHECKING:
     from councilkit.repository.changes import Edit
 
 
-@dataclass
 class Judgement:
-    errors: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    advice: list[Advice] = field(default_factory=list)
-    loosened: list[str] = field(default_factory=list)  # waivers and edited decisions, which a person must hear of
-    unchecked: list[str] = field(default_factory=list)  # why something could not be looked at
+    def __init__(self, unchecked: Sequence[str] = ()) -> None:
+        self.errors: list[str] = []
+        self.warnings: list[str] = []
+        self.advice: list[Advice] = []
+        self.loosened: list[str] = []  # waivers and edited decisions, which a person must hear of
+        self.unchecked = list(unchecked)  # why something could not be looked at
 
     def add(self, breach: Breach, note: str = "") -> None:
         kind = self.unchecked if breach.unchecked else self.errors if breach.level == "error" else self.warnings
@@ -37,7 +36,8 @@ class Judgement:
 def judge_edit(root: Path, digest: Digest, edits: Sequence[Versions], named: Sequence[str]) -> Judgement:
     """`named` is every path that the edit touches, also one whose new content could not be worked out."""
     paths, records = sorted(named), set(digest.records)
-    found = Judgement(advice=digest.advice_on(paths))
+    found = Judgement()
+    found.advice = digest.advice_on(paths)
     found.unchecked = [one.why for one in digest.unreadable if covered(one.scope, paths)]
     found.loosened = [
         f"{path} is being edited, and belongs to an accepted decision" for path in paths if path in digest.accepted

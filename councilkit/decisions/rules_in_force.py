@@ -1,7 +1,6 @@
 """The rules files of a repository's decisions, as a work tree or a commit has them."""
 
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import replace
 
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.rules.rulebook import InForce, Rulebook
@@ -41,6 +40,6 @@ def also_moved(one: InForce, moves: renames.Moves) -> InForce:
     def both(globs: Sequence[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for glob in globs for name in (glob, *moved([glob], moves))))
 
-    rules = tuple(replace(rule, within=both(rule.within), globs=both(rule.globs)) for rule in one.book.rules)
-    wires = tuple(replace(wire, within=both(wire.within)) for wire in one.book.tripwires)
-    return replace(one, scope=both(one.scope), book=replace(one.book, rules=rules, tripwires=wires))
+    rules = tuple(rule._replace(within=both(rule.within), globs=both(rule.globs)) for rule in one.book.rules)
+    wires = tuple(wire._replace(within=both(wire.within)) for wire in one.book.tripwires)
+    return one._replace(scope=both(one.scope), book=one.book._replace(rules=rules, tripwires=wires))

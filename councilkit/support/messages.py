@@ -1,21 +1,18 @@
 """Messages that name a request's fields, without knowing what the reader's surface calls them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from string import Formatter
-from typing import Self
+from typing import NamedTuple, Self
 
 Wording = Callable[[str], str | None]  # a field -> a surface's name for it, or None where it has no such field
 SERVER = "server."  # before a field that, on a server, is set only by whoever starts it
 
 
-@dataclass(frozen=True)
-class FieldName:
+class FieldName(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
-class Remedies:
+class Remedies(NamedTuple):
     """Any one of these would do."""
 
     choices: tuple[str, ...]

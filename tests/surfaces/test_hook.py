@@ -282,4 +282,4 @@ def test_a_kept_digest_reaches_as_far_as_its_globs_and_loads_no_reader(council, 
         command = [sys.executable, "-c", program, "hook"]
         done = subprocess.run(command, input=given, cwd=PROJECT, env=council.env, capture_output=True, check=True)
         assert denial(json.loads(done.stdout))
-    assert not {b"yaml", b"pathspec", b"argparse", b"councilkit.packets"} & set(done.stderr.split())
+    assert not {b"yaml", b"pathspec", b"argparse", b"dataclasses", b"councilkit.packets"} & set(done.stderr.split())

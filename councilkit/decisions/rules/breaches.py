@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from councilkit.decisions.rules.matching import WORD, Content, Hit, hits
@@ -16,8 +15,7 @@ _FEW = 50  # with more kinds of match than this, it is quicker to search every o
 _WHOLE_FILE = ("require", "forbid_files")
 
 
-@dataclass(frozen=True)
-class Breach:
+class Breach(NamedTuple):
     decision: str
     rule: str  # its id
     file: str

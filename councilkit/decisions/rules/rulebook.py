@@ -1,9 +1,8 @@
-"""What a rules file holds."""
+"""What a rules file holds. These are named tuples: dataclasses would add a fifth to the time of the agents' hook."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
 from posixpath import splitext
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from councilkit.decisions.scope import covered
 from councilkit.model.own_files import may_hold_directives
@@ -28,8 +27,7 @@ class Unusable(BadInput):
         self.line = line
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rule:
+class Rule(NamedTuple):
     id: str
     message: str
     kind: str  # one of KINDS
@@ -43,11 +41,10 @@ class Rule:
     line: int = 1  # in the rules file
 
 
-@dataclass(frozen=True, kw_only=True)
-class MeasuredTripwire:
+class MeasuredTripwire(NamedTuple):
     id: str
     action: str
-    count: str = ""  # a pattern, or else
+    count: str = ""  # type: ignore[assignment]  # a pattern, or else
     metric: str = ""  # the name of a reading
     within: tuple[str, ...] = ()
     above: float | None = None
@@ -55,8 +52,7 @@ class MeasuredTripwire:
     line: int = 1
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rulebook:
+class Rulebook(NamedTuple):
     """One rules file."""
 
     scope: tuple[str, ...] = ()
@@ -65,8 +61,7 @@ class Rulebook:
     tripwires: tuple[MeasuredTripwire, ...] = ()
 
 
-@dataclass(frozen=True)
-class InForce:
+class InForce(NamedTuple):
     """The rules of an accepted decision."""
 
     decision: str  # its path

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Literal
 
 from councilkit.decisions.rules.breaches import present
@@ -104,5 +103,5 @@ def _checked(entry: ProposedEntry, known: Sequence[_Checked]) -> _Checked:
 
 def _effect(one: _Checked) -> _Checked:
     if isinstance(one, Rule):
-        return replace(one, id="", message="", level="error", bad=(), good=(), line=1)
-    return replace(one, id="", action="", line=1)
+        return one._replace(id="", message="", level="error", bad=(), good=(), line=1)
+    return one._replace(id="", action="", line=1)

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from posixpath import basename, dirname, splitext
+from typing import NamedTuple
 
 from councilkit.support.text import one_line
 
@@ -16,8 +16,7 @@ _REASON = re.compile(r"[ \t]*(?:--(?!>)|[—–])(.*?)(?:-->|\*/|\*\)|#\}|-\}|%>
 _LONGEST_LINE = 2000
 
 
-@dataclass(frozen=True)
-class Waiver:
+class Waiver(NamedTuple):
     id: str  # a rule's, or a decision's name
     reason: str  # without one, it waives nothing
     file: str

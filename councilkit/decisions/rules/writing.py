@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -84,7 +83,7 @@ def _value(value: Any) -> Any:
 
 def _goes_on_from(after: Rulebook, before: Rulebook) -> bool:
     def sections(book: Rulebook) -> list[list[Any]]:
-        rules, wires = [replace(one, line=1) for one in book.rules], [replace(one, line=1) for one in book.tripwires]
+        rules, wires = [one._replace(line=1) for one in book.rules], [one._replace(line=1) for one in book.tripwires]
         return [list(book.scope), list(book.directives), rules, wires]
 
     return all(new[: len(old)] == old for old, new in zip(sections(before), sections(after), strict=True))

@@ -41,7 +41,7 @@ class ReviewReport:
             "complete": not gaps,
             "findings": [{**jsonable(one), "waived": bool(subject.waiver_of(one))} for one in findings],
             "experiments": jsonable(record.experiments) if record else [],
-            "waivers": jsonable(self._waivers),
+            "waivers": [waiver._asdict() for waiver in self._waivers],
             "decisions": [source.name for source in subject.decisions],
             "reviewed": subject.diff.shown,
             "left_out": [{"file": one.file, "why": one.why} for one in subject.diff.left_out],

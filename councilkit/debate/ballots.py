@@ -60,6 +60,6 @@ def unknown_keys(data: Mapping[str, Any]) -> list[Wanted]:
 def asks_again(text: str, data: Mapping[str, Any]) -> bool:
     """Whether the seat wants another round: it asked for something, or tried to, and did not say that it is done."""
     misspelt = any(isinstance(data[key.text], list) for key in unknown_keys(data))
-    if misspelt or not asks_readably(text, data):
+    if misspelt or runs_in(data) or not asks_readably(text, data):  # a probe may need mending
         return True
     return bool(requests_in(data)) and str(data.get("done")).strip().lower() not in ("true", "yes")

@@ -2,13 +2,14 @@
 
 import io
 import re
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from time import monotonic
 
 from councilkit.experiments.copies import CopiedFile, Copy, archive
-from councilkit.experiments.doubts import READS_SOURCE, doubt_of, spoiled
+from councilkit.experiments.doubts import RAN, READS_SOURCE, doubt_of, spoiled
 from councilkit.model.experiments import Experiment, Probe, Ran
 from councilkit.repository.sandbox import Sandbox
 from councilkit.secrets.guard import Guard
@@ -41,9 +42,9 @@ class Bench:
         """The experiment with its whole output, masked."""
         files = {name: CopiedFile(text.encode(), 0o755) for name, text in probe.files}
 
-        def run(side: str, more: Copy | None = None) -> tuple[Ran, str]:
+        def run(side: str, more: Copy | None = None, command: str = probe.command) -> tuple[Ran, str]:
             archives = [self._archives[side], archive(files | (more or {}))]
-            finished = self._sandbox.run(probe.command, list(map(io.BytesIO, archives)), stop)
+            finished = self._sandbox.run(command, list(map(io.BytesIO, archives)), stop)
             stopped = f"\n[stopped at {finished.limit}]" if finished.limit else ""
             return Ran(finished.exit, self._shown(finished.output) + stopped), finished.limit
 
@@ -56,8 +57,9 @@ class Bench:
             return done
 
         done.doubt = f"it was stopped at {limit}" if limit else doubt_of(probe, after, self._before, self._after)
-        if not done.doubt and (control := spoiled(self._before, self._after)) and not run("after", control)[0].exit:
-            done.doubt = READS_SOURCE
+        if not done.doubt and (control := spoiled(self._before, self._after)):
+            passes_unrun = f"sh -c {shlex.quote(probe.command)} && [ ! -e {RAN} ]"
+            done.doubt = "" if run("after", control, passes_unrun)[0].exit else READS_SOURCE
         began = monotonic()
         for _ in range(0 if done.doubt else REPEATS):
             if run("before")[0].exit or run("after")[0].exit != after.exit:

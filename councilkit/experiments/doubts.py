@@ -30,6 +30,7 @@ _TEXT_TOOLS = r"(?:[ef]?grep|rg|cat|head|tail|sed|awk|wc|diff|cmp|test|\[|ls|fin
 _READS = re.compile(rf"\bopen\(|read_text|read_bytes|readFile|(?<![\w./-]){_TEXT_TOOLS} ")
 _ONLY_TEXT = re.compile(rf"[\s!(]*(?:{_TEXT_TOOLS}|echo|exit|true|false|cd)(?:\s|$)")
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*\"""")
+RAN = "/dev/shm/ran"  # noqa: S108  (inside the sandbox)
 READS_SOURCE = "it reads the source in place of running it"
 
 
@@ -53,14 +54,18 @@ def doubt_of(probe: Probe, failed: Ran, before: Copy, after: Copy) -> str:
     return READS_SOURCE if _reads_source(probe, text, changed) else ""
 
 
-def spoiled(before: Copy, after: Copy) -> Copy | None:
-    """Each changed file of code as it was before, under a line that no language accepts. None if there is none.
+def spoiled(before: Copy, after: Copy) -> Copy:
+    """Each changed file of code as it was before, under a line that stops whatever runs it.
 
-    A probe that still passes on these has never run them, so it told the two sides apart by their text.
+    A probe that still passes on these has never run them, so it told the two sides apart by their text. Python also
+    leaves the file RAN, since a probe may well pass when a program that it starts says nothing.
     """
-    names = [name for name in changed_names(before, after) if _CODE.search(name)]
-    files = {name: before.get(name) or CopiedFile(b"") for name in names}
-    return {name: file._replace(data=b")(\n" + file.data) for name, file in files.items() if not file.is_link} or None
+    copy = {}
+    for name in filter(_CODE.search, changed_names(before, after)):
+        if not (file := before.get(name) or CopiedFile(b"")).is_link:
+            line = f"open({RAN!r}, 'w'); raise SystemExit(1)\n" if name.endswith(".py") else ")(\n"
+            copy[name] = file._replace(data=line.encode() + file.data.replace(b"from __future__", b"# from __future__"))
+    return copy
 
 
 def _removed_name(

@@ -44,7 +44,6 @@ _VARIABLES = {
     "NO_COLOR": "1",
     "PYTHONHASHSEED": "0",
     "PYTHONUNBUFFERED": "1",
-    "PYTHONDONTWRITEBYTECODE": "1",
     "OMP_NUM_THREADS": "2",  # numerical libraries start a thread for each core, which the limit counts
 }
 _NAMESPACES = ("--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try")

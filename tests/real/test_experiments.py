@@ -110,6 +110,12 @@ def test_what_fails_after_for_another_cause_does_not_count(tried):
     assert [one["reproduced"] for one in result.json["findings"]] == [False] * 6
 
 
+def test_a_probe_that_starts_a_program_and_expects_silence_counts(tried):
+    call = "[sys.executable, '-c', 'import jobs.batch as b; b.mean([])']"
+    text = f"import subprocess, sys\nassert b'Zero' not in subprocess.run({call}, capture_output=True).stderr\n"
+    assert tried(probe(text)).json["experiments"][0]["reproduces"]
+
+
 @pytest.mark.parametrize("install", ["finder", "src", "plain"])
 def test_before_and_after_each_import_their_own_copy(project, tried, install):
     site = site_of(project)

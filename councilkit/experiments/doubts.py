@@ -30,7 +30,7 @@ _TEXT_TOOLS = r"(?:[ef]?grep|rg|cat|head|tail|sed|awk|wc|diff|cmp|test|\[|ls|fin
 _READS = re.compile(rf"\bopen\(|read_text|read_bytes|readFile|(?<![\w./-]){_TEXT_TOOLS} ")
 _ONLY_TEXT = re.compile(rf"[\s!(]*(?:{_TEXT_TOOLS}|echo|exit|true|false|cd)(?:\s|$)")
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*\"""")
-RAN = "/dev/shm/ran"  # noqa: S108  (inside the sandbox)
+RAN = "/dev/shm/ran"
 READS_SOURCE = "it reads the source in place of running it"
 
 

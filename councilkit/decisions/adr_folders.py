@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from posixpath import normpath
 
+from councilkit.support.encodings import decode_any
+
 USUAL = (
     *("docs/decisions", "docs/adr", "docs/adrs", "doc/adr", "doc/decisions", "docs/architecture/decisions"),
     *("doc/architecture/decisions", "docs/architecture/adr", "adr", "adrs", "decisions", "src/adr"),
@@ -32,9 +34,7 @@ DATED = re.compile(r"(?:19|20)\d\d([-_]?)[01]\d\1[0-3]\d(?=[-_])")
 
 def named_folders(read: Callable[[str], bytes | None], configured: Sequence[str]) -> list[str]:
     """By council.yaml, adr-tools and log4brains."""
-    pointer, packages = (
-        (read(name) or b"").decode("utf-8-sig", errors="replace") for name in (".adr-dir", ".log4brains.yml")
-    )
+    pointer, packages = (decode_any(read(name) or b"", name)[0] for name in (".adr-dir", ".log4brains.yml"))
     names = [*configured, pointer, *re.findall(r"""(?m)^[ \t-]*adrFolder:[ \t]*["']?([^"'#\r\n]+)""", packages)]
     return [normpath(name.strip().replace("\\", "/")) for name in names if name.strip()]
 

@@ -184,10 +184,10 @@ def _scopes(change: Change) -> Iterator[Finding]:
 def _idle_entries(decision: Decision) -> list[str]:
     """Those that match no file. Evidence is reported as gone, and a text may name a path only in passing."""
     declared, names = bool(decision.declared_scope), decision.tree.names
-    scope = decision.followed(decision.recorded_scope)
     if not names or not (declared or decision.kind == "adr"):
         return []
-    idle = [entry for entry in scope if not entry.startswith("!") and not covered([entry], names)]
+    scope = [decision.followed([entry]) for entry in decision.recorded_scope]
+    idle = [globs[0] for globs in scope if not globs[0].startswith("!") and not covered(globs, names)]
     return idle if declared or len(idle) == len(scope) else []
 
 

@@ -1,9 +1,9 @@
 """A packet or an ADR, in the terms that the two share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from posixpath import dirname
+from posixpath import basename, dirname
 from typing import Literal
 
 from councilkit.decisions.adr_record import Adr
@@ -13,6 +13,7 @@ from councilkit.decisions.rules.stamp import is_unedited
 from councilkit.decisions.scope import anchor, covered, moved, tidy
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames
+from councilkit.repository.departures import Departure, departures
 from councilkit.repository.worktree import Tree
 
 
@@ -21,6 +22,7 @@ class Decision:
     source: Packet  # an Adr, if council did not write it
     tree: Tree  # where it was read
     moves: renames.Moves = field(default_factory=dict)  # the new names of files and folders that were renamed
+    left: list[Departure] = field(default_factory=list)  # moves since it was committed, also if the old name is back
 
     @property
     def path(self) -> str:
@@ -68,8 +70,15 @@ class Decision:
         return [path for path in scope if self.tree.exists(dirname(anchor(path)) or anchor(path))]
 
     def followed(self, globs: Sequence[str]) -> list[str]:
-        """These globs, with the renames that its scope follows."""
-        return moved(globs, self.moves) if self.moves else list(globs)
+        """These globs, with the renames that its scope follows. An old name that is there too is kept."""
+        if not (self.moves or self.left):
+            return list(globs)
+        found = []
+        for glob in globs:
+            places = (place for one in self.left if one.name == anchor(glob) for place in one.places or ())
+            also = (moved([glob], {anchor(glob): place})[0] for place in places)
+            found += dict.fromkeys([*moved([glob], self.moves), *also])
+        return found
 
     @cached_property
     def recorded_scope(self) -> list[str]:
@@ -127,13 +136,20 @@ class Decision:
 
 def as_decisions(sources: Sequence[Packet], tree: Tree) -> list[Decision]:
     """With renames followed for those that are accepted."""
-    moves: renames.Moves = {}
-    decisions = [Decision(source, tree, moves) for source in sources]
+    decisions = [Decision(source, tree) for source in sources]
     tree.fetch(rules_path(name) for one in decisions for name in one.files)
-    moves |= renames.follow(
-        tree, {anchor(entry) for one in decisions if one.status == "accepted" for entry in one.recorded_scope}
-    )
+    follow_moves(decisions, (entry for one in decisions if one.status == "accepted" for entry in one.recorded_scope))
     return decisions
+
+
+def follow_moves(decisions: Sequence[Decision], globs: Iterable[str]) -> None:
+    """Let these decisions, all of one tree, know where the paths went that the globs name."""
+    if not (anchors := set(map(anchor, globs))):
+        return
+    moves, left = renames.follow(decisions[0].tree, anchors), departures(decisions[0].tree, anchors)
+    for one in decisions if moves or left else ():
+        one.moves |= moves
+        one.left += [move for move in left if basename(one.path) in move.file_names]
 
 
 def without_copies(packets: Sequence[Packet], adrs: Sequence[Adr], *, by_date: bool = True) -> list[Packet]:

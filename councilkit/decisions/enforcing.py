@@ -159,7 +159,7 @@ def _versions(edit: Edit) -> Versions:
     old, new = (file.also[0],) * 2 if file.also and file.old in (None, file.new) else (file.old, file.new)
     return Versions(
         None if edit.before is None else Content(old or "", edit.before),
-        None if edit.after is None else Content(new or "", edit.after),
+        None if edit.after is None else Content(new or "", edit.after, is_link=edit.is_link),
     )
 
 

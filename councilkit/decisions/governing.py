@@ -15,7 +15,7 @@ from councilkit.decisions.library import Library
 from councilkit.decisions.rules.rulebook import Unusable
 from councilkit.decisions.scope import anchor, covered, tidy
 from councilkit.repository.commits import is_partial, is_shallow
-from councilkit.repository.renames import untraceable
+from councilkit.repository.renames import cannot_follow, untraceable
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path
 from councilkit.support.text import one_line
@@ -68,6 +68,8 @@ def untraceable_scopes(catalog: Catalog) -> list[Finding]:
     scopes = {one.path: one.followed(one.recorded_scope) for one in catalog.accepted}
     named = [(name, anchor(entry)) for name, scope in scopes.items() for entry in scope if entry[:1] != "!"]
     lost = untraceable(catalog.tree, {path for _, path in named})
+    unsure = (move.name for one in catalog.accepted for move in one.left if move.places is None)
+    lost |= {path: cannot_follow(path, "partial") for path in unsure}
     return [Finding(name, "shallow", lost[path], path) for name, path in dict.fromkeys(named) if path in lost]
 
 

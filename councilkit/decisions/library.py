@@ -20,7 +20,7 @@ from councilkit.repository.snapshot import NotFetched, Snapshot
 from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path, within
-from councilkit.support.text import did_you_mean
+from councilkit.support.text import count, did_you_mean
 
 _PROPOSED = b"---\nformat: 1\nstatus: proposed\n"
 
@@ -184,6 +184,7 @@ class Library:
     ) -> Catalog:
         """Without `adr_folders`, only the packets."""
         found = Catalog(tree, [], [], {})
+        unfetched = []
         same = {packet.name: packet for packet in known}
         homes = {name: adr_folders is not None and home_of(name, adr_folders) for name in names}
         names = [name for name in names if homes[name] or name.lower().endswith(".md")]
@@ -201,11 +202,18 @@ class Library:
                     found.adrs.append(parse_adr(data, name, home, self.root / name))
             except OSError as error:
                 found.problems[name] = f"{name} cannot be read: {error.strerror}."
-            except NotFetched as error:  # a sparse, partial clone of a large repository lacks most of its Markdown
+            except NotFetched as error:
                 if homes[name] or any((self.root / name).is_relative_to(folder) for folder in self.folders):
                     found.problems[name] = str(error)
+                else:
+                    unfetched.append(name)
             except BadInput as error:
                 found.problems[name] = str(error)
+        if unfetched:  # there may be thousands, so they are one problem
+            found.problems["*.md"] = (
+                f"This partial clone lacks {count(len(unfetched), 'Markdown file')}, such as {unfetched[0]}, and any"
+                f" may be a packet. `git grep -c . {tree.commit or '--cached'} -- ':/*.md'` fetches them."
+            )
         found.packets.sort(key=lambda packet: packet.front.date, reverse=True)
         found.adrs = settled(found.adrs)
         return found

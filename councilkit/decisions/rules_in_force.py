@@ -1,11 +1,14 @@
 """The rules files of a repository's decisions, as a work tree or a commit has them."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
+from functools import partial
 
-from councilkit.decisions.decision import Decision
+from councilkit.decisions.decision import Decision, follow_moves
 from councilkit.decisions.rules.rulebook import InForce, Rulebook
 from councilkit.decisions.scope import anchor, moved
 from councilkit.repository import renames
+
+_Follow = Callable[[Sequence[str]], list[str]]
 
 
 def in_force(decisions: Sequence[Decision], records: Container[str] = ()) -> list[InForce]:
@@ -13,16 +16,12 @@ def in_force(decisions: Sequence[Decision], records: Container[str] = ()) -> lis
 
     The decisions are all from one tree. `records` are the paths of packets and ADRs, which quote what they forbid.
     """
-    standing = [
-        InForce(one.path, one.scope, book, name, records)
-        for one in decisions
-        for name, book in one.rulebooks.items()
-        if isinstance(book, Rulebook)
+    books = [
+        (one, name, book) for one in decisions for name, book in one.rulebooks.items() if isinstance(book, Rulebook)
     ]
-    if not (anchors := {anchor(glob) for one in standing for glob in _places(one.book)}):
-        return standing
-    moves = renames.follow(decisions[0].tree, anchors)
-    return [also_moved(one, moves) for one in standing]
+    known = {anchor(glob) for one in decisions if books and one.status == "accepted" for glob in one.recorded_scope}
+    follow_moves(decisions, (glob for _, _, book in books for glob in _places(book) if anchor(glob) not in known))
+    return [InForce(one.path, one.scope, _widened(book, one.followed), name, records) for one, name, book in books]
 
 
 def _places(book: Rulebook) -> Iterable[str]:
@@ -36,10 +35,15 @@ def also_moved(one: InForce, moves: renames.Moves) -> InForce:
     """With each glob under its old name and its new one."""
     if not moves:
         return one
+    follow = partial(moved, moves=moves)
+    return one._replace(scope=_both(one.scope, follow), book=_widened(one.book, follow))
 
-    def both(globs: Sequence[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for glob in globs for name in (glob, *moved([glob], moves))))
 
-    rules = tuple(rule._replace(within=both(rule.within), globs=both(rule.globs)) for rule in one.book.rules)
-    wires = tuple(wire._replace(within=both(wire.within)) for wire in one.book.tripwires)
-    return one._replace(scope=both(one.scope), book=one.book._replace(rules=rules, tripwires=wires))
+def _widened(book: Rulebook, follow: _Follow) -> Rulebook:
+    rules = (one._replace(within=_both(one.within, follow), globs=_both(one.globs, follow)) for one in book.rules)
+    wires = (one._replace(within=_both(one.within, follow)) for one in book.tripwires)
+    return book._replace(rules=tuple(rules), tripwires=tuple(wires))
+
+
+def _both(globs: Sequence[str], follow: _Follow) -> tuple[str, ...]:
+    return tuple(name for glob in globs for name in dict.fromkeys((glob, *follow([glob]))))

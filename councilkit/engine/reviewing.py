@@ -3,6 +3,7 @@
 The change is untrusted. The decisions are read from the base, and the repository's role files are not read at all.
 """
 
+import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -83,7 +84,7 @@ def under_review(cwd: Path, ref: str) -> UnderReview:
 
 
 def _diff(change: Change, files: list[ChangedFile]) -> ReviewedDiff:
-    root, attributes = change.base.root, (change.base.read(".gitattributes") or b"").decode(errors="replace")
+    root, attributes = change.base.root, os.fsdecode(change.base.read(".gitattributes") or b"")
     # A pattern there with no slash matches in any folder.
     globs = [f"{off and '!'}{glob if '/' in glob else '**/' + glob}" for glob, off in _GENERATED.findall(attributes)]
     rules = SendRules(root), SendRules(root, change.base)

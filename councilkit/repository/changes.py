@@ -39,6 +39,7 @@ class Edit:
     before: bytes | None
     after: bytes | None
     merged: Sequence[bytes] = ()  # as the other sides of a merge in progress have it
+    is_link: bool = False  # or a submodule: `after` only says what it points to
 
     @cached_property
     def old_text(self) -> str | None:
@@ -128,6 +129,7 @@ class Comparison:
                 self.before.content(file.old) if file.old else None,
                 self._after.content(file.new) if file.new else None,
                 [side.content(file.path) for side in self.merging if file.new in side.entries],
+                file.new is not None and not self._after.is_file(file.new),
             )
             for file in files
         ]
@@ -182,16 +184,10 @@ class Comparison:
         """For a new file, that is its name in the folder to which the base has moved its own."""
         if self.base is self.before:
             return {}
-        known = {place for name in names for place in _upwards(name) if self.before.exists(place)}
+        known = {place for name in names for place in renames.upwards(name) if self.before.exists(place)}
         moves = renames.follow(self.base, known, self.start)
         return {
             name: moves[place] + name.removeprefix(place)
             for name in names
-            if (place := next((place for place in _upwards(name) if place in moves), None))
+            if (place := next((place for place in renames.upwards(name) if place in moves), None))
         }
-
-
-def _upwards(name: str) -> Iterable[str]:
-    while name:
-        yield name
-        name = name.rpartition("/")[0]

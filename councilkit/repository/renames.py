@@ -29,17 +29,16 @@ def follow(tree: Tree, paths: Iterable[str], since: str | None = None) -> Moves:
 
     Git is asked about all of them at once, and not at all if none is gone. `since` bounds the history.
     """
-    lost = {path: path for path in paths if _is_plain(path) and not tree.exists(path)}
+    lost = {path: path for path in paths if is_plain(path) and not tree.exists(path)}
     found: Moves = {}
     if not (lost and (tree.root / ".git").exists()):
         return found
-    tips = [tree.commit] if tree.commit else ["HEAD", *being_merged(tree.root)]
-    tips += [f"^{since}"] if since else []
+    tips = tips_of(tree, since)
     with suppress(BadInput):  # no git, no commit yet, or a clone of which `untraceable` tells
-        staged = [] if tree.commit else _moves(git(tree.root, "diff-index", "--cached", *_RENAMES, "HEAD"))
+        staged = Moves() if tree.commit else _staged(tree.root)
         for _ in range(_MOST_MOVES):
             names, went = set(lost.values()), Moves()
-            for moves in reversed([_unstaged(tree, names), *staged, *_committed(tree.root, names, tips)]):
+            for moves in reversed([_unstaged(tree, names), staged, *_committed(tree.root, names, tips)]):
                 went |= destinations(moves, names)
             lost = {path: went[name] for path, name in lost.items() if name in went}
             found |= {path: name for path, name in lost.items() if tree.exists(name)}
@@ -48,21 +47,47 @@ def follow(tree: Tree, paths: Iterable[str], since: str | None = None) -> Moves:
     return found
 
 
+def tips_of(tree: Tree, since: str | None) -> list[str]:
+    """The history that leads to a tree, as `git log` is told it."""
+    tips = [tree.commit] if tree.commit else ["HEAD", *being_merged(tree.root)]
+    return [*tips, f"^{since}"] if since else tips
+
+
+def of_commit(root: Path, commit: str) -> Moves:
+    return _moves(git(root, "diff-tree", *_RENAMES, commit))[-1]
+
+
+def uncommitted(tree: Tree, names: Iterable[str]) -> Moves:
+    """All that is staged, and what was moved on disk out of these."""
+    return _staged(tree.root) | _unstaged(tree, names)
+
+
+def upwards(name: str) -> Iterable[str]:
+    """The path, and each folder above it."""
+    while name:
+        yield name
+        name = name.rpartition("/")[0]
+
+
+def cannot_follow(path: str, kind: str) -> str:
+    cure = DEEPEN if kind == "shallow" else UNFILTER
+    return f"This {kind} clone cannot tell whether {path} was renamed. {cure}"
+
+
 def untraceable(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
     """Those that are gone and that this clone cannot follow, each with words that say so and give the cure."""
     shallow, partial = is_shallow(tree.root), is_partial(tree.root)
-    lost = {path for path in paths if _is_plain(path) and not tree.exists(path)} if shallow or partial else set()
+    lost = {path for path in paths if is_plain(path) and not tree.exists(path)} if shallow or partial else set()
     commit, unknown = tree.commit or "HEAD", {}
-    words = "{} is not here, and this {} clone cannot tell whether it was renamed. {}".format
     if lost and partial:
         try:
             _committed(tree.root, lost, [commit])
         except BadInput:
-            unknown = {path: words(path, "partial", UNFILTER) for path in lost}
+            unknown = {path: cannot_follow(path, "partial") for path in lost}
     if lost and shallow:  # what its own history has held cannot have been renamed before that
         removals = git(tree.root, *_REMOVALS, "--format=", "--name-only", "-z", commit, "--")
         held = sorted({*os.fsdecode(removals).split("\0"), *Snapshot.of_commit(tree.root, commit).names})
-        unknown |= {path: words(path, "shallow", DEEPEN) for path in lost if not at_or_below(path, held)}
+        unknown |= {path: cannot_follow(path, "shallow") for path in lost if not at_or_below(path, held)}
     return unknown
 
 
@@ -112,15 +137,19 @@ def _lines(data: bytes) -> set[bytes]:
     return set(map(bytes.strip, data[:_COMPARED_BYTES].splitlines())) - {b""}
 
 
-def _is_plain(path: str) -> bool:
+def is_plain(path: str) -> bool:
     return not ({"", ".", ".."} & set(path.split("/")) or {"\0", "\n", "\r"} & set(path))
+
+
+def _staged(root: Path) -> Moves:
+    return _moves(git(root, "diff-index", "--cached", *_RENAMES, "HEAD"))[-1]
 
 
 def _unstaged(tree: Tree, lost: Iterable[str]) -> Moves:
     """What was moved on disk, and git has not been told."""
     if not isinstance(tree, WorkTree):
         return {}
-    if not (gone := {file for name in lost for file in at_or_below(name, tree.listed or ())}):
+    if not (gone := {file for name in lost for file in at_or_below(name, tree.listed or ()) if not tree.exists(file)}):
         return {}
     index, now = Snapshot.of_index(tree.root), Snapshot.of_work_tree(tree.root)
     new = [name for name, entry in now.entries.items() if not entry.blob and name not in index.entries]

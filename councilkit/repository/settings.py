@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from councilkit.repository.snapshot import Snapshot
+from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text, repository_root, typed_path, within
 from councilkit.support.settings_files import YAML, field_name, keyed, parse, settings_file
@@ -62,7 +63,7 @@ def adr_folders_in(snapshot: Snapshot) -> list[str]:
     """Those that its council.yaml names. One that could not be read then named none."""
     for name in (name for name in snapshot.entries if name.lower() in _NAMES):
         with suppress(BadInput):
-            given = _keys((snapshot.read(name) or b"").decode("utf-8-sig", errors="replace"), Path(name))
+            given = _keys(decode_any(snapshot.read(name) or b"", name)[0], Path(name))
             return [folder for folder in _as_list(given.get("adrs")) if isinstance(folder, str)]
     return []
 

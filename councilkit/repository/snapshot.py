@@ -65,9 +65,13 @@ class Snapshot:
         """Whether it has such a file or folder."""
         return name in self.entries or name in ("", ".") or bool(at_or_below(name.rstrip("/"), self.names))
 
+    def is_file(self, name: str) -> bool:
+        """A link or a submodule is not."""
+        return name in self.entries and self.entries[name].mode.startswith("100")
+
     def read(self, name: str) -> bytes | None:
         """A regular file's content. Links and submodules have none."""
-        return self.content(name) if name in self.entries and self.entries[name].mode.startswith("100") else None
+        return self.content(name) if self.is_file(name) else None
 
     def content(self, name: str) -> bytes:
         """As a diff shows it: for a link its target, and for a submodule its commit."""

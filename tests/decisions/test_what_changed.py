@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -106,17 +107,51 @@ def test_a_decision_that_main_took_after_the_branch_left_holds_under_the_folders
 
 
 def test_a_change_that_takes_files_out_from_under_a_scope_is_told(repo):
-    repo.git("mv", "src/queue", "src/jobs")
+    repo.git("mv", STORE, "src/store.py")
+    assert ("scope", "src/store.py") in found(repo) and "src/store.py" in reviewed(repo).diff.shown
+
+
+@pytest.mark.parametrize("how_far", ["moved on disk", "staged", "committed", "merged"])
+def test_a_folder_that_moves_and_leaves_a_shim_is_governed_in_both_places(repo, how_far):
+    (repo.cwd / "src/queue").rename(repo.cwd / "src/jobs")
     repo.write("src/queue/__init__.py", "from jobs import *\n")
+    if how_far != "moved on disk":
+        repo.git("add", "-A") if how_far == "staged" else repo.commit()
+    if how_far == "merged":
+        repo.git("branch", "-f", "main")
     repo.write("src/jobs/cache.py", "import redis\n")
-    assert ("scope", "src/jobs/store.py") in found(repo) and "src/jobs/cache.py" in reviewed(repo).diff.shown
+    repo.write("src/queue/cache.py", "import memcache\n")
+    assert_held(repo, "src/jobs/cache.py", "src/queue/cache.py")
+    assert [kind for kind, _ in found(repo)] == ["governed"]
 
 
-def test_a_change_that_brings_back_the_old_folder_is_told_what_the_scope_then_loses(repo):
-    repo.git("mv", "src/queue", "src/jobs")
+def test_a_moved_folder_stays_governed_whichever_of_its_old_names_come_back(repo):
+    repo.write("council-packets/queue.rules.yaml", "rules: {id: r, message: m, forbid: redis, in: src/queue/*.py}")
     repo.commit()
-    repo.write("src/queue/late.py", "import redis\n")
-    assert found(repo, "HEAD") == [("scope", "src/jobs/store.py"), ("governed", "src/queue/late.py")]
+    for old, new in [("src/queue", "src/jobs"), ("src/jobs", "src/tasks"), ("src/tasks", "lib/work")]:
+        (repo.cwd / new).parent.mkdir(exist_ok=True)
+        repo.git("mv", old, new)
+        repo.commit()
+    for folder in ("src/queue", "src/jobs"):
+        repo.write(f"{folder}/late.py", code(folder))
+        repo.commit()
+    repo.git("branch", "-f", "main")
+    repo.write("lib/work/cache.py", "import redis\n")
+    repo.write("src/queue/late.py", "import memcache\n")
+    assert_held(repo, "lib/work/cache.py", "src/queue/late.py")
+    assert ("rule", "lib/work/cache.py") in found(repo) and found_in_all(repo) == [("rule", "lib/work/cache.py")]
+    edit(repo.cwd / QUEUE, "[src/queue/**]", "[src/queue/**, '!lib/work/**']")
+    assert governed_by_for(repo, "lib/work/cache.py") == []
+
+
+def test_a_move_before_the_decision_is_not_what_it_means(repo):
+    repo.git("mv", "src/queue", "src/legacy")
+    repo.git("rm", "-q", QUEUE)
+    repo.commit()
+    repo.write(WORKER, code("new"))
+    plant(repo, "council-packets/later.md", status="accepted", scope="[src/queue/**]")
+    repo.commit()
+    assert governed_by_for(repo, WORKER, "src/legacy/store.py") == [WORKER]
 
 
 def test_a_scope_that_matches_no_file_is_named(repo):
@@ -204,7 +239,7 @@ def test_a_shallow_clone_that_lacks_a_rename_says_so_and_erases_nothing(repo):
     assert (repo.cwd / QUEUE).read_bytes() == kept
 
 
-def test_a_partial_clone_names_what_it_cannot_follow_or_read_and_no_other_markdown(repo):
+def test_a_partial_clone_names_what_it_cannot_follow_or_read(repo):
     repo.git("mv", "src/queue", "src/jobs")
     for name in (WORKER, STORE):
         repo.write(name.replace("queue", "jobs"), (repo.cwd / name.replace("queue", "jobs")).read_text() + "x = 1\n")
@@ -215,7 +250,25 @@ def test_a_partial_clone_names_what_it_cannot_follow_or_read_and_no_other_markdo
     assert repo("for", "README.md").err.startswith(f"council: This clone lacks the content of {QUEUE}. ")
     repo.git("sparse-checkout", "set", "council-packets", "src")
     result = repo("for", "src/jobs/worker.py")
-    assert (result.code, "partial clone" in result.err, "intro.md" in result.err) == (2, True, False)
+    assert result.code == 2 and "partial clone cannot tell whether src/queue was renamed" in result.err
+    repo.write("src/queue/late.py", "x = 1\n")
+    assert repo("for", "src/jobs/worker.py").code == 2
+
+
+def test_a_partial_clone_says_how_to_fetch_what_may_be_a_packet(repo):
+    plant(repo, "guide/api.md", status="accepted", scope="[src/api/**]", topic="Another")
+    repo.commit()
+    repo.git("branch", "-f", "main")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    become_clone(repo, "--filter=blob:none", "--sparse")
+    repo.git("sparse-checkout", "set", "council-packets", "src", "docs")
+    repo.write("src/api/users.py", "x = 1\n")
+    assert ("unread", None) in found(repo) and ("broken", None) in found_in_all(repo)
+    (gap,) = reviewed(repo).gaps
+    assert "1 Markdown file, such as guide/api.md" in gap
+    repo.git(*shlex.split(gap.split("`")[1])[1:])
+    assert_held(repo, "src/api/users.py")
+    assert reviewed(repo).gaps == []
 
 
 def test_a_shallow_clone_that_holds_the_removal_calls_it_that(repo):

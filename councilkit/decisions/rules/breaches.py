@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from typing import Literal, NamedTuple
 
 from councilkit.decisions.rules.matching import WORD, Content, Hit, hits
-from councilkit.decisions.rules.proving import prove_entry
 from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, InForce, Rule
 from councilkit.decisions.rules.waivers import Waiver, newly
 from councilkit.decisions.scope import covered
@@ -36,22 +35,6 @@ class _Found(NamedTuple):
     edit: int  # which one of the change
     content: Content
     hit: Hit
-
-
-def added_by_edit(standing: Iterable[InForce], path: str, old: str | None, new: str) -> list[Breach]:
-    """What one edit of one file adds; `old` is None for a new file. Raises Unusable for a broken rule in reach.
-
-    `together_with` is left out, since the other file may be edited next.
-    """
-    before = None if old is None else Content(path, old.encode(errors="replace"))
-    edits = _Edits([Versions(before, Content(path, new.encode(errors="replace")))])
-    found: list[Breach] = []
-    for one in standing:
-        for rule in one.book.rules:
-            if rule.kind != "together_with" and one.reach(rule, [path]):
-                prove_entry(rule)
-                found += edits.breaches(one, rule)
-    return found
 
 
 def added_by_change(standing: Iterable[InForce], edits: Sequence[Versions]) -> list[Breach]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -24,16 +25,18 @@ class Hit(NamedTuple):
 class Content:
     """One version of one file. It is decoded and parsed once, and only if a rule needs that."""
 
-    def __init__(self, path: str, data: bytes) -> None:
-        self.path, self.data = path, data
+    def __init__(self, path: str, data: bytes, *, is_link: bool = False) -> None:
+        self.path, self.data, self._is_link = path, data, is_link
         self._trees: dict[str, Any] = {}
 
     @cached_property
     def is_binary(self) -> bool:
-        """A picture, say. Code with a stray NUL in it is still code, and so is UTF-16."""
+        """It has no lines: a picture, a link or a submodule. Code with a stray NUL is still code, as is UTF-16."""
         start = self.data[:8000]
-        if b"\0" not in start or start.startswith((b"\xff\xfe", b"\xfe\xff")):
-            return False
+        if b"\0" not in start:
+            return self._is_link
+        with suppress(BadInput):
+            return not decode_any(start, self.path)[0]
         return start.decode(errors="replace").count("\ufffd") > 1
 
     @property
@@ -46,7 +49,7 @@ class Content:
             return ""
         try:
             return unix_lines(decode_any(self.data, self.path)[0])
-        except BadInput:
+        except BadInput:  # one stray byte must not hide a file from the rules; this text is only searched
             return unix_lines(self.data.decode(errors="replace").replace("\0", ""))
 
     @cached_property

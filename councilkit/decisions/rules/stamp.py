@@ -1,5 +1,7 @@
 """The first line of a rules file that the chair proposed. It tells whether anybody has edited the file since."""
 
+from councilkit.support.encodings import decode_any
+from councilkit.support.errors import BadInput
 from councilkit.support.text import text_hash, unix_lines
 
 _STAMP = "# Proposed by the chair. Once it is edited, council leaves this file alone. {}\n"
@@ -10,5 +12,8 @@ def stamped(text: str) -> str:
 
 
 def is_unedited(data: bytes) -> bool:
-    text = unix_lines(data.decode("utf-8-sig", errors="replace"))
+    try:
+        text = unix_lines(decode_any(data, "it")[0])
+    except BadInput:
+        return False
     return text == stamped(text.partition("\n")[2])

@@ -2,10 +2,10 @@
 
 import pytest
 
-from councilkit.decisions.rules.breaches import Versions, added_by_change, added_by_edit, added_waivers, present
+from councilkit.decisions.rules.breaches import Versions, added_by_change, added_waivers, present
 from councilkit.decisions.rules.matching import Content
 from councilkit.decisions.rules.reading import read_rulebook
-from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, InForce, Unusable
+from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, InForce
 from councilkit.decisions.rules.waivers import decision_names, read_waivers
 
 REDIS = r"forbid: '^\s*import redis\b', in: ['!src/cache/**']"
@@ -98,7 +98,7 @@ def test_a_renamed_and_edited_file_keeps_its_debt():
 )
 def test_a_pattern_that_passes_its_example_matches_real_code(language, pattern, example, path, code):
     rules = standing(f"forbid_code: '{pattern}', language: {language}, examples: {{bad: '{example}'}}")
-    assert [one.line for one in added_by_edit(rules, path, None, code)] == [2]
+    assert [one.line for one in added_by_change(rules, versions({}, {path: code}))] == [2]
 
 
 def test_a_file_past_the_limit_is_named():
@@ -110,14 +110,6 @@ def test_a_file_past_the_limit_is_named():
 def test_debt_is_all_that_is_there_and_not_waived():
     files = {"src/a": b"x\nimport redis", "src/b": b"import redis # council: allow r -- why"}
     assert [(one.file, one.line) for one in present(standing(REDIS), sorted(files), files.get)] == [("src/a", 2)]
-
-
-def test_one_edit_is_judged_in_memory():
-    assert [one.line for one in added_by_edit(standing(REDIS), "src/a", BAD, BAD + "\n" + BAD)] == [3]
-    assert added_by_edit(standing(MIGRATE), "src/a", "x", "y") == []
-    assert added_by_edit(standing("forbid: '('"), "lib/a", None, "x") == []
-    with pytest.raises(Unusable):
-        added_by_edit(standing("forbid: '('"), "src/a", None, "x")
 
 
 @pytest.mark.parametrize(

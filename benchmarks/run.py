@@ -117,6 +117,7 @@ def tree(council):
         council.write(
             f"p{number // 1000}/m{number // 50 % 20}/f{number}.py", f"{prose(2000, number % 100)}marker_{number} = 1\n"
         )
+    council.git("config", "gc.auto", "0")  # git would pack in the background while we measure
     council.commit()
     council.provider.on(asking)
     grep = measure(council, [shutil.which("git"), "grep", "-Fin", "marker_777 "])[0]

@@ -42,6 +42,15 @@ def test_a_diff_comes_with_its_functions_and_the_callers_of_what_changed_or_went
     assert rows == [(name, ["the diff"]) for name in ("jobs/send.py", "jobs/flush.py", "cron/night.py")]
 
 
+@pytest.mark.parametrize(("ending", "encoding"), [("\r\n", "utf-8-sig"), ("\n", "cp1252"), ("\r\n", "utf-16")])
+def test_the_function_around_a_hunk_is_found_however_its_file_was_saved(shop, provider, ending, encoding):
+    for value in ("batch", "None  # a café's order"):
+        shop.write("jobs/café send.py", ("# Café\n" + SEND.format(value)).replace("\n", ending).encode(encoding))
+        shop.commit()
+    shop.debate("--mode", "quick", "--git-ref", "HEAD~1", "--explore")
+    assert "jobs/café send.py:1-14>>>" in provider.requests[0].shared
+
+
 def test_no_code_is_shown_around_a_diff_that_is_not_explored_or_is_not_what_is_on_disk(shop, provider):
     shop.write("jobs/send.py", SEND.format("None"))
     shop.commit()

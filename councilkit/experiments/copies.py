@@ -4,7 +4,7 @@ import io
 import os
 import re
 import tarfile
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -65,18 +65,27 @@ def sides_of(root: Path, git_ref: str | None, review_base: str | None) -> Sides:
     return Sides(*ends)
 
 
+def check_size(root: Path, names: Iterable[str]) -> None:
+    """Refuse a repository that is too large to copy, before anything is spent."""
+    total = 0
+    for name in names:
+        with suppress(OSError):
+            total += size if (size := (root / name).lstat().st_size) <= MAX_FILE_BYTES else 0
+    if total > MAX_COPY_BYTES:
+        raise _too_large()
+
+
 def take_copies(
-    offered: OfferedFiles, sides: Sides, withheld: Collection[Path], guard: Guard, remember: Remember
+    offered: OfferedFiles, sides: Sides, is_left_out: Callable[[str], bool], guard: Guard, remember: Remember
 ) -> tuple[Copy | None, Copy]:
     """Before, if there is a change, and after. What must be left out of one is left out of both."""
     root, stored = offered.base, [side for side in (sides.before, sides.after) if side and side != WORK_TREE]
     snapshots = {side: Snapshot.of_index(root) if side == INDEX else Snapshot.of_commit(root, side) for side in stored}
     # A change cannot lift what `.councilignore` kept out before it.
     rules = [offered.why_not, *(SendRules(root, snapshot).why_not for snapshot in snapshots.values())]
-    hidden = {path.relative_to(root).as_posix() for path in withheld if path.is_relative_to(root)}
 
     def is_offered(name: str) -> bool:
-        return name.startswith(offered.under) and name not in hidden and not any(rule(name) for rule in rules)
+        return name.startswith(offered.under) and not is_left_out(name) and not any(rule(name) for rule in rules)
 
     copies = {side: _from_git(snapshot, filter(is_offered, snapshot.entries)) for side, snapshot in snapshots.items()}
     if sides.after == WORK_TREE:
@@ -140,13 +149,15 @@ def _bounded(files: Iterable[tuple[str, CopiedFile]]) -> Copy:
         if len(file.data) <= MAX_FILE_BYTES:
             copy[name], size = file, size + len(file.data)
         if size > MAX_COPY_BYTES:
-            raise too_large()
+            raise _too_large()
     return copy
 
 
-def too_large() -> BadInput:
+def _too_large() -> BadInput:
     cause = f"The files to copy for experiments come to over {MAX_COPY_BYTES // 2**20} MB."
-    return TooLarge(cause, "list the large ones in .councilignore", say("name a folder with {explore_in}"))
+    return TooLarge(
+        cause, "list the large ones in .councilignore", say("name a folder with {explore_in}"), field="experiments"
+    )
 
 
 def _built_versions(root: Path, copy: Copy) -> list[str]:

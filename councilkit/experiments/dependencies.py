@@ -37,6 +37,12 @@ class Dependencies:
         self._path: list[Path] = []
         self._environment = self._find_environment()
         self.tools = (self._python(), *self._node())
+        places = [*self._shown, *self._links, *filter(None, [self._environment])]
+        self._inside = tuple(f"{place.relative_to(top)}/" for place in places if place.is_relative_to(top))
+
+    def hold(self, name: str) -> bool:
+        """Whether this file of the project is one of theirs, which git was never told to ignore."""
+        return f"{name}/".startswith(self._inside)
 
     def mounts(self) -> Mounts:
         """This walks all that is shown, to find what must be hidden in it."""
@@ -107,13 +113,16 @@ class Dependencies:
             self._show(prefix)
 
     def _node(self) -> Iterator[str]:
-        packages = (
-            name.removesuffix("package.json") for name in self._names if re.search(r"(^|/)package\.json$", name)
+        packages = [Path(name) for name in self._names if f"/{name}".endswith("/package.json")]
+        folders = sorted(
+            self._top / one.with_name("node_modules") for one in packages if "node_modules" not in one.parts
         )
-        if not (folders := sorted(self._top / package / "node_modules" for package in packages)):
+        if not folders:
             return
-        found = [folder for folder in folders if folder.is_dir() and real(folder) == folder]
-        self._shown += (found := list(filter(self._is_installed, found)))
+        found = [
+            folder for folder in folders if folder.is_dir() and real(folder) == folder and self._is_installed(folder)
+        ]
+        self._shown += found
         self._path.append(self._top / "node_modules" / ".bin")
         if node := shutil.which("node"):
             prefix = real(Path(node)).parent.parent
@@ -124,9 +133,8 @@ class Dependencies:
 
     def _show(self, prefix: Path) -> bool:
         """Show its programs and libraries, unless they are the system's."""
-        if prefix == Path("/") or (
-            any(prefix.is_relative_to(folder) for folder in SYSTEM) and not self._is_emptied(prefix)
-        ):
+        is_the_systems = prefix == Path("/") or any(prefix.is_relative_to(folder) for folder in SYSTEM)
+        if is_the_systems and not self._is_emptied(prefix):
             return False
         for part in map(prefix.joinpath, _PARTS):
             if part.is_symlink() and real(part).parent == real(prefix):

@@ -13,7 +13,7 @@ from councilkit.calls.journal import Journal, digest
 from councilkit.debate.floor import Fetch
 from councilkit.debate.prompts import render
 from councilkit.experiments.bench import Bench
-from councilkit.experiments.copies import Sides, sides_of, take_copies
+from councilkit.experiments.copies import Sides, check_size, sides_of, take_copies
 from councilkit.experiments.dependencies import Dependencies
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event, OnEvent
@@ -23,7 +23,7 @@ from councilkit.model.seat import Seat
 from councilkit.model.tokens import tokens
 from councilkit.repository.sandbox import NoSandbox, Sandbox, check_sandbox
 from councilkit.secrets.guard import Guard
-from councilkit.support.errors import BadInput
+from councilkit.support.errors import BadInput, Failed
 from councilkit.support.jsonable import read_as
 from councilkit.support.messages import say
 from councilkit.support.text import count
@@ -61,6 +61,7 @@ def open_laboratory(
     offered = repository.offered
     sides = sides_of(offered.base, choices.git_ref, choices.review_base) if offered.in_project else Sides()
     dependencies = Dependencies(offered.base, offered.rank)
+    check_size(offered.base, (name for name in offered.rank if not dependencies.hold(name)))
     told = Experimenting(before=sides.before, after=sides.after, tools=dependencies.tools)
     exploring = replace(brief.exploring, rounds=choices.explore_rounds or ROUNDS_WITH_EXPERIMENTS, experiments=told)
     laboratory = Laboratory(repository, sides, dependencies, choices.withheld, guard)
@@ -192,7 +193,15 @@ class Laboratory:
 
         offered = self.repository.offered
         sandbox = Sandbox(offered.base, self.dependencies.mounts(), brief.exploring.experiments.limits)
-        return Bench(sandbox, *take_copies(offered, self.sides, self.withheld, self.guard, remember), self.guard)
+        withheld = {str(path.relative_to(offered.base)) for path in self.withheld if path.is_relative_to(offered.base)}
+
+        def is_left_out(name: str) -> bool:
+            return name in withheld or self.dependencies.hold(name)
+
+        try:
+            return Bench(sandbox, *take_copies(offered, self.sides, is_left_out, self.guard, remember), self.guard)
+        except BadInput as error:  # calls have been made, so this is no longer a matter of input
+            raise Failed(f"The copy for experiments could not be made. {error.cause}", *error.remedies) from None
 
     async def _carry_out(self, experiment: Experiment, probe: Probe) -> Experiment:
         assert self._bench

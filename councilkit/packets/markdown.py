@@ -94,9 +94,12 @@ def cell(text: str) -> Safe:
 
 
 def verbatim(text: str, language: str) -> Safe:
-    """A block of code, to be copied as it is. Unlike `block`, it changes no tab, prompt or indent."""
+    """A block of code, to be copied as it is. Unlike `block`, it changes no tab and no prompt."""
     ticks = "`" * max(_most_backticks(text) + 1, 3)
-    return Safe(f"{ticks}{language}\n{plain(text).strip(chr(10))}\n{ticks}")
+    lines = [ticks + language, *plain(text).strip("\n").split("\n"), ticks]
+    # As in `_fence`, but not for a comment: a script that is copied from the raw file must still run.
+    indent = " " if any(line.startswith(("##", "---", "===", "<<<<<<<", ">")) for line in lines) else ""
+    return Safe("\n".join(indent + line if line else "" for line in lines))
 
 
 @cache

@@ -180,6 +180,14 @@ def test_the_copy_holds_only_what_may_be_sent(project, provider, tried):
     assert masked["output"].startswith("deployed\none\n") and "Q7ZR" not in masked["output"]
 
 
+def test_dependencies_that_git_does_not_ignore_are_still_mounted(project, tried):
+    project.write(".gitignore", "")
+    project.write("package.json", "{}")
+    project.write("node_modules/left/package.json", "{}")
+    first, second = tried(probe(EMPTY), {"command": "cat node_modules/left/*"}).json["experiments"]
+    assert first["reproduces"] and second["output"] == "{}"
+
+
 def test_a_request_that_cannot_be_run_is_told_to_its_seat(provider, tried):
     bad = [{"claim": "no command"}] + [
         {"command": "true", "files": {name: "x"}} for name in ("../up.py", "lib", ".venv/lib/x.py")

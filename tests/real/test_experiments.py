@@ -10,7 +10,9 @@ import pytest
 from governed import WORKER, on_a_branch
 from harness import QUESTION
 from provider import ballot
+from test_mcp import connect
 from test_sandbox import running, unique_sleep
+from test_web_api import serving
 
 TOKEN = "ghp_" + "q7Zr" * 9
 OLD = "def mean(rows):\n    return sum(rows) / len(rows) if rows else 0\n\n\ndef helper():\n    return 1\n"
@@ -284,3 +286,34 @@ def test_an_evaluation_has_an_arm_for_them(project, provider):
     assert result.code == 0, result.err
     assert "commands that the seats write" in result.err
     assert "4200\ncat: cases.jsonl: No such file" in provider.requests[-1].shared
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.mark.anyio
+async def test_mcp_needs_to_be_allowed(project, provider):
+    seats_ask(provider, [probe(EMPTY)], findings=[finding("E1")])
+    asked = {"mode": "quick", "git_ref": "HEAD~1", "experiments": True}
+    async with connect(project) as agent:
+        assert "--allow-experiments" in await agent.refused(**asked)
+    async with connect(project, "--allow-experiments") as agent:
+        result = await agent.ask(**asked)
+    assert result["findings"][0]["reproduced"] and result["experiments"][0]["id"] == "E1"
+
+
+def test_rest_needs_to_be_allowed_and_streams_each(project, provider):
+    seats_ask(provider, [probe(EMPTY)])
+    project.configure("defaults: {experiments: true}")
+    asked = {"goal": "Speed", "topic": "Is it right?", "mode": "quick"}
+    with serving(project) as server:
+        assert server.post("/api/plan", json=asked).json()["explore"] is None
+        assert "--allow-experiments" in server.post("/api/plan", json=asked | {"experiments": True}).text
+    with serving(project, "--allow-experiments") as server:
+        run = server.run(**asked, experiments=True)
+        lines = server.get(f"/api/runs/{run['id']}/events").text.splitlines()
+    events = [json.loads(line.removeprefix("data:")) for line in lines if line.startswith("data:")]
+    assert [event["experiment"]["exit"] for event in events if "experiment" in event] == [None, 1]
+    assert run["record"]["experiments"][0]["exit"] == 1

@@ -69,6 +69,9 @@ _IN_PART = re.compile(
     r"(?i)\b(?:in parts?|part(?:ial)?ly|partial(?! \w)|partiellement|en partie|teilweise|parcialmente)\b"
 )
 _LIMITED = re.compile(r"(?i)\bby (?:\S+ )?\S*\d\S* (?:for|regarding|as to|on the|only|except|where|with respect)\b")
+_BY_NOTHING = re.compile(
+    r"(?i)\bby\W*(?:n/?a|no(?:ne|thing|body)?(?: yet)?|tb[ad]|.*(?:xxx|nnn).*)?\W*$"
+)  # a blank form
 WAS = re.compile(r"(?i)superseded by .*? \(was ((?:[^()]|\([^()]*\))*+|.*)\)")  # as superseding writes it
 
 
@@ -136,6 +139,8 @@ def status_in(text: str, *, labelled: bool = True) -> str:
 
 def _states(clause: str, status: str, rest: list[str]) -> bool:
     """Whether the words after a status word say when or by what, as against "Replaced by hand each year"."""
+    if _BY_NOTHING.search(clause):
+        return False
     if rest[0] in _BY:
         return status not in ENDED or bool(re.search(r"(?i)\d|\badr\b|\bsuper", clause))
     return rest[0] in _WHEN and bool(re.search(r"\d{4}|in favou?r of", clause) or rest[1:] == [])

@@ -15,6 +15,7 @@ from councilkit.decisions.scope import anchor, covered, moved
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames
 from councilkit.repository.changes import ChangedFile, Comparison
+from councilkit.repository.departures import takes_over
 from councilkit.repository.snapshot import Snapshot, at_or_below
 
 
@@ -67,11 +68,12 @@ class Change(Comparison):
         renamed = (file for file in self.files if file.old and file.new and file.old != file.new)
         moves = {name: file.path for file in renamed for name in file.names[1:]}
 
-        def has_left(folder: str) -> bool:
+        def has_left(folder: str, place: str) -> bool:
             held = at_or_below(folder, self.base.names)
-            return not self.now.exists(folder) or 2 * sum(name in moves for name in held) > len(held)
+            most = not self.now.exists(folder) or 2 * sum(name in moves for name in held) > len(held)
+            return most and takes_over(place, held, moves, self.before)
 
-        return {old: new for old, new in renames.destinations(moves, anchors).items() if has_left(old)}
+        return {old: new for old, new in renames.destinations(moves, anchors).items() if has_left(old, new)}
 
     @cached_property
     def governed(self) -> list[Governed]:
@@ -129,7 +131,9 @@ class Change(Comparison):
 def _wording(record: Packet) -> list[str]:
     """What reviewers are shown of it, less the sign-offs and dates that accepting again renews."""
     text = record.summary if isinstance(record, Adr) else record.summary.partition("\n## ")[2]
-    return re.findall(r"\w+", re.sub(r"\d{4}-\d\d-\d\d", "", f"{record.front.decision} {record.choice} {text}"))
+    return re.findall(
+        r"\w+", re.sub(r"\d{4}-\d\d-\d\d", "", f"{record.title} {record.front.decision} {record.choice} {text}")
+    )
 
 
 def _says_supersedes(one: Packet, other: Packet) -> bool:

@@ -73,12 +73,17 @@ class Decision:
         """These globs, with the renames that its scope follows. An old name that is there too is kept."""
         if not (self.moves or self.left):
             return list(globs)
-        found = []
-        for glob in globs:
-            places = (place for one in self.left if one.name == anchor(glob) for place in one.places or ())
-            also = (moved([glob], {anchor(glob): place})[0] for place in places)
-            found += dict.fromkeys([*moved([glob], self.moves), *also])
-        return found
+        return [name for glob in globs for name in self._places_of(glob)]
+
+    def _places_of(self, glob: str) -> list[str]:
+        old, sign = anchor(glob), "!" if glob.startswith("!") else ""
+        if not (left := [one for one in self.left if one.name == old and (one.places or one.strays)]):
+            return moved([glob], self.moves)
+        found = [glob] if self.tree.exists(old) else []
+        for one in left:
+            found += [moved([glob], {old: place})[0] for place in one.places]
+            found += [sign + one.strays[file] for file in covered([glob.removeprefix("!")], sorted(one.strays))]
+        return list(dict.fromkeys(found)) or [glob]
 
     @cached_property
     def recorded_scope(self) -> list[str]:

@@ -25,6 +25,7 @@ from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.text import fold, one_line
 
 Metrics = Mapping[str, float]
+_BY_LINE = ("forbid", "forbid_code")
 
 
 def whole_repository(catalog: Catalog, metrics: Metrics) -> Iterator[Finding]:
@@ -52,6 +53,11 @@ def one_change(change: Change, metrics: Metrics) -> Iterator[Finding]:
     yield from _edited_rules(change, standing)
     records = {*now.by_name, *now.problems, *change.records_before.by_name, *change.records_on_base.by_name}
     standing = [also_moved(one._replace(records=records), change.moved_folders) for one in standing]
+    today = {one.path: one.scope for one in now.accepted}  # first, so that its `!` takes nothing from the base's
+    standing = [
+        one._replace(scope=[*today.get(change.name_now(one.decision), ()), *one.scope]) if one.scope else one
+        for one in standing
+    ]
     yield from (_waived(waiver, change, standing) for waiver in new_waivers(change))
     yield from _unused(metrics, standing)
     if not standing:
@@ -60,8 +66,11 @@ def one_change(change: Change, metrics: Metrics) -> Iterator[Finding]:
     edits = change.edits(change.files)
     versions = list(map(_versions, edits))
     by_path = {(new or old or Content("", b"")).path: edit for (old, new), edit in zip(versions, edits, strict=True)}
+    lineless = {(one.decision, rule.id) for one in standing for rule in one.book.rules if rule.kind not in _BY_LINE}
     for breach in added_by_change(standing, versions):
         edit = by_path[breach.file]
+        if (breach.decision, breach.rule) in lineless:  # a pull request shows a finding only on a line that it changes
+            breach = breach._replace(line=edit.first_line or 1)
         if not edit.merged or breach.line in dict(edit.added):  # else it came with the branch that is being merged
             yield _finding(breach._replace(file=edit.file.path))
     for one in standing:

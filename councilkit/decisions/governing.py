@@ -68,7 +68,7 @@ def untraceable_scopes(catalog: Catalog) -> list[Finding]:
     scopes = {one.path: one.followed(one.recorded_scope) for one in catalog.accepted}
     named = [(name, anchor(entry)) for name, scope in scopes.items() for entry in scope if entry[:1] != "!"]
     lost = untraceable(catalog.tree, {path for _, path in named})
-    unsure = (move.name for one in catalog.accepted for move in one.left if move.places is None)
+    unsure = (move.name for one in catalog.accepted for move in one.left if move.untraceable)
     lost |= {path: cannot_follow(path, "partial") for path in unsure}
     return [Finding(name, "shallow", lost[path], path) for name, path in dict.fromkeys(named) if path in lost]
 

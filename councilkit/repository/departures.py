@@ -1,14 +1,12 @@
-"""Files and folders that moved although their name is there: it came back, or a few files stayed behind."""
+"""Where the contents of a folder went, also if it was split, left a few files behind, or its name came back."""
 
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from posixpath import basename
 
 from councilkit.repository import renames
-from councilkit.repository.commits import commit_of
 from councilkit.repository.snapshot import Snapshot, at_or_below
 from councilkit.repository.worktree import Tree
 from councilkit.support.errors import BadInput
@@ -20,41 +18,54 @@ _SAMPLE = 25  # of a folder's files, enough to tell whether most may be off the 
 @dataclass
 class Departure:
     name: str
-    places: list[str] | None  # where it is now; None if a partial clone cannot tell
     file_names: set[str]  # of all the repository, without their folders, just before it left
+    places: list[str] = field(default_factory=list)  # where it is now, if most of it went to one place
+    strays: dict[str, str] = field(default_factory=dict)  # its files that went elsewhere, with their names now
+    untraceable: bool = False  # a partial clone lacks what it would take to tell
 
 
 def departures(tree: Tree, names: Collection[str], since: str | None = None) -> list[Departure]:
-    """Each time that one of these lost most of its files to one other place. `since` bounds the history."""
+    """Each time that one of these lost most of its files. `since` bounds the history."""
     if not (plain := sorted(filter(renames.is_plain, names))) or not (tree.root / ".git").exists():
         return []
-    found = []
-    with suppress(BadInput):  # no git, or no commit yet
-        for commit, lost in _losses(tree, plain, since):
-            parent = commit_of(tree.root, f"{commit}^" if commit else "HEAD")
-            before = Snapshot.of_commit(tree.root, str(parent))
-            files = set(map(basename, before.names))
-            try:
-                moves = renames.of_commit(tree.root, commit) if commit else renames.uncommitted(tree, lost)
-            except BadInput:
-                found += [Departure(name, None, files) for name in lost]
-                continue
-            for name, place in renames.destinations(moves, lost).items():
-                held = at_or_below(name, before.names)
-                moved = sum(file in moves for file in held)
-                # A folder that was there already has other contents, and takes only the whole of this one's place.
-                if moved == len(held) or (2 * moved > len(held) and not before.exists(place)):
-                    found.append(Departure(name, _places(tree, place, commit), files))
-    return found
+    try:
+        losses = list(_losses(tree, plain, since))
+    except BadInput:  # no git, or no commit yet
+        return []
+    return [one for commit, lost in losses for one in _traced(tree, commit, lost)]
 
 
-def _places(tree: Tree, place: str, since: str | None) -> list[str] | None:
-    """Where something that came to `place` is now."""
-    later = departures(tree, [place], since) if since else []
-    if any(one.places is None for one in later):
-        return None
-    now = place if tree.exists(place) else renames.follow(tree, [place], since).get(place)
-    return list(dict.fromkeys([*([now] if now else []), *(name for one in later for name in one.places or ())]))
+def _traced(tree: Tree, commit: str | None, lost: Sequence[str]) -> Iterator[Departure]:
+    before = Snapshot.of_commit(tree.root, f"{commit}^" if commit else "HEAD")
+    file_names = set(map(basename, before.names))
+    try:
+        moves = renames.of_commit(tree.root, commit) if commit else renames.uncommitted(tree, lost)
+    except BadInput:
+        yield from (Departure(name, file_names, untraceable=True) for name in lost)
+        return
+    for name in lost:
+        held, found = at_or_below(name, before.names), Departure(name, file_names)
+        went = {file: moves[file] for file in held if file in moves and not at_or_below(name, [moves[file]])}
+        place = renames.destinations(went, [name]).get(name)
+        if place and takes_over(place, held, went, before):
+            found.places = list(_names_now(tree, [place], commit).values())
+            for later in departures(tree, [place], commit) if commit else ():
+                found.places += later.places
+                found.strays |= {name + old.removeprefix(place): new for old, new in later.strays.items()}
+                found.untraceable |= later.untraceable
+            went = {file: then for file, then in went.items() if not at_or_below(place, [then])}
+        now = _names_now(tree, went.values(), commit)
+        found.strays |= {file: now[then] for file, then in went.items() if then in now}
+        yield found
+
+
+def takes_over(place: str, held: Sequence[str], moves: renames.Moves, before: Snapshot) -> bool:
+    """Whether `place` now stands for the folder that `held` these. One that was there already must get them all."""
+    return not before.exists(place) or all(at_or_below(place, [moves.get(file, "")]) for file in held)
+
+
+def _names_now(tree: Tree, names: Collection[str], since: str | None) -> renames.Moves:
+    return {name: name for name in names if tree.exists(name)} | renames.follow(tree, names, since)
 
 
 def _losses(tree: Tree, names: Sequence[str], since: str | None) -> Iterator[tuple[str | None, list[str]]]:
@@ -78,7 +89,7 @@ def _losses(tree: Tree, names: Sequence[str], since: str | None) -> Iterator[tup
 
 def _mostly_gone(tree: Tree, files: Sequence[str]) -> bool:
     sample = files[:: len(files) // _SAMPLE + 1]
-    return 3 * sum(not tree.exists(file) for file in sample) > len(sample)
+    return not all(map(tree.exists, sample)) and 2 * sum(map(tree.exists, files)) < len(files)
 
 
 def _history(tree: Tree, names: Sequence[str], since: str | None) -> list[tuple[str, set[str], set[str]]]:
@@ -88,9 +99,9 @@ def _history(tree: Tree, names: Sequence[str], since: str | None) -> list[tuple[
     listing = git(tree.root, "--literal-pathspecs", "log", *words, "--date-order", "--format=%H", "--stdin", feed=asked)
     commits: list[tuple[str, set[str], set[str]]] = []
     fields = iter(os.fsdecode(listing).split("\0")[:-1])
-    for field in map(str.strip, fields):
-        if field in ("A", "D"):
-            commits[-1][1 if field == "A" else 2].add(next(fields))
+    for word in map(str.strip, fields):
+        if word in ("A", "D"):
+            commits[-1][1 if word == "A" else 2].add(next(fields))
         else:
-            commits.append((field, set(), set()))
+            commits.append((word, set(), set()))
     return commits

@@ -95,12 +95,14 @@ def destinations(moves: Mapping[str, str], names: Collection[str]) -> Moves:
     """Where each of these files or folders went. A folder has gone where most of its files went."""
     votes: dict[str, Counter[str]] = {}
     for old, new in moves.items():
+        is_file = True  # it may get a new name as its folder moves
         while old and new:
             if old in names and old != new:
                 votes.setdefault(old, Counter())[new] += 1
             (old, _, last), (new, _, same) = old.rpartition("/"), new.rpartition("/")
-            if last != same:
+            if last != same and not is_file:
                 break
+            is_file = False
     return {name: places.most_common(1)[0][0] for name, places in votes.items()}
 
 

@@ -144,6 +144,41 @@ def test_a_moved_folder_stays_governed_whichever_of_its_old_names_come_back(repo
     assert governed_by_for(repo, "lib/work/cache.py") == []
 
 
+@pytest.mark.parametrize(
+    ("worker", "store", "governed", "free"),
+    [
+        ("src/jobs/job_worker.py", "src/jobs/job_store.py", ["src/jobs/new.py"], []),
+        ("worker.py", "store.py", [], ["new.py"]),
+        ("docs/worker.py", "db/store.py", [], ["docs/new.py"]),
+        ("docs/worker.py", None, [], ["docs/new.py"]),
+    ],
+    ids=["renamed as well", "to the root", "split", "mostly removed"],
+)
+def test_a_folders_files_stay_governed_wherever_they_go_and_their_new_neighbours_do_not(
+    repo, worker, store, governed, free
+):
+    repo.write("council-packets/queue.rules.yaml", "rules: {id: r, message: m, forbid: redis}")
+    repo.commit()
+    repo.git("branch", "-f", "main")
+    repo.git("rm", "-qr", "src/queue")
+    repo.write(worker, code("worker") + "import redis\n")
+    if store:
+        repo.write(store, code("store"))
+    for name in (*governed, *free):
+        repo.write(name, "import redis\n")
+    repo.commit()
+    assert {path for kind, path in found(repo) if kind != "governed"} == {worker, *governed}
+    assert_held(repo, worker, *filter(None, [store]), *governed)
+    assert governed_by_for(repo, "README.md", *free) == []
+
+
+def test_a_rule_about_a_whole_file_is_on_the_changed_line(repo):
+    repo.write("council-packets/queue.rules.yaml", "rules: {id: r, message: m, together_with: migrations/**}")
+    repo.commit()
+    edit(repo.cwd / STORE, "store_7", "changed_7")
+    assert repo("check", "--base", "HEAD").out.startswith(f"{STORE}:8: error: r: ")
+
+
 def test_a_move_before_the_decision_is_not_what_it_means(repo):
     repo.git("mv", "src/queue", "src/legacy")
     repo.git("rm", "-q", QUEUE)
@@ -299,6 +334,7 @@ def test_a_sparse_checkout_answers_as_a_full_one(repo, options):
         ("decision: Postgres", "decision: Redis"),
         ("## TL;DR\n", "## TL;DR\n\nRedis is fine too.\n"),
         ("queue/**", "x/**"),
+        ("topic: Move", "topic: Never move"),
     ],
 )
 def test_an_edit_to_what_an_accepted_packet_says_is_a_warning(repo, old, new):

@@ -20,7 +20,8 @@ from councilkit.engine.monthly import within_budget
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.resuming import find_start, passed_over
 from councilkit.engine.seats import seat_council
-from councilkit.experiments.laboratory import LaboratoryChoices, consent, open_laboratory, within_windows
+from councilkit.experiments.laboratory import LaboratoryChoices, consent, open_laboratory
+from councilkit.experiments.room import within_windows
 from councilkit.model.brief import Brief
 from councilkit.model.plan import Plan
 from councilkit.model.request import Request

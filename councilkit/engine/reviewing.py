@@ -103,8 +103,7 @@ class Reviewing(Deciding):
     """One round of a small, cheap line-up. A default tier that keeps the code off hosted models stands."""
 
     def complete(self) -> None:
-        self.request = replace(self.request, explore=bool(self.request.explore))  # only when it is asked for
-        self.request = replace(self.request, experiments=bool(self.request.experiments))
+        self.request = replace(self.request, explore=bool(self.given.explore), experiments=bool(self.given.experiments))
         super().complete()
         request, usual = self.request, self.settings.defaults
         kept: dict[str, Any] = {name: usual[name] for name in ("max_cost", "assign") if name in usual}

@@ -11,15 +11,14 @@ from pathlib import Path
 from councilkit.briefing.explored import Explored
 from councilkit.calls.journal import Journal, digest
 from councilkit.debate.floor import Fetch
-from councilkit.debate.prompts import render
 from councilkit.experiments.bench import Bench
 from councilkit.experiments.copies import Sides, check_size, sides_of, take_copies
 from councilkit.experiments.dependencies import Dependencies
+from councilkit.experiments.room import LEAST_OUTPUT, cut_to_fit, room_left, size_of
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event, OnEvent
 from councilkit.model.experiments import MAX_RUNS, ROUNDS_WITH_EXPERIMENTS, Experiment, Experimenting, Probe
 from councilkit.model.exploring import Found, Served, Wanted
-from councilkit.model.seat import Seat
 from councilkit.model.tokens import tokens
 from councilkit.repository.sandbox import NoSandbox, Sandbox, check_sandbox
 from councilkit.secrets.guard import Guard
@@ -29,8 +28,6 @@ from councilkit.support.messages import say
 from councilkit.support.text import count
 from councilkit.support.threads import in_thread
 
-OUTPUT_TOKENS = 700  # the most that is shown of each side's output
-_LEAST_OUTPUT = 60
 _LONGEST_COMMAND = 20_000
 _FILE_NAME = re.compile(r"(?!(?:.*/)?\.\.?(?:/|$))[\w.@+][\w.@+ -]{0,99}(?:/[\w.@+][\w.@+ -]{0,99}){0,9}", re.ASCII)
 Requests = Mapping[str, Sequence[Wanted]]  # by role
@@ -66,21 +63,6 @@ def open_laboratory(
     exploring = replace(brief.exploring, rounds=choices.explore_rounds or ROUNDS_WITH_EXPERIMENTS, experiments=told)
     laboratory = Laboratory(repository, sides, dependencies, choices.withheld, guard)
     return laboratory, replace(brief, exploring=exploring)
-
-
-def _room_left(brief: Brief) -> int:
-    """The tokens that experiments may still add to the brief."""
-    if not (brief.exploring and brief.exploring.experiments):
-        return 0
-    return brief.exploring.experiments.tokens - sum(_cost(each) for each in brief.experiments if not each.earlier)
-
-
-def within_windows(brief: Brief, seats: Sequence[Seat]) -> Brief:
-    """The brief with no more room for experiments than the smallest window can spare."""
-    if not (brief.exploring and (told := brief.exploring.experiments)):
-        return brief
-    most = min([told.tokens, *(seat.model.window // 6 for seat in seats if seat.model.window)])
-    return replace(brief, exploring=replace(brief.exploring, experiments=replace(told, tokens=most)))
 
 
 def consent(brief: Brief) -> Iterator[str]:
@@ -119,7 +101,7 @@ def with_stand_ins(fetch: Fetch, saved: Journal) -> Fetch:
         served = await fetch(brief, _without_runs(asked) if brief.may_run else asked)
         if (name := _round_name(brief, asked)) in saved.kept:
             return (*served, *_kept(saved, name))
-        if (room := _room_left(brief)) < _LEAST_OUTPUT:
+        if (room := room_left(brief)) < LEAST_OUTPUT:
             return served
         filler = "to be run " * (room * 100 // tokens("to be run " * 100))
         stand_in = Experiment(id="E0", asked_by=(), claim="", command="", files={}, exit=0, output=filler)
@@ -151,7 +133,7 @@ class Laboratory:
 
     async def serve(self, brief: Brief, asked: Requests, journal: Journal, on_event: OnEvent) -> Served:
         """Run those that are new, the seats in turn. Each is saved as it ends, so that none is ever run twice."""
-        room = _room_left(brief) * (3 if brief.asks_again else 5) // 5  # keep some for mending a probe
+        room = room_left(brief) * (3 if brief.asks_again else 5) // 5  # keep some for mending a probe
         served, number = list(_over_limit(asked)), len(brief.experiments) + 1
         earlier = {
             Probe(each.command, tuple(each.files.items())): each.id for each in brief.experiments if not each.earlier
@@ -170,12 +152,12 @@ class Laboratory:
                 found = replace(found, note=why, refused=True)
             else:
                 on_event(_progress(replace(found, experiment=experiment), journal))
-                found.experiment = _fitted(await self._carry_out(experiment, probe), room)
+                found.experiment = cut_to_fit(await self._carry_out(experiment, probe), room)
                 journal.keep(name, asdict(found))
             served.append(found)
             on_event(_progress(found, journal))
             if found.experiment:
-                number, room = number + 1, room - _cost(found.experiment)
+                number, room = number + 1, room - size_of(found.experiment)
         return tuple(served)
 
     async def _conflict(self, probe: Probe, brief: Brief, journal: Journal) -> str:
@@ -248,27 +230,6 @@ def _unfit(probe: Probe, experiment: Experiment, room: int, earlier: Mapping[Pro
         return "its command is too long; put the program in a file"
     if not all(_FILE_NAME.fullmatch(name) for name, _ in probe.files):
         return "its files need plain names inside the repository, such as probe.py"
-    if (needed := _cost(experiment) + 2 * _LEAST_OUTPUT + 50) > room:
+    if (needed := size_of(experiment) + 2 * LEAST_OUTPUT + 50) > room:
         return f"there is no room for its {needed:,} tokens in this round"
     return ""
-
-
-def _cost(experiment: Experiment) -> int:
-    return tokens(render("experiment", experiment=experiment))
-
-
-def _fitted(done: Experiment, room: int) -> Experiment:
-    """With its output cut to the room that there is."""
-    bare = replace(done, output="", before=done.before and replace(done.before, output=" "))
-    each = max(min((room - _cost(bare)) // (2 if done.before else 1), OUTPUT_TOKENS), _LEAST_OUTPUT)
-    before = done.before and replace(done.before, output=_ends(done.before.output, each))
-    return replace(done, output=_ends(done.output, each), before=before)
-
-
-def _ends(text: str, room: int) -> str:
-    """The start and the end, where a failure is."""
-    keep, shown = min(len(text), room * 8), text
-    while keep and (len(shown) > room * 8 or tokens(shown) > room):
-        keep = keep * 9 // 10
-        shown = f"{text[: keep // 2]}\n[{len(text) - keep:,} characters left out]\n{text[len(text) - keep // 2 :]}"
-    return shown

@@ -296,6 +296,7 @@ def anyio_backend():
 @pytest.mark.anyio
 async def test_mcp_needs_to_be_allowed(project, provider):
     seats_ask(provider, [probe(EMPTY)], findings=[finding("E1")])
+    project.env |= {"COUNCIL_GATEWAY_URL": provider.url, "COUNCIL_GATEWAY_TOKEN": project.gateway[-1]}
     asked = {"mode": "quick", "git_ref": "HEAD~1", "experiments": True}
     async with connect(project) as agent:
         assert "--allow-experiments" in await agent.refused(**asked)

@@ -1,10 +1,12 @@
 """All that is needed to judge one edit, as plain data that loads without reading a decision."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from councilkit.decisions.rules.rulebook import InForce, Rule, Rulebook
 from councilkit.decisions.scope import REGEXES, covered
+from councilkit.support.text import text_hash
 
 
 class Advice(NamedTuple):
@@ -23,6 +25,10 @@ class HeldRules(NamedTuple):
     rules: Sequence[dict[str, Any]]  # the fields of each Rule
     starts: Sequence[str]  # each path that they reach starts with one of these
     only_committed: bool  # the work tree has changed or dropped them
+
+    @property
+    def version(self) -> str:
+        return text_hash(json.dumps([self.scope, self.rules]))
 
     def in_force(self, records: set[str]) -> InForce:
         book = Rulebook(rules=tuple(Rule(**fields) for fields in self.rules))

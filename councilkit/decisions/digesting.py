@@ -30,6 +30,7 @@ def digest_of(library: Library, tree: WorkTree, commit: str | None) -> Digest:
     rules = {one.file: _held(one) for one in standing}
     lifted = [one._replace(only_committed=True) for one in map(_held, committed) if rules.get(one.file) != one]
     scopes = {one.path: one.scope for one in now.accepted}
+    declared = {one.path: one.scope for one in now.accepted if one.declared_scope}
     advice = [
         Advice(
             one.path,
@@ -44,7 +45,7 @@ def digest_of(library: Library, tree: WorkTree, commit: str | None) -> Digest:
         advice=advice,
         rules=[*rules.values(), *lifted],
         unreadable=[Unreadable(why, ["**"]) for why in now.problems.values()]
-        + [Unreadable(one.message, scopes[one.packet] or ["**"]) for one in broken],
+        + [Unreadable(one.message, declared.get(one.packet, ["**"])) for one in broken],
         records=sorted({*now.by_name, *now.problems, *was.by_name}),
         accepted=sorted({name for one in (*now.accepted, *was.accepted) for name in (*one.files, *one.rulebooks)}),
         regexes=regexes_of([*globs, *(glob for scope in scopes.values() for glob in scope)]),

@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from posixpath import splitext
@@ -19,6 +20,7 @@ from councilkit.decisions.library import Library
 from councilkit.decisions.rules.rulebook import Unusable
 from councilkit.decisions.scope import portable
 from councilkit.packets.packet import editable
+from councilkit.repository.snapshot import NotFetched
 from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, within, write_atomically
@@ -119,7 +121,9 @@ def _marked(tree: Tree, host: str) -> list[str]:
         names = [path.relative_to(tree.root).as_posix() for path in tree.root.glob(pattern)] if on_disk else tree.names
         names = sorted(name for name in names if name.startswith(files.start) and name.endswith(files.ending))
     tree.fetch(names)
-    return [name for name in names if _MARK.search((tree.read(name) or b"").decode(errors="replace"))]
+    with suppress(NotFetched):  # a sparse clone has left them out, so no agent reads them here
+        return [name for name in names if _MARK.search((tree.read(name) or b"").decode(errors="replace"))]
+    return []
 
 
 def _wanted(catalog: Catalog, host: str) -> dict[str, tuple[str, str]]:

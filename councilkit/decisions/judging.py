@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from councilkit.decisions.digest import Advice, Digest
+from councilkit.decisions.digest import Advice, Digest, HeldRules
 from councilkit.decisions.rules.breaches import Breach, Versions, added_by_change, added_waivers
 from councilkit.decisions.rules.matching import Content
 from councilkit.decisions.rules.rulebook import InForce
@@ -26,6 +26,7 @@ class Judgement:
         self.warnings: list[str] = []
         self.advice: list[Advice] = []
         self.loosened: list[str] = []  # waivers and edited decisions, which a person must hear of
+        self.cited: list[HeldRules] = []  # those that the edit breaks
         self.unchecked = list(unchecked)  # why something could not be looked at
 
     def add(self, breach: Breach, note: str = "") -> None:
@@ -52,6 +53,7 @@ def judge_edit(root: Path, digest: Digest, edits: Sequence[Versions], named: Seq
         seen.update(breaches)
         for breach in whole.lasting(one, breaches):
             found.add(breach, ", as last committed" if held.only_committed else "")
+            found.cited += [held] if breach.level == "error" else []
     if digest.accepted:
         waivers = added_waivers(edit for edit in edits if edit.new and edit.new.path not in records)
         found.loosened += [waiver_line(one.file, one.said) for one in waivers if one.reason]

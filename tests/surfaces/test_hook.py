@@ -180,6 +180,16 @@ def test_loosening_a_decision_lifts_no_rule_and_the_user_hears_of_it(council, ho
     assert "as last committed" in denial(hook(writing(council, BAD)))
 
 
+@pytest.mark.parametrize("then", ["edit", "stop"])
+def test_rules_that_are_lifted_after_a_denial_are_named_even_if_that_was_committed(council, hook, then):
+    assert denial(hook(writing(govern(council), BAD)))
+    council.git("rm", "-q", RULES, QUEUE)
+    council.commit()
+    given = writing(council, BAD) if then == "edit" else event(council, "Stop")
+    assert f"{RULES} refused an edit, and have since been changed" in hook(given)["systemMessage"]
+    assert hook(given) == {}
+
+
 def test_an_edit_to_a_rules_file_or_a_new_waiver_goes_on_and_is_told_once(council, hook):
     govern(council)
     assert RULES in hook(writing(council, "", RULES))["systemMessage"]

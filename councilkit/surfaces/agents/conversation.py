@@ -1,11 +1,12 @@
 """What one conversation has been told, so that it is told once."""
 
+import json
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from councilkit.support.files import repository_root, state_dir, within
+from councilkit.support.files import repository_root, state_dir, within, write_atomically
 from councilkit.support.text import text_hash
 
 _KEPT_FOR = 30 * 24 * 3600  # seconds
@@ -34,6 +35,19 @@ class Conversation:
 
     def news(self, kind: str, lines: Iterable[str]) -> list[str]:
         return [line for line in dict.fromkeys(lines) if self.is_news(kind, line)]
+
+    def note(self, *words: str) -> None:
+        """Keep these for `notes`."""
+        with suppress(OSError):
+            if self._remembers:
+                self._open()
+                text = json.dumps(words)
+                write_atomically(self._folder / f"{text_hash(text)[:32]}.json", text, replace=True)
+
+    def notes(self) -> list[list[str]]:
+        with suppress(OSError, ValueError):
+            return [json.loads(file.read_bytes()) for file in sorted(self._folder.glob("*.json"))]
+        return []
 
     def _open(self) -> None:
         if self._folder.is_dir():

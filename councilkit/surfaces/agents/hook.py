@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from councilkit.decisions.digest import Advice
+from councilkit.decisions.digest import Advice, Digest
 from councilkit.decisions.digest_cache import current_digest
 from councilkit.decisions.judging import Judgement, content, judge_edit
 from councilkit.decisions.rules.breaches import Versions
@@ -67,7 +67,7 @@ def _before_tool(event: HostEvent, cwd: Path, told: Conversation) -> HostAnswer:
     found = Judgement()
     for root in dict.fromkeys(_root_of(one.target or one.path, cwd) for one in rewrites):
         if root:
-            for name, lines in vars(_judge(root, rewrites, cwd)).items():
+            for name, lines in vars(_judge(root, rewrites, cwd, told)).items():
                 vars(found)[name] += lines
     if found.errors:
         reason = "\n".join([*_listed(_DENIED, found.errors), _COMPLY])
@@ -85,11 +85,14 @@ def _before_tool(event: HostEvent, cwd: Path, told: Conversation) -> HostAnswer:
 
 def _at_stop(event: HostEvent, cwd: Path, told: Conversation) -> HostAnswer:
     root = repository_root(cwd)
-    if not ((root / ".git").exists() and ((digest := current_digest(root)).accepted or digest.unreadable)):
+    if not (root / ".git").exists():
         return {}
-    from councilkit.decisions.uncommitted import judge_uncommitted
+    digest, found = current_digest(root), Judgement()
+    if digest.accepted or digest.unreadable:
+        from councilkit.decisions.uncommitted import judge_uncommitted
 
-    found = judge_uncommitted(root)
+        found = judge_uncommitted(root)
+    found.loosened += _changed_since_denial(root, digest, told)
     unnumbered = {re.sub(r":\d+: ", ": ", line, count=1): line for line in found.errors}  # lines move between turns
     if event.get("stop_hook_active"):
         left = [unnumbered[key] for key in told.news("left", unnumbered)]
@@ -111,7 +114,7 @@ def _root_of(path: Path, cwd: Path) -> Path | None:
     return cwd if cwd in path.parents else None
 
 
-def _judge(root: Path, rewrites: Sequence[Rewrite], cwd: Path) -> Judgement:
+def _judge(root: Path, rewrites: Sequence[Rewrite], cwd: Path, told: Conversation) -> Judgement:
     def name(path: Path | None) -> str | None:
         return path.relative_to(root).as_posix() if path and _root_of(path, cwd) == root else None
 
@@ -124,7 +127,21 @@ def _judge(root: Path, rewrites: Sequence[Rewrite], cwd: Path) -> Judgement:
         named |= {old, new}
         if one.target is None or one.new is not None:
             edits.append(Versions(content(old, data(one.old)), content(new, data(one.new))))
-    return judge_edit(root, current_digest(root), list(filter(any, edits)), list(filter(None, named)))
+    digest = current_digest(root)
+    found = judge_edit(root, digest, list(filter(any, edits)), list(filter(None, named)))
+    for held in found.cited:
+        told.note(str(root), held.file, held.version)
+    found.loosened += _changed_since_denial(root, digest, told)
+    return found
+
+
+def _changed_since_denial(root: Path, digest: Digest, told: Conversation) -> list[str]:
+    """Git shows no such change if the agent has committed it, or if the rules were never committed."""
+    return [
+        f"the rules in {file} refused an edit, and have since been changed or lifted"
+        for place, file, version in told.notes()
+        if place == str(root) and not any(one.file == file and one.version == version for one in digest.rules)
+    ]
 
 
 def _advice(one: Advice) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from councilkit.decisions.digest import Digest
 from councilkit.decisions.rules.rulebook import ENDING, rules_path
-from councilkit.repository.commits import being_merged, commit_of
+from councilkit.repository.commits import being_merged, commit_of, shared_folder
 from councilkit.repository.disk import read_start
 from councilkit.repository.snapshot import MAX_FILE_BYTES
 from councilkit.repository.worktree import WorkTree
@@ -70,6 +70,7 @@ def _stamp(tree: WorkTree, commit: str | None) -> str:
     if any(row[0] == "R" for row in known):  # a file is gone, and the content of a new one says whether it moved there
         names.update(new)
     paths = [tree.top + name for name in sorted(names)]
+    paths += [str(shared_folder(tree.root) / name) for name in ("shallow", "objects/pack")]  # how much history is here
     paths += [path for folder in _READERS for path in _walk(str(PACKAGE / folder))]
     return _hash([*known, str(commit), *being_merged(tree.root), *map(_state, paths)])
 

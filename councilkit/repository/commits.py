@@ -17,7 +17,7 @@ def git_folder(root: Path) -> Path:
     return root / ".git"
 
 
-def _shared_folder(root: Path) -> Path:
+def shared_folder(root: Path) -> Path:
     folder = git_folder(root)
     return folder.parent.parent if (folder / "commondir").exists() else folder
 
@@ -46,12 +46,12 @@ def being_merged(root: Path) -> list[str]:
 
 
 def is_shallow(root: Path) -> bool:
-    return (_shared_folder(root) / "shallow").exists()
+    return (shared_folder(root) / "shallow").exists()
 
 
 def is_partial(root: Path) -> bool:
     """Whether it was cloned with --filter. Git would fetch what it lacks, and is not allowed to."""
-    return any((_shared_folder(root) / "objects" / "pack").glob("*.promisor"))
+    return any((shared_folder(root) / "objects" / "pack").glob("*.promisor"))
 
 
 def merge_base(root: Path, ref: str) -> str:

@@ -13,8 +13,10 @@ from contextlib import ExitStack, contextmanager
 import httpx2
 import pytest
 from harness import front_matter, key_of
+from hooked import DIRECTIVE, govern
 from jsonschema import Draft202012Validator
 from provider import Error, Hang, Say, ballot
+from sample import QUEUE
 from starlette.testclient import TestClient
 
 from councilkit.surfaces.terminal.flags import parse
@@ -397,6 +399,14 @@ def test_a_packet_that_cannot_be_written_is_in_the_answer(serve, council, provid
     provider.on(take_the_folders_name, role="chair")
     run = serve().run()
     assert run["state"] == "failed" and front_matter(run["markdown"])["decision"] == "Postgres"
+
+
+def test_a_decision_in_the_console_reaches_the_coding_agents(serve, council):
+    govern(council, status="proposed")("init", "--agents", "codex")
+    server = serve()
+    for verb in ("accept", "reject"):
+        changed = server.post(f"/api/packets/{QUEUE}/{verb}", json={"by": "Owner"}).json()["also_changed"]
+        assert (changed, DIRECTIVE in (council.cwd / "AGENTS.md").read_text()) == (["AGENTS.md"], verb == "accept")
 
 
 def test_accept_and_reject_are_written_to_the_packet(serve, council):

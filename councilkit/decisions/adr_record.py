@@ -11,11 +11,12 @@ from urllib.parse import unquote
 
 from councilkit.decisions.adr_folders import DATED, READ, home_of, number_of, package_of, stem_of
 from councilkit.decisions.adr_words import ENDED, UNKNOWN, is_bare, status_in
+from councilkit.decisions.scope import split_scope
 from councilkit.packets.front import Front
 from councilkit.packets.packet import CONFLICT, STATUSES, Packet
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
-from councilkit.support.text import one_line, split_globs, unix_lines
+from councilkit.support.text import one_line, unix_lines
 
 if TYPE_CHECKING:
     from councilkit.decisions.adr_text import AdrText
@@ -133,9 +134,9 @@ class Adr(Packet):
     @cached_property
     def declared_scope(self) -> list[str]:
         """Its globs. Words such as `scope: the whole company` are none."""
-        entries = [glob.replace("\\", "/") for value in self.read.scope for glob in split_globs(value)]
+        entries = [glob for value in self.read.scope for glob in split_scope(value)]
         globs = [entry for entry in entries if " " not in entry or re.search(r"\*|/$|\.\w+$|^\S+/", entry)]
-        return list(dict.fromkeys(re.sub(r"^(!?)(?:\./)+(?=.)", r"\1", glob) for glob in globs))
+        return list(dict.fromkeys(globs))
 
     def named_scope(self, exists: Callable[[str], bool]) -> list[str]:
         """The paths in its prose. A link to another record, or to a picture beside it, is not what it is about."""

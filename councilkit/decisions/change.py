@@ -70,8 +70,8 @@ class Change(Comparison):
 
         def has_left(folder: str, place: str) -> bool:
             held = at_or_below(folder, self.base.names)
-            most = not self.now.exists(folder) or 2 * sum(name in moves for name in held) > len(held)
-            return most and takes_over(place, held, moves, self.before)
+            is_most = not self.now.exists(folder) or 2 * sum(name in moves for name in held) > len(held)
+            return is_most and takes_over(place, held, moves, self.before)
 
         return {old: new for old, new in renames.destinations(moves, anchors).items() if has_left(old, new)}
 

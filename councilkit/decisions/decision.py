@@ -13,7 +13,7 @@ from councilkit.decisions.rules.stamp import is_unedited
 from councilkit.decisions.scope import anchor, covered, moved, tidy
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames
-from councilkit.repository.departures import Departure, departures
+from councilkit.repository.departures import Departure, commit_before, departures
 from councilkit.repository.worktree import Tree
 
 
@@ -151,7 +151,8 @@ def follow_moves(decisions: Sequence[Decision], globs: Iterable[str]) -> None:
     """Let these decisions, all of one tree, know where the paths went that the globs name."""
     if not (anchors := set(map(anchor, globs))):
         return
-    moves, left = renames.follow(decisions[0].tree, anchors), departures(decisions[0].tree, anchors)
+    tree, folders = decisions[0].tree, {dirname(one.path) or one.path for one in decisions}
+    moves, left = renames.follow(tree, anchors), departures(tree, anchors, commit_before(tree, folders))
     for one in decisions if moves or left else ():
         one.moves |= moves
         one.left += [move for move in left if basename(one.path) in move.file_names]

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from posixpath import basename
 
 from councilkit.repository import renames
+from councilkit.repository.commits import commit_of, is_partial
 from councilkit.repository.snapshot import Snapshot, at_or_below
 from councilkit.repository.worktree import Tree
 from councilkit.support.errors import BadInput
-from councilkit.support.programs import git
+from councilkit.support.programs import git, git_line
 
 _SAMPLE = 25  # of a folder's files, enough to tell whether most may be off the disk
 
@@ -30,9 +31,20 @@ def departures(tree: Tree, names: Collection[str], since: str | None = None) -> 
         return []
     try:
         losses = list(_losses(tree, plain, since))
-    except BadInput:  # no git, or no commit yet
-        return []
+    except BadInput:  # no git, no commit yet, or a clone without its old trees
+        unknown = plain if is_partial(tree.root) else []
+        return [Departure(name, set(map(basename, tree.names)), untraceable=True) for name in unknown]
     return [one for commit, lost in losses for one in _traced(tree, commit, lost)]
+
+
+def commit_before(tree: Tree, folders: Collection[str]) -> str | None:
+    """One that has none of these folders yet, found in a few long strides, so that the history before it is spared."""
+    commit, stride = tree.commit or ("HEAD" if (tree.root / ".git").exists() else None), 32
+    while commit and (commit := commit_of(tree.root, f"{commit}~{stride}")):
+        if git_line(tree.root, "--literal-pathspecs", "ls-tree", commit, "--", *folders) is None:
+            break
+        stride *= 2
+    return commit
 
 
 def _traced(tree: Tree, commit: str | None, lost: Sequence[str]) -> Iterator[Departure]:
@@ -81,8 +93,11 @@ def _losses(tree: Tree, names: Sequence[str], since: str | None) -> Iterator[tup
         gone = Counter[str]()
         for file in (*added, *removed):
             for name in filter(held.__contains__, renames.upwards(file)):
-                gone[name] += file in removed
-                held[name].add(file) if file in removed else held[name].discard(file)
+                if file in removed:
+                    gone[name] += 1
+                    held[name].add(file)
+                else:
+                    held[name].discard(file)
         if lost := [name for name, number in gone.items() if 2 * number > len(held[name])]:
             yield commit, lost
 
@@ -101,7 +116,8 @@ def _history(tree: Tree, names: Sequence[str], since: str | None) -> list[tuple[
     fields = iter(os.fsdecode(listing).split("\0")[:-1])
     for word in map(str.strip, fields):
         if word in ("A", "D"):
-            commits[-1][1 if word == "A" else 2].add(next(fields))
+            _, added, removed = commits[-1]
+            (added if word == "A" else removed).add(next(fields))
         else:
             commits.append((word, set(), set()))
     return commits

@@ -28,6 +28,8 @@ from sample import EVIDENCE, QUEUE, edit, plant
 
 from councilkit.briefing.diff import take_diff
 from councilkit.decisions.scope import covered
+from councilkit.repository.departures import commit_before
+from councilkit.repository.worktree import WorkTree
 
 ADR = "# 1. Keep it\n\n## Status\n\n{}\n\n## Decision\n\n{}\n"
 
@@ -177,6 +179,23 @@ def test_a_rule_about_a_whole_file_is_on_the_changed_line(repo):
     repo.commit()
     edit(repo.cwd / STORE, "store_7", "changed_7")
     assert repo("check", "--base", "HEAD").out.startswith(f"{STORE}:8: error: r: ")
+
+
+def test_only_the_history_since_the_decisions_is_searched_and_all_of_that(council):
+    def pass_time():
+        for _ in range(40):
+            council.git("commit", "-qm", "Work", "--allow-empty")
+
+    plant(council).unlink()
+    pass_time()
+    pass_time()
+    repo = on_a_branch(council)
+    repo.git("mv", "src/queue", "src/jobs")
+    repo.write("src/queue/__init__.py", "from jobs import *\n")
+    repo.commit()
+    pass_time()
+    assert commit_before(WorkTree(repo.cwd), ["council-packets"]) == repo.git("rev-parse", "HEAD~96").strip()
+    assert governed_by_for(repo, "src/jobs/worker.py") == ["src/jobs/worker.py"]
 
 
 def test_a_move_before_the_decision_is_not_what_it_means(repo):

@@ -37,7 +37,11 @@ TRIPWIRE_KEYS = ("id", "count", "metric", "in", "above", "below", "action")
 NAME = re.compile(r"\w[\w.-]{0,79}")  # an id, or a metric
 
 _LOADER: Any = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
-_QUOTE_IT = "Put a glob that starts with * or !, and any pattern, in single quotes."
+_HINTS = {
+    r"^```": "Remove the Markdown fence.",
+    r"\t": "Indent with spaces.",
+    r"[*!\\]": "Put a glob that starts with * or !, and any pattern, in single quotes.",
+}
 _Entry = TypeVar("_Entry", Rule, MeasuredTripwire)
 
 
@@ -71,11 +75,13 @@ def _compose(text: str) -> Node | None:
             _refuse_deep(text)
         top: Node | None = yaml.compose(text, _LOADER)
     except yaml.MarkedYAMLError as error:
+        if odd := re.search(r"(?m)^[ -]*(?:\w+:)?\xa0", text):  # YAML stumbles only on a later line
+            raise Unusable("it has a no-break space. Type a plain one", text.count("\n", 0, odd.end()) + 1) from None
         mark = error.context_mark if "while scanning" in (error.context or "") else error.problem_mark
         line = min(mark.line if mark else 0, text.rstrip().count("\n"))
         typed = text.split("\n")[line]
-        hint = " Indent with spaces." if "\t" in typed else f" {_QUOTE_IT}" if re.search(r"[*!\\]", typed) else ""
-        raise Unusable(f"it is not YAML: {error.problem}.{hint}".rstrip("."), line + 1) from None
+        hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, typed)), "")
+        raise Unusable(f"it is not YAML: {error.problem}. {hint}".rstrip(". "), line + 1) from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise Unusable(f"it is not YAML: {one_line(str(error), 200)}") from None
     return None if top is None or _is_blank(top) else top

@@ -170,3 +170,16 @@ def test_reading_loads_no_heavy_library():
         "print({'pydantic', 'jinja2', 're2', 'ast_grep_py', 'ruamel', 'chardet'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("rules:\n- id:\xa0r\n  message: m\n  forbid: x\n", 2, "no-break space"),
+        ("```yaml\nrules: []\n```\n", 1, "fence"),
+    ],
+)
+def test_what_pasting_leaves_in_a_file_is_named(text, line, cause):
+    with pytest.raises(Unusable, match=cause) as raised:
+        read_rulebook(text.encode())
+    assert raised.value.line == line

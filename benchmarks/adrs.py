@@ -22,8 +22,10 @@ def repository(folder: Path, records: int) -> Path:
         (folder / f"src/part{number}/main.py").touch()
         if number <= records:
             (folder / f"docs/adr/{number:04}-part.md").write_text(RECORD.format(number, PROSE))
-    for words in (["init", "-q"], ["add", "."]):
-        subprocess.run(["git", *words], cwd=folder, check=True)
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run(
+            ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com", *words], cwd=folder, check=True
+        )
     return folder
 
 

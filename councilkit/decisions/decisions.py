@@ -53,9 +53,6 @@ class Decisions:
         left_out = left_out_lines(one for one in packets if isinstance(one, Adr))
         return list(filter(matches, found)) if terms else found, [*problems.values(), *left_out]
 
-    def changed_evidence(self, packet: Packet) -> list[str]:
-        return [one.path for one in self.evidence().changes(packet) if one.kind == "changed" and one.path]
-
     def relatives(self, packet: Packet) -> list[dict[str, Any]]:
         """The decisions that it names, and those that name it. Each has its `relation`."""
         catalog = self.library.catalog()

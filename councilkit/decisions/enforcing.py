@@ -10,8 +10,7 @@ from councilkit.decisions.catalog import Catalog
 from councilkit.decisions.change import Change
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.finding import Finding, Kind
-from councilkit.decisions.rules.breaches import Breach, Versions, added_by_change, added_waivers, present
-from councilkit.decisions.rules.matching import Content
+from councilkit.decisions.rules.breaches import Breach, Versions, added_by_change, added_waivers, present, versions_of
 from councilkit.decisions.rules.proving import prove
 from councilkit.decisions.rules.reading import read_rulebook, rules_file_in
 from councilkit.decisions.rules.rulebook import ENDING, MAX_FILE_BYTES, InForce, Rulebook, Unusable, rules_path
@@ -20,7 +19,7 @@ from councilkit.decisions.rules.waivers import Waiver
 from councilkit.decisions.rules_in_force import also_moved, in_force
 from councilkit.decisions.signoffs import last_words
 from councilkit.packets.packet import Packet
-from councilkit.repository.changes import Edit
+from councilkit.repository.changes import ChangedFile, Edit
 from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.text import fold, one_line
 
@@ -65,7 +64,7 @@ def one_change(change: Change, metrics: Metrics) -> Iterator[Finding]:
 
     edits = change.edits(change.files)
     versions = list(map(_versions, edits))
-    by_path = {(new or old or Content("", b"")).path: edit for (old, new), edit in zip(versions, edits, strict=True)}
+    by_path = {side.path: edit for (old, new), edit in zip(versions, edits, strict=True) if (side := new or old)}
     lineless = {(one.decision, rule.id) for one in standing for rule in one.book.rules if rule.kind not in _BY_LINE}
     for breach in added_by_change(standing, versions):
         edit = by_path[breach.file]
@@ -89,7 +88,7 @@ def new_waivers(change: Change) -> list[Waiver]:
         return []
     code = [file for file in change.files if file.new and not file.new.endswith(ENDING)]
     edits = change.edits(file for file in code if file.path not in change.records_now.by_name)
-    return added_waivers(_versions(replace(edit, file=replace(edit.file, also=()))) for edit in edits)
+    return added_waivers(map(versions_of, edits))
 
 
 def proved(decisions: Sequence[Decision], catalog: Catalog) -> tuple[list[InForce], list[Finding]]:
@@ -165,11 +164,9 @@ def _unused(metrics: Metrics, standing: Sequence[InForce]) -> Iterator[Finding]:
 def _versions(edit: Edit) -> Versions:
     """Under the name that the base has for the file, since the rules are the base's."""
     file = edit.file
-    old, new = (file.also[0],) * 2 if file.also and file.old in (None, file.new) else (file.old, file.new)
-    return Versions(
-        None if edit.before is None else Content(old or "", edit.before),
-        None if edit.after is None else Content(new or "", edit.after, is_link=edit.is_link),
-    )
+    if file.also and file.old in (None, file.new):
+        edit = replace(edit, file=ChangedFile(file.also[0], file.also[0]))
+    return versions_of(edit)
 
 
 def _finding(breach: Breach) -> Finding:

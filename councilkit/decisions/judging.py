@@ -5,19 +5,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from councilkit.decisions.digest import Advice, Digest, HeldRules
-from councilkit.decisions.rules.breaches import Breach, Versions, added_by_change, added_waivers
+from councilkit.decisions.rules.breaches import Breach, Versions, added_by_change, added_waivers, versions_of
 from councilkit.decisions.rules.matching import Content
 from councilkit.decisions.rules.rulebook import InForce
 from councilkit.decisions.scope import covered
 from councilkit.repository.snapshot import without_filters
 from councilkit.support.errors import BadInput
 from councilkit.support.programs import git, git_line
-
-if TYPE_CHECKING:
-    from councilkit.repository.changes import Edit
 
 
 class Judgement:
@@ -99,10 +95,6 @@ class _WholeChange:
             first, *rest = (side.path for side in (old, new) if side)
             whole[(rest or [first])[0]] = Versions(whole.pop(first).old if first in whole else old, new)
         return list(whole.values())
-
-
-def versions_of(edit: "Edit") -> Versions:
-    return Versions(content(edit.file.old, edit.before), content(edit.file.new, edit.after))
 
 
 def content(path: str | None, data: bytes | None) -> Content | None:

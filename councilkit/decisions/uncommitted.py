@@ -6,8 +6,8 @@ from councilkit.decisions.change import Change
 from councilkit.decisions.checking import check_change
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.enforcing import proved
-from councilkit.decisions.judging import Judgement, versions_of, waiver_line
-from councilkit.decisions.rules.breaches import added_by_change
+from councilkit.decisions.judging import Judgement, waiver_line
+from councilkit.decisions.rules.breaches import added_by_change, versions_of
 
 
 def judge_uncommitted(root: Path) -> Judgement:

@@ -30,7 +30,7 @@ class History:
     def __init__(self, council, seed):
         self.council, self.random = on_a_branch(council), random.Random(seed)
         self.folder, self.unused = "src/queue", self.random.sample(FOLDERS, len(FOLDERS))
-        self.marks, self.count = set(), 0
+        self.marks, self.count, self.vacated = set(), 0, []
 
     def files(self):
         return sorted(path for path in (self.council.cwd / self.folder).rglob("*") if path.is_file())
@@ -61,7 +61,12 @@ class History:
             target = self.council.cwd / self.unused[-1]
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(self.council.cwd / self.folder, target)
+            self.vacated.append(self.folder)
             self.folder = self.unused.pop()
+
+    def old_name_comes_back(self):
+        if self.vacated:
+            self.council.write(f"{self.random.choice(self.vacated)}/__init__.py", "from elsewhere import *\n")
 
     def rename_and_rewrite(self):
         self.commit()
@@ -114,6 +119,8 @@ class History:
         self.work(small)
         if chance() < 0.3:
             self.move_folder()
+        if kind != "shallow" and chance() < 0.6:
+            self.old_name_comes_back()
         return kind
 
 

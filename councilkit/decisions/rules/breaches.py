@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from councilkit.decisions.rules.matching import WORD, Content, Hit, hits
 from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, InForce, Rule
 from councilkit.decisions.rules.waivers import Waiver, newly
 from councilkit.decisions.scope import covered
 from councilkit.repository.languages import grammar_for
+
+if TYPE_CHECKING:
+    from councilkit.repository.changes import Edit
 
 _FEW = 50  # with more kinds of match than this, it is quicker to search every old file than to rule some out
 _WHOLE_FILE = ("require", "forbid_files")
@@ -35,6 +38,13 @@ class _Found(NamedTuple):
     edit: int  # which one of the change
     content: Content
     hit: Hit
+
+
+def versions_of(edit: "Edit") -> Versions:
+    return Versions(
+        None if edit.before is None else Content(edit.file.old or "", edit.before),
+        None if edit.after is None else Content(edit.file.new or "", edit.after, is_link=edit.is_link),
+    )
 
 
 def added_by_change(standing: Iterable[InForce], edits: Sequence[Versions]) -> list[Breach]:

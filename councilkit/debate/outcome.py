@@ -9,6 +9,7 @@ from councilkit.debate import tally
 from councilkit.debate.findings import merged
 from councilkit.debate.floor import Floor
 from councilkit.debate.needs import distinct, needs_of
+from councilkit.debate.overruling import held_to_evidence
 from councilkit.debate.quotes import check_quotes
 from councilkit.debate.scorecard import score
 from councilkit.model.debate import Dissent, Option, Outcome, Round, SeatVotes
@@ -24,6 +25,10 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
     voted = [heard for heard in rounds if heard.voted]
     first, final = (tally.votes(voted[0]), tally.votes(voted[-1])) if voted else ({}, {})
     counts = Counter(final.values())
+    points = tally.borda(voted[-1], names) if mode.points and not floor.brief.earlier else {}
+    support = points or counts  # where the seats rank, the points are the count
+    if verdict and voted:
+        verdict = held_to_evidence(verdict, voted[-1], support, names, floor.brief)
 
     decision = names.of_decision(verdict.decision) if verdict and verdict.decision else None
     tldr, recommendation = (verdict.tldr, verdict.recommendation) if verdict else ("", floor.unread_verdict)
@@ -42,8 +47,6 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
     last_words = voted[-1].speeches if voted else ()
     unready = {speech.role: speech.ballot for speech in last_words if speech.ballot and not speech.ballot.ready}
     scorecard = score(last_words, floor.brief, names) if floor.brief.criteria and voted else None
-    points = tally.borda(voted[-1], names) if mode.points and not floor.brief.earlier else {}
-    support = points or counts  # where the seats rank, the points are the count
     needs, merged_by_chair = needs_of(rounds), distinct(verdict.needs if verdict else ())
     return Outcome(
         decision=decision,
@@ -63,7 +66,7 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
             for seat in floor.members
         ),
         chair={"model": floor.models[CHAIR], "family": floor.chair.model.family} if floor.chair else None,
-        dissents=_dissents(floor, voted, decision or _leader(counts)) if contested else (),
+        dissents=_dissents(floor, voted, decision or tally.leader(counts)) if contested else (),
         open_questions=verdict.open_questions if verdict else (),
         points=points,
         grouped={name: tuple(wordings) for name, wordings in names.grouped.items()},
@@ -100,12 +103,6 @@ def _groups(floor: Floor) -> tuple[Option, ...]:
 def _counted(heard: Round, names: tally.Names) -> Round:
     speeches = (replace(s, vote=names.of(s.ballot.option)) if s.ballot else s for s in heard.speeches)
     return replace(heard, speeches=tuple(speeches))
-
-
-def _leader(counts: Counter[str]) -> str | None:
-    """The option with the most votes, or None in a tie. With no decision, dissent is measured from it."""
-    leaders = [option for option, number in counts.items() if number == max(counts.values())]
-    return leaders[0] if len(leaders) == 1 else None
 
 
 def _dissents(floor: Floor, voted: Sequence[Round], decision: str | None) -> tuple[Dissent, ...]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from councilkit.model.debate import Option, Round
@@ -139,3 +139,9 @@ def vote_line(rounds: Sequence[Round], first_vote: str) -> str:
     else:
         earlier = tallied(dict(first.most_common()))
     return f"{line} ({earlier} {first_vote})"
+
+
+def leader(support: Mapping[str, int]) -> str | None:
+    """The option with the most votes or points, or None in a tie."""
+    leaders = [option for option, number in support.items() if number == max(support.values())]
+    return leaders[0] if len(leaders) == 1 else None

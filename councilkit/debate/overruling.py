@@ -1,0 +1,44 @@
+"""A chair that goes against every seat must rest that on evidence which code can find. Otherwise the vote stands."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from councilkit.debate import tally
+from councilkit.debate.quotes import check_quotes
+from councilkit.model.brief import Brief
+from councilkit.model.debate import Round, Verdict
+from councilkit.model.seat import CHAIR
+
+
+def held_to_evidence(
+    verdict: Verdict, last: Round, support: Mapping[str, int], names: tally.Names, brief: Brief
+) -> Verdict:
+    """The verdict, or one for the vote's leader if the chair overruled every seat and quoted nothing real.
+
+    `support` is each option's votes, or its points where the seats ranked.
+    """
+    votes, leader = tally.votes(last), tally.leader(support)
+    chosen = verdict.decision and names.of_decision(verdict.decision)
+    if not chosen or len(votes) < 2 or chosen in votes.values() or support.get(chosen) == max(support.values()):
+        return verdict
+    # With no options given, other words may mean the same choice, unless the chair itself lists the two apart.
+    if not (brief.options or {chosen, *votes.values()} <= {names.of(option.name) for option in verdict.options}):
+        return verdict
+    material = replace(brief, sources=brief.evidence, goal="", topic="", options=())
+    if any(quote.found for quote in check_quotes(((CHAIR, text) for text in verdict.quotes), material)):
+        return verdict
+
+    backer = next((speech for speech in last.speeches if leader and speech.vote == leader), None)
+    cases = [f"**The {backer.role}, for {leader}:**", backer.prose] if backer else []
+    cases += [f"**The chair, for {chosen}:**", f"{verdict.tldr} {verdict.next_step}", verdict.recommendation]
+    return Verdict(  # its scope, rules, tripwires and consequences were for the other option
+        decision=leader,
+        tldr=f"{'The vote stands' if leader else 'The vote is tied, so nothing is decided'}: the chair chose {chosen},"
+        " against every seat, and quoted nothing that is in the material.",
+        recommendation="\n\n".join(cases),
+        open_questions=verdict.open_questions,
+        needs=verdict.needs,
+        quotes=verdict.quotes,
+        title=verdict.title,
+        situation=verdict.situation,
+    )

@@ -306,10 +306,16 @@ class AdrText:
             slots.append((Slot("section", words, status_in(whole, labelled=not number)), whole))
         return _in_force(slots)
 
+    def _may_name_a_record(self, value: Span) -> bool:
+        """The line below a label that was left blank is not its value, unless it opens with a link or a number."""
+        before = self._plain[self._plain.rfind("\n", 0, value.start) + 1 : value.start]
+        return bool(before.strip(" \t>*+-") or re.match(r"\[|\S*\d|(?i:adr)\b|\S+\.md\b", value.text))
+
     def _asides(self) -> Iterator[Slot]:
         """What else says that a record has ended or, where nothing else does, what its status is."""
         successors = (value for key, value in self.keys.items() if label_of(key) == "successor")
-        for value in (*(one for written in successors for one in _scalars(written)), *self._labelled("successor")):
+        labelled = filter(self._may_name_a_record, self._labelled("successor"))
+        for value in (*(one for written in successors for one in _scalars(written)), *labelled):
             if not _EMPTY.fullmatch(value.text) and status_in(f"superseded by {value.text}") == "superseded":
                 yield Slot("aside", value, "superseded")
         if "draft" in self.keys and self.keys["draft"].text.strip() == "true":

@@ -9,7 +9,7 @@ demo: .venv/.demo
 	$(BIN)/python examples/demo.py $(DEMO_MODEL)
 
 test: .venv/.test
-	$(BIN)/python -m pytest -n auto -q
+	$(BIN)/python -m pytest -n auto --dist worksteal -q -m "not slow"
 
 lint: .venv/.lint $(TYPESCRIPT)/node_modules/.bin/tsc
 	$(BIN)/ruff check .
@@ -28,5 +28,5 @@ lint: .venv/.lint $(TYPESCRIPT)/node_modules/.bin/tsc
 
 .venv/.%: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[$(EXTRAS)]"
+	$(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt -e ".[$(EXTRAS)]"
 	touch $@

@@ -29,14 +29,18 @@ def _server():
     return context
 
 
+def usual(env):
+    """Whether Python starts with these variables as it does with none."""
+    return env.get("LANG") == "C.UTF-8" and not any(name.startswith(("PYTHON", "LC_")) for name in env)
+
+
 def suits(command, env, options):
     """Not for a test of how Python starts or ends: its variables, Popen's other options, a stream that fails."""
-    usual = env.get("LANG") == "C.UTF-8" and not any(name.startswith(("PYTHON", "LC_")) for name in env)
     plain = options.keys() == STREAMS.keys() and all(
         stream in (subprocess.PIPE, subprocess.DEVNULL) or (isinstance(stream, int) and os.isatty(stream))
         for stream in options.values()
     )
-    return usual and plain and command[0] == sys.executable
+    return usual(env) and plain and command[0] == sys.executable
 
 
 class Fork:

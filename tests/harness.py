@@ -154,8 +154,8 @@ class Council:
     def git(self, *words):
         if not (self.cwd / ".git").exists() and words[0] != "init":
             self.git("init", "-q", "-b", "main")
-            self.git("config", "user.name", "Test Owner")
-            self.git("config", "user.email", "owner@example.com")
+            with (self.cwd / ".git" / "config").open("a") as config:
+                config.write("[user]\nname = Test Owner\nemail = owner@example.com\n[maintenance]\nauto = false\n")
         env = {**self.env, "PATH": os.defpath + os.pathsep + self.env["PATH"]}
         return subprocess.run(["git", *words], cwd=self.cwd, env=env, check=True, capture_output=True, text=True).stdout
 

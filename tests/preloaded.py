@@ -17,7 +17,7 @@ for module in pkgutil.walk_packages(councilkit.__path__, "councilkit."):
     if not any(part in module.name for part in (".ocr", ".copilot")):
         importlib.import_module(module.name)
 LIBRARIES = "anthropic httpx2 httpcore2 forking rich.live anyio._backends._asyncio opentelemetry.propagate"
-SERVERS = "uvicorn.protocols.http.auto uvicorn.lifespan.on"
+SERVERS = "uvicorn.protocols.http.auto uvicorn.lifespan.on pydantic.v1"
 for name in f"{LIBRARIES} {SERVERS}".split():
     importlib.import_module(name)
 for pages in (environment("phases"), _templates()):
@@ -27,5 +27,6 @@ Guard().first("password = token: secret key @ pwd curl cookie")  # compiles its 
 literal("*a*")
 built_in()
 caller.BACKOFF = 0.02  # no test sleeps through the real back-off
+gc.set_threshold(20_000)
 gc.freeze()  # or a fork's first collection would copy every page
 gc.enable()

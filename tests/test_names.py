@@ -13,6 +13,7 @@ def nodes():
         (file.relative_to(PROJECT).as_posix(), node)
         for file in sorted((PROJECT / "councilkit").rglob("*.py"))
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ClassDef | ast.Call)
     ]
 
 

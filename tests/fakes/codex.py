@@ -2,11 +2,23 @@
 
 import json
 import os
-import subprocess
+import socket
 import sys
 from pathlib import Path
-from urllib.error import HTTPError
-from urllib.request import urlopen
+
+
+def post(url, body):
+    """The status and the text of the provider's reply. Importing `urllib` would take longer than all the rest."""
+    host, port = url.removeprefix("http://").split(":")
+    with socket.create_connection((host.encode(), int(port))) as link, link.makefile("rb") as reply:
+        link.sendall(b"POST /codex HTTP/1.1\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body))
+        status, data = reply.readline().decode().partition(" ")[2].strip(), b""
+        while reply.readline().strip():
+            pass
+        while size := int(reply.readline(), 16):
+            data += reply.read(size + 2)[:size]
+    return status, data.decode()
+
 
 settings, arguments = json.loads(Path(sys.argv[1]).read_text()), sys.argv[2:]
 if arguments == ["login", "status"]:
@@ -17,7 +29,7 @@ for key in settings.get("unknown", ()):
         sys.exit(f"Error loading config.toml: unknown configuration field `{key}`")
 
 images = [Path(arguments[at + 1]).read_bytes().hex() for at, word in enumerate(arguments) if word == "-i"]
-child = settings.get("child") and subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+child = settings.get("child") and os.posix_spawn("/bin/sleep", ["sleep", "600"], {})
 body = {
     "model": arguments[arguments.index("-m") + 1] if "-m" in arguments else None,
     "messages": [{"content": sys.stdin.buffer.read().decode()}],
@@ -25,12 +37,11 @@ body = {
     "environment": dict(os.environ),
     "folder": sorted(path.name for path in Path(arguments[arguments.index("-C") + 1]).iterdir()),
     "images": images,
-    "pids": [os.getpid(), *([child.pid] if child else [])],
+    "pids": [os.getpid(), *([child] if child else [])],
 }
-try:
-    events = urlopen(settings["url"] + "/codex", json.dumps(body).encode()).read().decode()
-except HTTPError as error:
-    message = f"unexpected status {error.code} {error.reason}: {error.read().decode()}"
+status, events = post(settings["url"], json.dumps(body).encode())
+if status != "200 OK":
+    message = f"unexpected status {status}: {events}"
     events = json.dumps({"type": "turn.failed", "error": {"message": message}}) + "\n"
 sys.stdout.buffer.write(events.encode())
 sys.exit('"turn.completed"' not in events)

@@ -182,7 +182,6 @@ def test_a_logged_out_codex_is_not_provisioned_whatever_key_is_set(council, prov
 ANSWERS = {  # the text, and the input, cached, output and reasoning tokens
     "ok": ("mock answer", MOCK_USAGE),
     "flaky": ("mock answer", MOCK_USAGE),
-    "cutonce": ("mock answer", MOCK_USAGE),
     "two": ("final", MOCK_USAGE),
     "llama-blind-5.5": ('"The capital of France is Paris, the City of Light."', (38, 37, 14, 0)),
     "llama-blind-smol": ("The capital of France is Paris.", (38, 5, 8, 0)),
@@ -190,7 +189,7 @@ ANSWERS = {  # the text, and the input, cached, output and reasoning tokens
 }
 FAILURES = {  # the words, and how often codex is run: once, where it has already retried by itself
     "ctx": ("too long", 1),
-    "cut": ("stream disconnected", 1),
+    "cut": ("stream disconnected", 3),  # stopped before it retries: it would not report what that costs
     "e401": ("codex login", 1),
     "e404": ("does not offer this model", 2),
     "e429": ("rate limiting", 3),
@@ -217,7 +216,7 @@ def replay(council, provider, shared):
 
 def test_every_recording_has_an_expected_result(shared):
     names = {file.stem.removeprefix("codex-") for file in shared.glob("recordings/local/codex-*.jsonl")}
-    assert names == {*ANSWERS, *FAILURES, "incomplete"}
+    assert names == {*ANSWERS, *FAILURES, "cutonce", "incomplete"}
 
 
 @pytest.mark.parametrize("name", ANSWERS)
@@ -233,6 +232,18 @@ def test_a_recorded_failure_is_named(replay, provider, name):
     result, (words, runs) = replay(name), FAILURES[name]
     assert (result.code, len(provider.requests)) == (1, runs), result.err
     assert words in result.err
+
+
+@pytest.mark.parametrize(("login", "runs"), [(API_KEY_LOGIN, 2), ("Logged in using ChatGPT", 1)])
+def test_a_cut_stream_is_asked_again_by_us_where_it_is_paid_for_and_else_by_codex(
+    council, provider, shared, login, runs
+):
+    council.fake_codex(login)
+    provider.on(Raw((shared / "recordings/local/codex-ok.jsonl").read_text(encoding="utf-8")))
+    provider.on(Raw((shared / "recordings/local/codex-cutonce.jsonl").read_text(encoding="utf-8")), times=1)
+    record = council.direct(*ALONE, "--json").json
+    assert (record["rounds"][0]["speeches"][0]["prose"], len(provider.requests)) == ("mock answer", runs)
+    assert len(record["bill"]) == runs
 
 
 def test_a_recorded_reply_that_hit_the_providers_cap_is_kept_and_marked(replay, provider):

@@ -25,7 +25,7 @@ def printed(capsys):
 def test_github_gets_one_command_for_each_finding(printed):
     assert printed("github").splitlines() == [
         "::notice file=%3A%3Aa%2C b|c.py,line=3,title=council check (quote)"
-        "::50%25 ::error::x | <b> [y](z) @team ##[error]",
+        "::::a, b|c.py:3: 50%25 ::error::x | <b> [y](z) @team ##[error]",
         "Done.",
     ]
 

@@ -7,6 +7,7 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, chdir
+from pathlib import Path
 from unittest.mock import patch
 
 import forking
@@ -35,7 +36,7 @@ class CouncilInside(Council):
             stack.enter_context(chdir(cwd or self.cwd))
             stack.enter_context(patch.object(tempfile, "tempdir", None))
             stack.enter_context(patch("councilkit.calls.caller.BACKOFF", 0.01))
-            nothing = stack.enter_context(open(os.devnull, encoding="utf-8"))
+            nothing = stack.enter_context(Path(os.devnull).open(encoding="utf-8"))
             argv = self.command(*words)[1:]
             stack.enter_context(patch.multiple("sys", argv=argv, stdin=nothing, stdout=out, stderr=err))
             try:

@@ -1,5 +1,6 @@
 """Runs the product in this process, with a harness's environment: for a rule's many cases."""
 
+import asyncio
 import io
 import os
 import signal
@@ -23,8 +24,7 @@ class CouncilInside(Council):
     """Calls the command's `main`. It still gets a process where it is started, fed, or run beside another."""
 
     def __call__(self, *words, stdin=None, cwd=None, **options):
-        alone = threading.current_thread() is threading.main_thread()
-        if stdin is not None or options or not alone or not forking.usual(self.env):
+        if stdin is not None or options or not _alone() or not forking.usual(self.env):
             return super().__call__(*words, stdin=stdin, cwd=cwd, **options)
         out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
         with ExitStack() as stack:
@@ -46,6 +46,15 @@ class CouncilInside(Council):
         result = Result(code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode(), cwd or self.cwd)
         assert "Traceback" not in result.err, result.err
         return result
+
+
+def _alone():
+    """Whether the command could have this thread's signals and event loop to itself."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return threading.current_thread() is threading.main_thread()
+    return False
 
 
 class Inside:

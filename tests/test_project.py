@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tomllib
 
+import pytest
 from harness import PROJECT
 
 from councilkit import __version__
@@ -75,6 +76,7 @@ print(record.degraded)
 """
 
 
+@pytest.mark.slow
 def test_a_slip_in_the_calling_program_costs_no_call(council, provider):
     printed = python(council, "-c", CARELESS, provider.url)
 

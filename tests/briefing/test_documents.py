@@ -160,6 +160,7 @@ def test_a_document_that_cannot_be_read_is_refused_by_name(council, provider, na
     assert cause in result.err
 
 
+@pytest.mark.slow
 def test_a_pdf_may_have_1000_pages(council):
     council.write("long.pdf", pdf(*[shown(b"A")] * 1000))
     assert council.debate("--dry-run", "--context-files", "long.pdf").code == 0

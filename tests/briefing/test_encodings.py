@@ -34,6 +34,7 @@ def test_another_encoding_gives_the_same_text_and_hash_and_is_named(text, encodi
     assert (source.text, source.remark, source.sha256) == (text, encoding, sha256(text.encode()).hexdigest())
 
 
+@pytest.mark.slow
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
 def test_utf_8_is_never_taken_for_anything_else(text):
     assert decode_any(text.encode(), "a") == decode_any(text.encode("utf-8-sig"), "a") == (text, "")

@@ -92,6 +92,7 @@ def table(council, monkeypatch):
     return Table(council)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_bill_never_passes_the_ceiling(table, kind):
     rng = random.Random(kind)
@@ -103,6 +104,7 @@ def test_the_bill_never_passes_the_ceiling(table, kind):
         assert billed <= ceiling
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("mode", ["panel", "debate"])
 @pytest.mark.parametrize("kind", ORDINARY)
 def test_ordinary_text_runs_to_the_end_just_above_its_estimate(table, kind, mode):

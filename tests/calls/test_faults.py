@@ -415,6 +415,7 @@ MALFORMED = {
 }
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("transport", MODELS)
 def test_no_malformed_reply_is_used_or_ends_the_run(tmp_path, transport):
     hearing = hear(tmp_path, transport, once=MALFORMED)

@@ -39,6 +39,7 @@ def fail_at_the_chair(council, provider, *words):
     return result
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("stop", "code"), [("SIGKILL", -9), ("SIGTERM", 130), ("SIGINT", 130), ("SIGHUP", 130)])
 def test_a_stopped_run_pays_only_for_the_calls_that_had_not_finished(council, provider, stop, code):
     provider.on(Hang(), phase="rebuttal")
@@ -203,6 +204,7 @@ def test_a_lost_seat_is_asked_again_while_nothing_was_built_without_it(council, 
     assert asked(provider) == [("chair", "verdict"), ("skeptic", "rebuttal")]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("how", ["reader gone", "never open"])
 def test_a_closed_standard_error_does_not_end_the_run(council, how):
     reader, writer = os.pipe()
@@ -329,6 +331,7 @@ def test_of_two_unfinished_runs_the_one_that_fits_is_continued(council, provider
     assert asked(provider) == [("chair", "verdict")]
 
 
+@pytest.mark.slow
 def test_a_result_that_cannot_be_printed_is_a_clear_error_with_the_runs_id(council):
     if not Path("/dev/full").exists():
         pytest.skip("this system has no /dev/full")
@@ -366,6 +369,7 @@ def test_a_packet_without_a_verdict_stays_once_somebody_has_edited_it(council, p
     assert edited.read_text().endswith("A note of ours.\n")
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("words", "packets"),
     [((*QUESTION, "--stdout"), 0), ((*QUESTION, "--json"), 1), (QUESTION, 1), (("ask", "Redis or Postgres?"), 0)],

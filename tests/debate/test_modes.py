@@ -58,6 +58,7 @@ def test_quick_fails_when_its_one_seat_is_lost(council, provider):
     assert "advisor (claude-sonnet-5-6)" in result.err
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("mode", MODES)
 def test_each_mode_resumes_after_a_kill(council, provider, mode):
     _, made, phase = MODES[mode]

@@ -52,6 +52,7 @@ def test_breaking_a_tie_is_not_against_the_majority(council, provider):
     assert [dissent["role"] for dissent in record["dissents"]] == ["skeptic", "operator"]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     "reply",
     [

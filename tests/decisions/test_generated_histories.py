@@ -156,6 +156,7 @@ def hold_to_the_property(council, seed):
     assert {one.kind for one in checked} == ({"governed"} if subject.change.governed else set())
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 80))])
 def test_a_governed_change_is_never_passed_over(council, seed):
     hold_to_the_property(council, seed)

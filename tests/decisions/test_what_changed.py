@@ -45,6 +45,7 @@ def assert_held(repo, *paths):
     assert set(paths) <= set(reviewed(repo).diff.shown)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("how_far", ["moved on disk", "staged", "committed"])
 def test_a_new_file_in_a_folder_that_the_change_moves_is_held(repo, how_far):
     (repo.cwd / "src/queue").rename(repo.cwd / "src/jobs")
@@ -113,6 +114,7 @@ def test_a_change_that_takes_files_out_from_under_a_scope_is_told(repo):
     assert ("scope", "src/store.py") in found(repo) and "src/store.py" in reviewed(repo).diff.shown
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("how_far", ["moved on disk", "staged", "committed", "merged"])
 def test_a_folder_that_moves_and_leaves_a_shim_is_governed_in_both_places(repo, how_far):
     (repo.cwd / "src/queue").rename(repo.cwd / "src/jobs")
@@ -127,6 +129,7 @@ def test_a_folder_that_moves_and_leaves_a_shim_is_governed_in_both_places(repo, 
     assert [kind for kind, _ in found(repo)] == ["governed"]
 
 
+@pytest.mark.slow
 def test_a_moved_folder_stays_governed_whichever_of_its_old_names_come_back(repo):
     repo.write("council-packets/queue.rules.yaml", "rules: {id: r, message: m, forbid: redis, in: src/queue/*.py}")
     repo.commit()
@@ -146,6 +149,7 @@ def test_a_moved_folder_stays_governed_whichever_of_its_old_names_come_back(repo
     assert governed_by_for(repo, "lib/work/cache.py") == []
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("worker", "store", "governed", "free"),
     [
@@ -332,6 +336,7 @@ def test_a_shallow_clone_that_holds_the_removal_calls_it_that(repo):
     assert ("gone", EVIDENCE) in found_in_all(repo) and ("gone", EVIDENCE) in found(repo)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("options", [["--cone"], ["--cone", "--sparse-index"], ["--no-cone"]])
 def test_a_sparse_checkout_answers_as_a_full_one(repo, options):
     repo.write("docs/adr/0001-keep.md", ADR.format("Accepted", "`src/queue/` only grows."))

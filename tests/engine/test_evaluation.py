@@ -66,6 +66,7 @@ def evaluate(council, provider):
     return lambda *words: council("eval", "cases.jsonl", *council.gateway, "--yes", "--max-cost", "50", *words)
 
 
+@pytest.mark.slow
 def test_known_skill_is_measured_and_nothing_is_paid_twice(evaluate, council, provider):
     result = evaluate("--json", "--report", "report.html")
     arms, pair = result.json["arms"], result.json["pairs"][1]
@@ -91,6 +92,7 @@ def test_known_skill_is_measured_and_nothing_is_paid_twice(evaluate, council, pr
     assert sorted(path.name for path in council.cwd.iterdir()) == ["cases.jsonl", "report.html"]
 
 
+@pytest.mark.slow
 def test_repeats_are_not_more_cases_and_failures_count_as_wrong_until_tried_again(evaluate, provider):
     provider.on(lambda seen: Error(400) if "Case 0?" in seen.prompt else skilled(seen))
     result = evaluate("--arms", "quick", "--repeat", "3", "--json")
@@ -110,6 +112,7 @@ def test_one_ceiling_holds_for_all_and_a_higher_one_pays_only_for_the_rest(evalu
     assert evaluate("--arms", "quick").code == 0 and len(provider.requests) == 10
 
 
+@pytest.mark.slow
 def test_after_a_kill_no_finished_call_is_made_again(evaluate, council, provider):
     provider.on(Hang(), role="chair")
     process = council.start("eval", "cases.jsonl", *council.gateway, "--yes", "--max-cost", "50", "--arms", "compare")

@@ -47,6 +47,7 @@ def test_show_opens_a_run_whose_packet_was_never_written(council):
     assert "Appendix" not in council("show", run["id"]).out
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_shows_the_command_that_finishes_it(council, provider):
     folder = council.write("it's here/notes.md", "Notes.\n").parent
     provider.on(Error(401), phase="verdict")

@@ -40,6 +40,7 @@ def begin(council, *words):
     return council(*QUESTION, *OPTIONS, "--tier", "relay", "--yes", "--json", *words)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("mode", MODES)
 def test_every_mode_is_held_with_no_key(council, provider, mode):
     result = finish(council, begin(council, "--mode", mode), f"My case.\n\n```json\n{json.dumps(ANY)}\n```")

@@ -237,6 +237,7 @@ def outline(packet):
     return page
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("mode", ["debate", "panel", "compare", "review", "delphi", "converge", "dialectic", "quick"])
 def test_a_packet_from_hostile_text_has_the_outline_of_an_honest_one(council, provider, mode):
     name = "# <img src=x> [a](b) `tick` | \x1b[31m\n## Forged.md"

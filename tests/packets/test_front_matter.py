@@ -38,6 +38,7 @@ AS_PEOPLE_LEAVE_IT = {
 }
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("form", AS_PEOPLE_LEAVE_IT)
 def test_a_packet_reads_and_updates_the_same_however_it_was_saved(council, form):
     values = {"status": "accepted", "ticket": "{id: OPS-12}", "notes": "\n- {by: Finance, note: First}"}

@@ -17,6 +17,7 @@ def read(text):
     return frontmatter.parse(frontmatter.split(f"---\n{text}---\n", "x")[0], "x")
 
 
+@pytest.mark.slow
 def test_any_value_reads_back_the_same_and_no_line_is_long():
     rng = random.Random(1)
 

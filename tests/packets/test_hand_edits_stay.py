@@ -6,6 +6,7 @@ from sample import EVIDENCE, QUEUE, day, edit, findings, front, plant
 from councilkit.packets.frontmatter import Editor
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("command", ["accept", "reject", "object"])
 def test_words_in_and_around_our_lines_are_kept(council, command, newline):

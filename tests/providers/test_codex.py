@@ -219,6 +219,7 @@ def test_every_recording_has_an_expected_result(shared):
     assert names == {*ANSWERS, *FAILURES, "cutonce", "incomplete"}
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_recorded_answer_gives_its_text_and_usage(replay, name):
     record = replay(name).json
@@ -227,6 +228,7 @@ def test_a_recorded_answer_gives_its_text_and_usage(replay, name):
     assert (record["rounds"][0]["speeches"][0]["prose"], usage) == ANSWERS[name]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("name", FAILURES)
 def test_a_recorded_failure_is_named(replay, provider, name):
     result, (words, runs) = replay(name), FAILURES[name]

@@ -268,6 +268,7 @@ def test_a_local_servers_stock_key_is_an_ordinary_word(council):
     assert result.front["goal"] == "Run anything on lm-studio"
 
 
+@pytest.mark.slow
 def test_the_public_cases_and_our_own_source_pass(council, shared):
     for folder in (shared / "cases", PROJECT / "councilkit", PROJECT / "prompts"):
         plan = council.debate("--mode", "quick", "--dry-run", "--json", "--context-files", folder).json

@@ -152,6 +152,7 @@ async def reached(provider, number=1, **match):
 # The tools
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 @pytest.mark.parametrize("transport", TRANSPORTS)
 async def test_every_tool_works(council, provider, transport, mode):
@@ -395,6 +396,7 @@ async def test_progress_comes_at_once_and_goes_on_while_the_models_are_silent(co
     assert [progress for progress, _ in reports] == list(range(len(reports)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transport", TRANSPORTS)
 async def test_a_call_repeated_after_a_timeout_is_paid_for_once(council, provider, transport):
     council.write("queue.py", "jobs = []\n")
@@ -420,6 +422,7 @@ async def test_a_call_repeated_after_a_timeout_is_paid_for_once(council, provide
         assert len(provider.requests) == 18
 
 
+@pytest.mark.slow
 async def test_identical_calls_at_once_share_a_run_and_its_result_outlasts_later_runs(council, provider):
     async with connect(council) as agent:
         results = await asyncio.gather(*(agent.ask() for _ in range(4)))
@@ -476,6 +479,7 @@ async def test_a_call_can_lower_the_ceiling_but_not_raise_it(council, provider):
     assert provider.requests == []
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("habit", ["looping", "concurrent", "cancelling"])
 async def test_the_total_cap_holds(council, provider, habit):
     """Each call costs all that it may. Sonnet is $2 a million tokens in, and $10 out."""
@@ -671,6 +675,7 @@ async def finishes_with_only_the_chair(council, provider):
     return [seen.role for seen in provider.requests] == ["chair"]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 async def test_stopping_the_http_server_loses_no_finished_call(council, provider, stop):
     provider.on(Hang(), role="chair")

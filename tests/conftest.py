@@ -27,7 +27,7 @@ def pytest_collection():
 def pytest_collection_modifyitems(items):
     begun = set()
     for item in items:
-        if item.get_closest_marker("slow_after_first"):
+        if item.get_closest_marker("slow_after_first") and not item.get_closest_marker("slow"):
             if item.function in begun:
                 item.add_marker(pytest.mark.slow)
             begun.add(item.function)

@@ -10,7 +10,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from unittest.mock import patch
@@ -36,20 +36,22 @@ def usual(env):
 
 def suits(command, env, options):
     """Not for a test of how Python starts or ends: its variables, Popen's other options, a stream that fails."""
-    plain = options.keys() == STREAMS.keys() and all(
+    plain = options.keys() <= {*STREAMS, "start_new_session", "preexec_fn"} and all(
         stream in (subprocess.PIPE, subprocess.DEVNULL) or (isinstance(stream, int) and os.isatty(stream))
-        for stream in options.values()
+        for stream in map(options.get, STREAMS)
     )
-    return usual(env) and plain and command[0] == sys.executable
+    can_be_sent = isinstance(options.get("preexec_fn"), partial | None)  # a lambda cannot be pickled
+    return usual(env) and plain and can_be_sent and command[0] == sys.executable
 
 
 class Fork:
     """As much of `subprocess.Popen` as the tests use. A stream is PIPE, DEVNULL or a terminal."""
 
-    def __init__(self, command, cwd, env, **streams):
+    def __init__(self, command, cwd, env, start_new_session=False, preexec_fn=None, **streams):
         self.args = command
         (self.stdin, self.stdout, self.stderr), theirs = zip(*(_ends(streams[n], n) for n in STREAMS), strict=True)
-        self._process = _server().Process(target=_become, args=(command[1:], env, cwd, theirs))
+        steps = [step for step in (start_new_session and os.setsid, preexec_fn) if step]
+        self._process = _server().Process(target=_become, args=(command[1:], env, cwd, theirs, steps))
         self._process.start()
         self.pid = self._process.pid
         self._heard = None
@@ -117,7 +119,7 @@ def _drain(stream):
     return b""
 
 
-def _become(argv, env, cwd, streams):
+def _become(argv, env, cwd, streams, steps):
     os.environ.clear()
     os.environ.update(env)
     time.tzset()
@@ -127,6 +129,8 @@ def _become(argv, env, cwd, streams):
     for number, stream in enumerate(streams):
         os.dup2(stream.fileno(), number)
         stream.close()
+    for step in steps:
+        step()
     sys.stdin = os.fdopen(0, "r", encoding="utf-8", errors="surrogateescape", closefd=False)
     sys.stdout = os.fdopen(1, "w", encoding="utf-8", errors="surrogateescape", closefd=False)
     sys.stderr = os.fdopen(2, "w", buffering=1, encoding="utf-8", errors="backslashreplace", closefd=False)

@@ -9,6 +9,7 @@ import stat
 import subprocess
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -39,12 +40,11 @@ def fail_at_the_chair(council, provider, *words):
     return result
 
 
-@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("stop", "code"), [("SIGKILL", -9), ("SIGTERM", 130), ("SIGINT", 130), ("SIGHUP", 130)])
 def test_a_stopped_run_pays_only_for_the_calls_that_had_not_finished(council, provider, stop, code):
     provider.on(Hang(), phase="rebuttal")
     provider.on(Say(), phase="rebuttal", role="builder")
-    process = start(council, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
+    process = start(council, preexec_fn=partial(signal.signal, signal.SIGHUP, signal.SIG_DFL))
     provider.wait_for(4, phase="rebuttal")
     wait_until_saved(council, "The rebuttal of the builder")
     process.send_signal(getattr(signal, stop))

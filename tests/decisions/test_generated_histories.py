@@ -157,6 +157,6 @@ def hold_to_the_property(council, seed):
 
 
 @pytest.mark.slow_after_first
-@pytest.mark.parametrize("seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 80))])
+@pytest.mark.parametrize("seed", range(80))
 def test_a_governed_change_is_never_passed_over(council, seed):
     hold_to_the_property(council, seed)

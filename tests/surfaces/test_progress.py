@@ -6,6 +6,7 @@ import select
 import subprocess
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from harness import QUESTION
@@ -75,7 +76,7 @@ def terminal(council, *words, columns=100, stdin=None):
         stdout=theirs,
         stderr=theirs,
         start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0),
+        preexec_fn=partial(fcntl.ioctl, 2, termios.TIOCSCTTY, 0),
     )
     os.close(theirs)
     with process:

@@ -8,13 +8,16 @@ from pathlib import Path
 from councilkit.decisions import lifecycle, signoffs
 from councilkit.decisions.accepting_rules import readings_to_keep, shown_on_accepting
 from councilkit.decisions.adr_record import Adr
+from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence_diff import keep_uncommitted
 from councilkit.decisions.instructions import keep_current
+from councilkit.decisions.rules.rulebook import rules_path
 from councilkit.decisions.scope import covered, typed_scope
 from councilkit.decisions.succession import linked
 from councilkit.decisions.transaction import changing
 from councilkit.packets.packet import Packet
+from councilkit.repository.worktree import WorkTree
 from councilkit.secrets.own_keys import own_guard
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import FieldName, Message, say
@@ -103,12 +106,15 @@ def sign(
 
 
 def version_of(packet: Packet, decisions: Decisions) -> str:
-    """A hash of the packet; and, where accepting again would record today's evidence, of that too."""
-    own = text_hash(packet.text)[:16]
+    """A hash of the packet, and one of what accepting would take on: its rules, and any evidence that it renews."""
+    own, taken = text_hash(packet.text)[:16], list[object]()
+    if packet.path:
+        tree = WorkTree(decisions.library.root)
+        taken += map(tree.read, filter(tree.exists, map(rules_path, Decision(packet, tree).files)))
     if packet.status == "accepted" and packet.path:
         with suppress(BadInput):  # accepting would be refused, with the cause
-            return f"{own}-{text_hash(repr(decisions.evidence().today(packet)))[:16]}"
-    return own
+            taken.append(decisions.evidence().today(packet))
+    return f"{own}-{text_hash(repr(taken))[:16]}" if taken else own
 
 
 def _require_version(version: str, packet: Packet, decisions: Decisions, *, accepting: bool) -> None:
@@ -119,7 +125,7 @@ def _require_version(version: str, packet: Packet, decisions: Decisions, *, acce
         cause = f"{packet.name} has changed since you read it, and is {state}. Nothing was written."
         raise Outdated(cause, "read it again", field="version")
     if accepting and version != now:
-        cause = f"The evidence of {packet.name} has changed since you read it. Nothing was written."
+        cause = f"The evidence or the rules of {packet.name} have changed since you read it. Nothing was written."
         raise Outdated(cause, "read it again", field="version")
 
 

@@ -15,6 +15,7 @@ from councilkit.packets.render import front_matter
 from councilkit.packets.sections import Section, joined, sections, text_under
 
 _OURS = ("TL;DR", "Answer", "Answers", "Recommendation", "Criteria", "Dissents", "The owner's answers", QUESTIONS)
+_FINDINGS = re.compile(r"(?m)^\| *Severity *\| *Where *\|")  # a person may give a section that title too
 _RENEWED = ["run", "decision", "vote", "seats", "chair", "tier", "asked", "degraded", "context", "quotes", "commit"]
 _RENEWED += ["tripwires", "needs", "criteria", "current", "language", "answers", "relay", "scope"]
 _EVIDENCE_KEYS = ("path", "sha256", "lines", "size", "remark", "asked_by", "fetched", "outside")
@@ -70,12 +71,16 @@ def _with_additions(rows: list[dict[str, Any]], before: list[Any]) -> list[Any]:
     return [*(row | theirs.get(row["path"], {}) for row in rows), *unsent]
 
 
+def _is_ours(part: Section) -> bool:
+    return part.title in _OURS or (part.title == "Findings" and bool(_FINDINGS.search(part.text)))
+
+
 def _parted(parts: Sequence[Section]) -> tuple[list[Section], list[Section], list[Section], list[Section]]:
     """The title; above the appendix, our sections and people's; and the appendix."""
     head, ours, theirs, appendix = groups = list[Section](), list[Section](), list[Section](), list[Section]()
     group = head
     for part in parts:
         if part.level == 2 and group is not appendix:
-            group = appendix if part.title == "Appendix" else ours if part.title in _OURS else theirs
+            group = appendix if part.title == "Appendix" else ours if _is_ours(part) else theirs
         group.append(part)
     return groups

@@ -174,10 +174,53 @@ class Relative(PacketNow):
     title: str
 
 
+class RuleJson(BaseModel):
+    id: str
+    message: str
+    level: Literal["error", "warning"]
+    kind: str = _about("Its key in the rules file, such as `forbid`.")
+    pattern: str = _about("That key's value.")
+    within: list[str] = _about("Its `in`.")
+    matches: int | None = _about("How many places break it today. Null for `together_with`.")
+    debt: list[str] = _about("The first 100 of them, as FILE:LINE.")
+    unchecked: int = _about("How many files were too large, or could not be read.")
+
+
+class WaiverJson(BaseModel):
+    id: str
+    reason: str = _about("Without one, it does not count.")
+    file: str
+    line: int
+
+
+class TripwireJson(BaseModel):
+    id: str
+    action: str
+    count: str
+    metric: str
+    limit: str = _about("Such as `above 12`.")
+    value: float | None = _about("Today's count. Null for a metric.")
+    fired: bool
+    unchecked: int = _about("How many files were too large to count.")
+
+
+class RulebookJson(BaseModel):
+    file: str
+    problem: str | None = Field(default=None, description="Why it cannot be used.")
+    only_for: str | None = Field(
+        default=None, description="The chair's option, while the file is its unedited proposal."
+    )
+    overruled: bool = Field(default=False, description="Another option was accepted, so the file is not read.")
+    directives: list[str] = []
+    rules: list[RuleJson] = []
+    waivers: list[WaiverJson] = Field(default=[], description="Those in the files that its rules read.")
+    tripwires: list[TripwireJson] = []
+
+
 class PacketJson(BaseModel):
     front: dict[str, Any] = _about("The front matter, with its `path`.")
     kind: Literal["packet", "adr"]
-    version: str = _about("Changes whenever the file does, or the evidence of an accepted packet.")
+    version: str = _about("Changes whenever the file or its rules do, or the evidence of an accepted packet.")
     in_repository: bool = _about("False for the copy in the history.")
     changes: list[str] = _about("In its evidence, since it was recorded.")
     diff: str = _about("Of that evidence, where git has it.")
@@ -189,6 +232,8 @@ class PacketJson(BaseModel):
     approvals: int = _about("How many people must accept it.")
     pending: Approvals | None = _about("Until it is accepted: the option and scope that have the most approvals.")
     open_questions: list[str]
+    experiments: list[Experiment]
+    rulebooks: list[RulebookJson] | None = _maybe("If asked for: its rules files.")
     markdown: str
     record: RecordJson | None = _about("Null if you did not make the run.")
     resumable: bool = _about("Whether that run has no verdict, and this server can ask its chair again.")
@@ -250,6 +295,7 @@ class Models(BaseModel):
     backend: str
     ceiling_usd: float = _about("The server's. A request can only lower it.")
     allow_urls: bool
+    allow_experiments: bool
 
 
 class Roles(BaseModel):

@@ -19,7 +19,7 @@ from councilkit.decisions.signoffs import pending
 from councilkit.engine import history
 from councilkit.engine.history import open_packet
 from councilkit.engine.memory import diff_since
-from councilkit.packets.handover import open_questions
+from councilkit.packets.handover import open_questions, read_handover
 from councilkit.packets.packet import STATUSES, Packet
 from councilkit.secrets.own_keys import own_guard
 from councilkit.server.limits import ServerLimits
@@ -32,6 +32,7 @@ from councilkit.surfaces.web.answers import documented
 from councilkit.surfaces.web.bodies import Acceptance, Objection, Rejection
 from councilkit.surfaces.web.filed import Filed, filed_packets
 from councilkit.surfaces.web.problems import Problem, hiding_keys
+from councilkit.surfaces.web.rulebooks import rulebooks_of
 
 Words = Annotated[str, Query(description="Only those that have all of these words.")]
 
@@ -83,7 +84,9 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
 
     @routes.get("/packets/{name:path}", summary="A packet", responses=documented(answers.PacketJson))
     def packet(
-        name: str, html: Annotated[bool, Query(description="Add the packet and the debate as HTML.")] = False
+        name: str,
+        html: Annotated[bool, Query(description="Add the packet and the debate as HTML.")] = False,
+        rules: Annotated[bool, Query(description="Add its `rulebooks`, held against today's files.")] = False,
     ) -> JSONResponse:
         """A packet or an ADR, by its path, its slug, or the id of its run in the history."""
         decisions = Decisions(cwd)
@@ -103,10 +106,13 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
             "scope": decisions.as_decisions([found])[0].scope if is_filed else [],
             "evidence": list(_evidence(found, decisions)),
             "open_questions": open_questions(found),
+            "experiments": jsonable(read_handover(found).experiments),
             "markdown": found.text,
             "record": record,
             "resumable": record is not None and _resumption(history.find(record["run"]), limits)["resumable"],
         }
+        if rules:
+            answer["rulebooks"] = [book.model_dump() for book in rulebooks_of(decisions, found)] if is_filed else []
         return JSONResponse(answer | {"html": rendering.packet_html(found, record)} if html else answer)
 
     def decide(name: str, status: str, body: Rejection) -> JSONResponse:

@@ -117,7 +117,8 @@ def reply(text: str, event: Event, brief: Brief) -> dict[str, Any]:
         labels = [chr(ord("A") + at) for at in range(len(event.authors))]
         shown = prose if read_scores(data, labels) else None
     elif form == "requests":
-        shown = "\n".join(f"- {literal(str(wanted))}" for wanted in requests_in(data)) or "Asks for nothing more."
+        asked = "\n".join(f"- {literal(str(wanted))}" for wanted in requests_in(data))  # escaped already
+        return {"html": page_html(asked or "Asks for nothing more."), "vote": None, "readable": True}
     elif form == "options":
         shown = render("options", options=read_options(data)) or None
     elif form == "findings":

@@ -59,6 +59,7 @@ def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
                 "backend": limits.backend or "api",
                 "ceiling_usd": jsonable(limits.ceiling),
                 "allow_urls": limits.allow_urls,
+                "allow_experiments": limits.allow_experiments,
             }
         )
 

@@ -59,14 +59,19 @@ export async function getOffer(signal) {
 }
 
 /** @param {string} name @param {AbortSignal} [signal] @returns {Promise<Packet>} */
-export const getPacket = (name, signal) => get(`packets/${encodeURIComponent(name)}?html=true`, signal);
+export const getPacket = (name, signal, { rules = false } = {}) =>
+  get(`packets/${encodeURIComponent(name)}?html=true&rules=${rules}`, signal);
 
-// What `council check` reports, less its notes, which ask nothing of anyone.
+// All that `council check` reports.
 /** @param {AbortSignal} signal @returns {Promise<Finding[]>} */
 export async function getFindings(signal) {
   const { findings, warnings = [] } = await get("check", signal);
-  return [...findings, ...warnings].filter(({ level }) => level !== "note");
+  return [...findings, ...warnings];
 }
+
+// A note asks nothing of anyone, and nor does debt, which fails no change.
+/** @param {Finding} finding */
+export const asksForALook = ({ level, kind }) => level !== "note" && kind !== "rule";
 
 // The runs that this server has going, and the rest of the history.
 /** @param {AbortSignal} signal @returns {Promise<{ going: Run[], past: PastRun[], problems: string[] }>} */

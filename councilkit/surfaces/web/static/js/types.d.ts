@@ -58,6 +58,7 @@ interface Offer {
   backend: string;
   ceiling_usd: number;
   allow_urls: boolean;
+  allow_experiments: boolean;
   roles: { name: string; summary: string }[];
   default_members: string[];
   presets: Record<string, Record<string, any>>;
@@ -104,7 +105,7 @@ interface Plan {
   hosts: string[];
   sources: { name: string; tokens: number; remark?: string }[];
   urls: string[];
-  explore: { folder: string; rounds: number; tokens: number } | null;
+  explore: { folder: string; rounds: number; tokens: number; experiments: { tokens: number } | null } | null;
   search: { query: string; host: string } | null;
   prior: string[];
   left_out: string[];
@@ -142,6 +143,8 @@ interface RunRecord {
   chair: Seat | null;
   rounds: { phase: string; voted: boolean; speeches: Speech[] }[];
   reviews: Review[];
+  experiments?: Experiment[];
+  findings: { file: string; line: number | null; message: string; experiment: string | null; reproduced: boolean }[];
   bill: { role: string; basis: string }[];
   cost_by_seat: Record<string, number>;
   cost_usd: number;
@@ -176,6 +179,7 @@ type RunEvent = Record<"id" | "kind" | "role" | "phase" | "text" | "state", stri
   spent_usd: number;
   authors?: string[];
   refused?: boolean;
+  experiment?: Experiment;
   html?: string;
   vote?: string | null;
   readable?: boolean;
@@ -198,7 +202,36 @@ type PastRun = Record<"id" | "started" | "state" | "topic" | "mode" | "cwd", str
 };
 
 type Pending = { option: string | null; scope: string[]; by: string[] };
-type Finding = { packet: string; kind: string; message: string; path: string | null };
+type Finding = { packet: string; kind: string; level: string; message: string; path: string | null };
+
+type Experiment = Record<"id" | "claim" | "command" | "output" | "doubt", string> & {
+  asked_by: string[];
+  files: Record<string, string>;
+  exit: number | null;
+  before: { exit: number; output: string } | null;
+  reproduces: boolean;
+  earlier: boolean;
+};
+
+interface Rulebook {
+  file: string;
+  problem: string | null;
+  only_for: string | null;
+  overruled: boolean;
+  directives: string[];
+  rules: (Record<"id" | "message" | "level" | "kind" | "pattern", string> & {
+    within: string[];
+    matches: number | null;
+    debt: string[];
+    unchecked: number;
+  })[];
+  waivers: { id: string; reason: string; file: string; line: number }[];
+  tripwires: (Record<"id" | "action" | "count" | "metric" | "limit", string> & {
+    value: number | null;
+    fired: boolean;
+    unchecked: number;
+  })[];
+}
 
 type Front = Record<string, any>; // people edit it
 
@@ -216,6 +249,8 @@ interface Packet {
   approvals: number;
   pending: Pending | null;
   open_questions: string[];
+  experiments: Experiment[];
+  rulebooks?: Rulebook[];
   markdown: string;
   record: RunRecord | null;
   resumable: boolean;

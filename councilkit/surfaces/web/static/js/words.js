@@ -13,6 +13,7 @@ export const LABELS = {
   attachments: "Files",
   images: "Files",
   explore: "Explore",
+  experiments: "Experiments",
   explore_in: "Only this folder",
   git_ref: "Changes",
   urls: "Web pages",
@@ -56,6 +57,7 @@ const PHRASES = [
   [/(server with a higher) --max-cost/g, "$1 ceiling"],
   [/pass --allow-unpriced/g, "start the server so that it allows unpriced models"],
   [/with --allow-urls/g, "with leave to fetch pages"],
+  [/with --allow-experiments/g, "with leave to run experiments"],
   [/--(allow-secrets|repo-access): /g, ""],
   [/The same command pays/g, "Resuming it pays"],
   [/ See `council show [\w-]+`\./g, ""],
@@ -84,6 +86,11 @@ export function said(message) {
 // For a message about a packet or a settings file. Its keys stay as they must be written there.
 /** @param {string} message */
 export const aboutFiles = (message) => h("span", withCode(rephrased(message)));
+
+// What `check` found. A tripwire's is in its owner's words, and ends with a command for which the page has a button.
+/** @param {Finding} finding */
+export const aboutFinding = ({ kind, message }) =>
+  kind === "tripwire" ? h("span", message.replace(/^t(.*) To reopen it: council .*$/s, "T$1")) : aboutFiles(message);
 
 /** @param {string} [text] */
 export const withCode = (text = "") => text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));

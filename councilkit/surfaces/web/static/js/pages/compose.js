@@ -64,9 +64,15 @@ export async function composePage(key, signal) {
     }
   }
 
-  const usual = continuing ? {} : defaults;
+  const tests = offer.allow_experiments && defaults.experiments; // which implies exploring
+  const usual = continuing ? {} : { ...defaults, explore: defaults.explore || tests, experiments: tests };
   const [text, onOff] = [textField.bind(null, draft), switchField.bind(null, draft, usual)];
   const explore = onOff("explore", "The seats may ask for any file in the repository before they answer");
+  const experiments =
+    offer.allow_experiments &&
+    onOff("experiments", "The seats may also run commands on this machine, in a sandbox, to test their claims");
+  if (experiments) together(draft, explore, experiments);
+  else if (draft.value.switches.experiments) draft.update({ switches: { ...draft.value.switches, experiments: false } });
   const folder = text("explore_in", "input", "To explore. It counts only while Explore is ticked", "src");
   folder.addEventListener("input", () => {
     const [box] = explore.getElementsByTagName("input");
@@ -118,6 +124,7 @@ export async function composePage(key, signal) {
         ],
     files.element,
     explore,
+    experiments,
     more,
   );
   function sameCouncil() {
@@ -188,6 +195,18 @@ function textField(draft, name, selector, hint, placeholder = "", attributes = {
 function switchField(draft, defaults, name, hint) {
   const onchange = ({ target }) => draft.update({ switches: { ...draft.value.switches, [name]: target.checked } });
   return tick(LABELS[name], { name, checked: draft.value.switches[name] ?? defaults[name] ?? false, onchange }, hint);
+}
+
+// Experiments need exploring. Once either box is touched both are sent, so that no default can differ from the screen.
+/** @param {Draft} draft @param {HTMLElement[]} fields */
+function together(draft, ...fields) {
+  const [explore, experiments] = fields.map((field) => field.getElementsByTagName("input")[0]);
+  function settle({ target }) {
+    if (target === experiments) explore.checked ||= experiments.checked;
+    else experiments.checked &&= explore.checked;
+    draft.update({ switches: { ...draft.value.switches, explore: explore.checked, experiments: experiments.checked } });
+  }
+  for (const box of [explore, experiments]) box.addEventListener("change", settle);
 }
 
 /** @param {Draft} draft @param {Packet} packet */

@@ -1,10 +1,10 @@
 // The two searchable lists: the repository's decisions, and this user's runs. A search is kept in the address.
 
-import { get, getFindings, getRuns } from "../api.js";
+import { asksForALook, get, getFindings, getRuns } from "../api.js";
 import { fill, h } from "../dom.js";
-import { address, approvalsSoFar, choiceOf, count, hasResult, usd, when } from "../format.js";
+import { address, approvalsSoFar, choiceOf, count, hasResult, title, usd, when } from "../format.js";
 import { badge, empty, notice, radios, titled } from "../parts/widgets.js";
-import { aboutFiles, said, withCode } from "../words.js";
+import { aboutFinding, said, withCode } from "../words.js";
 
 const STATUSES = [["", "All"], ...titled(["proposed", "accepted", "rejected", "superseded"])];
 
@@ -12,7 +12,9 @@ const STATUSES = [["", "All"], ...titled(["proposed", "accepted", "rejected", "s
 export async function decisionsPage(_, signal, query) {
   const search = async (asked) => (await get(`packets?adrs=true&${asked}`, signal)).packets;
   const [findings, packets] = await Promise.all([getFindings(signal), search("")]);
-  const troubled = Map.groupBy(findings, (finding) => finding.packet);
+  const troubled = Map.groupBy(findings.filter(asksForALook), (finding) => finding.packet);
+  const reported = Map.groupBy(findings, (finding) => finding.packet);
+  const row = (packet) => packetRow(packet, reported.get(packet.path) ?? []);
   // A file that cannot be read has no status and no page.
   const unread = [...troubled.keys()].filter((path) => !packets.some((packet) => packet.path === path));
   return listPage(query, signal, {
@@ -25,9 +27,9 @@ export async function decisionsPage(_, signal, query) {
       const broken = query.has("status") ? [] : unread.filter((path) => hasWords(path, query));
       const urgent = [
         ...broken.map((path) => entry({ topic: path, findings: troubled.get(path), state: "broken", facts: [] })),
-        ...found.filter(({ path }) => troubled.has(path)).map((packet) => packetRow(packet, troubled.get(packet.path))),
+        ...found.filter(({ path }) => troubled.has(path)).map(row),
       ];
-      return { urgent, rows: found.filter(({ path }) => !troubled.has(path)).map((packet) => packetRow(packet)) };
+      return { urgent, rows: found.filter(({ path }) => !troubled.has(path)).map(row) };
     },
   });
 }
@@ -105,10 +107,11 @@ async function listPage(query, signal, { heading, about, nothing, statuses, load
   return [h("header.heading", h("h1", heading), h("p", about)), h("div.filters", search, filter), results, tally];
 }
 
-/** @param {{ href?: string, topic: unknown, outcome?: unknown, findings?: Finding[], state: string, facts: unknown[] }} row */
-function entry({ href, topic, outcome, findings = [], state, facts }) {
+/** @param {{ href?: string, topic: unknown, outcome?: unknown, aside?: string, findings?: Finding[], state: string, facts: unknown[] }} row */
+function entry({ href, topic, outcome, aside, findings = [], state, facts }) {
   const words = h("div", h("b", { dir: "auto" }, withCode(String(topic))), outcome && h("p", outcome));
-  words.append(...findings.map(({ message }) => h("p", h("span.trouble", aboutFiles(message)))));
+  words.append(...findings.map((finding) => h("p", h("span.trouble", aboutFinding(finding)))));
+  if (aside) words.append(h("p", title(aside)));
   return h(
     "li",
     h(
@@ -121,16 +124,19 @@ function entry({ href, topic, outcome, findings = [], state, facts }) {
   );
 }
 
-/** @param {Front} packet @param {Finding[]} [findings] */
+/** @param {Front} packet @param {Finding[]} findings */
 function packetRow(packet, findings) {
   const choice = choiceOf(packet);
   const signed = approvalsSoFar(packet);
   const revisit = packet.status === "accepted" && packet.revisit && `revisit by ${when(packet.revisit)}`;
+  const [debt, unwatched] = ["rule", "unwatched"].map((kind) => findings.filter((one) => one.kind === kind).length);
+  const upkeep = [debt && `debt in ${count(debt, "place")}`, unwatched && `${count(unwatched, "tripwire")} unwatched`];
   return entry({
     href: address("packet", packet.path),
     topic: packet.topic ?? packet.title ?? packet.path,
     outcome: [choice && withCode(`→ ${choice}`), packet.degraded?.length && h("span.trouble", " (degraded)")],
-    findings,
+    aside: upkeep.filter(Boolean).join(" · "),
+    findings: findings.filter(asksForALook),
     state: packet.status,
     facts: [when(packet.date), packet.kind === "adr" ? "ADR" : packet.mode, usd(packet.cost_usd), revisit, signed],
   });

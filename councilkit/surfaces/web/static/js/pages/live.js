@@ -143,6 +143,13 @@ function view(run, plan, signal) {
   ];
 }
 
+/** @param {RunRecord["findings"]} findings */
+function reproduced(findings) {
+  const shown = findings.filter((one) => one.reproduced);
+  const row = ({ file, line, experiment, message }) => `${file}${line ? `:${line}` : ""}, by ${experiment}: ${message}`;
+  return ownWords([`${shown.length} of ${findings.length} reproduced.`, ...shown.map(row)]);
+}
+
 /** @param {Run} run @param {string} saved */
 function ending({ state, record, error, markdown }, saved) {
   if (record) {
@@ -151,6 +158,7 @@ function ending({ state, record, error, markdown }, saved) {
       record.degraded.length && notice("warn", "Degraded", record.degraded),
       !record.ready && notice("warn", "The council is not ready to decide", ownWords(record.needs)),
       record.against_majority && notice("warn", "The chair decided against the majority", vote),
+      record.experiments?.length && record.findings.length && notice("info", "Findings", reproduced(record.findings)),
       record.decision && notice("info", `Decision: ${record.decision}`, vote),
     ];
   }

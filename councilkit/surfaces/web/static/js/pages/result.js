@@ -1,14 +1,16 @@
 // A packet or an ADR, as its file now is: what needs attention first, then the decision, its pictures and the debate.
 // The run's record, which a teammate does not have, only adds pictures and the debate side by side.
 
-import { getFindings, getPacket } from "../api.js";
+import { asksForALook, getFindings, getPacket } from "../api.js";
 import { download, fill, h, prose } from "../dom.js";
 import { NOTHING, address, approvalsSoFar, choiceOf, rows, title, usd, when } from "../format.js";
 import { costBars, scoreGrid, voteChart } from "../parts/charts.js";
 import { decide, preface } from "../parts/decide.js";
+import { experimentCard } from "../parts/experiment.js";
+import { rulesSection } from "../parts/rules.js";
 import { phaseSection, speechCard } from "../parts/speech.js";
 import { badge, card, notice, ownWords } from "../parts/widgets.js";
-import { aboutFiles, withCode } from "../words.js";
+import { aboutFinding, withCode } from "../words.js";
 
 const RELATIONS = {
   follows: "Follows",
@@ -30,9 +32,9 @@ export async function resultPage(name, signal) {
   const page = h("div");
   /** @param {HTMLElement | null} news */
   async function load(news) {
-    const [packet, findings] = await Promise.all([getPacket(name, signal), getFindings(signal)]);
-    const own = findings.filter((finding) => finding.packet === packet.front.path);
-    return fill(page, view(packet, name, [news, faults(own, packet, reload)], reload));
+    const [packet, findings] = await Promise.all([getPacket(name, signal, { rules: true }), getFindings(signal)]);
+    const own = findings.filter((finding) => finding.packet === packet.front.path && asksForALook(finding));
+    return fill(page, view(packet, name, [news, fired(own, packet), faults(own, packet, reload)], reload));
   }
   /** @param {HTMLElement | null} news */
   async function reload(news) {
@@ -55,10 +57,8 @@ function view(packet, name, news, reload) {
   ];
   const answer = html.sections.find((section) => section.title === "Answer");
   const sections = html.sections.filter((section) => section.title !== "TL;DR" && section !== answer);
-  const reading =
-    kind === "adr"
-      ? prose(html.whole)
-      : sections.map((section) => h("section", h("h2", section.title), prose(section.html)));
+  const section = ({ title, html }) => h(title === "Findings" ? "section.findings" : "section", h("h2", title), prose(html));
+  const reading = kind === "adr" ? [h("section", prose(html.whole))] : sections.map(section);
   return [
     h(
       "header.heading",
@@ -72,8 +72,9 @@ function view(packet, name, news, reload) {
       "div.columns.result",
       summary(packet, answer?.html),
       h("aside.stack", relatives(packet), signoffs(front), pictures(packet, members), evidence(packet)),
-      h("div.reading", reading, canContinue(packet) && h("p.next", continueLink(packet))),
+      h("div.reading", reading, canContinue(packet) && h("p.next", continueLink(packet)), rulesSection(packet)),
     ),
+    experiments(packet),
     record &&
       !answer &&
       h("details", h("summary", "The debate, side by side"), transcript(record, html.speeches, members)),
@@ -161,12 +162,28 @@ function cautions(packet, reload) {
   ];
 }
 
-// What the list of decisions says of this one, apart from its evidence and its date, which `cautions` has.
+/** @param {Packet} packet */
+function experiments({ experiments }) {
+  const about = "The seats wrote these commands, and each ran in a sandbox. Read one before you run it yourself.";
+  const cards = experiments.map((one) => experimentCard(one));
+  return cards.length && h("section.experiments", h("h2", "Experiments"), h("p.muted", about), cards);
+}
+
+/** @param {Finding[]} findings @param {Packet} packet */
+function fired(findings, { front }) {
+  const wires = findings.filter(({ kind }) => kind === "tripwire");
+  if (!wires.length) return null;
+  const box = notice("warn", "A limit that it set has been passed", wires.map(aboutFinding));
+  box.append(h("div.actions", "To hold a new debate:", supersedeLink(front)));
+  return box;
+}
+
+// What the list of decisions says of this one, apart from its evidence, its date and its tripwires.
 /** @param {Finding[]} findings @param {Packet} packet @param {(news: HTMLElement | null) => void} reload */
 function faults(findings, packet, reload) {
   const { changes, front } = packet;
-  const rest = findings.filter(({ kind, message }) => kind !== "revisit" && !changes.includes(message));
-  const row = ({ kind, message }) => h("span", aboutFiles(message), h("small.line", REMEDIES[kind]));
+  const rest = findings.filter(({ kind, message }) => !["revisit", "tripwire"].includes(kind) && !changes.includes(message));
+  const row = (finding) => h("span", aboutFinding(finding), h("small.line", REMEDIES[finding.kind]));
   if (!rest.length) return null;
   const box = notice("warn", "To be mended", rest.map(row));
   if (front.supersedes && front.status === "accepted" && rest.some(({ path }) => path === front.supersedes))
@@ -233,10 +250,11 @@ function relatives({ related }) {
 
 /** @param {Front} front */
 function signoffs(front) {
-  const row = ({ by, action, option, note, date }) =>
+  const measured = (readings) => Object.entries(readings ?? {}).map(([name, value]) => `${name} was ${value}`);
+  const row = ({ by, action, option, note, date, readings }) =>
     h(
       "li",
-      h("span", h("b", String(by)), h("small", [when(date), option, note].filter(Boolean).join(" · "))),
+      h("span", h("b", String(by)), h("small", [when(date), option, note, ...measured(readings)].filter(Boolean).join(" · "))),
       badge(SIGNED[action] ?? String(action)),
     );
   return rows(front.signoffs).length && card("Sign-offs", h("ul.listing", rows(front.signoffs).map(row)));
@@ -252,7 +270,7 @@ function evidence({ evidence, scope, front }) {
     card(
       "Evidence",
       h("ul.listing", evidence.map(row)),
-      evidence.some(({ path }) => !path) && h("p.hint", "An upload is never watched for changes."),
+      evidence.some(({ path }) => !path) && h("p.hint", "An upload, a diff or a web page is never watched for changes."),
       scope.length &&
         h("p.hint", `${front.status === "accepted" ? "It governs" : "If accepted, it governs"} ${governed}.`),
     )

@@ -4,9 +4,11 @@ import { post } from "../api.js";
 import { h, prose } from "../dom.js";
 import { NOTHING, approvalsSoFar, choiceOf, count, lines, rows, title } from "../format.js";
 import { aboutFiles, withCode } from "../words.js";
+import { rulesToAccept } from "./rules.js";
 import { ask, field, notice, oneOf, ownWords } from "./widgets.js";
 
 const NAME = "council-decider";
+const RULES_LISTED = /^(In force with it, from | {2})/; // the dialog showed them, and the page does
 
 // `done` is given what to tell the person, on the packet as it then is.
 /** @param {"accept" | "reject" | "object"} verb @param {Packet} packet @param {(news: HTMLElement | null) => void} done */
@@ -17,19 +19,21 @@ export function decide(verb, packet, done) {
   const scope = (proposed ?? packet.scope).filter((glob) => glob !== NOTHING).join("\n");
   const name = h("input", { name: "by", autocomplete: "name", value: localStorage.getItem(NAME) });
   const note = h("textarea", { name: "note", rows: 3, dir: "auto", required: verb === "object" });
+  const [option, rules] = [optionField(front, pending?.option), rulesToAccept(packet)];
   ask({
     heading: `${verb === "object" ? "Object to" : title(verb)} this decision`,
     text: `This is written to ${front.path}, for you to commit.`,
     fields: [
       preface(packet),
       consequences(verb, packet),
-      verb === "accept" && optionField(front, pending?.option),
+      verb === "accept" && [option, rules.element],
       field("Your name", name, "Empty for git's user.name"),
       field("Note", note, verb === "object" ? "What you object to" : "Debates that follow this one will see it"),
       verb === "accept" && field("Governs", h("textarea", { name: "scope", rows: 2 }, scope), "Paths, one a line. Empty for none"),
     ],
     action: title(verb),
     keep: `${verb}/${version}`,
+    watch: (typed) => rules.choose(typed.option ?? ""),
     async submit(typed, forget) {
       const by = typed.by.trim();
       const governs = lines(typed.scope ?? scope);
@@ -44,7 +48,8 @@ export function decide(verb, packet, done) {
         const { notices, also_changed } = await post(`packets/${encodeURIComponent(front.path)}/${verb}`, body);
         localStorage.setItem(NAME, by);
         forget();
-        const news = [...notices.map(aboutFiles), ...ownWords(also_changed.map((path) => `${path} was updated too.`))];
+        const unseen = notices.filter((line) => !RULES_LISTED.test(line));
+        const news = [...unseen.map(aboutFiles), ...ownWords(also_changed.map((path) => `${path} was updated too.`))];
         return news.length ? notice("warn", "Recorded", news) : null;
       } catch (error) {
         if (error.status !== 409) throw error;

@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { clock, title } from "../format.js";
+import { experimentCard } from "./experiment.js";
 import { shortName } from "./models.js";
 import { phaseSection, speechCard } from "./speech.js";
 import { card, notice } from "./widgets.js";
@@ -20,6 +21,8 @@ export class Floor {
   #steps = new Map();
   /** @type {HTMLElement | undefined} */
   #found;
+  /** @type {Map<string, { experiment: Experiment, element: HTMLElement }>} */
+  #experiments = new Map();
 
   /** @param {Plan} plan */
   constructor(plan) {
@@ -43,6 +46,7 @@ export class Floor {
   /** @param {RunEvent} event */
   take(event) {
     const { kind, role, phase, text, at } = event;
+    if (event.experiment) return this.#show(event.experiment);
     if (kind === "found") return this.#list(event);
     const card = (this.#phases.get(phase) ?? this.#open(phase, role, at)).get(role);
     if (!card) return;
@@ -83,12 +87,25 @@ export class Floor {
   /** @param {string} state */
   close(state) {
     this.element.querySelector(".idle")?.remove();
-    if (state === "finished") this.unveil();
+    if (state === "finished") {
+      this.unveil();
+      for (const [phase, step] of this.#steps) if (!this.#phases.has(phase)) step.remove(); // it was not needed
+    }
     this.#leaveStep(state === "finished" ? "done" : "stopped");
     for (const cards of this.#phases.values()) {
       for (const card of cards.values()) if (AT_WORK.includes(card.state)) card.setState("stopped");
     }
+    for (const { experiment } of this.#experiments.values()) if (experiment.exit === null) this.#show(experiment, true);
     this.showTimes();
+  }
+
+  // It comes as it starts, and again with its result.
+  /** @param {Experiment} experiment */
+  #show(experiment, stopped = false) {
+    const [shown, element] = [this.#experiments.get(experiment.id), experimentCard(experiment, stopped)];
+    if (shown) shown.element.replaceWith(element);
+    else this.element.append(element);
+    this.#experiments.set(experiment.id, { experiment, element });
   }
 
   /** @param {RunEvent} event */

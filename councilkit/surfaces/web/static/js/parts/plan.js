@@ -57,6 +57,11 @@ export function sent(plan) {
         [`Exploring ${explore.folder}`, h("small", "A map of its files, and any of them that the seats ask for")],
         `up to ${count(explore.tokens, "token")}`,
       ),
+    explore?.experiments &&
+      row(
+        ["Experiments", h("small", "The output of commands that the seats write, run here in a sandbox")],
+        `up to ${count(explore.experiments.tokens, "token")}`,
+      ),
     plan.urls.map((url) => row(url, "to be fetched")),
   ];
   const answers = plan.answers.map(({ question, answer }) => `${question} ${answer}`);

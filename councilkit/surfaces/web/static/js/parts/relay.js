@@ -150,11 +150,20 @@ function questionsFor({ form, labels, must_decide, given }, plan) {
   if (form === "requests") {
     return {
       fields: [
-        box("read", "Files to read", "One a line. Leave all three empty to ask for nothing"),
+        box("read", "Files to read", "One a line. Leave them all empty to ask for nothing"),
         box("grep", "Words to search for"),
         box("list", "Folders to list"),
+        plan.explore?.experiments && [
+          box("command", "A command to run", "By sh, in the sandbox. It exits 0 if the behaviour is right"),
+          box("claim", "What it tests"),
+        ],
       ],
-      data: ({ read, grep, list }) => ({ read: lines(read), grep: lines(grep), list: lines(list) }),
+      data: ({ read, grep, list, command, claim }) => ({
+        read: lines(read),
+        grep: lines(grep),
+        list: lines(list),
+        run: command?.trim() ? [{ claim, command }] : undefined,
+      }),
     };
   }
   if (["verdict", "comparison", "synthesis", "report"].includes(form)) {

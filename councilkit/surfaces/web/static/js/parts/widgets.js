@@ -90,12 +90,14 @@ export function remember(form, key, first) {
 
 /**
  * A modal form. It stays open, with the reason, if `submit` throws. `then` runs once it has let go of the focus.
+ * `watch` is given the values at the start, and at each change.
  * @template Result
  * @param {{ heading: string, text: unknown, fields: unknown, action: string, keep?: string,
+ *   watch?: (values: Record<string, string>) => void,
  *   submit: (values: Record<string, string>, forget: () => void) => Result | Promise<Result>,
  *   then?: (result: Result) => unknown }} about
  */
-export function ask({ heading, text, fields, action, keep, submit, then }) {
+export function ask({ heading, text, fields, action, keep, watch, submit, then }) {
   const problem = h("div");
   const button = h("button.button.primary", action);
   async function onsubmit(event) {
@@ -116,6 +118,8 @@ export function ask({ heading, text, fields, action, keep, submit, then }) {
   const form = h("form.stack", { onsubmit }, h("h2", heading), h("p.muted", text), fields, problem, buttons);
   form.addEventListener("input", () => fill(problem));
   const forget = keep ? remember(form, keep) : () => {};
+  form.addEventListener("input", () => watch?.(valuesOf(form)));
+  watch?.(valuesOf(form));
   const dialog = h("dialog", { "aria-label": heading, onclose: () => dialog.remove() }, form);
   addEventListener("hashchange", () => dialog.close(), { once: true });
   document.body.append(dialog);

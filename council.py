@@ -89,9 +89,6 @@ def main() -> int:
         print("council needs Python 3.11 or newer. `uv run council.py` fetches one.", file=sys.stderr)
         return 2
 
-    if sys.getfilesystemencoding() != "utf-8":  # git, packets and settings all name files in UTF-8
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):  # on every edit, so before all the rest
         from councilkit.surfaces.agents.hook import hook
 

@@ -83,12 +83,28 @@ def around_diff(explored: Explored, patched: dict[str, PatchedFile], have: Seque
     return tuple(found)
 
 
+def changed_again(explored: Explored, patched: dict[str, PatchedFile]) -> Iterator[str]:
+    """The files that are not on disk as the diff left them."""
+    for name in islice((name for name in patched if name in explored.offered.rank), MOST_FILES):
+        with suppress(BadInput):
+            if (file := explored.read(name)).kind == "text" and _differs(file, patched[name]):
+                yield name
+
+
+def _stripped(file: Source) -> dict[int, str]:
+    return {at: line.strip() for at, line in enumerate(split_lines(file.text), 1)}
+
+
+def _differs(file: Source, change: PatchedFile) -> bool:
+    on_disk = _stripped(file)
+    return any(on_disk.get(at) != text.lstrip("\ufeff").strip() for at, text in change.shown.items())
+
+
 def _touched(file: Source, definitions: Sequence[Definition], change: PatchedFile) -> dict[Definition, list[int]]:
     """Each definition with its changed lines. There is none if the file on disk is not the one that the diff made."""
-    lines, touched = split_lines(file.text), defaultdict[Definition, list[int]](list)
-    on_disk = {at: line.strip() for at, line in enumerate(lines, 1)}
-    if any(on_disk.get(at) != text.lstrip("\ufeff").strip() for at, text in change.shown.items()):
+    if _differs(file, change):
         return {}
+    on_disk, touched = _stripped(file), defaultdict[Definition, list[int]](list)
     for at in sorted(change.added | {at for at in change.cut_after if at + 1 not in change.added}):
         if (one := holder(definitions, at)) and on_disk[at]:
             touched[one].append(at)

@@ -99,13 +99,14 @@ class Collector:
         """The patch without the files that may not be sent, which are listed."""
         rules, tree, kept = SendRules(self._root), WorkTree(self._root), []
         for section in re.split(r"(?m)^(?=diff --git )", patch):
+            data = b""
             for name in next(patched_files(section), ())[:2]:
-                cause = rules.why_not(name, tree.read(name, MAX_TEXT_BYTES) or b"", records=True)
+                cause = rules.why_not(name, data := tree.read(name, MAX_TEXT_BYTES) or b"", records=True)
                 if cause and not self._allowed(cause):
                     self.left_out.append(f"not in the diff: {one_line(name)} {cause}")
                     break
             else:
-                kept.append(section)
+                kept.append(self._screen.in_its_file(section, data.decode(errors="replace")))
         if not any(kept):
             raise BadInput(f"No file in the diff may be sent ({self.left_out[-1].partition(': ')[2]}).")
         return "".join(kept)

@@ -26,6 +26,7 @@ from councilkit.support.text import plain
 
 SEARCHED_DOCUMENTS, DOCUMENT_SECONDS = 200, 30  # in a whole run: a document, and above all a scan, is slow to read
 _ADDRESS = re.compile(r"(?<![\w.+%\[\]-])[\w.+%\[\]-]+@[\w-]+(?:\.[\w-]+)+|<[^<>\s@]+@[^<>\s]+>")
+_CREDIT = re.compile(r"(?im)^(?:[a-z-]+-by|cc|author): .*\n?")  # a trailer that names a person
 
 
 class Explored:
@@ -62,7 +63,9 @@ class Explored:
             message = plain(commit.message)
             if self._guard.first(message):
                 message = "(Its message is withheld: it holds what looks like a secret.)"
-            rows.append(f"commit {commit.id[:10]}, {commit.date}\n{_ADDRESS.sub('[address]', message)}")
+            rows.append(
+                f"commit {commit.id[:10]}, {commit.date}\n{_ADDRESS.sub('[address]', _CREDIT.sub('', message)).strip()}"
+            )
         if is_shallow(repository_root(self.offered.base)):
             rows.append("(This clone is shallow, so its oldest commit seems to have written all that came before.)")
         return "\n\n".join(rows)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from math import log
 
-from councilkit.briefing.around_diff import around_diff, patched_in
+from councilkit.briefing.around_diff import around_diff, changed_again, patched_in
 from councilkit.briefing.explored import Explored
 from councilkit.model.brief import Brief
 from councilkit.model.exploring import TOKENS
@@ -20,6 +20,9 @@ from councilkit.support.text import one_line
 MAP_TOKENS, REVIEW_MAP_TOKENS = 6000, 600  # and no more than a sixteenth of the smallest window
 AROUND_TOKENS = 4500  # and no more than a third of what exploring may add
 DOCUMENTS_OPENED, DOCUMENTS_NAMED = 2000, 8
+_CHANGED_AGAIN = (
+    "Changed again since the diff, so the code around their hunks is not shown, and a read gives other text:"
+)
 
 # The question, and the files that it is about -> by path, a line on each decision that bears on it.
 Bearing = Callable[[str, Sequence[str]], Mapping[str, str]]
@@ -47,6 +50,7 @@ def with_first_look(
 
     room, parts = min(REVIEW_MAP_TOKENS if brief.is_code_review else MAP_TOKENS, window // 16), list[str]()
     for heading, files in (
+        (_CHANGED_AGAIN, dict.fromkeys(changed_again(explored, patched), "")),
         ("The changed files, and their neighbours:", dict.fromkeys(near, "")),
         ("Decisions that bear on the question:", decided),
         ("Documents whose headings bear on it:", {name: documents[name] for name in documents if name not in decided}),

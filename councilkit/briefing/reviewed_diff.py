@@ -9,7 +9,7 @@ from mimetypes import guess_type
 from councilkit.briefing.limits import MAX_TEXT_BYTES, MB
 from councilkit.repository.changes import Edit, common_ends, lines_of
 from councilkit.repository.sending import SendRules
-from councilkit.secrets.guard import MASK, Guard
+from councilkit.secrets.guard import Guard
 from councilkit.support.text import count
 
 _CONTEXT = 3  # lines
@@ -122,7 +122,7 @@ def _hunks(edit: Edit, guard: Guard) -> Iterator[str]:
     if old == new:
         return
     start, end = (max(shared - _CONTEXT, 0) for shared in common_ends(old, new))
-    masked = _masked(old, guard)[start:]
+    masked = guard.mask_lines(old)[start:]
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
         first, last = group[0], group[-1]
@@ -134,12 +134,3 @@ def _hunks(edit: Edit, guard: Guard) -> Iterator[str]:
 
 def _span(start: int, length: int) -> str:
     return f"{start + 1 if length else start},{length}"
-
-
-def _masked(lines: list[str], guard: Guard) -> list[str]:
-    """Line for line, though the whole file is judged: a hunk may show only the middle of a private key."""
-    masked = guard.mask("\n".join(lines)).split("\n")
-    if len(masked) == len(lines):
-        return masked
-    untouched = set(masked)
-    return [line if line in untouched else MASK for line in lines]

@@ -19,9 +19,9 @@ from councilkit.repository.disk import read_start
 from councilkit.repository.sending import SendRules
 from councilkit.repository.snapshot import Snapshot
 from councilkit.repository.worktree import WorkTree
+from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput
 from councilkit.support.programs import git, git_line
-from councilkit.support.text import split_lines
 
 MAX_COMPARED_BYTES = 2**20
 MAX_VERSIONS = 30  # of one file, searched where the recorded commit does not have it
@@ -29,8 +29,8 @@ _HASH = re.compile("[0-9a-f]{40,64}")
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? ")
 
 
-def keep_uncommitted(packet: Packet, root: Path) -> None:
-    """Copy the evidence that no commit has into git's own folder, where it is never committed or pushed."""
+def keep_uncommitted(packet: Packet, root: Path, guard: Guard) -> None:
+    """Copy the evidence that no commit has, unless it holds a secret, into git's own folder, which is never pushed."""
     if not (root / ".git").exists() or not (
         rows := [row for row in watched_files(packet) if _HASH.fullmatch(row.sha256)]
     ):
@@ -43,13 +43,15 @@ def keep_uncommitted(packet: Packet, root: Path) -> None:
             data = read_start(place, MAX_COMPARED_BYTES + 1) if place and Path(place).is_file() else None
             if data is None or len(data) > MAX_COMPARED_BYTES or data == head.read(row.path):
                 continue
-            if as_recorded(data, row) and not rules.why_not_on_disk(row.path, records=True):
+            recorded = as_recorded(data, row)
+            if recorded and not (guard.first(recorded[0]) or rules.why_not_on_disk(row.path, records=True)):
                 (copy := _copy_of(row, root)).parent.mkdir(parents=True, exist_ok=True)
+                copy.touch(Path(str(place)).stat().st_mode & 0o666 | 0o600)  # as private as the file itself
                 copy.write_bytes(data)
 
 
-def evidence_diff(packet: Packet, root: Path) -> dict[str, str]:
-    """By today's name, the diff of each file that has changed and whose earlier text can be found.
+def evidence_diff(packet: Packet, root: Path, guard: Guard) -> dict[str, str]:
+    """By today's name, the diff of each file that has changed and whose earlier text can be found, masked.
 
     A packet may name any file, so only those are compared that exploring would serve too.
     """
@@ -67,7 +69,7 @@ def evidence_diff(packet: Packet, root: Path) -> dict[str, str]:
             for data in chain(_kept(row, root), _at(then(), row.path), _in_history(row.path, name, root)):
                 if len(data) <= MAX_COMPARED_BYTES and (recorded := as_recorded(data, row)):
                     if not rules.why_not(row.path, data, records=True):
-                        diffs[name] = [*diffs.get(name, ()), *_hunks(*recorded, evidence.text_of(name))]
+                        diffs[name] = [*diffs.get(name, ()), *_hunks(*recorded, evidence.text_of(name), guard)]
                     break
     return {
         name: f"--- a/{name}\n+++ b/{name}\n{''.join(dict.fromkeys(hunks))}" for name, hunks in diffs.items() if hunks
@@ -100,12 +102,12 @@ def _in_history(recorded: str, today: str, root: Path) -> Iterator[bytes]:
                 yield git(root, "cat-file", "blob", f"{commit}:{name}")
 
 
-def _hunks(old: str, lines: tuple[int, int] | None, new: str) -> Iterator[str]:
+def _hunks(old: str, lines: tuple[int, int] | None, new: str, guard: Guard) -> Iterator[str]:
     """Where only some `lines` were evidence, the hunks that touch those."""
     if len(new) > MAX_COMPARED_BYTES:
         return
-    before, after = (split_lines(text.removesuffix("\n") + "\n") for text in (old, new))
-    rows = list(unified_diff(before, after))[2:]
+    before, after = (guard.mask_lines(text.removesuffix("\n").split("\n")) for text in (old, new))
+    rows = [f"{row}\n" for row in unified_diff(before, after, lineterm="")][2:]
     for hunk in re.split("(?m)^(?=@@ )", "".join(rows)):
         if found := _HUNK.match(hunk):
             first, length = int(found[1]), int(found[2] or 1)

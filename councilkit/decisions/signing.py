@@ -18,7 +18,7 @@ from councilkit.decisions.succession import linked
 from councilkit.decisions.transaction import changing
 from councilkit.packets.packet import Packet
 from councilkit.repository.worktree import WorkTree
-from councilkit.secrets.own_keys import own_guard
+from councilkit.secrets.own_keys import keyring_keys_for, own_guard
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import FieldName, Message, say
 from councilkit.support.programs import git_line
@@ -62,9 +62,10 @@ def sign(
     path = _packet(decisions, typed, anywhere).path
     assert path
     name = (git_line(decisions.library.root, "config", "user.name") or "") if by is None else by
-    guard = own_guard()
     words = {"by": name, "note": note, "option": option or "", "scope": " ".join(scope or ())}
-    for field, text in (words | {"metric": " ".join(metrics or ())}).items():
+    words["metric"] = " ".join(metrics or ())
+    guard = own_guard(*keyring_keys_for(" ".join(words.values())))
+    for field, text in words.items():
         if found := guard.first(one_line(text)):
             cause = Message(FieldName(field), f" holds what looks like {found.kind}. Nothing was written.")
             raise BadInput(cause, "take it out", field=field)
@@ -87,7 +88,7 @@ def sign(
             signed = lifecycle.record(packet, decisions, signing)
             after = decisions.library.read(path)
             if status == "accepted":
-                keep_uncommitted(after, decisions.library.root)
+                keep_uncommitted(after, decisions.library.root, guard)
     except OSError as error:
         raise BadInput(f"{decisions.library.name_of(path)} cannot be changed: {error.strerror}.") from None
     notices = list[str]()

@@ -6,8 +6,8 @@ from pathlib import Path
 from councilkit.decisions.library import Library
 from councilkit.decisions.rules.rulebook import Rulebook, Unusable, rules_path
 from councilkit.decisions.rules.stamp import is_unedited, stamped
+from councilkit.decisions.surroundings import Surroundings
 from councilkit.engine.planned_run import PlannedRun
-from councilkit.engine.surroundings import Surroundings
 from councilkit.model.proposals import ProposedRules
 from councilkit.model.record import Record
 from councilkit.support.files import within

@@ -15,9 +15,9 @@ from councilkit.decisions.rules.reading import read_rulebook
 from councilkit.decisions.rules.rulebook import Rulebook, Unusable, rules_path
 from councilkit.decisions.rules.vetting import vet
 from councilkit.decisions.rules.writing import on_disk, with_proposals
+from councilkit.decisions.surroundings import Surroundings
 from councilkit.engine.deciding import Deciding
 from councilkit.engine.memory import Memory
-from councilkit.engine.surroundings import Surroundings
 from councilkit.model.brief import Brief
 from councilkit.model.modes import Mode
 from councilkit.model.proposals import ProposedEntry, ProposedRules

@@ -49,7 +49,8 @@ def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) ->
         raise BadInput(say("{explore_tokens} is from 1 to {most:,}.", most=MAX_EXPLORE_TOKENS), field="explore_tokens")
     with in_field("explore" if request.explore_in is None else "explore_in"):
         repository = Explored(OfferedFiles(_folder(request, root), root, brief.question, request.withheld), guard)
-    return repository, replace(brief, exploring=Exploring(rounds or ROUNDS, most or TOKENS, repository.offered.label))
+    exploring = Exploring(rounds or ROUNDS, most or TOKENS, repository.offered.label, repository.offered.in_project)
+    return repository, replace(brief, exploring=exploring)
 
 
 def _folder(request: Request, root: Path) -> Path:
@@ -97,6 +98,15 @@ def keep_first_look(brief: Brief, journal: Journal) -> None:
 
 def _kept(journal: Journal, name: str) -> Served:
     return tuple(read_as(Found, row) for row in journal.kept[name])
+
+
+def check_still_sendable(repository: Explored, saved: Journal) -> None:
+    """Refuse to go on with a run that was served a file which has since been kept out: every prompt would hold it."""
+    rounds = (_kept(saved, name) for name in saved.kept if name.startswith(("round ", "around")))
+    for name in (name for served in rounds for found in served for name in found.files):
+        if cause := repository.offered.why_not(name):
+            said = f"The unfinished run would go on showing the seats {name}, which {cause}. Nothing was sent."
+            raise BadInput(said, say("begin again with {fresh}"), field="explore")
 
 
 async def fetch_pages(brief: Brief, saved: Journal, guard: Guard, on_event: OnEvent) -> None:

@@ -72,7 +72,7 @@ def _file(
         journal.files(Filing(str(path), filed.markdown, adr_name, adr_text))
         try:
             changes.apply(library.root, {destination.file(path): filed.markdown, **texts, **rules}, new=new)
-            keep_uncommitted(parse_packet(filed.markdown, path.name), library.root)
+            keep_uncommitted(parse_packet(filed.markdown, path.name), library.root, planned.guard)
             return filed
         except FileExistsError as error:
             if error.filename in taken:

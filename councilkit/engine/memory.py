@@ -17,11 +17,12 @@ from councilkit.model.brief import Brief
 from councilkit.model.request import Request
 from councilkit.model.source import Source
 from councilkit.packets.packet import Packet
+from councilkit.repository.sending import SendRules
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import typed_path
 from councilkit.support.messages import FieldName, Message, say
-from councilkit.support.text import listed, one_line, plain, text_hash
+from councilkit.support.text import count, listed, one_line, plain, text_hash
 
 MAX_PRIOR = 20
 MAX_CONVERSATION = 5
@@ -54,12 +55,17 @@ def recall(decisions: Decisions, request: Request, guard: Guard) -> Memory:
 
     decided, problems = ([], {}) if request.no_prior else decisions.library.decided()
     every = [] if request.no_prior else without_copies(decided, decisions.library.adrs())
+    rules = SendRules(decisions.library.root)
+    kept_out = {packet.name for packet in every if rules.why_not(packet.name, records=True)}
+    every = [packet for packet in every if packet.name not in kept_out]
     amendments = Amendments(every)
     partners = amendments.read_with(earlier[-1]) if earlier else []
     sources += [_briefing(decisions, packet, "partner", guard) for packet in partners]
     shown = {packet.name for packet in (*earlier, *partners)}
     accepted = [packet for packet in every if packet.status == "accepted" and packet.name not in shown]
     warnings = [f"Not shown to the seats: {problem}" for problem in problems.values()]
+    if kept_out:  # no names, since the packet repeats the warnings
+        warnings.append(f"Not shown to the seats: {count(len(kept_out), 'decision')} that .councilignore keeps out.")
     if len(accepted) > MAX_PRIOR:
         warnings.append(
             f"Of {len(accepted)} accepted decisions, the seats see the {MAX_PRIOR} nearest to the question."
@@ -138,7 +144,7 @@ def _briefing(decisions: Decisions, packet: Packet, how: str, guard: Guard) -> S
 
 def diff_since(decisions: Decisions, packet: Packet, guard: Guard) -> tuple[str, list[str]]:
     """How its evidence has changed since it was recorded, cut to fit a brief, and in which files."""
-    diffs = evidence_diff(packet, decisions.library.root)
+    diffs = evidence_diff(packet, decisions.library.root, guard)
     text = guard.mask(plain("".join(diffs.values())))
     return text if len(text) <= MAX_DIFF else text[:MAX_DIFF].rpartition("\n")[0] + "\n[The rest is cut.]", list(diffs)
 

@@ -12,7 +12,7 @@ from councilkit.decisions import adr
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine import cautions, relay
 from councilkit.engine.defaults import with_first_defaults
-from councilkit.engine.fetching import fitted, open_repository, with_fetched
+from councilkit.engine.fetching import check_still_sendable, fitted, open_repository, with_fetched
 from councilkit.engine.identity import debate_digest
 from councilkit.engine.kinds import kind_of
 from councilkit.engine.memory import Memory, recall
@@ -69,8 +69,8 @@ def prepare(
     brief = kind.brief(guard, memory)
     if request.needs_goal and not brief.goal:
         raise BadInput("The goal is empty.", say("say with {goal} what the decision is meant to achieve"), field="goal")
-    repository, brief = open_repository(request, decisions.library.root, brief, guard)
-    laboratory, brief = open_laboratory(request.part(LaboratoryChoices), repository, brief, guard)
+    repository, brief = open_repository(kind.request, decisions.library.root, brief, guard)
+    laboratory, brief = open_laboratory(kind.request.part(LaboratoryChoices), repository, brief, guard)
     brief, unread = kind.with_own_prompts(brief)
     instructions = _instructions(brief, lineup)
     for name, text in () if request.allow_secrets else instructions.items():
@@ -88,6 +88,8 @@ def prepare(
     brief = within_windows(fitted(brief, repository, seats, kind), seats)
     start = find_start(request, protocol, lineup.rounds, brief, memory.prior, seats)
     saved, seats, planned = start.saved, start.seats, start.planned
+    if repository and start.reused < len(planned):
+        check_still_sendable(repository, saved)
     estimate.check_windows(planned, with_fetched(start.brief, saved))
     destination = kind.destination(brief.topic, memory, [saved])
     hints = [

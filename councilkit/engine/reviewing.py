@@ -27,9 +27,10 @@ from councilkit.model.debate import DiffFinding
 from councilkit.model.modes import Mode
 from councilkit.model.source import Source
 from councilkit.repository.changes import ChangedFile
-from councilkit.repository.sending import SendRules
+from councilkit.repository.sending import KEPT_OUT, SendRules
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.own_keys import own_guard
+from councilkit.support.files import real
 from councilkit.support.text import count, one_line, plain, text_hash
 
 MEMBERS = ("architect", "skeptic", "operator")
@@ -59,15 +60,19 @@ class UnderReview:
 def under_review(cwd: Path, ref: str) -> UnderReview:
     change = Change(Decisions(cwd), ref)
     records = {*change.records_now.by_name, *change.records_before.by_name}
-    held = [one for one in change.governed if one.on_base]
+    rules = SendRules(change.base.root), SendRules(change.base.root, change.base)
+    in_force = [one for one in change.governed if one.on_base]
+    hidden = {
+        one.decision.path for one in in_force if any(each.why_not(one.decision.path, records=True) for each in rules)
+    }
+    held = [one for one in in_force if one.decision.path not in hidden]
     code = {file for one in held for file in one.files if not records.issuperset(file.names)}
-    diff = _diff(change, sorted(code, key=lambda file: file.path))
+    diff = _diff(change, sorted(code, key=lambda file: file.path), *rules)
     others = {file: one for one in change.governed for file in one.files if file not in code}
     for file, one in others.items():
+        state = KEPT_OUT if one.decision.path in hidden else f"is not in force on {ref}"
         is_record = records.issuperset(file.names)
-        why = (
-            "is a decision" if is_record else f"is governed only by {one.decision.path}, which is not in force on {ref}"
-        )
+        why = "is a decision" if is_record else f"is governed only by {one.decision.path}, which {state}"
         diff.left_out.append(LeftOut(file.path, why))
     shown = set(diff.shown)
     sources = [
@@ -79,16 +84,23 @@ def under_review(cwd: Path, ref: str) -> UnderReview:
     gaps = list(change.records_on_base.problems.values())
     gaps += [f"{one.packet}: {one.message}" for one in untraceable_scopes(change.records_on_base)]
     gaps += [f"{one.file} {one.why}, so no seat saw its change." for one in diff.left_out if one.gap]
+    gaps += [f"{name} {KEPT_OUT}, so no seat could hold the change against it." for name in sorted(hidden)]
     edited = [name for name, _ in change.edited() if name not in replaced]
     return UnderReview(change, diff, sources, edited, gaps if change.files else [])
 
 
-def _diff(change: Change, files: list[ChangedFile]) -> ReviewedDiff:
-    root, attributes = change.base.root, os.fsdecode(change.base.read(".gitattributes") or b"")
+def _diff(change: Change, files: list[ChangedFile], now: SendRules, base: SendRules) -> ReviewedDiff:
+    attributes = os.fsdecode(change.base.read(".gitattributes") or b"")
     # A pattern there with no slash matches in any folder.
     globs = [f"{off and '!'}{glob if '/' in glob else '**/' + glob}" for glob, off in _GENERATED.findall(attributes)]
-    rules = SendRules(root), SendRules(root, change.base)
-    return reviewed_diff(change.edits(files), *rules, lambda name: bool(covered(globs, [name])), own_guard())
+    return reviewed_diff(change.edits(files), now, base, lambda name: bool(covered(globs, [name])), own_guard())
+
+
+def _hidden_on_base(change: Change) -> list[Path]:
+    """The files that the base keeps from the seats, under the names that they have now."""
+    on_base, earlier = SendRules(change.base.root, change.base), {file.path: file.old for file in change.files}
+    names = (name for name in change.now.names if on_base.why_not(earlier.get(name) or name, records=True))
+    return [real(change.base.root) / name for name in names]
 
 
 def _source(decision: Decision, files: list[str], amendments: Amendments) -> Source:
@@ -124,6 +136,8 @@ class Reviewing(Deciding):
     def brief(self, guard: Guard, memory: Memory) -> Brief:
         assert self.request.review_base is not None
         found = under_review(self.request.cwd, self.request.review_base)
+        if self.request.explore is not False:
+            self.request = replace(self.request, withheld=[*self.request.withheld, *_hidden_on_base(found.change)])
         # Its name has no commit in it, so that the same diff gives the same prompts after a rebase.
         diff = Source(name="the change", kind="diff", text=found.diff.text, sha256=text_hash(found.diff.text))
         brief = gather(self.request.part(Material), guard, [diff, *found.decisions])

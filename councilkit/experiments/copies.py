@@ -26,6 +26,12 @@ from councilkit.support.programs import git
 MAX_COPY_BYTES = 500 * 2**20
 INDEX, WORK_TREE = "the staged files", "the work tree"
 _BUILT_VERSION = re.compile(r"""(?m)^ *(?:version[-_]file|write_to) *= *["']([\w./-]+\.py)["']""")
+# The guard cannot see into these, and a probe could unpack one: zip and Office, gzip, bzip2, xz, zstd, lz4, 7z, RAR,
+# PDF, git's bundles and packs, and tar, which may hold a key file.
+_PACKED = re.compile(
+    rb"(?s)PK\x03\x04|\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|7z\xbc\xaf|Rar!\x1a|%PDF-"
+    rb"|# v\d git bundle|PACK\0|.{257}ustar[ \0]"
+)
 _TIME = 10**9  # of every file, so that nothing differs but content
 
 
@@ -174,12 +180,15 @@ def _screen(copies: list[Copy], offered: OfferedFiles, guard: Guard, remember: R
     versions = {(name, file.data) for copy in copies for name, file in copy.items() if not file.is_link}
     whole = sha256(b"".join(sorted(sha256(os.fsencode(name) + b"\0" + data).digest() for name, data in versions)))
 
+    def is_kept_home(name: str, data: bytes) -> bool:
+        return bool(_PACKED.match(data) or offered.why_not(name, data))
+
     def doubtful() -> list[str]:
-        return sorted({name for name, data in versions if offered.why_not(name, data) or guard.first(_words(data))})
+        return sorted({name for name, data in versions if is_kept_home(name, data) or guard.first(_words(data))})
 
     for name in remember(f"screened {whole.hexdigest()[:32]}", doubtful):
         files = [(copy, copy[name]) for copy in copies if name in copy]
-        drop = any(offered.why_not(name, file.data) or b"\0" in file.data for _, file in files)
+        drop = any(is_kept_home(name, file.data) or b"\0" in file.data for _, file in files)
         for copy, file in files:
             if drop:
                 del copy[name]

@@ -17,6 +17,7 @@ class Exploring:
     rounds: int
     tokens: int  # the most that is added to the brief
     folder: str  # as the seats and the plan call it
+    in_project: bool = True
     experiments: Experimenting | None = None
 
 
@@ -48,6 +49,12 @@ class Found:
     @property
     def shown(self) -> bool:
         return bool(self.file or self.listing or self.experiment)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that it shows or tells of."""
+        sources = [self.file] if self.file else self.excerpts
+        return (self.about,) if self.about else tuple(dict.fromkeys(one.path or one.name for one in sources))
 
     @property
     def is_outline(self) -> bool:

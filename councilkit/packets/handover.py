@@ -72,16 +72,11 @@ def handover_of(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], 
         for last in ([speech for speech in own if speech.ballot] or own)[-1:]:
             ballot = last.ballot and replace(last.ballot, option=seat.final or last.ballot.option, quotes=(), scores={})
             positions.append(Speech(role=seat.role, prose=last.prose, ballot=ballot, cut=last.cut))
+    # The packet is committed here, so it keeps no lines of a folder elsewhere.
+    rounds = brief.served[1 if carried else 0 :] if brief.exploring and brief.exploring.in_project else ()
     lookups = [
-        Lookup(
-            request=found.request,
-            asked_by=found.asked_by,
-            listing=found.listing,
-            files=(found.about,)
-            if found.about
-            else tuple(dict.fromkeys(hit.path or hit.name for hit in found.excerpts)),
-        )
-        for served in brief.served[1 if carried else 0 :]
+        Lookup(request=found.request, asked_by=found.asked_by, listing=found.listing, files=found.files)
+        for served in rounds
         for found in served
         if found.listing
     ]

@@ -9,10 +9,11 @@ from dataclasses import replace
 
 from councilkit.model.choices import KEY_SOURCES
 from councilkit.model.seat import Route
-from councilkit.planning import clouds, keyring
+from councilkit.planning import clouds
 from councilkit.planning.endpoints import base_url, checked_key, moved_by
 from councilkit.planning.logins import Access, logged_in
 from councilkit.planning.registry import Family, Registry
+from councilkit.secrets import keyring
 from councilkit.support.errors import BadInput
 from councilkit.support.install import install_command, missing
 from councilkit.support.messages import say

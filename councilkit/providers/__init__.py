@@ -47,8 +47,8 @@ def offered(route: Route) -> tuple[list[str], list[str]]:
 
 def describe(seat: Seat) -> dict[str, Any]:
     """What a local model's files or server say about it."""
-    ask = getattr(load(seat.route.transport), "describe", None)
-    return dict(ask(seat.route, seat.model.id)) if ask else {}
+    module = load(seat.route.transport)
+    return dict(module.describe(seat.route, seat.model.id)) if hasattr(module, "describe") else {}
 
 
 async def send(call: Call, reply: ReplyStream) -> None:

@@ -64,6 +64,14 @@ class Guard:
             done = max(done, end)
         return "".join([*pieces, whole[done:]])
 
+    def mask_lines(self, lines: list[str]) -> list[str]:
+        """Line for line, though the whole file is judged: a hunk may show only the middle of a private key."""
+        masked = self.mask("\n".join(lines)).split("\n")
+        if len(masked) == len(lines):
+            return masked
+        untouched = set(masked)
+        return [line if line in untouched else MASK for line in lines]
+
     def _findings(self, text: str) -> Iterator[SecretSpan]:
         # Both forms: what looks like a soft line break may be the end of a base64 value.
         yield from self._as_written(text)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from councilkit.secrets import keyring
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.values import STOCK_PASSWORD, looks_random
 from councilkit.support.errors import BadInput
@@ -25,6 +26,12 @@ _PLACE = r"(?:~|\.{0,2}|[A-Za-z]:)[/\\](?:[a-z._-]+|Users)[/\\].*|\w+://.*"
 def own_guard(*others: str) -> Guard:
     """A guard that knows the keys in the environment, and `others`, such as one that was given by a flag."""
     return Guard([*_from_environment(), *others])
+
+
+def keyring_keys_for(text: str) -> list[str]:
+    """The keys in the keyring, if the text has a word that could be one. Opening the keyring may raise a prompt."""
+    could_be_one = any(re.search(r"[\dA-Z]", word[1:]) for word in re.findall(r"[\w.+=-]{16,}", text))
+    return list(map(keyring.read, keyring.kept())) if could_be_one else []
 
 
 def _from_environment() -> Iterator[str]:

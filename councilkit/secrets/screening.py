@@ -57,6 +57,13 @@ class Screen:
         if found and (line := max(whole.text.count("\n", 0, found.start) + 1, lines[0])) <= lines[1]:
             raise SecretFound(f"{whole.name}:{line} holds what looks like {found.kind}")
 
+    def in_its_file(self, hunks: str, whole: str) -> str:
+        """A file's part of a diff, with a mask on any line of a private key whose BEGIN lies outside the hunks."""
+        if self.allow or "PRIVATE KEY" not in whole or self._guard.first(hunks):
+            return hunks
+        (informed := Guard()).learn_from(whole)
+        return informed.mask(hunks)
+
     def source(self, source: Source, *, key_file: bool = False) -> None:
         if key_file:
             self._guard.learn_from_key_file(source.text)

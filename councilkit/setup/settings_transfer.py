@@ -12,9 +12,10 @@ import yaml
 from pydantic import ConfigDict
 
 from councilkit.model.seat import RELAY
-from councilkit.planning import keyring, schemas
+from councilkit.planning import schemas
 from councilkit.planning.config_edits import check_config
 from councilkit.planning.config_files import MARKDOWN, files_in, user_file
+from councilkit.secrets import keyring
 from councilkit.secrets.own_keys import own_guard
 from councilkit.setup.settings import changing, save, text_of
 from councilkit.support.errors import BadInput, TooLarge

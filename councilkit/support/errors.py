@@ -2,7 +2,8 @@
 
 CouncilError
 ├── Failed      1   no packet; whatever was paid for is saved
-│   └── Unwritten   the debate finished, but its packet could not be written
+│   ├── Unwritten   the debate finished, but its packet could not be written
+│   └── NotUtf8     the locale cannot spell a file's name
 ├── BadInput    2   bad flags or input, or no model can be reached; no call was made
 │   └── TooLarge    past a stated limit
 ├── Refused     3   over the ceiling, or not confirmed; no call was made
@@ -52,6 +53,13 @@ class Unwritten(Failed):
     def __init__(self, message: str, markdown: str) -> None:
         super().__init__(message)
         self.markdown = markdown
+
+
+class NotUtf8(Failed):
+    """Not a BadInput, which callers take for one file that cannot be read: here no scope would match any such name."""
+
+    def __init__(self) -> None:
+        super().__init__("A file's name is not ASCII, and this locale is not UTF-8.", "set PYTHONUTF8=1")
 
 
 class BadInput(CouncilError):

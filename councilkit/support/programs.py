@@ -3,13 +3,14 @@
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 from typing import IO
 
-from councilkit.support.errors import BadInput, TooLarge
+from councilkit.support.errors import BadInput, NotUtf8, TooLarge
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|CUSTOM_HEADERS|^OP_|^COUNCIL_", re.IGNORECASE)
 # All that git is given, but for its own variables.
@@ -74,6 +75,9 @@ def git(
         raise TooLarge(f"git {arguments[0]} gives more than the limit of {limit / 2**20:.0f} MB.")
     if process.returncode:
         raise BadInput("git says: " + b"".join(complaints[:1]).decode(errors="replace").strip())
+    lists_names = any(re.fullmatch(r"-[a-z]*z[a-z]*", word) for word in arguments)
+    if lists_names and sys.getfilesystemencoding() != "utf-8" and not output.isascii():
+        raise NotUtf8
     return output
 
 

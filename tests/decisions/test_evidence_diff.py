@@ -7,10 +7,11 @@ from sample import EVIDENCE, RANGED, edit, front, plant
 
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence_diff import evidence_diff
+from councilkit.secrets.guard import Guard
 
 
 def changed_lines(council):
-    diffs = evidence_diff(Decisions(council.cwd).library.find("queue"), council.cwd)
+    diffs = evidence_diff(Decisions(council.cwd).library.find("queue"), council.cwd, Guard())
     return [line for diff in diffs.values() for line in diff.split("\n")[2:] if line[:1] in ("+", "-")]
 
 

@@ -58,6 +58,7 @@ def test_no_code_is_shown_around_a_diff_that_is_not_explored_or_is_not_what_is_o
     shop.write("jobs/send.py", SEND.format("later"))
     shop.debate("--mode", "quick", "--git-ref", "HEAD^!", "--explore")
     assert len(provider.requests) == 3 and not [seen for seen in provider.requests if "far_above" in seen.prompt]
+    assert "is not shown, and a read gives other text:\njobs/send.py" in provider.requests[-1].shared
 
 
 def test_a_resumed_run_keeps_what_it_was_shown_and_pays_for_one_call(shop, provider):

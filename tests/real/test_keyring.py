@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from harness import key_of
+from sample import plant
 
 ASK = ("ask", "Why?", "--yes")
 BUS = """<busconfig><type>session</type><listen>unix:tmpdir=/tmp</listen>
@@ -60,6 +61,13 @@ def test_a_kept_key_comes_last_and_is_in_no_file(council, provider, secret_servi
     council.fake_op({}, locked=True)
     assert "dummy-kept-anthropic" in sent("--assign", "advisor=sonnet")
     assert "dummy-kept" not in council.everything_stored()
+
+
+def test_a_kept_key_is_refused_in_a_note(council, secret_service):
+    path = plant(council)
+    keep(council, "anthropic")
+    refused = council("accept", "queue", "--note", "Paid with dummy-kept-anthropic-0451.")
+    assert refused.code == 2 and "one of your own keys" in refused.err and "dummy-kept" not in path.read_text()
 
 
 def test_a_key_is_typed_without_echo(council, provider, secret_service):

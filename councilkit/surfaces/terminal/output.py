@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 from unicodedata import east_asian_width
 
-from councilkit.support.errors import INTERRUPTED, CouncilError, Failed
+from councilkit.support.errors import INTERRUPTED, CouncilError, Failed, NotUtf8
 from councilkit.support.messages import worded
 from councilkit.support.text import one_line, plain
 from councilkit.surfaces.wording import flag
@@ -104,6 +104,11 @@ def exit_code(work: Callable[[], int]) -> int:
     except CouncilError as error:
         err(f"council: {worded(error.message, flag)}")
         return error.exit_code
+    except UnicodeEncodeError:
+        if sys.getfilesystemencoding() == "utf-8":
+            raise
+        err(f"council: {NotUtf8()}")
+        return NotUtf8.exit_code
     except KeyboardInterrupt:
         if is_terminal(sys.stderr):
             err("")  # after the echoed ^C

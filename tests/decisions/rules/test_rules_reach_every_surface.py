@@ -65,10 +65,14 @@ def test_the_base_names_its_adr_folder_in_any_encoding(council, name, text, enco
     assert ("rule", "src/a.py") in found(council)
 
 
-def test_names_with_accents_are_matched_under_an_ascii_locale(council):
+def test_names_with_accents_are_matched_or_refused_under_an_ascii_locale(council):
     council.write("council.yaml", "adrs: [décisions]\npackets: café\n")
     decide(council, folder="décisions", scope="tâches/**")
     council.write("tâches/a.py", "import redis\n")
     council.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    for words in (("check", "--base", "main"), ("check",), ("for", "tâches/a.py"), ("list",)):
+        refused = council(*words)
+        assert refused.code == 1 and "PYTHONUTF8=1" in refused.err, words
+    council.env["PYTHONUTF8"] = "1"
     result = council("check", "--base", "main")
     assert result.code == 1 and "tâches/a.py:1: error: no-redis" in result.out

@@ -5,11 +5,11 @@ from argparse import Namespace
 from getpass import getpass
 from pathlib import Path
 
-from councilkit.planning import keyring
 from councilkit.planning.config import load_settings
 from councilkit.planning.credentials import Credentials
 from councilkit.planning.endpoints import checked_key
 from councilkit.planning.registry import Family, Registry
+from councilkit.secrets import keyring
 from councilkit.support.errors import BadInput
 from councilkit.support.text import count
 from councilkit.surfaces.terminal.output import err, out, out_json, table

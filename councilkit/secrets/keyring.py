@@ -61,9 +61,10 @@ def remove(family: str) -> bool:
 def _store() -> "KeyringBackend":
     """The system's keyring. The library gives a priority below 1 to stores that use a file or drop the key."""
     import keyring
+    from keyring.backends.chainer import ChainerBackend
 
     chosen = keyring.get_keyring()
-    stores: list[KeyringBackend] = getattr(chosen, "backends", [chosen])
+    stores: list[KeyringBackend] = chosen.backends if isinstance(chosen, ChainerBackend) else [chosen]
     for store in stores:
         if store.priority >= 1:
             return store

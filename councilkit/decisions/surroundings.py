@@ -30,7 +30,7 @@ _RULE_FILE = re.compile(r"(?i)\.rules\.\w+$")
 class Surroundings:
     def __init__(self, decisions: Decisions) -> None:
         self._decisions, self._root = decisions, decisions.library.root
-        self.read = WorkTree(self._root).read
+        self.read, self._sending = WorkTree(self._root).read, SendRules(self._root)
 
     @cached_property
     def checked(self) -> list[str]:
@@ -41,8 +41,7 @@ class Surroundings:
 
     @cached_property
     def _named(self) -> list[str]:
-        sending = SendRules(self._root)
-        return [name for name in self.checked if not (_RULE_FILE.search(name) or sending.why_not(name))]
+        return [name for name in self.checked if not (_RULE_FILE.search(name) or self._sending.why_not(name))]
 
     def in_scope(self, scope: Sequence[str]) -> list[str]:
         return covered(scope, self._named) if scope else self._named
@@ -67,8 +66,11 @@ class Surroundings:
             search.Add(re2.escape(term.encode(errors="replace")))
         search.Compile()
         for name in paths:
-            for at in search.Match(self.read(name, _SEARCHED_BYTES) or b"") or ():
-                holding[at].append(name)
+            data = self.read(name, _SEARCHED_BYTES) or b""
+            held = search.Match(data)
+            if held and not (self._sending.why_not(name, data) or (self._root / name).is_symlink()):
+                for at in held:
+                    holding[at].append(name)
         lines = []
         for term, names in zip(terms, holding, strict=True):
             few = ": " + ", ".join(names) if 0 < len(names) <= _FILES_FOR_A_TERM else ""

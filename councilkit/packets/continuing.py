@@ -72,7 +72,7 @@ def _with_additions(rows: list[dict[str, Any]], before: list[Any]) -> list[Any]:
 
 
 def _is_ours(part: Section) -> bool:
-    return part.title in _OURS or (part.title == "Findings" and bool(_FINDINGS.search(part.text)))
+    return part.title in _OURS or (part.title.startswith("Findings") and bool(_FINDINGS.search(part.text)))
 
 
 def _parted(parts: Sequence[Section]) -> tuple[list[Section], list[Section], list[Section], list[Section]]:

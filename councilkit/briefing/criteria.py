@@ -23,7 +23,9 @@ _WEIGHTED = [
 ]
 # A last number may be a weight (`Cost 3`) or a part of the name (`SOC 2`). After < or > it is only a bound.
 _DOUBTFUL = re.compile(
-    r"(?P<name>.*?[^<>≤≥=\s])[ (\[:]+[-–—@]? ?[x×]?(?P<weight>\d[\d.,]*)(?:/\d+)? ?[%x×]?[)\]]?\.?", re.IGNORECASE
+    r"(?P<name>.*?[^<>≤≥=\s])(?:[ (\[:]+[-–—@]?| ?(?:->|→|\^)) ?[x×]?"
+    r"(?P<weight>\d[\d.,]*)(?:/\d+)? ?(?:[%x×]|points?|pts|times)?[)\]]?\.?",
+    re.IGNORECASE,
 )
 _COMMA = re.compile(r"((?:;|,(?!\d)) ?)")
 

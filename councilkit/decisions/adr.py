@@ -29,7 +29,8 @@ _CHOSEN = re.compile(r'(?m)^Chosen option: ".*?"(?: \(the chair chose ".*?"\))?(
 _NUMBERED_TITLE = re.compile(r"((?:(?i:adr)[- ]?|[A-Z]{2,10}-)?)(\d{1,6})([.:]? (?:[-–—] )?)")
 # The number of the record that a question was copied from. "3 regions or 2?" and "TLS-13 only?" have none.
 _OLD_NUMBER = re.compile(
-    r"(?:(?i:adr)[- ]?\d{1,6}[.:]?|(?:[A-Z]{2,10}-)?(?:0\d{2,5}[.:]?|\d{1,4}(?:[.:]| [-–—](?= ))))(?: [-–—])? +(?=\S)"
+    r"[\[(]?(?:(?i:adr)[- ]?\d{1,6}[\])]?[.:]?|(?:[A-Z]{2,10}-)?(?:0\d{2,5}[.:\])]?|\d{1,4}(?:[.:\])]| [-–—](?= ))))"
+    r"(?: [-–—])? +(?=\S)"
 )
 
 
@@ -70,7 +71,7 @@ def next_path(folder: Path, packet: Path, topic: str, replaces: str | None = Non
     """
     slug = packet.stem
     if old := _OLD_NUMBER.match(topic):
-        slug = slug.removeprefix(re.sub(r"\W+", "-", old[0].lower())) or slug
+        slug = slug.removeprefix(re.sub(r"\W+", "-", old[0].lower()).lstrip("-")) or slug
     names = [path.name for path in folder.glob("*") if path != packet]
     dated = [found for name in names if (found := DATED.match(name))]
     numbered = [found for name in names if not DATED.match(name) and (found := NUMBERED.match(name))]

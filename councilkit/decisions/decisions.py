@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,11 @@ from councilkit.decisions.transaction import require_whole
 from councilkit.packets.packet import STATUSES, Packet
 from councilkit.repository.settings import PACKET_FOLDER, RepositorySettings, read_settings
 from councilkit.repository.worktree import WorkTree
+from councilkit.support.errors import BadInput
 from councilkit.support.text import listed
 from councilkit.support.values import choose
 
+_GOES_ON = "The recommendation goes on"
 _CONCLUSIONS = re.compile(r"(?ms)^## (?:TL;DR|Recommendation|Answers?)[ \t]*$(.*?)(?=^## |\Z)")
 
 
@@ -102,6 +105,11 @@ def searched_text(packet: Packet) -> str:
     front = packet.front
     said = [packet.name, front.title, front.topic, front.goal, front.decision, front.accepted_option]
     prose = [packet.body] if isinstance(packet, Adr) else _CONCLUSIONS.findall(packet.summary)
+    if _GOES_ON in packet.summary:
+        from councilkit.packets.handover import read_handover  # it loads the templates, which `check` does not need
+
+        with suppress(BadInput):
+            prose.append(read_handover(packet).recommendation)
     return " ".join(filter(None, [*said, *(row.option for row in front.signoffs), *prose]))
 
 

@@ -64,7 +64,8 @@ class Continuing(Deciding):
         # If the packet is continued elsewhere before this run is resumed, each answer must keep its question.
         self.given = replace(given, questions=[asked for asked, _ in new], answers=[answer for _, answer in new])
         # The packet, and not the user's defaults, says what is sent and filed.
-        request = replace(request, explore=given.explore or bool(given.explore_in), adr=bool(given.adr))
+        explore = bool(given.explore_in) if given.explore is None else given.explore
+        request = replace(request, explore=explore, adr=bool(given.adr))
         request, origins = with_defaults(request, self.settings)
         self.origins = [origin for origin in origins if origin["setting"] != "language"]
         self.request = self._with_evidence(self._as_it_was_asked(request))

@@ -153,9 +153,9 @@ def prepare(
         adr_folder=adr_folder,
         hints=[worded(hint, wording) for hint in hints],
     ).refused(
-        estimate.refusal(
-            planned, saved.spent, lineup.ceiling, request.allow_unpriced, by_server=lineup.ceiling == limit
-        )
+        # A server's ceiling first: if the run is over that, raising the request's own cannot help.
+        (estimate.refusal(planned, saved.spent, limit, request.allow_unpriced, by_server=True) if limit else None)
+        or estimate.refusal(planned, saved.spent, lineup.ceiling, request.allow_unpriced)
     )
     return within_budget(run, settings.monthly_budget)
 

@@ -19,7 +19,10 @@ def test_a_marked_weight_is_read(typed):
 
 @pytest.mark.parametrize(
     "typed",
-    ["Cost 3", "Cost\t3", "Cost (3)", "Cost [3]", "Cost - 3", "Cost 30%", "Cost x30", "Cost 3, Speed=2", "Cost：3"],
+    [
+        *("Cost 3", "Cost\t3", "Cost (3)", "Cost [3]", "Cost - 3", "Cost 30%", "Cost x30", "Cost 3, Speed=2"),
+        *("Cost：3", "Cost->3", "Cost → 3", "Cost ^3", "Cost 3 points", "Cost (3 pts)"),
+    ],
 )
 def test_a_number_that_could_be_either_is_refused_with_both_spellings(typed):
     with pytest.raises(BadInput, match=r"write Cost=30?\. If not, write Cost.*=1\."):

@@ -102,6 +102,8 @@ def test_the_outline_has_the_headings_that_a_markdown_parser_finds():
     ("others", "topic", "slug", "expected"),
     [
         (["0002-use-postgres.md", "0006-b.md"], "2. Use Postgres", "2-use-postgres", "0007-use-postgres.md"),
+        (["0002-a.md"], "[ADR-2] Use Postgres", "adr-2-use-postgres", "0003-use-postgres.md"),
+        (["0002-a.md"], "2) Use Postgres", "2-use-postgres", "0003-use-postgres.md"),
         (["ADR-002-a.md"], "ADR-002: Use Postgres", "adr-002-use-postgres", "ADR-003-use-postgres.md"),
         (["0006-b.md"], "2 regions or 3?", "2-regions-or-3", "0007-2-regions-or-3.md"),
         (["0006-b.md"], "2. Use Postgres", "2024-plan", "0007-2024-plan.md"),

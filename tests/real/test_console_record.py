@@ -74,7 +74,7 @@ def test_a_broken_link_has_its_cause_and_remedy_on_its_page(console, page, counc
 
 def test_search_stays_in_view_filters_every_list_and_reads_the_recommendation(console, page, council, provider):
     council.write("queue.md", "Peak is 40.\n")
-    provider.on(verdict(recommendation="Use advisory locks."), role="chair", times=1)
+    provider.on(verdict(recommendation="Keep it small.\n\n" * 400 + "Use advisory locks."), role="chair", times=1)
     council.debate("--mode", "compare", "--topic", "Which lock?", "--slug", "lock")
     council("accept", "lock", "--by", "Test Owner", "--option", "Zookeeper")
     council.debate("--mode", "compare", "--context-files", "queue.md")
@@ -121,6 +121,16 @@ def test_a_successor_starts_from_the_criteria_the_scope_and_todays_names(console
     expect(page.locator(".decision .badge")).to_have_text("Accepted")
     expect(page.locator("aside")).not_to_contain_text("It governs src")
     assert "postgres" not in council("for", "src/queue.py", "load.md").out.lower()
+
+
+def test_a_successor_is_given_a_range_where_its_lines_now_are(console, page, council):
+    council.write("queue.md", "Peak is 40.\nNights are quiet.\nMondays are not.\n")
+    council.commit()
+    council.debate(*OPTIONS, "--context-files", "queue.md:2-3")
+    council("accept", SLUG)
+    council.write("queue.md", "# Load\nPeak is 40.\nNights are quiet.\nMondays are not.\n")
+    visit(page, console(), f"new/supersede%2F{SLUG}")
+    expect(page.locator(".files li")).to_contain_text(["queue.md:3-4"])
 
 
 def test_what_changed_starts_at_the_last_acceptance_and_a_later_edit_is_not_recorded(console, page, council, provider):

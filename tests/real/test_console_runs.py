@@ -75,6 +75,19 @@ def test_the_explore_box_decides_and_the_plan_lists_it(console, page, council, p
     assert "queue.py" not in seen.prompt
 
 
+def test_the_explore_box_also_decides_when_a_packet_is_continued(console, page, council):
+    council.write("src/queue.py", "JOBS = 40\n")
+    council.commit()
+    council.debate("--mode", "compare")
+    visit(page, console(), f"new/continue%2F{SLUG}")
+    page.get_by_label("Who owns the migration?").fill("The platform team.")
+    page.get_by_text("More choices").click()
+    page.locator("[name=explore_in]").fill("src")
+    page.locator("[name=explore]").uncheck()
+    press(page, "See the plan")
+    expect(page.locator(".card", has_text="What leaves this machine")).not_to_contain_text("Exploring")
+
+
 def test_a_preset_is_the_council_that_was_shown(console, page, council):
     def save(name):
         press(page, "Save as preset")
@@ -146,9 +159,13 @@ def test_a_council_that_cannot_sit_is_not_saved_and_ask_can_mend_one(console, pa
 def test_over_the_servers_ceiling_the_remedies_are_ones_that_work(console, page):
     console("--max-cost", "0.02")
     compose(page)
-    press(page, "See the plan")
-    expect(page.get_by_role("alert")).to_contain_text(re.compile(r"\$0.02\. Send less context.*a higher ceiling"))
-    speaks_plainly(page)
+    for own_ceiling in ("", "0.01"):
+        page.locator("[name=max_cost]").fill(own_ceiling)
+        press(page, "See the plan")
+        expect(page.get_by_role("alert")).to_contain_text(re.compile(r"\$0.02\. Send less context.*a higher ceiling"))
+        speaks_plainly(page)
+        press(page, "Change something")
+    expect(question(page)).to_be_visible()
 
 
 def test_an_unsent_reply_is_there_in_the_tab_that_a_restart_opens(console, page, council):

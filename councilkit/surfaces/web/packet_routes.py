@@ -163,14 +163,16 @@ def _standing(packet: Packet, decisions: Decisions) -> dict[str, Any]:
 
 
 def _evidence(packet: Packet, decisions: Decisions) -> Iterator[dict[str, str | None]]:
-    """Each file under the name that it has today."""
-    evidence = decisions.evidence()
+    """Each file under the name that it has today, and each range where its lines now are."""
+    evidence, today = decisions.evidence(), dict[int, dict[str, Any]]()
     evidence.follow([packet])
+    with suppress(BadInput):  # `changes` has the cause
+        today = evidence.today(packet)["context"] if any(row.lines for row in packet.front.context) else {}
     for row in packet.front.context:
         name = row.path if row.outside else evidence.name_of(row.path)
         place = None if row.outside else decisions.library.inside(name)
         path = Path(os.path.relpath(place, decisions.library.cwd)).as_posix() if place else None
-        yield {"name": name, "path": path, "lines": row.lines or None}
+        yield {"name": name, "path": path, "lines": today.get(row.at, {}).get("lines", row.lines or None)}
 
 
 def _now(packet: Packet) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import { get, getOffer, getPacket, getRuns } from "../api.js";
 import { fill, h, list } from "../dom.js";
 import { draftFor, isComplete, lastRun, planOf } from "../draft.js";
-import { address, choiceOf, count, hasResult, lines, rows } from "../format.js";
+import { NOTHING, address, choiceOf, count, hasResult, lines, rows } from "../format.js";
 import { filesField } from "../parts/files.js";
 import { ceilingField, lineupPanel, usualCeiling } from "../parts/lineup.js";
 import { card, field, notice, ownWords, tick } from "../parts/widgets.js";
@@ -169,7 +169,7 @@ function carriedOver({ front, kind, evidence, scope }, superseding) {
       current: kind === "adr" ? "" : String(choiceOf(front) ?? ""),
       options: rows(front.options).join("\n"),
       criteria: weights.map(([name, weight]) => `${name} = ${weight}`).join("\n"),
-      scope: scope.join("\n"),
+      scope: scope.filter((glob) => glob !== NOTHING).join("\n"),
     },
     files: [...new Set(files)].map((name) => ({ name, inRepository: true })),
   };

@@ -157,7 +157,7 @@ function cautions(packet, reload) {
       notice(
         "info",
         "From your history",
-        "This repository has no packet of this run, so this is the copy that was kept when it ended.",
+        "This repository has no packet of this run that can be read, so this is the copy that was kept when it ended. A broken one is listed under Decisions.",
       ),
   ];
 }

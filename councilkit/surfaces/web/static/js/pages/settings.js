@@ -109,6 +109,7 @@ function defaultsForm(offer, saved) {
 
 /** @param {Offer} offer @param {Record<string, any>} settings */
 function limits(offer, { defaults, monthly_budget, spent_this_month_usd, prompts, file }) {
+  const tests = offer.allow_experiments && defaults.experiments;
   return card(
     "Limits and habits",
     monthly_budget && h("div.meter", { vars: { share: spent_this_month_usd / monthly_budget } }),
@@ -118,7 +119,8 @@ function limits(offer, { defaults, monthly_budget, spent_this_month_usd, prompts
       fact("Monthly budget", usd(monthly_budget) || "None"),
       fact("Your ceiling for a run", usd(defaults.max_cost) || "None"),
       fact("This server's ceiling", usd(offer.ceiling_usd)),
-      fact("Explore the repository", defaults.explore ? "Always" : "When asked"),
+      fact("Explore the repository", defaults.explore || tests ? "Always" : "When asked"),
+      fact("Run experiments", tests ? "Always" : offer.allow_experiments ? "When asked" : "Not on this server"),
       fact("File an ADR", defaults.adr ? "Always" : "When asked"),
       prompts.length && fact("Your own prompts", prompts.join(", ")),
     ),

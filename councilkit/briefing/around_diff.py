@@ -53,7 +53,7 @@ def patched_in(sources: Sequence[Source]) -> dict[str, PatchedFile]:
 
 
 def around_diff(explored: Explored, patched: dict[str, PatchedFile], have: Sequence[Source], room: int) -> Served:
-    """Within `room` tokens, of which a third is kept for the callers. What the seats `have` is not repeated."""
+    """The changed functions and their callers, within `room` tokens, less what the seats already `have`."""
     functions, words = list[tuple[Source, Definition, list[int]]](), list[str]()
     code = [name for name in patched if name in explored.offered.rank and is_code(name)]
     for name in ([name for name in code if not is_aside(name)] or code)[:MOST_FILES]:

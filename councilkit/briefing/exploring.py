@@ -102,7 +102,7 @@ class _Round:
         return tuple(self._found)
 
     def _shortened(self, found: Found, room: int) -> list[Found]:
-        """Its outline, so that the seat can ask for a part. If it can ask no more, its start too."""
+        """The outline of a file that does not fit; and its start too, if the seat cannot ask again."""
         outlined = self._outlined(found, room if self._may_ask_again else room // 3)
         if not outlined:
             return [_cut(found, room)]
@@ -248,7 +248,7 @@ def _key(request: str) -> str:
 
 
 def _cut(found: Found, room: int) -> Found:
-    """As many of its first lines as fit. A seat may ask for the rest in a later round."""
+    """As many of a result's first lines as fit. A seat may ask for the rest in a later round."""
     file = found.file
     lines = split_lines(file.text if file else found.listing)
 

@@ -61,7 +61,7 @@ def reviewed_diff(
 
 
 def _kept_home(edit: Edit, now: SendRules, on_base: SendRules) -> LeftOut | None:
-    """By the rules of either side. A change that hides a file which could be shown before leaves a gap."""
+    """Why either side's rules keep the file from the seats. It is a gap if only the change hides it."""
     file = edit.file
     if why := on_base.why_not(file.old or file.path, edit.before or b"", records=True):
         return LeftOut(file.path, why)
@@ -110,7 +110,7 @@ def _header(edit: Edit) -> list[str]:
 
 
 def _quoted(name: str) -> str:
-    """As git writes a name that could break a line."""
+    """The name, quoted as git does if it could break a line."""
     if name.isprintable() and not re.search(r'["\\]', name):
         return name
     octets = name.encode(errors="surrogateescape")

@@ -23,7 +23,7 @@ _NO_USE = re.compile(r"\s*(?:import |from \S+ import |use |using |#|//|/?\* |>>>
 
 @dataclass(frozen=True)
 class Symbol:
-    """As a seat may write it: `claim`, `Worker.claim`, `jobs.Worker::claim()` or `src/worker.py:claim`."""
+    """A name as a seat may write it: `claim`, `Worker.claim`, `jobs.Worker::claim()` or `src/worker.py:claim`."""
 
     file: str
     parts: tuple[str, ...]
@@ -37,7 +37,7 @@ class Symbol:
 
     @property
     def word(self) -> str:
-        """What its uses hold. A constructor is called by the name of its class."""
+        """The word to search for. A constructor is called by the name of its class."""
         is_constructor = self.parts[-1] in ("__init__", "__new__", "constructor", "initialize")
         return self.parts[-2 if is_constructor and len(self.parts) > 1 else -1]
 
@@ -60,7 +60,7 @@ class Use:
 
 
 def definitions_of(symbol: Symbol, hits: Hits, explored: Explored) -> list[tuple[Source, Definition]]:
-    """Those that fit the symbol best, the likeliest first."""
+    """The definitions that fit the symbol best, the likeliest first."""
     names = dict.fromkeys([*hits.declaring[symbol.word], *hits.naming[symbol.word]])
 
     def defined(owner: str) -> list[tuple[Source, Definition]]:

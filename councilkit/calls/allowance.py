@@ -27,7 +27,7 @@ class Allowance:
 
     @property
     def left(self) -> Decimal:
-        """Of its own limit. An outer one may leave less: see `tightest`."""
+        """What remains of its own limit. An outer one may leave less: see `tightest`."""
         return max(self.limit - self.counted - self.held, ZERO)
 
     @property

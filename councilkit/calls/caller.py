@@ -39,11 +39,11 @@ CACHE_PATIENCE = 30.0
 
 
 class CeilingReached(Failed):
-    """In the middle of a run."""
+    """The ceiling stopped a run that had begun."""
 
 
 class CeilingTooLow(Refused):
-    """For the first call."""
+    """The ceiling has no room for the first call."""
 
 
 @dataclass

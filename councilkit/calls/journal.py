@@ -20,10 +20,12 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from councilkit.calls import json_lines
 from councilkit.model.call import CallResult, Charge
+from councilkit.model.exploring import Found, Served
 from councilkit.model.plan import Prompt
 from councilkit.model.seat import CHAIR, ZERO, Seat, Usage
 from councilkit.support.errors import BadInput
 from councilkit.support.files import state_dir
+from councilkit.support.jsonable import read_as
 
 FORMAT = 1
 RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
@@ -108,7 +110,7 @@ class Journal:
 
     @property
     def spent_at_most(self) -> Decimal:
-        """With each try whose count never came taken at its worst case: reasoning is billed, but often not shown."""
+        """The spend, with each try whose count never came at its worst case: unseen reasoning is billed."""
         past = self._past()
         uncounted = (entry for entry, charge in past.items() if charge.basis == "estimated")
         return self.spent + sum(max(self._at_most.get(entry, ZERO) - past[entry].cost_usd, ZERO) for entry in uncounted)
@@ -176,6 +178,10 @@ class Journal:
     def searched(self, results: list[dict[str, str]]) -> None:
         self.search = results
         self._append(kind="search", results=results)
+
+    def served(self, name: str) -> Served:
+        """What seats were given in the round that was kept under this name."""
+        return tuple(read_as(Found, row) for row in self.kept[name])
 
     def keep(self, name: str, value: Any) -> None:
         """Save something that later prompts are built from, and that could differ if it were fetched again."""
@@ -323,7 +329,7 @@ def _read_open(paths: Iterable[Path]) -> Iterator[Journal]:
 
 
 def every_run() -> list[Path]:
-    """Newest first."""
+    """The journal of every run, the newest first."""
     paths = [*_runs().glob("*.jsonl"), *(_runs() / "unfinished").glob("*.jsonl")]
     return sorted(paths, key=_age, reverse=True)
 

@@ -78,7 +78,7 @@ class CacheGate:
 
     @contextmanager
     def passing(self) -> Iterator[None]:
-        """Lead, if the gate is shut. A leader that fails before its reply begins hands over to the next call."""
+        """Let one call go first, to fill the cache. If it fails before its reply begins, the next call goes first."""
         if self.is_open:
             yield
             return

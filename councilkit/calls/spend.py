@@ -19,7 +19,7 @@ _MAYBE = ""  # in place of a model: what a try whose count never came may have c
 
 
 def by_month() -> Spend:
-    """Newest first."""
+    """The spend on each model in each month, the newest month first."""
     spend: Spend = defaultdict(lambda: defaultdict(Decimal))
     for costs, _ in _runs(since=""):
         for month, model, cost in costs:

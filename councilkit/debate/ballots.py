@@ -52,7 +52,7 @@ def requests_in(data: Mapping[str, Any]) -> list[Wanted]:
 
 
 def unknown_keys(data: Mapping[str, Any]) -> list[Wanted]:
-    """Those under which a seat may have asked for something, and waits for it in vain."""
+    """The keys of a reply that look like requests, but are none that is served."""
     keys = [key for key, value in data.items() if value and key not in (*VERBS, "run", "done")]
     return [Wanted("key", key) for key in keys[:MAX_UNKNOWN_KEYS]]
 

@@ -35,7 +35,7 @@ def _finding(row: Mapping[str, Any]) -> DiffFinding:
         return one_line(" ".join(texts(row.get(key))), most)
 
     def path(key: str) -> str:
-        """With its spaces as they are, since two in a row may be part of the name."""
+        """The file's name with its spaces kept, since two in a row may be part of the name."""
         return re.sub(r"[^\S ]", " ", plain(" ".join(texts(row.get(key)))))[:500].strip("` ").removeprefix("./")
 
     line, severity = re.match(r"L?(\d{1,9})\b", str(row.get("line")).strip()), words("severity", 20).lower()
@@ -81,7 +81,7 @@ def failing(findings: Sequence[DiffFinding], seats: int, fail_on: str) -> list[D
 
 
 def _are_twins(one: DiffFinding, other: DiffFinding) -> bool:
-    """Without a decision to tell them by, only the same line from another seat is taken for the same point."""
+    """Whether two findings make the same point. Without a decision, that takes the same line from another seat."""
     if (one.file, one.decision, one.verified) != (other.file, other.decision, other.verified):
         return False
     apart = abs((one.line or 0) - (other.line or 0))

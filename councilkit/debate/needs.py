@@ -10,13 +10,13 @@ _FILLER = frozenset(re.findall(r"\w+", "a an the of on in at for to by per and o
 
 
 def needs_of(rounds: Sequence[Round]) -> tuple[str, ...]:
-    """Those of the last vote."""
+    """What the seats said that they need, in the last vote."""
     last = next((heard.speeches for heard in reversed(rounds) if heard.voted), ())
     return distinct(need for one in last if one.ballot and not one.ballot.ready for need in one.ballot.needs)
 
 
 def distinct(needs: Iterable[str]) -> tuple[str, ...]:
-    """Without a need all of whose words another has. One word can tell two apart, so synonyms are left to the chair."""
+    """The needs, less any whose words are all in another. Synonyms are left to the chair."""
     by_words: dict[frozenset[str], str] = {}
     for need in needs:
         by_words.setdefault(_words(need), need)

@@ -43,7 +43,7 @@ def check_quotes(claimed: Iterable[tuple[str, str]], brief: Brief) -> tuple[Quot
 
 
 def _unnumbered(quote: str) -> Iterator[str]:
-    """Without the brief's line numbers, `12| `. They count up by one, which tells them from a table's figures."""
+    """The quote without line numbers such as `12| `. They count up by one, unlike a table's figures."""
     numbers = list(_LINE_NUMBER.finditer(quote))
     for at, first in enumerate(numbers[:3]):
         parts, start, expected = [], 0, int(first[1])

@@ -15,7 +15,7 @@ def _mean(values: Iterable[float]) -> float:
 
 
 def places(scores: Mapping[str, float]) -> dict[str, float]:
-    """1 for the highest. Tied answers share the mean of their places."""
+    """Each answer's place, 1 for the highest. Tied answers share the mean of their places."""
     values = list(scores.values())
     return {
         name: sum(other > score for other in values) + (values.count(score) + 1) / 2 for name, score in scores.items()
@@ -44,7 +44,7 @@ def concordance(sheets: Sequence[Mapping[str, float]]) -> float | None:
 
 
 def rank(sheets: Mapping[str, Mapping[str, Mapping[str, float]]], disputes: Sequence[str]) -> Review:
-    """By mean place, then mean score. Nobody scores its own answer, so raw scores would reward a harsh scorer."""
+    """Order the answers by mean place, then score. Nobody scores its own, so raw scores would reward harshness."""
     scores = {
         scorer: {author: _mean(marks.values()) for author, marks in sheet.items()} for scorer, sheet in sheets.items()
     }

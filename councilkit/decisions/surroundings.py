@@ -5,7 +5,6 @@ No file's content is sent, and no other tool's rule file is even named.
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 
 import re2
@@ -47,12 +46,7 @@ class Surroundings:
         return covered(scope, self._named) if scope else self._named
 
     def map(self, paths: Sequence[str], title: str) -> str:
-        return draw(by_likelihood(paths, title), self._size, MAP_TOKENS) if paths else ""
-
-    def _size(self, name: str) -> int:
-        with suppress(OSError):
-            return (self._root / name).lstat().st_size
-        return 0
+        return draw(by_likelihood(paths, title), self._root, MAP_TOKENS) if paths else ""
 
     def where_terms_are(self, text: str, paths: Sequence[str]) -> str:
         """For each term that the decision writes as code, the files that hold it. They show where it is allowed."""

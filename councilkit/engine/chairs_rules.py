@@ -14,7 +14,7 @@ from councilkit.support.files import within
 
 
 def proved(planned: PlannedRun, record: Record) -> tuple[ProposedRules, ...]:
-    """One proposal, or none."""
+    """The chair's proposed rules that pass their checks, if there are any."""
     if not (record.verdict and record.verdict.proposal and record.decision):
         return ()
     from councilkit.decisions.rules.vetting import vet

@@ -195,7 +195,7 @@ class Continuing(Deciding):
             yield f"The seats are shown again what they looked up: {one_line(requests, 400)}."
 
     def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
-        """Into the packet as it is now. If it was decided meanwhile, or an edit would be lost, into a new one."""
+        """Merge the verdict into the packet. Write a new one if it was decided meanwhile, or an edit would be lost."""
         if record.lacks_verdict:
             return replace(record, degraded=(*record.degraded, f"{self.rewrites.name} is left as it was.")), None
         try:
@@ -216,7 +216,7 @@ def _settled(name: str) -> BadInput:
 
 
 def _as_found(lookup: Lookup) -> Found:
-    """Its listing can be quoted, though a quote no longer leads to a line."""
+    """An earlier lookup, to show again. It can be quoted, though a quote no longer leads to a line."""
     hits = Source(name=lookup.request, kind="search", text=lookup.listing, sha256="")
     return Found(request=lookup.request, asked_by=lookup.asked_by, listing=lookup.listing, excerpts=(hits,))
 
@@ -261,7 +261,7 @@ def _is_unchanged_diff(name: str, sha256: str, decisions: Decisions) -> bool:
 
 
 def _new_answers(packet: Packet, request: Request) -> list[tuple[str, str]]:
-    """Each after its question. They go in order, unless one starts with its question's number; an empty one skips."""
+    """Pair questions with answers: in order, unless an answer starts with a number. An empty one skips a question."""
     if any(len(text) > MAX_ANSWER for text in (*request.answers, *request.questions)):
         raise TooLarge(f"An answer is over {MAX_ANSWER:,} characters.", "attach it as a file", field="answers")
     if request.questions:

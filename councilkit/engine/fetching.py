@@ -86,7 +86,7 @@ def with_fetched(brief: Brief, journal: Journal) -> Brief:
     if brief.search:
         added.append(search.as_source(journal.search) if journal.search else search.allowance())
     brief = replace(brief, sources=(*brief.sources, *added), map=brief.map and journal.kept.get("map", brief.map))
-    around = _kept(journal, "around") if "around" in journal.kept else brief.around
+    around = journal.served("around") if "around" in journal.kept else brief.around
     return replace(brief, served=(*brief.served, around), around=()) if around else brief
 
 
@@ -96,13 +96,9 @@ def keep_first_look(brief: Brief, journal: Journal) -> None:
             journal.keep(name, shown)
 
 
-def _kept(journal: Journal, name: str) -> Served:
-    return tuple(read_as(Found, row) for row in journal.kept[name])
-
-
 def check_still_sendable(repository: Explored, saved: Journal) -> None:
     """Refuse to go on with a run that was served a file which has since been kept out: every prompt would hold it."""
-    rounds = (_kept(saved, name) for name in saved.kept if name.startswith(("round ", "around")))
+    rounds = (saved.served(name) for name in saved.kept if name.startswith(("round ", "around")))
     for name in (name for served in rounds for found in served for name in found.files):
         if cause := repository.offered.why_not(name):
             said = f"The unfinished run would go on showing the seats {name}, which {cause}. Nothing was sent."
@@ -138,7 +134,7 @@ def rehearsing(saved: Journal) -> Fetch:
     async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
         assert brief.exploring
         if (name := _name(brief, asked)) in saved.kept:
-            return _kept(saved, name)
+            return saved.served(name)
         left = brief.exploring.tokens - sum(cost(found) for served in brief.served for found in served)
         listing = _filler(left)
         stand_in = Source(name="[to be read]", kind="note", text="", sha256="")  # so that seats are asked for quotes
@@ -153,7 +149,7 @@ def serving(repository: Explored | None, journal: Journal, guard: Guard, on_even
         if (name := _name(brief, asked)) not in journal.kept:
             served = await in_thread(partial(serve, repository, brief, asked, guard))
             journal.keep(name, list(map(asdict, served)))
-        served = _kept(journal, name)
+        served = journal.served(name)
         for found in served:  # also on resuming, since the seats are given it again
             on_event(Event(kind="found", text=found.in_words, refused=found.refused, spent_usd=journal.spent))
         return served

@@ -40,7 +40,7 @@ class HistoryEntry:
     unfinished: bool = field(default=False, repr=False)  # also a degraded run whose chair can be asked again
 
     def to_json(self) -> dict[str, Any]:
-        """Without the debate itself."""
+        """The run's summary, without the debate itself."""
         private = ("conclusion", "command", "record", "markdown", "unfinished")
         return {key: jsonable(value) for key, value in vars(self).items() if key not in private}
 

@@ -19,7 +19,7 @@ RAISE_IT = "a person can raise it with `council config set monthly_budget USD`"
 
 
 def spending() -> list[dict[str, Any]]:
-    """Newest first, pruned runs included."""
+    """What was spent in each month, the newest first, pruned runs included."""
     return [
         {"month": month, "total_usd": sum(models.values()), "by_model": models}
         for month, models in spend.by_month().items()
@@ -31,7 +31,7 @@ def spent_this_month() -> Decimal:
 
 
 def allowance(budget: Decimal | None) -> Allowance:
-    """As it stands now."""
+    """The month's allowance, with what has been spent and held so far."""
     if budget is None:
         return Allowance()
     return replace(spend.this_month(), limit=budget, name="the monthly budget", remedy=RAISE_IT)

@@ -60,7 +60,7 @@ class PlannedRun:
 
     @property
     def ample_share(self) -> Decimal:
-        """For one of many runs at once: enough that no reply is cut short for want of money."""
+        """The money to set aside for this run among many, so that no reply is cut short."""
         reserves = sum(call.reserve for call in self.plan.planned)
         return min(self.may_spend, AMPLE_ESTIMATES * self.plan.estimate_usd + reserves)
 

@@ -39,7 +39,7 @@ class Bench:
         return ""
 
     def carry_out(self, asked: Experiment, probe: Probe, stop: Event) -> Experiment:
-        """The experiment with its whole output, masked."""
+        """Run the experiment, and return it with its whole output, masked."""
         files = {name: CopiedFile(text.encode(), 0o755) for name, text in probe.files}
 
         def run(side: str, more: Copy | None = None, command: str = probe.command) -> tuple[Ran, str]:
@@ -69,7 +69,7 @@ class Bench:
         return replace(done, reproduces=not done.doubt)
 
     def _shown(self, output: bytes) -> str:
-        """As plain text, without secrets, and without the paths of this machine."""
+        """The output as plain text, without secrets, and without the paths of this machine."""
         text, top, home = plain(output.decode(errors="replace")), str(self._sandbox.top), str(Path.home())
         for path, short in ((f"{top}/", "./"), (top, "."), (home, "~")):
             if len(path) > 1:

@@ -19,7 +19,7 @@ from councilkit.repository.sending import SendRules
 from councilkit.repository.snapshot import MAX_FILE_BYTES, Snapshot
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, TooLarge
-from councilkit.support.files import real
+from councilkit.support.files import real, size_on_disk
 from councilkit.support.messages import say
 from councilkit.support.programs import git
 
@@ -47,7 +47,7 @@ Remember = Callable[[str, Callable[[], list[str]]], list[str]]  # a name, and ho
 
 @dataclass(frozen=True)
 class Sides:
-    """Each is a commit, INDEX or WORK_TREE. Without a change there is no `before`."""
+    """What is compared: each is a commit, INDEX or WORK_TREE. Without a change there is no `before`."""
 
     before: str | None = None
     after: str = WORK_TREE
@@ -73,11 +73,8 @@ def sides_of(root: Path, git_ref: str | None, review_base: str | None) -> Sides:
 
 def check_size(root: Path, names: Iterable[str]) -> None:
     """Refuse a repository that is too large to copy, before anything is spent."""
-    total = 0
-    for name in names:
-        with suppress(OSError):
-            total += size if (size := (root / name).lstat().st_size) <= MAX_FILE_BYTES else 0
-    if total > MAX_COPY_BYTES:
+    sizes = (size_on_disk(root / name) for name in names)
+    if sum(size for size in sizes if size <= MAX_FILE_BYTES) > MAX_COPY_BYTES:
         raise _too_large()
 
 

@@ -26,6 +26,8 @@ _PARTS = ("bin", "lib", "lib64", "pyvenv.cfg")
 _PRIVATE = re.compile(
     r"(?:post|pre)?(?:de)?activate(?:\.\w*sh|\.nu|\.ps1|\.bat)?|\.npmrc|pip\.conf|\.git", re.IGNORECASE
 )
+# A bundler's cache holds the project's own files, with the variables that it wrote into them.
+_PRIVATE_FOLDERS = ("/.git", "/node_modules/.cache", "/node_modules/.vite")
 
 
 class Dependencies:
@@ -171,7 +173,7 @@ def _private_in(folder: Path) -> Iterator[Path]:
             for entry in entries:
                 if entry.is_symlink() or entry.name == "__pycache__":
                     continue
-                if entry.is_dir() and entry.name != ".git":
+                if entry.is_dir() and not entry.path.endswith(_PRIVATE_FOLDERS):
                     waiting.append(entry.path)
                 elif not entry.is_file() or _PRIVATE.fullmatch(entry.name) or is_key_file(entry.name):
                     yield Path(entry.path)

@@ -66,7 +66,7 @@ def open_laboratory(
 
 
 def consent(brief: Brief) -> Iterator[str]:
-    """What the plan says of them."""
+    """The plan's warning that experiments will run."""
     if brief.exploring and (told := brief.exploring.experiments):
         yield (
             "Experiments: commands that the seats write will run on this machine"
@@ -87,9 +87,9 @@ def with_experiments(fetch: Fetch, laboratory: "Laboratory | None", journal: Jou
         if (name := _round_name(brief, asked)) not in journal.kept:
             journal.keep(name, list(map(asdict, await laboratory.serve(brief, asked, journal, on_event))))
         else:
-            for found in _kept(journal, name):
+            for found in journal.served(name):
                 on_event(_progress(found, journal))
-        return (*served, *_kept(journal, name))
+        return (*served, *journal.served(name))
 
     return both
 
@@ -100,7 +100,7 @@ def with_stand_ins(fetch: Fetch, saved: Journal) -> Fetch:
     async def both(brief: Brief, asked: Requests) -> Served:
         served = await fetch(brief, _without_runs(asked) if brief.may_run else asked)
         if (name := _round_name(brief, asked)) in saved.kept:
-            return (*served, *_kept(saved, name))
+            return (*served, *saved.served(name))
         if (room := room_left(brief)) < LEAST_OUTPUT:
             return served
         filler = "to be run " * (room * 100 // tokens("to be run " * 100))
@@ -116,10 +116,6 @@ def _without_runs(asked: Requests) -> Requests:
 
 def _round_name(brief: Brief, asked: Requests) -> str:
     return f"experiments {digest([len(brief.served), brief.experiments, asked])}"
-
-
-def _kept(journal: Journal, name: str) -> Served:
-    return tuple(read_as(Found, row) for row in journal.kept[name])
 
 
 @dataclass

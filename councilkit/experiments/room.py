@@ -33,7 +33,7 @@ def size_of(experiment: Experiment) -> int:
 
 
 def cut_to_fit(done: Experiment, room: int) -> Experiment:
-    """With its output cut to the room that there is."""
+    """The experiment, with its output cut to fit in `room` tokens."""
     bare = replace(done, output="", before=done.before and replace(done.before, output=" "))
     each = max(min((room - size_of(bare)) // (2 if done.before else 1), OUTPUT_TOKENS), LEAST_OUTPUT)
     before = done.before and replace(done.before, output=_ends(done.before.output, each))

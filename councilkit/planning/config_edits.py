@@ -78,7 +78,7 @@ def edited(text: str, changes: Mapping[Key, Any], file: Path) -> str:
 
 
 def _yaml(like: str = "") -> YAML:
-    """It indents as the text does."""
+    """A YAML writer that indents as the text does."""
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 10_000
     nested = re.search(r"(?m)^( {2,})[^\s#-]", like)

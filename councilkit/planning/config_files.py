@@ -12,7 +12,7 @@ _OTHER_FORMS = (".yaml", ".yml", ".yaml.txt", ".yml.txt", ".toml")
 
 
 def files_in(folder: Path, endings: Collection[str]) -> list[Path]:
-    """Without what systems and editors leave beside them, such as `._name`, `.#name` and `~$name`."""
+    """The folder's files, less what systems and editors leave, such as `._name`, `.#name` and `~$name`."""
     return [
         path
         for path in entries_of(folder)

@@ -51,7 +51,7 @@ def moved_by(family: Family, key_from_variable: bool) -> str | None:
 
 
 def _ollama_host(typed: str) -> str:
-    """It is also where Ollama listens, so it may be `0.0.0.0`, `:11434`, or a name with no scheme or port."""
+    """OLLAMA_HOST as an address. It may be `0.0.0.0`, `:11434`, or a name with no scheme or port."""
     typed = typed.strip().strip("\"'")
     scheme, _, rest = typed.rpartition("://")
     address, slash, path = rest.partition("/")

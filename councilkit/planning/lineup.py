@@ -232,7 +232,7 @@ def _named_members(
 
 
 def _tier_models(tier: str, settings: Settings) -> list[Model]:
-    """The members', then the chair's. A disabled family's seats go to the family that has the fewest."""
+    """A tier's models, the chair's last. A disabled family's seats go to the family that has the fewest."""
     registry, row = settings.registry, settings.registry.tiers[tier]
     models = [registry.find(name) for name in (*row["members"], row["chair"])]
     defaults = (f"{family.name}:{family.default}" for family in registry.families.values() if family.default)

@@ -16,7 +16,7 @@ MAX_BYTES = 64_000
 
 
 def own_prompts() -> tuple[dict[str, OwnPrompt], list[str]]:
-    """By phase, and a warning for each file that is not one."""
+    """The user's own prompts by phase, and a warning for each file that names no phase."""
     found: dict[str, Path] = {}
     warnings = []
     for path in files_in(config_dir() / "prompts", (".j2", *MARKDOWN, "", ".txt", ".jinja", ".jinja2")):

@@ -10,7 +10,7 @@ from councilkit.planning.registry import Registry
 
 
 def refresh_prices(cwd: Path) -> dict[str, Any]:
-    """As JSON. The user's own prices stand, so they never show as changed."""
+    """Read today's prices, and return what changed as JSON. The user's own prices never change."""
     old = load_settings(cwd).registry
     url = checked_url(catalogue.address(), "COUNCIL_CATALOGUE_URL")
     families = {family.catalogue: family.name for family in old.families.values() if family.catalogue}

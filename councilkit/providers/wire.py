@@ -184,11 +184,13 @@ _NO_MONEY = re.compile(
 _ALLOWANCE = re.compile(r"usage[_ ]limit[_ ]reached|hit your (?:\w+ )?limit")
 _OVER_PLAN = re.compile(r"\(tpm\): limit (\d{1,9}), requested (\d{1,9})")
 _FLAGGED = re.compile(r"flagged_input|requires moderation|was flagged")
-_THROTTLED = re.compile(r"rate_limit|throttl|too many (?:requests|tokens, please wait)")
-_OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|(?:prompt|input) is too long|too many tokens|token limit")
+_THROTTLED = re.compile(r"rate_limit|throttl|too many (?:requests|tokens(?: per \w+)?, please wait)")
+_OVERFLOW = re.compile(
+    r"context[_ ](?:length|size|window|limit)|(?:prompt|input) is too long|too many tokens|token limit"
+)
 _NO_MODEL = re.compile(
     r"invalid model|model_not_found|not_found_error|model is not supported|model.{0,80}(?:not exist|not found)"
-    r"|requires a newer version of codex|model identifier is invalid"
+    r"|requires a newer version of codex|model identifier is invalid|with on-demand throughput"
 )
 _BAD_KEY = re.compile(
     r"authentication_error|(?:invalid|incorrect)[_ ](?:x-)?api[_ -]key|api key not valid|missing environment variable"

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from math import log
+from pathlib import Path
 from posixpath import basename, dirname
 
 from councilkit.model.tokens import tokens
+from councilkit.support.files import size_on_disk
 from councilkit.support.text import count
 
 _PROSE = re.compile(r"\.(?:md|rst|txt|adoc|pdf|docx)$|(?:^|/)(?:readme|contributing|security|architecture)[^/]*$")
@@ -70,23 +73,12 @@ def by_likelihood(names: Sequence[str], question: str) -> list[str]:
     return [names[at] for at in sorted(range(len(names)), key=lambda at: -scores[at])]
 
 
-def draw(
-    likeliest_first: Sequence[str],
-    size: Callable[[str], int],
-    room: int,
-    under: str = "",
-    *,
-    folders_only: bool = False,
-) -> str:
+def draw(likeliest_first: Sequence[str], root: Path, room: int, under: str = "", *, folders_only: bool = False) -> str:
     """The map, within `room` tokens. `under` is the folder that holds all the files, with its slash.
 
     With `folders_only`, no file is named unless all fit.
     """
-
-    def line(name: str) -> str:
-        return f"{name} {size_in_words(size(name))}"
-
-    total = count(len(likeliest_first), "file")
+    line, total = partial(map_row, root), count(len(likeliest_first), "file")
     if len(every := within_tokens(map(line, likeliest_first), room - 10)) == len(likeliest_first):
         return "\n".join([f"{total}:", *sorted(every)])
     folders = within_tokens(_summary(likeliest_first, under), room * 2 // 5)
@@ -137,5 +129,6 @@ def within_tokens(lines: Iterable[str], room: int) -> list[str]:
     return kept
 
 
-def size_in_words(size: int) -> str:
-    return f"{size}B" if size < 1000 else f"{round(size / 1000)}kB"
+def map_row(root: Path, name: str) -> str:
+    size = size_on_disk(root / name)
+    return f"{name} {size}B" if size < 1000 else f"{name} {round(size / 1000)}kB"

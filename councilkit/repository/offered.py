@@ -4,13 +4,12 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from councilkit.repository.folders import walk
 from councilkit.repository.history import Commit, last_commits
-from councilkit.repository.map import by_likelihood, draw, size_in_words
+from councilkit.repository.map import by_likelihood, draw, map_row
 from councilkit.repository.sending import SendRules
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import real, repository_root
@@ -70,7 +69,7 @@ class OfferedFiles:
         for folder in self._spellings(typed):
             under = self.under if folder == "." else f"{folder}/"
             if inside := [name for name in self.rank if name.startswith(under)]:
-                return draw(inside, self._size, room, under, folders_only=folders_only)
+                return draw(inside, self.base, room, under, folders_only=folders_only)
         raise BadInput("it is not a folder with files that may be read")
 
     def find(self, typed: str) -> str:
@@ -100,12 +99,7 @@ class OfferedFiles:
         return names
 
     def map_line(self, name: str) -> str:
-        return f"{name} {size_in_words(self._size(name))}"
-
-    def _size(self, name: str) -> int:
-        with suppress(OSError):
-            return (self.base / name).lstat().st_size
-        return 0
+        return map_row(self.base, name)
 
 
 def _list(folder: Path, repository: Path, project: Path) -> list[str]:

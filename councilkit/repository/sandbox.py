@@ -112,7 +112,7 @@ class Sandbox:
                     output, limit = self._watch(process, stop or threading.Event())
                 finally:
                     _end(process, facts)
-        if not output.startswith(_READY):
+        if not (output.startswith(_READY) or (stop and stop.is_set())):
             said = one_line(output.decode(errors="replace"), 300) or f"it was stopped at {limit}"
             allow = (
                 "let it make user namespaces (Ubuntu needs an AppArmor profile for that, and a container must allow it)"

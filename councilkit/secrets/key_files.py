@@ -22,12 +22,12 @@ _CODE_OR_PROSE = re.compile(
     r"|lua|zig|tf|proto|sql|html?|s?css|svg|png|mdx?|rst|adoc)$"
 )
 # One of these is in every path that the three patterns below match. It spares a large tree their cost.
-_HINT = re.compile(r"secret|cred|pass|pw|token|key|vault|account|/\.|^\.|pem|tfvars|ovpn|id_|kube|gpg")
+_HINT = re.compile(r"secret|cred|pass|pw|token|key|vault|account|/\.|^\.|pem|tfvars|ovpn|id_|kube|gpg|\.env|netrc")
 _KEY_FOLDER = re.compile(r"(?:^|/)(?:[._]?(?:[\w.-]*[_.-])?(?:secrets?|credentials|creds|passwords)|\.?keys"
                          r"|\.(?:ssh|aws|gnupg|kube|azure|gcloud|envs?))/")  # fmt: skip
 _TOOL_LOGINS = re.compile(
     r"(?:^|/)(?:\.(?:my\.cnf|s3cfg|boto|dockercfg|docker/config\.json|\w+_history)|id_(?:rsa|dsa|ecdsa|ed25519)[^/]*)$"
-    r"|\.(?:pem|tfvars(?:\.json)?|ovpn|keytab|gpg)$"
+    r"|\.(?:pem|tfvars(?:\.json)?|ovpn|keytab|gpg|pgpass|htpasswd|netrc|env[._-][^/]*)$"
 )
 _KEY_WORDS = re.compile(
     r"(?:secrets?|credentials?|creds|passw(?:or)?ds?|passphrase|\bpass|\bpwd?|token|\bkey|api ?keys?|\bvault"

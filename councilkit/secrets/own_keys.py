@@ -13,7 +13,7 @@ from councilkit.support.files import config_dir, read_text
 
 _ALWAYS_A_KEY = r"\w*(?:API_?KEY|_TOKEN|SECRET_ACCESS_KEY)|AWS_BEARER_TOKEN_\w+"
 _SECRET_WORD = r"SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|TOKEN(?![A-Z])|API_?KEY|_(?:PASS|PWD|PW|PAT)(?![A-Z])"
-_KEY_WORD = r"KEYS?(?![A-Z])|(?<![A-Z])AUTH\Z|\AOP_SESSION"
+_KEY_WORD = r"KEYS?(?![A-Z])|(?<![A-Z])AUTH\Z|_SK\Z|\AOP_SESSION"
 # These say where a secret is or what it is called, or hold a key that is meant to be seen.
 _ABOUT_A_SECRET = (
     r"_(?:FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|NAME|ID|ARN|REF|TYPE|HEADER|PREFIX|BACKEND|HELPER|COMMAND|CMD|STORE"
@@ -39,6 +39,8 @@ def _from_environment() -> Iterator[str]:
     for name, value in os.environ.items():
         if name in configured or _holds_a_key(name.upper(), value.strip()):
             yield value
+        if "WEBHOOK" in name.upper():  # whoever has its address can post to it
+            yield from filter(looks_random, re.findall(r"/([\w-]{16,})/?\Z", value.strip()))
         yield from filter(_is_distinctive, re.findall(r"://[^\s:/@]*:([^\s/@]+)@", value))  # as in DATABASE_URL
 
 

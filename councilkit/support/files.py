@@ -53,6 +53,14 @@ def shown(path: Path, cwd: Path) -> str:
     return str(path.relative_to(cwd) if path.is_relative_to(cwd) else path)
 
 
+def size_on_disk(path: Path) -> int:
+    """A link's own size, and 0 for what is not there."""
+    try:
+        return path.lstat().st_size
+    except OSError:
+        return 0
+
+
 def read_text(path: Path) -> str:
     try:
         return decode_any(path.read_bytes(), str(path))[0]

@@ -54,6 +54,7 @@ secrets/db_password.txt .vault_pass .vault_pass.txt ansible/vault-password deplo
 db-password.txt github_token api-key.txt ApiKey.txt client_secret_123.apps.json prod.tfvars .aws/config .ssh/deploy
 .docker/config.json gcp-service-account.json group_vars/all/vault.yml Secrets/smtp creds.json .my.cnf .bash_history
 app-secrets/redis.conf k8s/db-secret.yaml prod.kubeconfig passwords.xlsx id_rsa_work rootpw.secret
+prod.env.local db.pgpass
 """
 SENT = """
 secrets/guard.py docs/secrets.md secrets/README.md auth/password_reset.html tokens.json config/secrets.example.yaml

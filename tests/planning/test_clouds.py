@@ -214,6 +214,9 @@ def throttled(words):
     [
         (Error(400, {"message": "The provided model identifier is invalid."}), 1, "in this region"),
         (Error(400, {"message": "Input is too long for requested model."}), 1, "end less context"),
+        (Error(400, {"message": "Invoking it with on-demand throughput isn't supported."}), 1, "in this region"),
+        (Error(400, {"message": "input length and `max_tokens` exceed context limit"}), 1, "end less context"),
+        (throttled("Too many tokens per day, please wait before trying again."), 3, "is rate limiting"),
         (Error(400, {"message": "Invalid API version: 2026-10-21"}), 1, "Opus 4.6 and earlier"),
         (throttled("Slow down."), 3, "is rate limiting"),
         (throttled("Too many tokens, please wait before trying again."), 3, "is rate limiting"),

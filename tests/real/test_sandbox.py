@@ -125,14 +125,20 @@ def test_it_can_be_stopped(run):
     assert run(f"sleep {(mark := unique_sleep())}", stop).exit == KILLED and not running(mark)
 
 
+def test_a_stop_before_it_is_set_up_does_not_blame_the_sandbox(run):
+    (stop := threading.Event()).set()
+    assert run(f"sleep {(mark := unique_sleep())}", stop).exit == KILLED and not running(mark)
+
+
 def test_keys_and_sockets_among_the_dependencies_are_hidden(run, top, tmp_path, monkeypatch):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", top / ".venv"], check=True)
     site = next(top.glob(".venv/lib/*/site-packages"))
     (site / "helper.py").write_text("print('helper')")
-    (top / "node_modules").mkdir()
+    (top / "node_modules/.cache").mkdir(parents=True)
     (tmp_path / "diary").write_text("private words")
     (site / "link").symlink_to(tmp_path / "diary")
     private = [site / ".env", top / ".venv/bin/activate", top / ".venv/pip.conf", top / "node_modules/id_rsa"]
+    private.append(top / "node_modules/.cache/bundle.js")
     for path in private:
         path.write_text("private words")
     monkeypatch.chdir(site)

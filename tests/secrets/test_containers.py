@@ -112,6 +112,13 @@ def test_a_setting_that_is_no_key_is_an_ordinary_word(monkeypatch, name, value):
     assert own_guard().first(f"We use {value} here") is None
 
 
+@pytest.mark.parametrize(("name", "start"), [("STRIPE_SK", ""), ("CHAT_WEBHOOK_URL", "https://chat.example/hooks/")])
+def test_a_key_is_known_by_a_short_name_or_at_the_end_of_a_webhook(monkeypatch, name, start):
+    key = "Zq81mWx7" + "Lp02KdRt55aB"
+    monkeypatch.setenv(name, start + key)
+    assert own_guard().mask(f"see {start}{key}") == f"see {start}[secret removed]"
+
+
 def test_the_brief_and_a_sign_off_know_the_same_keys(council, provider):
     keys = {"AWS_SECRET_ACCESS_KEY": "plainhorse", "DEPLOY_TOKEN": "plainstaple", "WORK": "plainbattery"}
     council.env |= keys

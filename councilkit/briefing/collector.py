@@ -1,13 +1,13 @@
 """Taking in sources and images, within the limits. What is named is read or refused, never dropped."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path, PurePath
 
-from councilkit.briefing.diff import take_diff
+from councilkit.briefing.diff import take_diff, with_versions
 from councilkit.briefing.documents import reader_for
 from councilkit.briefing.entries import File, Folder, interpret
 from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TEXT_BYTES, MAX_TOTAL_BYTES, MB
@@ -98,15 +98,15 @@ class Collector:
     def _sendable(self, patch: str) -> str:
         """The patch without the files that may not be sent, which are listed."""
         rules, tree, kept = SendRules(self._root), WorkTree(self._root), []
-        for section in re.split(r"(?m)^(?=diff --git )", patch):
-            data = b""
-            for name in next(patched_files(section), ())[:2]:
-                cause = rules.why_not(name, data := tree.read(name, MAX_TEXT_BYTES) or b"", records=True)
-                if cause and not self._allowed(cause):
+        for section, versions in with_versions(patch, self._root):
+            names = next(patched_files(section), ())[:2]
+            versions += [tree.read(name, MAX_TEXT_BYTES) or b"" for name in dict.fromkeys(names)]
+            for name, data in product(names, versions):
+                if (cause := rules.why_not(name, data, records=True)) and not self._allowed(cause):
                     self.left_out.append(f"not in the diff: {one_line(name)} {cause}")
                     break
             else:
-                kept.append(self._screen.in_its_file(section, data.decode(errors="replace")))
+                kept.append(self._screen.in_its_file(section, b"\n".join(versions).decode(errors="replace")))
         if not any(kept):
             raise BadInput(f"No file in the diff may be sent ({self.left_out[-1].partition(': ')[2]}).")
         return "".join(kept)

@@ -1,14 +1,16 @@
 """A diff, taken so that neither the ref nor the repository's settings can run or write anything."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from councilkit.briefing.limits import MAX_TEXT_BYTES
-from councilkit.briefing.patches import Versions, decode_patch
+from councilkit.briefing.patches import BLOBS, Versions, decode_patch
 from councilkit.briefing.sources import read_file
 from councilkit.repository.commits import empty_tree
-from councilkit.repository.snapshot import without_filters
+from councilkit.repository.snapshot import Entry, NotFetched, Snapshot, without_filters
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import within
 from councilkit.support.messages import FieldName, Message, say
@@ -63,6 +65,20 @@ def take_diff(ref: str, root: Path) -> Diff:
         binary=list(dict.fromkeys([row[-1] for row in rows if row[0] == "-" and row[-1] not in encodings] + undecoded)),
         untracked=[] if between_commits or revisions == ["--cached"] else _untracked(root),
     )
+
+
+def with_versions(patch: str, root: Path) -> Iterator[tuple[str, list[bytes]]]:
+    """Each file's part of the patch, with the whole of each side that git has stored. The disk may have neither."""
+    sections = re.split(r"(?m)^(?=diff --git )", patch)
+    blobs = [found.groups() if "\n@@ " in one and (found := BLOBS.search(one)) else () for one in sections]
+    stored = Snapshot(root, {blob: Entry("100644", blob) for pair in blobs for blob in pair})
+    stored.fetch(stored.entries)
+    for section, pair in zip(sections, blobs, strict=True):
+        versions = []
+        for blob in pair:
+            with suppress(NotFetched):  # the file is new, deleted or only in the work tree
+                versions.append(stored.content(blob))
+        yield section, versions
 
 
 def revisions_of(ref: str, root: Path) -> list[str]:

@@ -13,7 +13,7 @@ from councilkit.support.text import split_lines, unix_lines
 
 Versions = Callable[[str, str | None], bytes]  # a blob's id, and the file that may hold it -> its bytes
 _CHANGES = re.compile(rb"^(?:@@ |Binary files )", re.MULTILINE)
-_BLOBS = re.compile(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
+BLOBS = re.compile(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
@@ -53,7 +53,7 @@ def _changes(changes: bytes, name: str) -> tuple[str, str]:
 
 def _wide_changes(header: str, old: str, new: str, versions: Versions) -> tuple[str, str]:
     """git takes UTF-16 for binary, so the two versions are compared here."""
-    blobs = _BLOBS.search(header)
+    blobs = BLOBS.search(header)
     sides = [versions(blobs[1], None), versions(blobs[2], new)] if blobs else []
     if not any(side.startswith(_WIDE) for side in sides):
         raise BadInput(f"{new} is binary.")

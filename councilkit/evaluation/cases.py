@@ -158,7 +158,7 @@ def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iter
             name = next((file.old for file in Comparison(root, then.commit).files if file.new == name), None) or name
         if (data := then.read(name)) is None:
             raise BadInput(f"{name} was not committed when it was debated.")
-        if rules.why_not(name, data):
+        if rules.why_not(name, data) or rules.why_not(row.path):
             continue
         text, found = as_evidence(data, name)
         if row.lines:

@@ -98,6 +98,18 @@ def test_a_diff_shows_no_line_of_a_private_key_that_begins_above_its_hunk(counci
     assert "+DEBUG = True" in sent(provider) and "MIIE" not in sent(provider)
 
 
+def test_an_old_diff_is_judged_by_its_own_files_and_not_by_those_on_disk(council, provider):
+    for word in ("horse", "staple"):
+        council.write("k/db.yaml", "kind: Secret\nstringData:\n" + "  a: b\n" * 9 + f"  note: battery {word}\n")
+        council.write("k/settings.py", f'KEY = """\n{PEM}"""\nNAME = {len(word)}\n')
+        council.commit()
+    council.git("mv", "k", "moved")
+    council.commit()
+    result = council.debate(*QUICK, "--git-ref", "HEAD~1^!")
+    assert "k/db.yaml may hold keys" in result.err and "+NAME = 6" in sent(provider)
+    assert "battery" not in sent(provider) and "MIIE" not in sent(provider)
+
+
 def test_evidence_with_a_secret_is_neither_copied_nor_shown_in_the_diff_since(council, provider):
     council.write("settings.py", f'KEY = """\n{PEM}"""\nDEBUG = False\n')
     council.commit()

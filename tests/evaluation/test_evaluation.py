@@ -13,6 +13,7 @@ from councilkit.evaluation.trials import orders
 from councilkit.support.errors import BadInput
 
 CASE = {"topic": "Case 0?", "options": ["Wrong", "Right"], "answer": "Right"}
+FACT = "The load is low."  # a chair that overrules every seat must quote the evidence
 
 
 def test_the_statistics_match_published_values():
@@ -54,14 +55,17 @@ def skilled(seen):
     """Kimi alone knows five cases and the others two. Papers know four, rebuttals eight, and the chair spoils one."""
     number, task = int(re.search(r"Case (\d+)\?", seen.prompt)[1]), seen.prompt.split("# Your seat")[-1]
     if seen.role == "chair":
-        return Say(verdict("Right" if number < 7 else "Wrong"), usage=(1000, 100))
+        return Say(verdict("Right" if number < 7 else "Wrong", quotes=[FACT]), usage=(1000, 100))
     known = (5 if "kimi" in seen.model else 2) if seen.role == "advisor" else 8 if "moved_by" in task else 4
     return Say(ballot("Right" if number < known else "Wrong", ready=number < 9), usage=(1000, 100))
 
 
 @pytest.fixture
 def evaluate(council, provider):
-    council.write("cases.jsonl", "".join(json.dumps(CASE | {"topic": f"<b>Case {at}?"}) + "\n" for at in range(10)))
+    council.write(
+        "cases.jsonl",
+        "".join(json.dumps(CASE | {"topic": f"<b>Case {at}?", "context": FACT}) + "\n" for at in range(10)),
+    )
     provider.on(skilled)
     return lambda *words: council("eval", "cases.jsonl", *council.gateway, "--yes", "--max-cost", "50", *words)
 

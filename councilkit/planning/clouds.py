@@ -54,7 +54,8 @@ def sign_in_problem(family: Family) -> str:
 
             found = boto3.Session().get_credentials()
             return "" if found and found.get_frozen_credentials() else "no credentials; sign in to AWS, or set a key"
-        import google.auth
+        # Now, and not by several seats' threads at once, one of which could get `requests` half imported.
+        import google.auth.transport.requests
 
         with warnings.catch_warnings(action="ignore"):  # about a quota project, which Vertex takes from the address
             google.auth.default()

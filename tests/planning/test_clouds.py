@@ -3,7 +3,6 @@
 import json
 from decimal import Decimal
 
-import google.auth.transport.requests  # noqa: F401  (here, so that no thread of a run is the first to import it)
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa

@@ -28,7 +28,8 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
     points = tally.borda(voted[-1], names) if mode.points and not floor.brief.earlier else {}
     support = points or counts  # where the seats rank, the points are the count
     if verdict and voted:
-        verdict = held_to_evidence(verdict, voted[-1], support, names, floor.brief)
+        small = bool(floor.chair and floor.chair.words)
+        verdict = held_to_evidence(verdict, voted[-1], support, names, floor.brief, small=small)
 
     decision = names.of_decision(verdict.decision) if verdict and verdict.decision else None
     tldr, recommendation = (verdict.tldr, verdict.recommendation) if verdict else ("", floor.unread_verdict)

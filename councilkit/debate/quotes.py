@@ -20,6 +20,10 @@ def check_quotes(claimed: Iterable[tuple[str, str]], brief: Brief) -> tuple[Quot
     readings = [(source, reading) for source in brief.sources for reading in _readings(source)]
     question = [Quotable(text, "") for text in (brief.goal, brief.topic, *brief.options)]
     answers = [Quotable(answer, "") for _, answer in (brief.earlier.answers if brief.earlier else ())]
+    others = {"the question": question, "the owner's answers": answers} | {
+        f"the output of experiment {one.id}": [Quotable(ran.output, "") for ran in (one, one.before) if ran]
+        for one in brief.experiments
+    }
 
     @cache
     def look_up(text: str) -> Quote:
@@ -28,7 +32,7 @@ def check_quotes(claimed: Iterable[tuple[str, str]], brief: Brief) -> tuple[Quot
                 for source, reading in readings:
                     if (line := line_of(reading, wording)) is not None:
                         return Quote(text=wording, roles=(), found=place(source, line), path=source.path)
-                for where, parts in (("the question", question), ("the owner's answers", answers)):
+                for where, parts in others.items():
                     if any(line_of(part, wording) is not None for part in parts):
                         return Quote(text=wording, roles=(), found=where, path=None)
         return Quote(text=text, roles=(), found=None, path=None)

@@ -58,8 +58,12 @@ def decision_names(path: str) -> set[str]:
     stem = basename(dirname(path)) if stem.lower() in ("readme", "index") else stem
     if dated := re.match(r"\d{4}-\d\d-\d\d-(.+)", stem):
         return {path, basename(path), stem, dated[1]}
-    numbered = re.match(r"((?:[A-Za-z]+-)?\d+)[-_](.+)", stem)
-    return {path, basename(path), stem, *(numbered.groups() if numbered else ())}
+    if not (numbered := re.match(r"([A-Za-z]+-)?(\d+)(?:[-_](.+)|$)", stem)):
+        return {path, basename(path), stem}
+    own, digits, slug = numbered.groups()
+    prefixes = (own, own.upper(), own.lower()) if own else ("", "ADR-", "adr-")
+    numbers = {prefix + number for prefix in prefixes for number in (digits, digits.lstrip("0") or "0")}
+    return {path, basename(path), stem, slug or stem, *numbers}
 
 
 def newly(before: Iterable[Waiver], after: Iterable[Waiver]) -> list[Waiver]:

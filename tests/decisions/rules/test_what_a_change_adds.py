@@ -140,6 +140,7 @@ def test_only_new_waivers_are_listed():
     assert [(one.line, one.reason) for one in added_waivers(change)] == [(3, "new")]
 
 
-def test_a_decision_is_waived_by_its_name_or_slug():
+def test_a_decision_is_waived_by_its_name_slug_or_number():
     assert {"2026-01-02-queue", "queue"} <= decision_names("council-packets/2026-01-02-queue.md")
-    assert "0003-queue" in decision_names("adr/0003-queue/README.md")
+    assert {"0003-queue", "queue", "0003", "3", "ADR-3", "ADR-0003"} <= decision_names("adr/0003-queue/README.md")
+    assert {"ARCH-003", "arch-3", "3"} & decision_names("adr/ARCH-003.md") == {"ARCH-003", "arch-3"}

@@ -18,7 +18,7 @@ from councilkit.decisions.links import broken_links, links_of, lost_amendments, 
 from councilkit.decisions.scope import covered
 from councilkit.packets.packet import Packet
 from councilkit.repository.snapshot import NotFetched
-from councilkit.support.text import count, one_line
+from councilkit.support.text import count, sentences
 
 
 @dataclass
@@ -153,9 +153,8 @@ def _governed(change: Change, reported: set[tuple[str, str | None]]) -> Iterator
         name = name if name in change.records_now.by_name else one.decision.path
         directives = one.decision.directives
         if rest := [file.path for file in one.files if directives or (name, file.path) not in reported]:
-            said = one_line(one.decision.decision or one.decision.title, 200)
-            said = " ".join([f"{said.rstrip('.')}.", *directives]) if directives else said
-            message = f"it governs {_some(rest)}, which this change touches: {said}"
+            more = f" (this file and {len(rest) - 1} more)" if len(rest) > 1 else ""
+            message = sentences([one.decision.headline + more, *directives])
             yield Finding(name, "governed", message, rest[0], level="note")
 
 

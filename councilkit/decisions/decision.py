@@ -15,6 +15,7 @@ from councilkit.packets.packet import Packet
 from councilkit.repository import renames
 from councilkit.repository.departures import Departure, commit_before, departures
 from councilkit.repository.worktree import Tree
+from councilkit.support.text import one_line
 
 
 @dataclass
@@ -52,8 +53,11 @@ class Decision:
 
     @property
     def headline(self) -> str:
-        """Its question and its answer, in a line."""
-        return f"{self.title.rstrip('.')} → {self.decision}" if self.decision else self.title
+        """Its title, in a short line. A packet's is a question, so it gets its answer; an ADR's says the answer."""
+        title = one_line(self.title, 100)
+        return (
+            f"{title.rstrip('.')} → {one_line(self.decision, 80)}" if self.kind == "packet" and self.decision else title
+        )
 
     @property
     def text(self) -> str:

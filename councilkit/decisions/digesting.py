@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from councilkit.decisions.decision import Decision
 from councilkit.decisions.digest import Advice, Digest, HeldRules, Unreadable
 from councilkit.decisions.enforcing import proved
 from councilkit.decisions.library import Library
@@ -9,6 +10,7 @@ from councilkit.decisions.rules.rulebook import InForce
 from councilkit.decisions.scope import anchor, regexes_of
 from councilkit.repository.snapshot import Snapshot
 from councilkit.repository.worktree import WorkTree
+from councilkit.support.text import one_line
 
 
 class NotingTree(WorkTree):
@@ -34,7 +36,7 @@ def digest_of(library: Library, tree: WorkTree, commit: str | None) -> Digest:
     advice = [
         Advice(
             one.path,
-            one.headline,
+            _said(one),
             one.directives,
             [one.scope, *(scopes.get(other.name, ()) for other in now.amendments.read_with(one.source))],
         )
@@ -50,6 +52,12 @@ def digest_of(library: Library, tree: WorkTree, commit: str | None) -> Digest:
         accepted=sorted({name for one in (*now.accepted, *was.accepted) for name in (*one.files, *one.rulebooks)}),
         regexes=regexes_of([*globs, *(glob for scope in scopes.values() for glob in scope)]),
     )
+
+
+def _said(one: Decision) -> str:
+    """An ADR with no directives has only its own words to tell an agent."""
+    is_bare = one.kind == "adr" and not one.directives
+    return f"{one.headline}: {one_line(one.decision, 200)}" if is_bare and one.decision else one.headline
 
 
 def _held(one: InForce) -> HeldRules:

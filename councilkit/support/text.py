@@ -86,6 +86,11 @@ def did_you_mean(typed: str, valid: Iterable[str]) -> str:
     return nearest(typed, names) or f"Choose from: {', '.join(names)}."
 
 
+def sentences(parts: Iterable[str]) -> str:
+    """In one line, each with a full stop unless it has an ending."""
+    return " ".join(part if part.endswith(tuple(".?!…。？！")) else f"{part}." for part in parts)
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

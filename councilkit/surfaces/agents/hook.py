@@ -16,7 +16,7 @@ from councilkit.decisions.digest_cache import current_digest
 from councilkit.decisions.judging import Judgement, content, judge_edit
 from councilkit.decisions.rules.breaches import Versions
 from councilkit.support.files import real, repository_root
-from councilkit.support.text import one_line, untagged
+from councilkit.support.text import one_line, sentences, untagged
 from councilkit.surfaces.agents.conversation import Conversation
 from councilkit.surfaces.agents.edits import TOOLS, Rewrite
 
@@ -145,7 +145,7 @@ def _changed_since_denial(root: Path, digest: Digest, told: Conversation) -> lis
 
 
 def _advice(one: Advice) -> str:
-    return " ".join([f"{one.decision}: {one_line(one.headline, 200).rstrip('.')}.", *one.directives])
+    return f"{one.decision}: {sentences([one.headline, *one.directives])}"
 
 
 def _for_user(found: Judgement, told: Conversation, more: Sequence[str] = ()) -> HostAnswer:

@@ -38,7 +38,7 @@ def test_a_change_that_complies_gets_one_note_even_when_strict(repo):
     result = repo("check", "--base", "main", "--strict")
     note, summary = result.out.splitlines()
     assert result.code == 0
-    assert ": note: " in note and note.endswith("Enqueue only through queue.enqueue().")
+    assert note.endswith(f": note: {ADR}: 1. Queue (this file and 1 more). Enqueue only through queue.enqueue().")
     assert "nothing needs a look" in summary
 
 

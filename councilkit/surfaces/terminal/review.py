@@ -95,6 +95,8 @@ class ReviewReport:
             if waiver := self._subject.waiver_of(one):
                 doubt += f"Waived: {waiver.reason.rstrip('.')}. "
             weight = f"{one.severity}; {len(one.seats)} of {len(record.seats)} seats"
+            if one in fails and len(one.seats) == 1 < len(record.seats):
+                weight += ", and another finds against this decision elsewhere"
             yield Remark(
                 level="error" if one in fails else "warning" if one.verified and not waiver else "note",
                 # Code scanning refuses a whole report in which one finding has no file.

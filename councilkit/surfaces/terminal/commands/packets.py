@@ -100,7 +100,7 @@ def decide(args: Namespace) -> None:
     outcome = f"{packet.name}: {packet.status} by {packet.front.decided_by}"
     out(one_line(f"{outcome}: {packet.choice}" if accepting and packet.choice else outcome))
     for path in decided.others:
-        out(f"{decisions.library.name_of(path)}: updated")
+        out(f"{decisions.library.name_of(path)}: {'updated' if path.exists() else 'removed'}")
     if accepting:
         scope = one_line(", ".join(decisions.as_decisions([packet])[0].scope), 400)
         err(f"It governs {scope or 'no path'}." + ("" if args.scope else " To change that, accept with --scope GLOB."))

@@ -41,7 +41,7 @@ def whole_repository(catalog: Catalog, metrics: Metrics) -> Iterator[Finding]:
 
 
 def one_change(change: Change, metrics: Metrics) -> Iterator[Finding]:
-    """The rules are the base's, so a change cannot switch off its own."""
+    """The rules are the base's, so a change cannot switch off its own. Those that it brings only warn."""
     standing, broken = proved(change.standing, change.records_on_base)
     now = change.records_now
     for finding in broken:  # a change may mend it, and is then held to the mended file
@@ -59,14 +59,23 @@ def one_change(change: Change, metrics: Metrics) -> Iterator[Finding]:
     ]
     yield from (_waived(waiver, change, standing) for waiver in new_waivers(change))
     yield from _unused(metrics, standing)
-    if not standing:
+    brought = rules_brought(change)
+    if not (standing or brought):
         return
 
     edits = change.edits(change.files)
     versions = list(map(_versions, edits))
     by_path = {side.path: edit for (old, new), edit in zip(versions, edits, strict=True) if (side := new or old)}
-    lineless = {(one.decision, rule.id) for one in standing for rule in one.book.rules if rule.kind not in _BY_LINE}
-    for breach in added_by_change(standing, versions):
+    every = [(one.decision, rule) for one in (*standing, *brought) for rule in one.book.rules]
+    lineless = {(decision, rule.id) for decision, rule in every if rule.kind not in _BY_LINE}
+    breaches = list(added_by_change(standing, versions))
+    known = {(breach.rule, breach.file) for breach in breaches}
+    breaches += [
+        breach._replace(level="warning", message=f"{breach.message} (a rule that comes with this change)")
+        for breach in added_by_change(brought, versions)
+        if (breach.rule, breach.file) not in known
+    ]
+    for breach in breaches:
         edit = by_path[breach.file]
         if (breach.decision, breach.rule) in lineless:  # a pull request shows a finding only on a line that it changes
             breach = breach._replace(line=edit.first_line or 1)
@@ -80,6 +89,23 @@ def one_change(change: Change, metrics: Metrics) -> Iterator[Finding]:
                 if not step or reading.crossed.startswith("above" if step > 0 else "below"):
                     record = change.records_on_base.by_name[one.decision]
                     yield from about_reading(reading, record)
+
+
+def rules_brought(change: Change) -> list[InForce]:
+    """Those that the change adds or puts in force. One that only gets new globs, as when a folder moves, is not new."""
+    now, earlier = change.records_now, (*change.standing, *change.records_before.accepted)
+    settled = {name for one in earlier for name in one.rulebooks} - change.touched.keys()
+    known = {
+        (change.name_now(one.path), rule.id, rule.pattern)
+        for one in earlier
+        for book in one.rulebooks.values()
+        for rule in (book.rules if isinstance(book, Rulebook) else ())
+    }
+    return [
+        one._replace(book=Rulebook(scope=one.book.scope, rules=rules))
+        for one in proved([one for one in now.accepted if one.rulebooks.keys() - settled], now)[0]
+        if (rules := tuple(rule for rule in one.book.rules if (one.decision, rule.id, rule.pattern) not in known))
+    ]
 
 
 def new_waivers(change: Change) -> list[Waiver]:

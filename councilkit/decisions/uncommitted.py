@@ -5,13 +5,13 @@ from pathlib import Path
 from councilkit.decisions.change import Change
 from councilkit.decisions.checking import check_change
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.enforcing import proved
+from councilkit.decisions.enforcing import rules_brought
 from councilkit.decisions.judging import Judgement, waiver_line
 from councilkit.decisions.rules.breaches import added_by_change, versions_of
 
 
 def judge_uncommitted(root: Path) -> Judgement:
-    """As `check` judges a change, and by the rules of decisions that were accepted since the last commit too."""
+    """As `check` judges a change, but the rules that are not committed yet hold in full."""
     change, found = Change(Decisions(root), None), Judgement()
     if not change.files:
         return found
@@ -24,8 +24,7 @@ def judge_uncommitted(root: Path) -> Judgement:
             found.unchecked.append(one.message if one.message.startswith(one.file) else f"{one.file}: {one.message}")
         elif one.level == "error":
             found.errors.append(f"{one.file}:{one.line or 1}: {one.message} ({one.packet})")
-    committed, now = {change.name_now(name) for one in change.standing for name in one.rulebooks}, change.records_now
-    fresh = [one for one in proved(now.accepted, now)[0] if one.file not in committed]
+    fresh = rules_brought(change)
     for breach in added_by_change(fresh, list(map(versions_of, change.edits(change.files if fresh else ())))):
         found.add(breach)
     found.warnings.clear()  # not worth another turn

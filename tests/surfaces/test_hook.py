@@ -7,11 +7,13 @@ import subprocess
 import sys
 
 import pytest
+from governed import change
 from harness import PROJECT
 from hooked import BOOK, DIRECTIVE, MESSAGE, RULES, WORKER, event, govern, patch, tool, writing
 from sample import QUEUE, edit, packet_text
 
 from councilkit.decisions import adr_folders, digest_cache, digesting
+from councilkit.decisions.checking import check_change
 from councilkit.surfaces.agents.edits import TOOLS
 from councilkit.surfaces.agents.hook import answer
 
@@ -134,6 +136,7 @@ def test_what_check_would_pass_is_not_denied(council, hook):
         ("apply_patch", ["*** Update File: f", "@@", "-b", "+x", "*** End of File"], "a\nb\na\nx\n"),
         ("apply_patch", ["*** Update File: f", "@@", "+x"], "a\nb\na\nb\nx\n"),
         ("apply_patch", ["*** Update File: f", "@@", "-z", "+x"], None),
+        ("apply_patch", ["*** Update File: f", "@@", "-b", "+x", " "], "a\nx\na\nb\n"),
         ("apply_patch", ["*** Delete File: f", "*** Add File: f", "+x"], "x\n"),
     ],
 )
@@ -141,6 +144,31 @@ def test_an_edit_is_applied_as_its_host_would(council, name, given, left):
     council.write("f", "\ufeffa\r\nb\r\na\r\nb\r\n")
     given = {"command": patch(*given)} if name == "apply_patch" else {"file_path": "f", **given}
     assert [one.new for one in TOOLS[name](given, council.cwd)] == [left]
+
+
+def test_typeset_text_is_found_by_its_ascii_as_the_hosts_find_it(council):
+    council.write("f", "it’s\na\u00a0\u2013 b\n")
+    (edited,) = TOOLS["Edit"]({"file_path": "f", "old_string": "it's", "new_string": "x"}, council.cwd)
+    (patched,) = TOOLS["apply_patch"]({"command": patch("*** Update File: f", "-it's", "-a - b", "+x")}, council.cwd)
+    assert (edited.new[:2], patched.new) == ("x\n", "x\n")
+
+
+def test_a_rule_added_to_a_committed_file_holds_at_the_stop_and_check_warns_of_it(council, hook):
+    govern(council)
+    council.write(RULES, BOOK + "- {id: no-kafka, message: No Kafka., forbid: kafka}\n")
+    council.write(WORKER, "import redis\nimport kafka\n")
+    reason = hook(event(council, "Stop"))["reason"]
+    assert (reason.count("no-redis"), reason.count("no-kafka")) == (1, 1)
+    broken = [(one.rule, one.level, one.line) for one in check_change(change(council, None)).findings if one.rule]
+    assert broken == [("no-redis", "error", 1), ("no-kafka", "warning", 2)]
+
+
+def test_debt_stays_debt_when_its_folder_moves_and_the_rule_follows(council, hook):
+    council.write("src/queue/old.py", BAD)
+    govern(council, BOOK + "  in: [src/queue/**]\n")
+    council.git("mv", "src/queue", "src/jobs")
+    council.write(RULES, BOOK + "  in: [src/jobs/**]\n")
+    assert "decision" not in hook(event(council, "Stop"))
 
 
 def test_a_patch_is_judged_in_all_its_files_and_where_it_moves_them(council, hook):

@@ -15,6 +15,14 @@ from councilkit.support.text import unix_lines
 
 _SECTION = re.compile(r"(?m)^[ \t]*\*\*\* (?:(Add|Update|Delete) File: (.+)|End Patch\s*)$\n?")
 _MOVE = re.compile(r"\*\*\* Move to: (.+)\n?")
+# Both hosts find what a model typed in ASCII where the file has typeset quotes; Codex also dashes and spaces.
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_TYPESET = {
+    **_QUOTES,
+    **str.maketrans("‚‛„‟", "''\"\""),
+    **dict.fromkeys([*range(0x2010, 0x2016), 0x2212], ord("-")),
+    **dict.fromkeys([0xA0, *range(0x2002, 0x200B), 0x202F, 0x205F, 0x3000], ord(" ")),
+}
 
 
 class Rewrite(NamedTuple):
@@ -34,13 +42,18 @@ def _edit(given: Mapping[str, Any], cwd: Path) -> Iterator[Rewrite]:
     text: str | None = (old := _read(path)) or ""
     for step in given.get("edits", [given]):
         find, put = unix_lines(step["old_string"]), unix_lines(step["new_string"])
-        fits = text is not None and (find in text if find else not text.strip())
-        text = (
-            text.replace(find, put, -1 if find and step.get("replace_all") else 1)
-            if fits and text is not None
-            else None
-        )
+        text = None if text is None else _replaced(text, find, put, -1 if step.get("replace_all") else 1)
     yield Rewrite(path, old, path, text)
+
+
+def _replaced(text: str, find: str, put: str, times: int) -> str | None:
+    if not find:
+        return None if text.strip() else put
+    if find not in text:
+        if (at := text.translate(_QUOTES).find(find.translate(_QUOTES))) < 0:
+            return None
+        find = text[at : at + len(find)]
+    return text.replace(find, put, times)
 
 
 def _patch(given: Mapping[str, Any], cwd: Path) -> Iterator[Rewrite]:
@@ -76,6 +89,8 @@ def _patched(text: str, hunks: str) -> str | None:
         at_end = "*** End of File" in rows
         rows = [row for row in rows if not row.startswith("***")]
         old, new = ([row[1:] for row in rows if not row.startswith(other)] for other in "+-")
+        if old[1:] and not old[-1] and _find(lines, old, at) is None:  # it stands for the file's last line end
+            old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
         if not old:
             lines += new
         elif (found := _find(lines, old, max(len(lines) - len(old), 0) if at_end else at)) is None:
@@ -86,8 +101,8 @@ def _patched(text: str, hunks: str) -> str | None:
 
 
 def _find(lines: Sequence[str], wanted: Sequence[str], start: int) -> int | None:
-    """As Codex looks: for the very lines, then with less and less regard for white space."""
-    for tidy in (str, str.rstrip, str.strip):
+    """As Codex looks: for the very lines, then with less and less regard for white space and typesetting."""
+    for tidy in (str, str.rstrip, str.strip, lambda line: line.strip().translate(_TYPESET)):
         have, want = list(map(tidy, lines)), list(map(tidy, wanted))
         for at in range(start, len(have) - len(want) + 1):
             if have[at] == want[0] and have[at : at + len(want)] == want:

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from councilkit.support.errors import BadInput
 
-# Central European, Baltic, Greek and Thai code pages are not here: a short Western file fits them as well as its own,
-# and `£1200` would become `Ł1200`.
+# Big5 and the Central European, Baltic and Greek code pages are not here: a Western file with few accents fits them as
+# well as its own, and `£1200` would become `Ł1200`.
 _ENCODINGS = (
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
-    "cp1251", "cp1252", "cp1254", "cp1255", "cp1256", "koi8-r", "cp932", "euc-jp", "cp949", "gb18030", "big5hkscs",
+    "cp1251", "cp1252", "cp1254", "cp1255", "cp1256", "koi8-r", "cp932", "euc-jp", "cp949", "gb18030", "cp874",
 )  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """Text as Excel, PowerShell and older editors save it."""
 
+import random
 from hashlib import sha256
 from io import BytesIO
 
@@ -44,6 +45,17 @@ def test_utf_8_is_never_taken_for_anything_else(text):
 def test_a_binary_is_refused(data):
     with pytest.raises(BadInput, match="a is binary"):
         decode_any(data, "a")
+
+
+@pytest.mark.parametrize("names", ["José Muñoz,Iñigo,Núñez", "Chloé,François,Hélène", "Jürgen,Groß", "João,Søren,£35"])
+def test_a_western_table_with_few_accents_is_read_as_saved(names):
+    chance = random.Random(1)
+    for _ in range(5):
+        rows = [f"{number},Smith,{chance.randint(1, 999)}" for number in range(60)]
+        for number in chance.sample(range(60), chance.randint(1, 6)):
+            rows[number] = f"{number},{chance.choice(names.split(','))},12"
+        text = "\n".join(["id,name,amount", *rows])
+        assert decode_any(text.encode("cp1252"), "a.csv")[0] == text
 
 
 def test_a_declared_encoding_is_taken_at_its_word():

@@ -61,7 +61,7 @@ def merged(speeches: Iterable[Speech], brief: Brief) -> tuple[DiffFinding, ...]:
     claimed = [checker.checked(replace(one, seats=(said.role,))) for said in speeches for one in said.findings]
     kept: list[DiffFinding] = []
     for one in sorted(claimed, key=lambda one: (one.reproduced, _weight(one)), reverse=True):
-        at = next((at for at, other in enumerate(kept) if _are_twins(one, other)), None)
+        at = next((at for at, other in enumerate(kept) if _are_twins(one, other, brief)), None)
         if at is None:
             kept.append(one)
         else:
@@ -80,9 +80,11 @@ def failing(findings: Sequence[DiffFinding], seats: int, fail_on: str) -> list[D
     return [one for one in verified if one.severity in grave and len(finders[one.decision]) >= min(seats, 2)]
 
 
-def _are_twins(one: DiffFinding, other: DiffFinding) -> bool:
+def _are_twins(one: DiffFinding, other: DiffFinding, brief: Brief) -> bool:
     """Whether two findings make the same point. Without a decision, that takes the same line from another seat."""
     if (one.file, one.decision, one.verified) != (other.file, other.decision, other.verified):
+        return False
+    if (one.place in brief.waived) != (other.place in brief.waived):  # or the waiver would cover its neighbour too
         return False
     apart = abs((one.line or 0) - (other.line or 0))
     return apart <= NEAR if one.decision else not apart and (one.seats[0] not in other.seats or one == other)

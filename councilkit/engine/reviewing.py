@@ -6,6 +6,7 @@ The change is untrusted. The decisions are read from the base, and the repositor
 import os
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,12 @@ from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.governing import untraceable_scopes
 from councilkit.decisions.rules.matching import Content
-from councilkit.decisions.rules.waivers import Waiver, waiver_for
+from councilkit.decisions.rules.waivers import Waiver
 from councilkit.decisions.scope import covered
 from councilkit.engine.deciding import Deciding
 from councilkit.engine.memory import Memory
 from councilkit.model.brief import Brief
-from councilkit.model.debate import DiffFinding
+from councilkit.model.debate import FindingPlace
 from councilkit.model.modes import Mode
 from councilkit.model.source import Source
 from councilkit.repository.changes import ChangedFile
@@ -47,14 +48,17 @@ class UnderReview:
     edited: list[str]  # the accepted records that the change alters or removes, and does not supersede
     gaps: list[str]  # why the review cannot be complete
 
-    def waiver_of(self, finding: DiffFinding) -> Waiver | None:
-        """One that names the finding's decision, with a reason, on its line or the one above."""
-        names = {name for one in self.change.standing if one.path == finding.decision for name in one.names}
-        if not (finding.line and finding.file in self.change.touched):
-            return None
-        content = Content(finding.file, self.change.now.read(finding.file) or b"")
-        waiver = waiver_for(content.waivers, names, finding.line)
-        return waiver if waiver and waiver.reason else None
+    @cached_property
+    def waivers(self) -> dict[FindingPlace, Waiver]:
+        """Each that names a decision, with a reason, under its own line and the next."""
+        return {
+            (file, waiver.line + below, decision.path): waiver
+            for file in self.diff.shown
+            for waiver in Content(file, self.change.now.read(file) or b"").waivers
+            for decision in self.change.standing
+            for below in (0, 1)
+            if waiver.reason and waiver.id in decision.names
+        }
 
 
 def under_review(cwd: Path, ref: str) -> UnderReview:
@@ -141,4 +145,5 @@ class Reviewing(Deciding):
         # Its name has no commit in it, so that the same diff gives the same prompts after a rebase.
         diff = Source(name="the change", kind="diff", text=found.diff.text, sha256=text_hash(found.diff.text))
         brief = gather(self.request.part(Material), guard, [diff, *found.decisions])
-        return replace(brief, left_out=tuple(one_line(f"{one.file} {one.why}") for one in found.diff.left_out))
+        left_out = tuple(one_line(f"{one.file} {one.why}") for one in found.diff.left_out)
+        return replace(brief, left_out=left_out, waived=frozenset(found.waivers))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from councilkit.model.debate import Round
+from councilkit.model.debate import FindingPlace, Round
 from councilkit.model.experiments import Experiment
 from councilkit.model.exploring import Exploring, Served
 from councilkit.model.source import Image, Source
@@ -44,6 +44,7 @@ class Brief:
     sources: tuple[Source, ...] = ()
     images: tuple[Image, ...] = ()
     left_out: tuple[str, ...] = ()  # each with its reason
+    waived: frozenset[FindingPlace] = frozenset()  # in a review
     search: Search | None = None
     addresses: tuple[str, ...] = ()  # pages to fetch once the plan is confirmed
     page_tokens: int = 0  # the most that is taken of each

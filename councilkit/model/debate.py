@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+FindingPlace = tuple[str, int | None, str | None]  # a file, a line, and the decision that it goes against
+
 
 @dataclass(kw_only=True)
 class Ballot:
@@ -35,6 +37,10 @@ class DiffFinding:
     experiment: str | None = None  # the id of the one that it cites
     reproduced: bool = False  # that experiment passes before the change and fails after it
     why_not_reproduced: str = ""  # in a run with experiments
+
+    @property
+    def place(self) -> FindingPlace:
+        return self.file, self.line, self.decision
 
 
 @dataclass(kw_only=True)

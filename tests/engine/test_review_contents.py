@@ -183,6 +183,16 @@ def test_the_second_seat_must_find_against_the_same_decision(second, fails):
     assert len(failing(findings, 3, "high")) == fails
 
 
+def test_a_waiver_does_not_cover_a_finding_on_the_next_lines(review, repo, provider):
+    repo.write(WORKER, "# council: allow ADR-1 -- a cache\nimport redis\nimport kafka\n" + code("worker"))
+    provider.on(found({"file": WORKER, "line": 2}, {"file": WORKER, "line": 3}))
+    result = review("--json")
+    assert (result.code, [(one["line"], one["waived"]) for one in result.json["findings"]]) == (
+        6,
+        [(2, True), (3, False)],
+    )
+
+
 def test_the_same_review_is_answered_again_at_no_cost(review, repo, provider):
     provider.on(found({"file": WORKER, "line": 1}))
     first = review("--json")

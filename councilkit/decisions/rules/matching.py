@@ -77,7 +77,7 @@ class Content:
         return by_line
 
     def waiver(self, name: str, line: int | None) -> Waiver | None:
-        return waiver_for(self.waivers if line is None else self._waivers_by_line.get(line, ()), [name], line)
+        return waiver_for(self.waivers if line is None else self._waivers_by_line.get(line, ()), name, line)
 
     def tree(self, grammar: str) -> Any:
         if grammar not in self._trees:

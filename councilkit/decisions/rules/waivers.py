@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from posixpath import basename, dirname, splitext
 from typing import NamedTuple
 
@@ -46,9 +46,9 @@ def _in_comment(before: str) -> bool:
     return bool(opened and not _OPEN_STRING.search(code[: opened.start()]))
 
 
-def waiver_for(waivers: Iterable[Waiver], names: Collection[str], line: int | None) -> Waiver | None:
-    """One that names any of `names`, on that line or the one above; with no line, anywhere. One with a reason wins."""
-    near = (one for one in waivers if one.id in names and (line is None or line - one.line in (0, 1)))
+def waiver_for(waivers: Iterable[Waiver], name: str, line: int | None) -> Waiver | None:
+    """One of that name, on that line or the one above; with no line, anywhere. One with a reason wins."""
+    near = (one for one in waivers if one.id == name and (line is None or line - one.line in (0, 1)))
     return max(near, key=lambda one: bool(one.reason), default=None)
 
 

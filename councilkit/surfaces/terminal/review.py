@@ -39,7 +39,7 @@ class ReviewReport:
         data = {
             "ok": not self.exit_code(record),
             "complete": not gaps,
-            "findings": [{**jsonable(one), "waived": bool(subject.waiver_of(one))} for one in findings],
+            "findings": [{**jsonable(one), "waived": one.place in subject.waivers} for one in findings],
             "experiments": jsonable(record.experiments) if record else [],
             "waivers": [waiver._asdict() for waiver in self._waivers],
             "decisions": [source.name for source in subject.decisions],
@@ -66,7 +66,7 @@ class ReviewReport:
     def _failing(self, record: Record | None) -> list[DiffFinding]:
         if record is None:
             return []
-        standing = [one for one in record.findings if not self._subject.waiver_of(one)]
+        standing = [one for one in record.findings if one.place not in self._subject.waivers]
         return failing(standing, len(record.seats), self._fail_on)
 
     def _gaps(self, record: Record | None) -> list[str]:
@@ -92,7 +92,7 @@ class ReviewReport:
                 doubt += f"Reproduced by experiment {one.experiment}. "
             elif one.why_not_reproduced:
                 doubt += f"Not reproduced: {one.why_not_reproduced}. "
-            if waiver := self._subject.waiver_of(one):
+            if waiver := self._subject.waivers.get(one.place):
                 doubt += f"Waived: {waiver.reason.rstrip('.')}. "
             weight = f"{one.severity}; {len(one.seats)} of {len(record.seats)} seats"
             if one in fails and len(one.seats) == 1 < len(record.seats):

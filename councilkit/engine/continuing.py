@@ -27,6 +27,7 @@ from councilkit.packets import continuing as packets
 from councilkit.packets.handover import Lookup, open_questions, read_handover
 from councilkit.packets.packet import Packet
 from councilkit.packets.store import Destination, check_writable
+from councilkit.repository.ignoring import may_keep_out_more
 from councilkit.repository.sending import SendRules
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen
@@ -129,6 +130,7 @@ class Continuing(Deciding):
                 f"Not carried over, since the repository lacks or ignores them: {names}."
                 " Give them again if they matter."
             )
+        self._drop_untraced()
         self.warnings += [f"Since the debate, {change}" for change in self.decisions.changes(self.rewrites)]
         explores = request.explore or request.explore_rounds or request.explore_tokens
         if explores and request.explore_in is None and (name := self.earlier.explore_in):
@@ -139,6 +141,17 @@ class Continuing(Deciding):
         return replace(
             request, context_files=[*files, *request.context_files], images=[*images, *request.images], git_ref=git_ref
         )
+
+    def _drop_untraced(self) -> None:
+        """A listing or an experiment does not say which files it tells of, so any new rule may be about them."""
+        traced, experiments = tuple(one for one in self.carried.lookups if one.files), self.carried.experiments
+        untraced = experiments or traced != self.carried.lookups
+        if untraced and may_keep_out_more(self.decisions.library.root, self.rewrites.front.commit):
+            self.carried = replace(self.carried, lookups=traced, experiments=())
+            self.warnings.append(
+                "The earlier folder listings and experiments are not carried over, since .councilignore is not as"
+                " the debate's commit has it, and they may tell of what it keeps out."
+            )
 
     def _sendable(self, name: str) -> Path | None:
         library = self.decisions.library

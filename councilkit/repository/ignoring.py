@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from councilkit.repository.commits import commit_of
+from councilkit.repository.renames import upwards
 from councilkit.repository.snapshot import Snapshot
+from councilkit.repository.worktree import WorkTree
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text
@@ -37,13 +40,14 @@ class CouncilIgnore:
                 self._rules[folder] = [*(above or ()), *self._own_rules(folder)]
         return self._rules[folder]
 
-    def _own_rules(self, folder: str) -> list[tuple[int, "GitIgnoreSpec"]]:
-        file = self._root / folder / NAME
+    def text_in(self, folder: str) -> str:
         if self._stored:
-            text = decode_any(self._stored.read(folder + NAME) or b"", folder + NAME)[0]
-        else:
-            text = read_text(file) if file.is_file() else ""
-        if not text:
+            return decode_any(self._stored.read(folder + NAME) or b"", folder + NAME)[0]
+        file = self._root / folder / NAME
+        return read_text(file) if file.is_file() else ""
+
+    def _own_rules(self, folder: str) -> list[tuple[int, "GitIgnoreSpec"]]:
+        if not (text := self.text_in(folder)):
             return []
         from pathspec import GitIgnoreSpec  # slow to load, and most repositories have no such file
 
@@ -51,3 +55,21 @@ class CouncilIgnore:
             return [(len(folder), GitIgnoreSpec.from_lines(text.splitlines()))]
         except ValueError as error:
             raise BadInput(f"{folder}{NAME} cannot be read, so what it keeps out is not known: {error}") from None
+
+
+def rules_on_disk(root: Path) -> dict[str, list[str]]:
+    """The lines of each file of rules, by its folder."""
+    now = CouncilIgnore(root)
+    folders = {"", *(f"{folder}/" for name in WorkTree(root).names for folder in upwards(name.rpartition("/")[0]))}
+    return {folder: text.splitlines() for folder in folders if (text := now.text_in(folder))}
+
+
+def may_keep_out_more(root: Path, since: str) -> bool:
+    """Whether there are rules on disk, and not those of that commit. Of a commit that is not here, none are known."""
+    if not (rules := rules_on_disk(root)):
+        return False
+    if not (commit := commit_of(root, since)):
+        return True
+    then = CouncilIgnore(root, tree := Snapshot.of_commit(root, commit))
+    folders = (name.removesuffix(NAME) for name in tree.names if name.rpartition("/")[2] == NAME)
+    return rules != {folder: text.splitlines() for folder in folders if (text := then.text_in(folder))}

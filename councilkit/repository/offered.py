@@ -9,6 +9,7 @@ from pathlib import Path
 
 from councilkit.repository.folders import walk
 from councilkit.repository.history import Commit, last_commits
+from councilkit.repository.ignoring import rules_on_disk
 from councilkit.repository.map import by_likelihood, draw, map_row
 from councilkit.repository.sending import SendRules
 from councilkit.support.errors import BadInput, TooLarge
@@ -58,6 +59,9 @@ class OfferedFiles:
 
     def why_not(self, name: str, data: bytes = b"") -> str | None:
         return self._rules.why_not(self._above + name, data)
+
+    def ignore_rules(self) -> dict[str, list[str]]:
+        return rules_on_disk(self._top)
 
     def links_out(self, name: str) -> bool:
         """Whether the name leads, through a link, to a file that is not offered."""

@@ -242,3 +242,26 @@ def test_a_file_that_a_seat_only_browsed_does_not_become_one_that_the_owner_atta
     provider.on(json.dumps({"read": ["notes.md"]}), phase="explore", role="skeptic")
     debate(explore=True, explore_rounds=1)
     assert [(row["path"], row["asked_by"]) for row in go_on().context] == [("notes.md", ("skeptic",))]
+
+
+@pytest.mark.parametrize("listed_since", [False, True])
+def test_listings_and_experiments_are_not_sent_again_under_new_ignore_rules(
+    debate, go_on, council, provider, listed_since
+):
+    council.write("ops/merger.md", "Private.\n")
+    council.write(".councilignore", "other.md\n")
+    council.commit()
+    debate()
+    earlier = {
+        "lookups": [{"request": "list ops", "asked_by": ["skeptic"], "listing": "ops/merger.md"}],
+        "experiments": [
+            {"id": "E1", "asked_by": [], "claim": "c", "command": "cat ops/*", "files": {}, "exit": 0}
+            | {"output": "Private."}
+        ],
+    }
+    edit(council.cwd / QUEUE, "```json\n{\n", f"```json\n{json.dumps(earlier)[:-1]},\n")
+    if listed_since:
+        council.write("ops/.councilignore", "merger.md\n")
+    warned = "listings and experiments are not carried over" in str(go_on().warnings)
+    sent = [words in provider.requests[0].prompt for words in ("merger.md", "Private.")]
+    assert (warned, sent) == (listed_since, [not listed_since] * 2)

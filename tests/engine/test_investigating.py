@@ -119,3 +119,13 @@ def test_continuing_with_explore_goes_after_what_the_packet_needs(shop, provider
     assert shop("continue", packet, "--explore", "--yes", *shop.gateway).code == 0
     seen = next(seen for seen in provider.requests if seen.phase == "explore")
     assert "the vendor's limits" in seen.task and "headings bear on it:\nops/limits.md" in seen.shared
+
+
+def test_an_unfinished_run_with_a_folder_listing_goes_on_only_under_the_same_ignore_rules(shop, provider):
+    provider.on(lambda seen: json.dumps({"list": ["ops"]}) if seen.phase == "explore" else Error(400), role="advisor")
+    words = ("--mode", "quick", "--explore")
+    assert [shop.debate(*words).code for _ in range(2)] == [1, 1]
+    provider.requests.clear()
+    shop.write(".councilignore", "legal/\nlimits.md\n")
+    result = shop.debate(*words)
+    assert (result.code, "before .councilignore changed" in result.err, provider.requests) == (2, True, [])

@@ -5,6 +5,7 @@ and only the folders that hold programs and libraries are shown.
 """
 
 import csv
+import glob
 import json
 import os
 import re
@@ -12,12 +13,15 @@ import shutil
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from councilkit.repository.ignoring import NAME, CouncilIgnore
 from councilkit.repository.sandbox import NOT_PROGRAMS, OURS, SYSTEM, SYSTEM_PATH, Mounts
 from councilkit.secrets.key_files import is_key_file
-from councilkit.support.files import real, within
+from councilkit.support.errors import BadInput
+from councilkit.support.files import real, repository_root, within
 from councilkit.support.programs import git_line
 
 _ENVIRONMENTS = (".venv", "venv", ".env", "env")
@@ -28,12 +32,15 @@ _PRIVATE = re.compile(
 )
 # A bundler's cache holds the project's own files, with the variables that it wrote into them.
 _PRIVATE_FOLDERS = ("/.git", "/node_modules/.cache", "/node_modules/.vite")
+MOST_KEPT_OUT = 2000  # each is a mount, and bubblewrap takes 9,000 arguments
 
 
 class Dependencies:
     def __init__(self, top: Path, names: Collection[str]) -> None:
         """`names` are the project's files, from `top`."""
         self._top, self._names = top, names
+        self._root = repository_root(top)
+        self._ignore = CouncilIgnore(self._root)
         self._shown: list[Path] = []
         self._links: dict[Path, Path] = {}
         self._path: list[Path] = []
@@ -46,10 +53,42 @@ class Dependencies:
         """Whether this file of the project is one of theirs, which git was never told to ignore."""
         return f"{name}/".startswith(self._inside)
 
+    def check(self) -> None:
+        """Refuse, before anything is spent, if more is kept out than the sandbox can hide."""
+        if len(self._kept_out) > MOST_KEPT_OUT:
+            raise BadInput(
+                f"{NAME} lists over {MOST_KEPT_OUT:,} files among the dependencies, which is too many to hide.",
+                "list their folders",
+                "let them in with a last line such as `!node_modules/**`",
+                field="experiments",
+            )
+
+    @cached_property
+    def _kept_out(self) -> set[Path]:
+        """What `.councilignore` lists in them, with the compiled form of a module and the target of a link."""
+        found, waiting = set[Path](), [folder for folder in self._shown if folder.is_relative_to(self._root)]
+        if not any((above / NAME).is_file() for folder in waiting for above in (folder, *folder.parents)):
+            return found
+        while waiting:
+            if self._is_kept_out(path := waiting.pop()):
+                found.add(real(path))
+                if path.suffix == ".py":
+                    found.update(path.with_name("__pycache__").glob(f"{glob.escape(path.stem)}.*.pyc"))
+            elif path.is_dir() and not path.is_symlink():
+                with suppress(OSError):
+                    waiting += path.iterdir()
+        return {path for path in found if path.exists() and any(map(path.is_relative_to, self._shown))}
+
+    def _is_kept_out(self, path: Path) -> bool:
+        if not path.is_relative_to(self._root):
+            return False
+        return self._ignore.keeps_out(path.relative_to(self._root).as_posix() + ("/" if path.is_dir() else ""))
+
     def mounts(self) -> Mounts:
         """This walks all that is shown, to find what must be hidden in it."""
         own = list(self._installed_copy())
-        hidden = [path for folder in self._shown for path in _private_in(folder) if not within(path, own)]
+        every = {*own, *self._kept_out, *(path for folder in self._shown for path in _private_in(folder))}
+        hidden = sorted(path for path in every if every.isdisjoint(path.parents))
         sources = [self._top]
         if "src/__init__.py" not in self._names and any(re.match(r"src/.*\.py$", name) for name in self._names):
             sources.insert(0, self._top / "src")
@@ -57,7 +96,7 @@ class Dependencies:
             "PATH": ":".join([*map(str, self._path), SYSTEM_PATH]),
             "PYTHONPATH": ":".join(map(str, sources)),  # the copy comes before any installed release of the project
         }
-        return Mounts(self._shown, [*own, *hidden], self._links, variables)
+        return Mounts(self._shown, hidden, self._links, variables)
 
     def _find_environment(self) -> Path | None:
         inside = (self._top / name for name in _ENVIRONMENTS)
@@ -69,10 +108,12 @@ class Dependencies:
         return None
 
     def _is_installed(self, folder: Path) -> bool:
-        """Whether it was put there on this machine, and has nothing of the project's or the user's below it."""
+        """Whether it was put there on this machine, may be shown, and holds neither the project nor the home."""
         if within(self._top, [real(folder)]) or within(Path.home(), [real(folder)]):
             return False
         places = {place for place in (folder, real(folder)) if place.is_relative_to(self._top)}
+        if any(map(self._is_kept_out, places)):
+            return False
         return not any(git_line(self._top, "ls-files", "--", f":(literal){place}") for place in places)
 
     def _python(self) -> str:

@@ -58,6 +58,7 @@ def open_laboratory(
     offered = repository.offered
     sides = sides_of(offered.base, choices.git_ref, choices.review_base) if offered.in_project else Sides()
     dependencies = Dependencies(offered.base, offered.rank)
+    dependencies.check()
     check_size(offered.base, (name for name in offered.rank if not dependencies.hold(name)))
     told = Experimenting(before=sides.before, after=sides.after, tools=dependencies.tools)
     exploring = replace(brief.exploring, rounds=choices.explore_rounds or ROUNDS_WITH_EXPERIMENTS, experiments=told)

@@ -82,7 +82,8 @@ def prepare(
     seating = Seating(settings.registry, credentials, gateway, decisions.library.root if request.repo_access else None)
     seats, warnings = seat_council(seating, lineup, brief, dry_run=dry_run)
     kind.check_seats(seats)
-    if (read := guard.learn(seat.route.key for seat in seats)) and not request.allow_secrets:
+    stored, unopened = credentials.stored_keys()
+    if (read := guard.learn([*stored, *(seat.route.key for seat in seats)])) and not request.allow_secrets:
         _screen_again(guard, read, brief, instructions)
 
     brief = within_windows(fitted(brief, repository, seats, kind), seats)
@@ -108,6 +109,7 @@ def prepare(
     members = [seat for seat in seats if seat.role != CHAIR]
     warnings += [
         *kind.warnings,
+        *unopened,
         *relay.notice(seats, members),
         *cautions.brevity(seats),
         *cautions.own_prompts(planned),

@@ -58,6 +58,16 @@ class Credentials:
     def ahead_of_keyring(self, family: Family) -> str:
         return "1Password" if _reference(family) else family.variable if self._variable(family) else ""
 
+    def stored_keys(self) -> tuple[list[str], list[str]]:
+        """For the guard, the keyring's keys that no seat has read; and a warning if they cannot be had."""
+        used = {name for name, access in self.found.items() if access.route and access.status == KEYRING}
+        others = [name for name in keyring.kept() if name not in used] if self.read and self._uses("keyring") else []
+        try:
+            with _ONE_PROMPT:
+                return list(map(keyring.read, others)), []
+        except BadInput as error:  # no seat needs them, and a key with a vendor's prefix is still caught
+            return [], [f"The brief was not searched for your stored keys of {', '.join(others)}. {error.cause}"]
+
     def _uses(self, source: str) -> bool:
         return self.keys in ("auto", source)
 

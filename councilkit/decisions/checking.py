@@ -12,7 +12,7 @@ from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence import Evidence, due, watched_paths
 from councilkit.decisions.finding import Finding
-from councilkit.decisions.governing import untraceable_scopes
+from councilkit.decisions.governing import unseen_moves, untraceable_scopes
 from councilkit.decisions.instructions import outdated
 from councilkit.decisions.links import broken_links, links_of, lost_amendments, twin_adrs
 from councilkit.decisions.scope import covered
@@ -52,6 +52,7 @@ def check_all(decisions: Decisions, metrics: enforcing.Metrics | None = None) ->
             found += broken_links(packet, catalog)
     found += [one for one in untraceable_scopes(catalog) if one not in found]
     unsure = {one.packet for one in found if one.kind == "shallow"}
+    found += [] if unsure else unseen_moves(catalog)
     for decision in (one for one in catalog.accepted if one.path not in unsure):
         found += [_idle(decision, entry) for entry in _idle_entries(decision)]
     found += [*lost_amendments(catalog), *twin_adrs(catalog), *_left_out(catalog.adrs), *_overtaken(catalog.adrs)]
@@ -115,7 +116,7 @@ def _unread(change: Change) -> Iterator[Finding]:
     """What may govern the change, and could not be looked at."""
     if not change.files:
         return
-    yield from untraceable_scopes(change.records_on_base)
+    yield from untraceable_scopes(change.records_on_base) or unseen_moves(change.records_on_base)
     yield from _left_out(change.records_now.adrs)
     for name, why in change.records_on_base.problems.items():
         if name not in change.touched:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from posixpath import basename
 from typing import Any
 
 from councilkit.decisions.adr_record import left_out_lines
@@ -14,11 +15,12 @@ from councilkit.decisions.finding import Finding
 from councilkit.decisions.library import Library
 from councilkit.decisions.rules.rulebook import Unusable
 from councilkit.decisions.scope import anchor, covered, tidy
-from councilkit.repository.commits import is_partial, is_shallow
-from councilkit.repository.renames import cannot_follow, untraceable
+from councilkit.repository.commits import DEEPEN, cut_off_at, is_partial, is_shallow
+from councilkit.repository.renames import cannot_follow, is_plain, untraceable
+from councilkit.repository.snapshot import Snapshot
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path
-from councilkit.support.text import one_line
+from councilkit.support.text import count, one_line
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Governing:
     found: list[tuple[Decision, list[str]]]  # each decision, with the paths that it governs
     unread: list[str]  # why records were left out, each of which might govern them too
     untraceable: list[Finding]
+    unseen: list[Finding]
     amendments: Amendments
 
     def to_json(self) -> list[dict[str, Any]]:
@@ -58,7 +61,8 @@ def governing(library: Library, typed: Sequence[str]) -> Governing:
         if isinstance(book, Unusable)
     ]
     unread = [*catalog.problems.values(), *broken, *left_out_lines(catalog.adrs)]
-    return Governing(found, unread, untraceable_scopes(catalog), catalog.amendments)
+    lost = untraceable_scopes(catalog)
+    return Governing(found, unread, lost, [] if lost else unseen_moves(catalog), catalog.amendments)
 
 
 def untraceable_scopes(catalog: Catalog) -> list[Finding]:
@@ -71,6 +75,23 @@ def untraceable_scopes(catalog: Catalog) -> list[Finding]:
     unsure = (move.name for one in catalog.accepted for move in one.left if move.untraceable)
     lost |= {path: cannot_follow(path, "partial") for path in unsure}
     return [Finding(name, "shallow", lost[path], path) for name, path in dict.fromkeys(named) if path in lost]
+
+
+def unseen_moves(catalog: Catalog) -> list[Finding]:
+    """One note, if decisions are older than a shallow clone's history: a path may have moved, and its name come back.
+
+    Nothing in the clone tells that from a path that never moved, so it fails no check.
+    """
+    root = catalog.tree.root
+    ends = cut_off_at(root, catalog.tree.commit or "HEAD") if catalog.accepted else []
+    there = {basename(name) for commit in ends for name in Snapshot.of_commit(root, commit).names}
+    older = [
+        one.path
+        for one in catalog.accepted
+        if basename(one.path) in there and any(is_plain(anchor(entry)) for entry in one.recorded_scope)
+    ]
+    said = f"This shallow clone cannot see whether files moved out of the scope of {count(len(older), 'decision')}."
+    return [Finding(name, "shallow", f"{said} {DEEPEN}", level="note") for name in older[:1]]
 
 
 def _from_root(typed: str, library: Library) -> str:

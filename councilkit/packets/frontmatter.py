@@ -1,7 +1,7 @@
 """A packet's front matter: writing it, reading it as people leave it, and changing only what must change."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, cast
 
@@ -14,6 +14,8 @@ _DATE = re.compile(r"\s*(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 _NO_BREAK_SPACE = re.compile(r"(?m)^\w+:\xa0")  # as in text copied from a web page
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MAX_DEPTH = 20
+# Sound YAML that `parse` refuses: an alias, a key that is not a word, deep nesting. Apart, each is found quickly.
+_MAY_BE_REFUSED = tuple(map(re.compile, (r"\*(?<![^\s,\[{]\*)[\w-]", r"\{\s*[{\[]", r"\[\s*\[", r"\?(?<!\S\?)\s")))
 _LONGEST_ROW = 150  # a path with its hash fits
 _LONGEST_TEXT = 110
 _PIECE = re.compile(r".{0,100}(?:\n|.\Z)|.{1,100} |.{1,100}")  # to a line's end, else to a space, else anywhere
@@ -104,6 +106,18 @@ def parse(block: re.Match[str], name: str) -> dict[str, Any]:
     if len(nodes) != 1 or not isinstance(nodes[0], dict):
         raise _broken(block, name, yaml.MarkedYAMLError(problem="expected keys with values"))
     return nodes[0]
+
+
+def surely_read(keys: Sequence[str]) -> bool:
+    """Whether `parse` would take each of these keys on its own. It builds no values, so it is quick; in doubt, no."""
+    text = "\n---\n".join(keys)  # a quote or a bracket that is still open at a document's end is an error
+    if not yaml.__with_libyaml__ or any(pattern.search(text) for pattern in _MAY_BE_REFUSED):
+        return False
+    try:
+        cast(Any, _LOADER(text)).raw_parse()
+    except yaml.YAMLError:
+        return False
+    return True
 
 
 def _node(first: Any, events: Iterator[Any], depth: int, *, names: bool = False) -> Any:

@@ -18,7 +18,8 @@ MAX_PACKET_BYTES = 32 * 2**20
 _NUMBERS = ("format", "calls", "cost_usd", "estimate_usd", "revisit_in_days")
 _VERSION = re.compile(r"(\d{1,9})(?:\.0)?")
 _DETAIL = re.compile(
-    r"(?!format|status|date|title|topic|decision|accepted_option|scope|adr|amend|supersede)[a-z_]+:(?=\s)"
+    r"(?!format|status|date|revisit:|decided_on|title|topic|decision|accepted_option|scope|adr|amend|supersede)"
+    r"[a-z_]+:(?=[ \r\n]|\Z)"
 )
 CONFLICT = re.compile(r"(?m)^\ufeff?<{7}(?: |\r?$)")
 
@@ -98,10 +99,13 @@ def parse_packet(text: str, name: str, path: Path | None = None, *, outline: boo
 
 
 def _outline(keys: str, name: str) -> dict[str, Any] | None:
-    """None if the keys cannot be told apart by where their lines start."""
+    """None if the keys cannot be told apart by where their lines start, or one that is left out may be broken."""
     has_scope = re.search(r"(?m)^scope:", keys)
     parts = re.split(r"\n(?=[^\s#-])", keys)
     kept = [part for part in parts if not _DETAIL.match(part) or (part.startswith("context:") and not has_scope)]
+    names = [part.partition(":")[0].strip("\"' ").lower() for part in parts]
+    if len(set(names)) < len(names) or not frontmatter.surely_read([part for part in parts if part not in kept]):
+        return None
     with suppress(BadInput):
         front = frontmatter.parse(frontmatter.split("\n".join(["---", *kept, "---"]), name)[0], name)
         if front.get("scope") or not has_scope:  # without one, its evidence is its scope

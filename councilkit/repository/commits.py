@@ -49,6 +49,15 @@ def is_shallow(root: Path) -> bool:
     return (shared_folder(root) / "shallow").exists()
 
 
+def cut_off_at(root: Path, commit: str) -> list[str]:
+    """The commits at which a shallow clone's history of this one ends early."""
+    if not is_shallow(root):
+        return []
+    ends = (shared_folder(root) / "shallow").read_text("ascii").split()
+    oldest = git(root, "rev-list", "--max-parents=0", commit, "--").decode().split()
+    return [one for one in oldest if one in ends and b"\nparent " in git(root, "cat-file", "commit", one)]
+
+
 def is_partial(root: Path) -> bool:
     """Whether it was cloned with --filter. Git would fetch what it lacks, and is not allowed to."""
     return any((shared_folder(root) / "objects" / "pack").glob("*.promisor"))

@@ -153,7 +153,8 @@ def hold_to_the_property(council, seed):
     assert {(path, line) for path, line in written if path not in left_out} <= seen
     assert all(path.endswith(".lock") for path in left_out) and "main.py" not in changed
     assert not [path for path in subject.diff.shown if path.startswith("other/")]
-    assert {one.kind for one in checked} == ({"governed"} if subject.change.governed else set())
+    kinds = {one.kind for one in checked if (kind, one.kind, one.level) != ("shallow", "shallow", "note")}
+    assert kinds == ({"governed"} if subject.change.governed else set())
 
 
 @pytest.mark.slow_after_first

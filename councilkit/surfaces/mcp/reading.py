@@ -71,6 +71,7 @@ class ReadingTools:
         """
         answer = governing(self._workspaces.decisions(workspace_root).library, paths)
         problems = [*answer.unread, *(f"{one.packet}: {one.message}" for one in answer.untraceable)]
+        problems += [note.message for note in answer.unseen]
         return {"decisions": answer.to_json(), "total": len(answer.found), "unreadable": problems}
 
     def check_decisions(self, workspace_root: p.WorkspaceRoot = None) -> ToolCheck:

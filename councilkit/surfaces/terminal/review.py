@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from councilkit.debate.findings import failing
 from councilkit.decisions.adr_record import left_out_lines
 from councilkit.decisions.enforcing import new_waivers
+from councilkit.decisions.governing import unseen_moves
 from councilkit.engine.reviewing import UnderReview
 from councilkit.model.debate import DiffFinding
 from councilkit.model.record import Record
@@ -36,6 +37,7 @@ class ReviewReport:
     def show(self, record: Record | None) -> None:
         findings, gaps, subject = record.findings if record else (), self._gaps(record), self._subject
         unread = left_out_lines(self._change.records_on_base.adrs)
+        unread += [] if subject.gaps else [note.message for note in unseen_moves(self._change.records_on_base)]
         data = {
             "ok": not self.exit_code(record),
             "complete": not gaps,

@@ -12,7 +12,7 @@ from councilkit.surfaces.terminal.output import err, out, out_json
 
 def decisions_for(args: Namespace) -> None:
     answer = governing(Decisions(Path.cwd()).library, args.paths)
-    for problem in answer.unread:
+    for problem in (*answer.unread, *(note.message for note in answer.unseen)):
         err(f"council: {one_line(problem)}")
     if args.json:
         out_json(answer.to_json())

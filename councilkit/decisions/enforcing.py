@@ -13,7 +13,7 @@ from councilkit.decisions.finding import Finding, Kind
 from councilkit.decisions.rules.breaches import Breach, Versions, added_by_change, added_waivers, present, versions_of
 from councilkit.decisions.rules.proving import prove
 from councilkit.decisions.rules.reading import read_rulebook, rules_file_in
-from councilkit.decisions.rules.rulebook import ENDING, MAX_FILE_BYTES, InForce, Rulebook, Unusable, rules_path
+from councilkit.decisions.rules.rulebook import ENDING, MAX_FILE_BYTES, InForce, Rule, Rulebook, Unusable, rules_path
 from councilkit.decisions.rules.tripwires import TripwireReading, moved_by, take_reading
 from councilkit.decisions.rules.waivers import Waiver
 from councilkit.decisions.rules_in_force import also_moved, in_force
@@ -105,6 +105,22 @@ def rules_brought(change: Change) -> list[InForce]:
         one._replace(book=Rulebook(scope=one.book.scope, rules=rules))
         for one in proved([one for one in now.accepted if one.rulebooks.keys() - settled], now)[0]
         if (rules := tuple(rule for rule in one.book.rules if (one.decision, rule.id, rule.pattern) not in known))
+    ]
+
+
+def rules_altered(change: Change) -> list[InForce]:
+    """Those whose terms the change alters, such as their globs. A folder that it moves is reached under both names."""
+    before = [
+        (change.name_now(one.path), entry)
+        for one in change.records_before.accepted
+        for book in one.rulebooks.values()
+        for entry in _terms(book).values()
+    ]
+    now, back = change.records_now, {new: old for old, new in change.moved_folders.items()}
+    return [
+        also_moved(one._replace(book=Rulebook(scope=one.book.scope, rules=rules)), back)
+        for one in proved([one for one in now.accepted if one.rulebooks.keys() & change.touched.keys()], now)[0]
+        if (rules := tuple(rule for rule in one.book.rules if (one.decision, _rule_terms(rule)) not in before))
     ]
 
 
@@ -243,9 +259,13 @@ def _terms(book: Rulebook | Unusable) -> dict[str, object]:
     """What it enforces, less its wording and its examples."""
     if isinstance(book, Unusable):
         return {}
-    rules = {f"rule {one.id}": one._replace(message="", bad=(), good=(), line=1) for one in book.rules}
+    rules = {f"rule {one.id}": _rule_terms(one) for one in book.rules}
     wires = {f"tripwire {one.id}": one._replace(action="", line=1) for one in book.tripwires}
     return {**rules, **wires, **({"the scope of its rules file": book.scope} if book.scope else {})}
+
+
+def _rule_terms(rule: Rule) -> Rule:
+    return rule._replace(message="", bad=(), good=(), line=1)
 
 
 def _strays(catalog: Catalog, names: Iterable[str]) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from councilkit.decisions.change import Change
 from councilkit.decisions.checking import check_change
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.enforcing import rules_brought
+from councilkit.decisions.enforcing import rules_altered, rules_brought
 from councilkit.decisions.judging import Judgement, waiver_line
 from councilkit.decisions.rules.breaches import added_by_change, versions_of
 
@@ -15,7 +15,8 @@ def judge_uncommitted(root: Path) -> Judgement:
     change, found = Change(Decisions(root), None), Judgement()
     if not change.files:
         return found
-    for one in check_change(change).findings:
+    findings = check_change(change).findings
+    for one in findings:
         if one.kind == "waiver":
             found.loosened.append(waiver_line(one.file, one.message))
         elif one.kind == "edited":
@@ -24,8 +25,11 @@ def judge_uncommitted(root: Path) -> Judgement:
             found.unchecked.append(one.message if one.message.startswith(one.file) else f"{one.file}: {one.message}")
         elif one.level == "error":
             found.errors.append(f"{one.file}:{one.line or 1}: {one.message} ({one.packet})")
-    fresh = rules_brought(change)
+    fresh = [*rules_brought(change), *rules_altered(change)]
+    told = {(one.rule, one.file, one.line) for one in findings if one.kind == "rule" and one.level == "error"}
     for breach in added_by_change(fresh, list(map(versions_of, change.edits(change.files if fresh else ())))):
-        found.add(breach)
+        if (place := (breach.rule, breach.file, breach.line)) not in told:
+            told.add(place)
+            found.add(breach)
     found.warnings.clear()  # not worth another turn
     return found

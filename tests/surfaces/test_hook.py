@@ -321,3 +321,20 @@ def test_a_kept_digest_reaches_as_far_as_its_globs_and_loads_no_reader(council, 
         done = subprocess.run(command, input=given, cwd=PROJECT, env=council.env, capture_output=True, check=True)
         assert denial(json.loads(done.stdout))
     assert not {b"yaml", b"pathspec", b"argparse", b"dataclasses", b"councilkit.packets"} & set(done.stderr.split())
+
+
+def test_the_stop_holds_a_rule_whose_globs_were_widened_and_not_committed(council, hook):
+    govern(council, BOOK + "  in: [src/queue/**]\n", scope="[src/**]")
+    edit(council.cwd / RULES, "in: [src/queue/**]", "in: [src/**]")
+    for path in ("src/web/app.py", WORKER):
+        council.write(path, BAD)
+    reason = hook(event(council, "Stop"))["reason"]
+    assert "src/web/app.py:1: no-redis" in reason and reason.count(f"{WORKER}:1: no-redis") == 1
+
+
+def test_the_stop_does_not_object_to_debt_that_moves_with_a_rules_globs(council, hook):
+    govern(council, BOOK + "  in: [src/queue/**]\n").write(WORKER, BAD)
+    council.commit()
+    council.git("mv", "src/queue", "src/jobs")
+    edit(council.cwd / RULES, "in: [src/queue/**]", "in: [src/jobs/**]")
+    assert "reason" not in hook(event(council, "Stop"))

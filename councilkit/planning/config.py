@@ -45,7 +45,10 @@ def load_settings(cwd: Path) -> Settings:
     from councilkit.planning import schemas
 
     config = schemas.load(schemas.UserConfig, file) if exists else schemas.UserConfig()
-    settings.registry = config.registry(data, file)
+    try:
+        settings.registry = config.registry(data, file)
+    except BadInput as error:  # it stops every command and page, so say what lifts it
+        raise BadInput(error.cause, "correct that entry in the file", "take it out") from None
     settings.defaults, settings.monthly_budget = config.defaults.given(), config.monthly_budget
     settings.registry.disabled = config.disabled_families(settings.registry, file)
 

@@ -57,3 +57,15 @@ def test_settings_are_exported_and_an_import_asks_and_takes_only_the_lineup(cons
     assert now["defaults"] == {"tier": "cheap", "language": "<b>Français</b>", "assign": {"chair": "glm"}}
     assert (now["monthly_budget"], now["endpoints"], now["presets"]["data"]["mode"]) == (20, {}, "panel")
     assert config.read_text().startswith("# Mine")
+
+
+def test_a_config_that_cannot_be_used_is_shown_with_its_cause_until_it_is_mended(console, page, council):
+    server = console()
+    for name in ("new", "settings"):
+        council.configure("defaults: {assign: {chair: opsu}}\n")
+        visit(page, server, name)
+        for words in ("config.yaml: defaults.assign.chair", "Unknown model 'opsu'", "take it out"):
+            expect(page.locator("main")).to_contain_text(words)
+        council.configure("defaults: {assign: {chair: opus}}\n")
+        press(page, "Try again")
+        expect(page.locator("main form").first).to_be_visible()

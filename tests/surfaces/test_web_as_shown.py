@@ -58,3 +58,11 @@ def test_only_peoples_words_under_the_title_are_set_apart(serve, council):
         path.read_text().replace("\n# ", "\n# ON HOLD: ", 1).replace("\n## TL;DR", "\nAsk legal.\n\n## TL;DR")
     )
     assert "ON HOLD" in preface() and "Ask legal." in preface()
+
+
+def test_an_unknown_model_in_the_config_is_named_with_a_way_out(serve, council):
+    server = serve()
+    config = council.configure("defaults: {assign: {chair: opsu}}\n")
+    for route in ("models", "roles", "presets", "settings"):  # what Ask and Settings load
+        said = server.get(f"/api/{route}").json()["detail"]
+        assert f"{config}: defaults.assign.chair: Unknown model 'opsu'" in said and "take it out" in said

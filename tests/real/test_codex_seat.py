@@ -71,7 +71,8 @@ def test_nothing_of_the_users_or_the_repositorys_reaches_the_model(council, tool
     council.provision("anthropic")
     council.env["OPENAI_API_KEY"] = key_of("openai")
 
-    result = ask(council, "--context", "Should we run $council, or $1password, on this?", model=model)
+    room = ("--max-cost", "12")  # for the dearer model's worst case, since Codex cannot be capped
+    result = ask(council, "--context", "Should we run $council, or $1password, on this?", *room, model=model)
 
     assert result.code == 0, result.err
     [seen] = provider.requests

@@ -14,7 +14,6 @@ from councilkit.decisions.rules.proving import prove
 from councilkit.decisions.rules.reading import read_rulebook
 from councilkit.decisions.rules.rulebook import Rulebook, Unusable, rules_path
 from councilkit.decisions.rules.vetting import vet
-from councilkit.decisions.rules.writing import on_disk, with_proposals
 from councilkit.decisions.surroundings import Surroundings
 from councilkit.engine.deciding import Deciding
 from councilkit.engine.memory import Memory
@@ -54,6 +53,8 @@ class Drafting(Deciding):
                 raise BadInput(f"{rules_path(one.path)}:{error.line}: {error.cause}.", "mend it first") from None
 
     def _rules_file(self, decision: Decision) -> tuple[bytes | None, Rulebook]:
+        from councilkit.decisions.rules.writing import on_disk  # every run loads this file, and few need ruamel
+
         data = on_disk(self._root / rules_path(decision.path))
         if data and decision.overrules(data):
             data = b""
@@ -111,6 +112,8 @@ class Drafting(Deciding):
         return replace(record, rules=tuple(results), degraded=tuple(degraded)), None
 
     def _write(self, decision: Decision, proposal: Mapping[str, Any]) -> ProposedRules:
+        from councilkit.decisions.rules.writing import with_proposals
+
         name, proposed = rules_path(decision.path), ProposedRules()
         try:
             with transaction.changing(self._root, (self._root / name).parent):

@@ -86,8 +86,8 @@ def _rules(base: Path, file: Path) -> list[tuple[Path, GitIgnoreSpec]]:
     patterns: list[Any] = []
     for line in lines:
         with suppress(ValueError):  # to git, a malformed line such as `bin\` matches nothing
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return [(base, GitIgnoreSpec(patterns))]
+            patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+    return [(base, GitIgnoreSpec(patterns, backend="simple"))]  # with RE2, a name that is not UTF-8 would raise
 
 
 def _ignored(path: Path, rules: Rules, *, is_folder: bool) -> bool:

@@ -52,7 +52,8 @@ class CouncilIgnore:
         from pathspec import GitIgnoreSpec  # slow to load, and most repositories have no such file
 
         try:
-            return [(len(folder), GitIgnoreSpec.from_lines(text.splitlines()))]
+            # Left to choose, pathspec takes RE2, which raises on a name that is not UTF-8.
+            return [(len(folder), GitIgnoreSpec.from_lines(text.splitlines(), backend="simple"))]
         except ValueError as error:
             raise BadInput(f"{folder}{NAME} cannot be read, so what it keeps out is not known: {error}") from None
 

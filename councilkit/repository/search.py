@@ -29,6 +29,15 @@ def is_code(name: str) -> bool:
     return grammar_of(name) not in (None, "html", "json", "css")
 
 
+def _any_of(terms: Iterable[str]) -> Callable[[bytes], object]:
+    """A search for the start of any of the terms, in any letter case. RE2's time does not grow with their number."""
+    import re2
+
+    starts = (re2.escape(term[:40].encode(errors="replace")) for term in terms)
+    found: Callable[[bytes], object] = re2.compile(b"(?i)" + b"|".join(starts)).search
+    return found
+
+
 def search(
     offered: OfferedFiles, terms: Iterable[str], names: Iterable[str], load: Callable[[str], tuple[bytes, str]]
 ) -> Hits:
@@ -40,6 +49,7 @@ def search(
     words = {name: (whole_word(name), re.compile(rf"{DECLARING}{re.escape(name)}(?![\w$])")) for name in names}
     hits = Hits({term: [] for term in wanted}, {name: [] for name in words}, {name: [] for name in words})
     hits.unsearched += offered.submodules
+    may_hold = _any_of([*wanted.values(), *words])
     for file in offered.rank:
         if not (wanted or words):
             break
@@ -49,6 +59,8 @@ def search(
             data, text = load(file)
         except BadInput:
             hits.unsearched.append(file)
+            continue
+        if text.isascii() and not may_hold(text.encode()):  # one pass rules out nearly every file
             continue
         folded = text.casefold() if wanted else ""
         found = [term for term, key in wanted.items() if key in folded]

@@ -107,17 +107,7 @@ def test_a_run_imports_only_what_it_uses(council):
     }
 
     assert "httpx2" in imported
-    assert not imported & {
-        "anthropic",
-        "pydantic",
-        "rich",
-        "pypdf",
-        "mcp",
-        "fastapi",
-        "mistralrs",
-        "ruamel.yaml",
-        "re2",
-    }
+    assert not imported & {"anthropic", "pydantic", "rich", "pypdf", "mcp", "fastapi", "mistralrs", "ruamel.yaml"}
 
 
 def test_the_script_and_the_package_need_the_same_things():

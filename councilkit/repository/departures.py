@@ -89,7 +89,10 @@ def _losses(tree: Tree, names: Sequence[str], since: str | None) -> Iterator[tup
     held = {name: set(at_or_below(name, last.names)) for name in names}
     if last is not tree and (lost := [name for name in names if _mostly_gone(tree, sorted(held[name]))]):
         yield None, lost
-    for commit, added, removed in _history(tree, names, since):
+    history = _history(tree, names, since)
+    while history and not history[-1][2]:  # nothing before the oldest removal matters
+        history.pop()
+    for commit, added, removed in history:
         gone = Counter[str]()
         for file in (*added, *removed):
             for name in filter(held.__contains__, renames.upwards(file)):

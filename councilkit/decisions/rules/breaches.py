@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from councilkit.decisions.rules.matching import WORD, Content, Hit, hits
+from councilkit.decisions.rules.matching import WORD, Content, Hit, hits, rule_out
 from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, InForce, Rule
 from councilkit.decisions.rules.waivers import Waiver, newly
 from councilkit.decisions.scope import covered
@@ -49,8 +49,9 @@ def versions_of(edit: "Edit") -> Versions:
 
 def added_by_change(standing: Iterable[InForce], edits: Sequence[Versions]) -> list[Breach]:
     """What was there before, or only moved within a rule's reach, is left out. The rules must have been proved."""
-    change = _Edits(edits)
-    return [breach for one in standing for rule in one.book.rules for breach in change.breaches(one, rule)]
+    change, rules = _Edits(edits), [(one, rule) for one in standing for rule in one.book.rules]
+    change.sift(rules)
+    return [breach for one, rule in rules for breach in change.breaches(one, rule)]
 
 
 def added_waivers(edits: Iterable[Versions]) -> list[Waiver]:
@@ -82,6 +83,15 @@ class _Edits:
         self._old = {old.path: (at, old) for at, (old, _) in enumerate(self._edits) if old}
         self._new = {new.path: (at, new) for at, (_, new) in enumerate(self._edits) if new}
         self._old_paths, self._new_paths = sorted(self._old), sorted(self._new)
+
+    def sift(self, rules: Iterable[tuple[InForce, Rule]]) -> None:
+        """Try the code patterns that reach each new file together, before each is tried alone."""
+        reaching: dict[str, list[Rule]] = {}
+        for one, rule in rules:
+            for path in one.reach(rule, self._new_paths) if rule.kind == "forbid_code" else ():
+                reaching.setdefault(path, []).append(rule)
+        for path, some in reaching.items():
+            rule_out(some, self._new[path][1])
 
     def breaches(self, one: InForce, rule: Rule) -> Iterator[Breach]:
         if rule.kind == "together_with":

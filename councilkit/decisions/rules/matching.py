@@ -1,7 +1,7 @@
 """Where a pattern matches in one file. RE2 takes linear time, so no pattern of a cloned repository can hang us."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -28,6 +28,7 @@ class Content:
     def __init__(self, path: str, data: bytes, *, is_link: bool = False) -> None:
         self.path, self.data, self._is_link = path, data, is_link
         self._trees: dict[str, Any] = {}
+        self.absent: set[tuple[str, str]] = set()  # each grammar and code pattern that is known not to match
 
     @cached_property
     def is_binary(self) -> bool:
@@ -112,13 +113,32 @@ def matching_lines(pattern: str, content: Content) -> Iterator[Hit]:
         at, line = data.find(b"\n", found.start()) + 1 or len(data), line + 1
 
 
+def rule_out(rules: Iterable[Rule], content: Content) -> None:
+    """Look for all these code patterns in one walk. Most files match none, and then need no walk for each."""
+    patterns: dict[str, list[str]] = {}
+    for rule in rules:
+        if content.words.issuperset(_words(rule.pattern)) and (grammar := _grammar(rule, content)):
+            patterns.setdefault(grammar, []).append(rule.pattern)
+    for grammar, some in patterns.items():
+        with suppress(RuntimeError):  # a pattern that this grammar refuses is named when it is tried alone
+            if content.tree(grammar).find(any=[{"pattern": _query(pattern, grammar)} for pattern in some]) is None:
+                content.absent |= {(grammar, pattern) for pattern in some}
+
+
+def _grammar(rule: Rule, content: Content) -> str | None:
+    return grammar_for(rule.language, content.path, content.data[:200])
+
+
+def _query(pattern: str, grammar: str) -> str | dict[str, str]:
+    context = call_in_context(grammar, pattern)
+    return {"context": context, "selector": "call_expression"} if context else pattern
+
+
 def matching_code(pattern: str, grammar: str, content: Content) -> list[Hit]:
-    if not content.words.issuperset(_words(pattern)):  # most files need not be parsed
+    if (grammar, pattern) in content.absent or not content.words.issuperset(_words(pattern)):  # so most are not parsed
         return []
     try:
-        context = call_in_context(grammar, pattern)
-        wanted = {"context": context, "selector": "call_expression"} if context else pattern
-        nodes = content.tree(grammar).find_all(pattern=wanted)
+        nodes = content.tree(grammar).find_all(pattern=_query(pattern, grammar))
     except RuntimeError:
         raise Unusable(f"its pattern is not one piece of {grammar} code") from None
     return [Hit(node.range().start.line + 1, node.text()) for node in nodes]
@@ -134,7 +154,7 @@ def hits(rule: Rule, content: Content) -> list[Hit]:
     if rule.kind == "forbid":
         return list(matching_lines(rule.pattern, content))
     if rule.kind == "forbid_code":
-        grammar = grammar_for(rule.language, content.path, content.data[:200])
+        grammar = _grammar(rule, content)
         return matching_code(rule.pattern, grammar, content) if grammar else []
     if rule.kind == "require":
         unread = content.is_binary or content.is_too_large

@@ -62,6 +62,8 @@ class Credentials:
         """For the guard, the keyring's keys that no seat has read; and a warning if they cannot be had."""
         used = {name for name, access in self.found.items() if access.route and access.status == KEYRING}
         others = [name for name in keyring.kept() if name not in used] if self.read and self._uses("keyring") else []
+        if not others:  # so that a dry run never waits behind another run's prompt
+            return [], []
         try:
             with _ONE_PROMPT:
                 return list(map(keyring.read, others)), []

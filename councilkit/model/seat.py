@@ -70,6 +70,11 @@ class Model:
     uncapped: bool = False  # the token cap does not bound its bill
 
     @property
+    def full_name(self) -> str:
+        """As it is typed, and listed in the registry."""
+        return f"{self.family}:{self.id}"
+
+    @property
     def caveat(self) -> str | None:
         """What must be said wherever this model's words are shown."""
         small = "smollm" in self.id.lower()

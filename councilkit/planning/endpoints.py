@@ -84,7 +84,7 @@ class Gateway:
     def route(self, model: Model, family: Family) -> Route:
         if not family.transport.behind_gateway:
             how = "is reached through its own cloud" if family.place else "runs on this machine"
-            raise BadInput(f"{model.family}:{model.id} {how}, so it cannot sit behind a gateway.")
+            raise BadInput(f"{model.full_name} {how}, so it cannot sit behind a gateway.")
         headers: tuple[tuple[str, str], ...] = ()
         if self.agent:  # OpenClaw: `model` names the agent, and a header the model
             provider = "" if family.name == "gateway" else f"{family.gateway_name or family.name}/"

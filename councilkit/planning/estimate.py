@@ -61,7 +61,7 @@ def stale_prices(seats: Sequence[Seat]) -> list[str]:
 
 def unpriced(calls: Sequence[PlannedCall]) -> list[str]:
     models = (call.seat.model for call in calls if call.seat.model.price is None)
-    return list(dict.fromkeys(f"{model.family}:{model.id}" for model in models))
+    return list(dict.fromkeys(model.full_name for model in models))
 
 
 def need(calls: Sequence[PlannedCall]) -> str:

@@ -269,7 +269,7 @@ def _model(typed: str, registry: Registry, choices: LineupChoices) -> Model:
     """Find a model. An unlisted id is taken as new, unless it differs from a listed one only in punctuation."""
     model = registry.find(typed)
     if model.price is None and not choices.allow_unpriced:
-        letters = re.sub(r"[^a-z0-9:]", "", f"{model.family}:{model.id}".lower())
+        letters = re.sub(r"[^a-z0-9:]", "", model.full_name.lower())
         for name, row in registry.rows.items():
             if "price" in row and re.sub(r"[^a-z0-9:]", "", name.lower()) == letters:
                 raise BadInput(f"Unknown model '{typed}'. Did you mean {name}?")

@@ -179,9 +179,7 @@ class Registry:
 
     def as_hosted(self, model: Model) -> Model:
         """A local family's model that runs elsewhere has no price, unless the user gave it one."""
-        return replace(
-            model, price=_price(self.rows.get(f"{model.family}:{model.id}", {}), self.families[model.family])
-        )
+        return replace(model, price=_price(self.rows.get(model.full_name, {}), self.families[model.family]))
 
     def through(self, reseller: Family, model: Model) -> Model | None:
         """The same model from OpenRouter or the `claude` command, if they have it."""
@@ -246,7 +244,7 @@ class Registry:
         return next((key for key in makers if key.partition(":")[2].replace(".", "-") == wanted), None)
 
     def fallbacks(self, model: Model) -> list[Model]:
-        row = self.rows.get(f"{model.family}:{model.id}", {})
+        row = self.rows.get(model.full_name, {})
         return [self.find(f"{model.family}:{name}") for name in row.get("fallbacks", ())]
 
     def with_effort(self, model: Model, asked: str | None, usual: str | None) -> tuple[Model, str | None]:
@@ -254,7 +252,7 @@ class Registry:
 
         A model that we do not know is sent a level only when the user asked for one.
         """
-        row = self.rows.get(f"{model.family}:{model.id}", {})
+        row = self.rows.get(model.full_name, {})
         if asked and "efforts" not in row:
             model = replace(model, efforts=tuple(self.families[model.family].efforts))
         wanted = asked or usual

@@ -192,7 +192,7 @@ class UserConfig(ConfigSection):
                 model = names.find(typed)
             except BadInput as error:
                 raise BadInput(f"{file}: {key}: {error}") from None
-            return f"{model.family}:{model.id}"
+            return model.full_name
 
         try:
             priced = keyed(self.prices, lambda name: full_name(f"prices.{name}", name))

@@ -63,8 +63,6 @@ def _stand_ins(plan: Plan, settings: Settings) -> dict[str, str] | None:
     """The seats that the tier alone would not give. The rest follow the tier as its models move on."""
     tier = settings.registry.tiers[plan.tier]
     usual = [tier["members"][at % len(tier["members"])] for at in range(len(plan.members))] + [tier["chair"]]
-    assign = {}
-    for seat, model in zip(plan.seats, map(settings.registry.find, usual), strict=True):
-        if (seat.model.family, seat.model.id) != (model.family, model.id):
-            assign[seat.role] = f"{seat.model.family}:{seat.model.id}"
+    pairs = zip(plan.seats, map(settings.registry.find, usual), strict=True)
+    assign = {seat.role: seat.model.full_name for seat, model in pairs if seat.model.full_name != model.full_name}
     return assign or None

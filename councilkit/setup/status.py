@@ -107,7 +107,7 @@ class Status:
             seated = []
         probes = {}
         for family in ready:
-            names = [f"{family}:{model.id}" for model in seated if model.family == family] or self._cheapest(family)
+            names = [model.full_name for model in seated if model.family == family] or self._cheapest(family)
             # An embedded model has no key to test, and trying it could mean a download.
             names = [] if self._registry.families[family].transport.extra else names
             probes[family] = [self._probe(name) for name in dict.fromkeys(names)]

@@ -107,6 +107,11 @@ def _git_environment(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
     return environment
 
 
+def git_fields(root: Path, *arguments: str, settings: Iterable[tuple[str, str]] = (), feed: bytes = b"") -> list[str]:
+    """What a command prints under `-z`, split at its NULs. A name that is not UTF-8 can be handed back as it came."""
+    return os.fsdecode(git(root, *arguments, settings=settings, feed=feed)).split("\0")[:-1]
+
+
 def git_line(root: Path, *arguments: str) -> str | None:
     """A fact that git may not have, such as the commit or the user's name."""
     try:

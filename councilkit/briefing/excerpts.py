@@ -1,5 +1,6 @@
 """Parts of a file, as seats are shown them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -46,6 +47,11 @@ def hit_rows(excerpt: Source, term: str, inside: Definition | None = None) -> st
     rows = (f"{f'{number}|' if excerpt.lines else '|'} {clipped(line)}" for number, line in lines if line.strip())
     where = f" in {one_line(inside.name, 100)} ({inside.first}-{inside.last})" if inside else ""
     return "\n".join([excerpt.label + where, *rows])
+
+
+def names_more_files(listing: str) -> bool:
+    """Whether a search's listing names files besides those whose lines it shows."""
+    return bool(re.search(r"(?m)^(?:Also in|Also at|Defined at) ", listing))
 
 
 def outline_rows(definitions: Sequence[Definition]) -> str:

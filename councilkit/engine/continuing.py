@@ -8,6 +8,7 @@ from pathlib import Path
 
 from councilkit.briefing import search
 from councilkit.briefing.diff import take_diff
+from councilkit.briefing.excerpts import names_more_files
 from councilkit.briefing.sources import read_file
 from councilkit.calls.journal import Journal
 from councilkit.decisions.decisions import Decisions
@@ -144,8 +145,8 @@ class Continuing(Deciding):
 
     def _drop_untraced(self) -> None:
         """A listing or an experiment does not say which files it tells of, so any new rule may be about them."""
-        traced, experiments = tuple(one for one in self.carried.lookups if one.files), self.carried.experiments
-        untraced = experiments or traced != self.carried.lookups
+        traced = tuple(one for one in self.carried.lookups if one.files and not names_more_files(one.listing))
+        untraced = self.carried.experiments or traced != self.carried.lookups
         if untraced and may_keep_out_more(self.decisions.library.root, self.rewrites.front.commit):
             self.carried = replace(self.carried, lookups=traced, experiments=())
             self.warnings.append(

@@ -63,7 +63,7 @@ async def deliberate(
 
     if not (planned.request.allow_secrets or planned.request.trial):  # no secret is stored; `eval` resumes its own
         pending.keep_request(journal.id, planned.kind.given)
-    keep_first_look(plan.brief, journal)
+    keep_first_look(plan.brief, planned.repository, journal)
     floor = Floor(with_fetched(plan.brief, journal), plan.seats, ask, planned.rounds)
     fetch = serving(planned.repository, journal, planned.guard, tell)
     try:

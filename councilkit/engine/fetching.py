@@ -90,24 +90,26 @@ def with_fetched(brief: Brief, journal: Journal) -> Brief:
     return replace(brief, served=(*brief.served, around), around=()) if around else brief
 
 
-def keep_first_look(brief: Brief, journal: Journal) -> None:
+def keep_first_look(brief: Brief, repository: Explored | None, journal: Journal) -> None:
+    if repository and "map" not in journal.kept:
+        journal.keep("ignore rules", repository.offered.ignore_rules)
     for name, shown in {"map": brief.map, "around": list(map(asdict, brief.around))}.items():
         if brief.map and name not in journal.kept:
             journal.keep(name, shown)
 
 
 def check_still_sendable(repository: Explored, saved: Journal) -> None:
-    """Refuse to go on with a run that was served a file which has since been kept out: every prompt would hold it."""
+    """Refuse to go on with a run that was shown what has since been kept out: every prompt would hold it."""
     rounds = (saved.served(name) for name in saved.kept if name.startswith(("round ", "around")))
-    shown = [found for served in rounds for found in served if found.shown]
-    untraced = any(name.startswith("experiment ") for name in saved.kept) or not all(found.files for found in shown)
-    if untraced and (rules := repository.offered.ignore_rules()) and rules != saved.kept.get("ignore rules", rules):
-        said = "The unfinished run has listings or experiments from before .councilignore changed. Nothing was sent."
-        raise BadInput(said, say("begin again with {fresh}"), field="explore")
-    for name in (name for found in shown for name in found.files):
+    for name in (name for served in rounds for found in served if found.shown for name in found.files):
         if cause := repository.offered.why_not(name):
             said = f"The unfinished run would go on showing the seats {name}, which {cause}. Nothing was sent."
             raise BadInput(said, say("begin again with {fresh}"), field="explore")
+    # The map, a listing, a search or an experiment may tell of any file.
+    rules = repository.offered.ignore_rules
+    if "map" in saved.kept and rules and rules != saved.kept.get("ignore rules"):
+        said = "The unfinished run has a map and listings from before .councilignore changed. Nothing was sent."
+        raise BadInput(said, say("begin again with {fresh}"), field="explore")
 
 
 async def fetch_pages(brief: Brief, saved: Journal, guard: Guard, on_event: OnEvent) -> None:
@@ -152,7 +154,7 @@ def serving(repository: Explored | None, journal: Journal, guard: Guard, on_even
     async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
         assert repository
         if (name := _name(brief, asked)) not in journal.kept:
-            journal.keep("ignore rules", await in_thread(repository.offered.ignore_rules))
+            journal.keep("ignore rules", repository.offered.ignore_rules)
             served = await in_thread(partial(serve, repository, brief, asked, guard))
             journal.keep(name, list(map(asdict, served)))
         served = journal.served(name)

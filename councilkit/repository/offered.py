@@ -9,7 +9,6 @@ from pathlib import Path
 
 from councilkit.repository.folders import walk
 from councilkit.repository.history import Commit, last_commits
-from councilkit.repository.ignoring import rules_on_disk
 from councilkit.repository.map import by_likelihood, draw, map_row
 from councilkit.repository.sending import SendRules
 from councilkit.support.errors import BadInput, TooLarge
@@ -44,6 +43,7 @@ class OfferedFiles:
         if not (names := [name for name in listed if not name.endswith("/")]):
             raise BadInput(say("There is no file to explore in {folder}.", folder=folder), field="explore")
         self.rank = {name: at for at, name in enumerate(by_likelihood(names, question))}
+        self.ignore_rules = dict(self._rules.ignore.lines_read)  # those by which this list was made
 
     def put_first(self, names: Iterable[str]) -> None:
         ordered = dict.fromkeys([*(name for name in names if name in self.rank), *self.rank])
@@ -59,9 +59,6 @@ class OfferedFiles:
 
     def why_not(self, name: str, data: bytes = b"") -> str | None:
         return self._rules.why_not(self._above + name, data)
-
-    def ignore_rules(self) -> dict[str, list[str]]:
-        return rules_on_disk(self._top)
 
     def links_out(self, name: str) -> bool:
         """Whether the name leads, through a link, to a file that is not offered."""

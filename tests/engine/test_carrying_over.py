@@ -252,8 +252,9 @@ def test_listings_and_experiments_are_not_sent_again_under_new_ignore_rules(
     council.write(".councilignore", "other.md\n")
     council.commit()
     debate()
+    search = {"request": "grep a", "asked_by": [], "listing": "Also in ops/merger.md:1", "files": [".councilignore"]}
     earlier = {
-        "lookups": [{"request": "list ops", "asked_by": ["skeptic"], "listing": "ops/merger.md"}],
+        "lookups": [{"request": "list ops", "asked_by": ["skeptic"], "listing": "ops/merger.md"}, search],
         "experiments": [
             {"id": "E1", "asked_by": [], "claim": "c", "command": "cat ops/*", "files": {}, "exit": 0}
             | {"output": "Private."}

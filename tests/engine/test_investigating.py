@@ -129,3 +129,15 @@ def test_an_unfinished_run_with_a_folder_listing_goes_on_only_under_the_same_ign
     shop.write(".councilignore", "legal/\nlimits.md\n")
     result = shop.debate(*words)
     assert (result.code, "before .councilignore changed" in result.err, provider.requests) == (2, True, [])
+
+
+@pytest.mark.parametrize("rules", [".councilignore", "ops/.councilignore"])
+def test_an_unfinished_run_does_not_send_its_map_again_under_new_ignore_rules(council, provider, rules):
+    council.write("ops/merger.md", "Private.\n")
+    provider.on(Error(400), role="advisor")
+    words = ("--mode", "quick", "--explore")
+    assert council.debate(*words).code == 1 and "ops/merger.md" in provider.requests[0].prompt
+    provider.requests.clear()
+    council.write(rules, "merger.md\n")
+    result = council.debate(*words)
+    assert (result.code, "before .councilignore changed" in result.err, provider.requests) == (2, True, [])

@@ -1,4 +1,4 @@
-"""The hook's time on one edit, beside that of `council for` in another checkout. docs/performance.md explains.
+"""The time of the hook on one edit, and of `for`, beside `for` in another checkout. docs/performance.md explains.
 
 python benchmarks/hook.py FOLDER-OF-1a3d33d
 """
@@ -56,6 +56,7 @@ def one_round(council, old, session):
         "first": (hook, writing(council, "import sys\n", FILE, session=f"{session}a"), "additionalContext"),
         "edit": (hook, writing(council, "import sys\n", FILE, session=f"{session}b"), "additionalContext"),
         "denial": (hook, writing(council, "import redis\n", FILE), MESSAGE),
+        "our for": (council.command("for", FILE), None, "council-packets/7.md"),
         "for": ([sys.executable, old, "for", FILE], None, "council-packets/7.md"),
     }
     for name, (command, event, expected) in runs.items():
@@ -80,7 +81,8 @@ def main(old_checkout):
         medians[key] = [statistics.median(times) for times in zip(*(one[key] for one in rounds), strict=True)]
     print("| Measure | Result | At most | Detail |\n| --- | --: | --: | --- |")
     for name, ours, theirs, target in (
-        ("an edit / `for` at 1a3d33d, 100 decisions", (100, "edit"), (100, "for"), 0.333),
+        ("`for` / `for` at 1a3d33d, 100 decisions", (100, "our for"), (100, "for"), 0.5),
+        ("an edit / the same", (100, "edit"), (100, "for"), 0.333),
         ("a denial / the same", (100, "denial"), (100, "for"), 0.333),
         ("an edit with no digest / the same", (100, "first"), (100, "for"), None),
         ("an edit, 1,000 decisions / 100", (1000, "edit"), (100, "edit"), 3),

@@ -1,6 +1,5 @@
 """All the packets and ADRs of one tree: the work tree, the index or a commit."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from councilkit.decisions.adr_record import Adr
@@ -10,12 +9,12 @@ from councilkit.packets.packet import Packet
 from councilkit.repository.worktree import Tree
 
 
-@dataclass
 class Catalog:
-    tree: Tree
-    packets: list[Packet]  # newest first
-    adrs: list[Adr]  # in the order of their paths; those that council filed are among them
-    problems: dict[str, str]  # by name, why a packet cannot be read
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.packets: list[Packet] = []  # newest first
+        self.adrs: list[Adr] = []  # in the order of their paths; those that council filed are among them
+        self.problems: dict[str, str] = {}  # by name, why a packet cannot be read
 
     @cached_property
     def by_name(self) -> dict[str, Packet]:

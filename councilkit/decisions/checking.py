@@ -12,7 +12,7 @@ from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence import Evidence, due, watched_paths
 from councilkit.decisions.finding import Finding
-from councilkit.decisions.governing import unseen_moves, untraceable_scopes
+from councilkit.decisions.governing import BlindSpot, unseen_moves, untraceable_scopes
 from councilkit.decisions.instructions import outdated
 from councilkit.decisions.links import broken_links, links_of, lost_amendments, twin_adrs
 from councilkit.decisions.scope import covered
@@ -50,9 +50,9 @@ def check_all(decisions: Decisions, metrics: enforcing.Metrics | None = None) ->
             found += [*evidence.changes(packet), *due(packet, today)]
         if packet.stands:
             found += broken_links(packet, catalog)
-    found += [one for one in untraceable_scopes(catalog) if one not in found]
+    found += [one for one in map(_shallow, untraceable_scopes(catalog)) if one not in found]
     unsure = {one.packet for one in found if one.kind == "shallow"}
-    found += [] if unsure else unseen_moves(catalog)
+    found += [] if unsure else map(_shallow, unseen_moves(catalog))
     for decision in (one for one in catalog.accepted if one.path not in unsure):
         found += [_idle(decision, entry) for entry in _idle_entries(decision)]
     found += [*lost_amendments(catalog), *twin_adrs(catalog), *_left_out(catalog.adrs), *_overtaken(catalog.adrs)]
@@ -87,6 +87,10 @@ def check_change(change: Change, metrics: enforcing.Metrics | None = None) -> Ch
     return Checked(found, count(len(change.files), "changed file"), facts, whole=False)
 
 
+def _shallow(spot: BlindSpot) -> Finding:
+    return Finding(kind="shallow", **spot._asdict())
+
+
 def _left_out(adrs: list[Adr]) -> Iterator[Finding]:
     """One finding for each cause."""
     for cause in dict.fromkeys(adr.left_out for adr in adrs if adr.left_out):
@@ -116,7 +120,7 @@ def _unread(change: Change) -> Iterator[Finding]:
     """What may govern the change, and could not be looked at."""
     if not change.files:
         return
-    yield from untraceable_scopes(change.records_on_base) or unseen_moves(change.records_on_base)
+    yield from map(_shallow, untraceable_scopes(change.records_on_base) or unseen_moves(change.records_on_base))
     yield from _left_out(change.records_now.adrs)
     for name, why in change.records_on_base.problems.items():
         if name not in change.touched:

@@ -1,7 +1,6 @@
 """A packet or an ADR, in the terms that the two share."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename, dirname
 from typing import Literal
@@ -18,25 +17,19 @@ from councilkit.repository.worktree import Tree
 from councilkit.support.text import one_line
 
 
-@dataclass
 class Decision:
-    source: Packet  # an Adr, if council did not write it
-    tree: Tree  # where it was read
-    moves: renames.Moves = field(default_factory=dict)  # the new names of files and folders that were renamed
-    left: list[Departure] = field(default_factory=list)  # moves since it was committed, also if the old name is back
-
-    @property
-    def path(self) -> str:
-        return self.source.name
+    def __init__(self, source: Packet, tree: Tree) -> None:
+        self.source = source  # an Adr, if council did not write it
+        self.tree = tree  # where it was read
+        self.path = source.name
+        self.kind: Literal["packet", "adr"] = "adr" if isinstance(source, Adr) else "packet"
+        self.moves: renames.Moves = {}  # the new names of files and folders that were renamed
+        self.left: list[Departure] = []  # moves since it was committed, also if the old name is back
 
     @property
     def files(self) -> list[str]:
         """Its own, and the ADR that was filed with it."""
         return [self.path] if self.kind == "adr" or not self.source.front.adr else [self.path, self.source.front.adr]
-
-    @property
-    def kind(self) -> Literal["packet", "adr"]:
-        return "adr" if isinstance(self.source, Adr) else "packet"
 
     @property
     def status(self) -> str:

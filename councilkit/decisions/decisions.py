@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from councilkit.decisions.adr_record import ADR_STATUSES, Adr, left_out_lines
 from councilkit.decisions.decision import Decision, as_decisions, without_copies
-from councilkit.decisions.evidence import Evidence
 from councilkit.decisions.library import Library
 from councilkit.decisions.transaction import require_whole
 from councilkit.packets.packet import STATUSES, Packet
@@ -16,7 +15,9 @@ from councilkit.repository.settings import PACKET_FOLDER, RepositorySettings, re
 from councilkit.repository.worktree import WorkTree
 from councilkit.support.errors import BadInput
 from councilkit.support.text import listed
-from councilkit.support.values import choose
+
+if TYPE_CHECKING:
+    from councilkit.decisions.evidence import Evidence
 
 _GOES_ON = "The recommendation goes on"
 _CONCLUSIONS = re.compile(r"(?ms)^## (?:TL;DR|Recommendation|Answers?)[ \t]*$(.*?)(?=^## |\Z)")
@@ -43,6 +44,8 @@ class Decisions:
         self, statuses: Sequence[str] = (), words: Sequence[str] = (), *, adrs: bool = False
     ) -> tuple[list[Packet], list[str]]:
         """The packets that have one of the statuses and all of the words, and messages on what could not be read."""
+        from councilkit.support.values import choose  # `for` must start quickly
+
         wanted = [choose("status", status, ADR_STATUSES if adrs else STATUSES, "status") for status in listed(statuses)]
         terms = " ".join(words).casefold().split()
 
@@ -96,7 +99,9 @@ class Decisions:
     def changes(self, packet: Packet) -> list[str]:
         return [finding.message for finding in self.evidence().changes(packet)]
 
-    def evidence(self) -> Evidence:
+    def evidence(self) -> "Evidence":
+        from councilkit.decisions.evidence import Evidence  # `for` must start quickly
+
         return Evidence(WorkTree(self.library.root))
 
 

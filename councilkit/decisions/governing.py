@@ -2,16 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from posixpath import basename
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from councilkit.decisions.adr_record import left_out_lines
 from councilkit.decisions.amendments import Amendments
 from councilkit.decisions.catalog import Catalog
 from councilkit.decisions.decision import Decision, date_of
-from councilkit.decisions.finding import Finding
 from councilkit.decisions.library import Library
 from councilkit.decisions.rules.rulebook import Unusable
 from councilkit.decisions.scope import anchor, covered, tidy
@@ -23,12 +21,20 @@ from councilkit.support.files import real, typed_path
 from councilkit.support.text import count, one_line
 
 
-@dataclass
-class Governing:
+class BlindSpot(NamedTuple):
+    """Why a decision may govern more than a shallow or partial clone can show."""
+
+    packet: str
+    message: str
+    path: str | None = None
+    level: Literal["error", "note"] = "error"
+
+
+class Governing(NamedTuple):
     found: list[tuple[Decision, list[str]]]  # each decision, with the paths that it governs
     unread: list[str]  # why records were left out, each of which might govern them too
-    untraceable: list[Finding]
-    unseen: list[Finding]
+    untraceable: list[BlindSpot]
+    unseen: list[BlindSpot]
     amendments: Amendments
 
     def to_json(self) -> list[dict[str, Any]]:
@@ -65,7 +71,7 @@ def governing(library: Library, typed: Sequence[str]) -> Governing:
     return Governing(found, unread, lost, [] if lost else unseen_moves(catalog), catalog.amendments)
 
 
-def untraceable_scopes(catalog: Catalog) -> list[Finding]:
+def untraceable_scopes(catalog: Catalog) -> list[BlindSpot]:
     """A scope that this clone cannot follow may govern more than it seems to."""
     if not (is_shallow(catalog.tree.root) or is_partial(catalog.tree.root)):
         return []
@@ -74,10 +80,10 @@ def untraceable_scopes(catalog: Catalog) -> list[Finding]:
     lost = untraceable(catalog.tree, {path for _, path in named})
     unsure = (move.name for one in catalog.accepted for move in one.left if move.untraceable)
     lost |= {path: cannot_follow(path, "partial") for path in unsure}
-    return [Finding(name, "shallow", lost[path], path) for name, path in dict.fromkeys(named) if path in lost]
+    return [BlindSpot(name, lost[path], path) for name, path in dict.fromkeys(named) if path in lost]
 
 
-def unseen_moves(catalog: Catalog) -> list[Finding]:
+def unseen_moves(catalog: Catalog) -> list[BlindSpot]:
     """One note, if decisions are older than a shallow clone's history: a path may have moved, and its name come back.
 
     Nothing in the clone tells that from a path that never moved, so it fails no check.
@@ -91,7 +97,7 @@ def unseen_moves(catalog: Catalog) -> list[Finding]:
         if basename(one.path) in there and any(is_plain(anchor(entry)) for entry in one.recorded_scope)
     ]
     said = f"This shallow clone cannot see whether files moved out of the scope of {count(len(older), 'decision')}."
-    return [Finding(name, "shallow", f"{said} {DEEPEN}", level="note") for name in older[:1]]
+    return [BlindSpot(name, f"{said} {DEEPEN}", level="note") for name in older[:1]]
 
 
 def _from_root(typed: str, library: Library) -> str:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,17 +24,16 @@ from councilkit.support.text import count, did_you_mean
 _PROPOSED = b"---\nformat: 1\nstatus: proposed\n"
 
 
-@dataclass
 class Library:
-    root: Path
-    cwd: Path
-    folders: Sequence[Path]  # where packets are written, searched even if git ignores them
-    configured: Sequence[str] = ()  # the ADR folders in council.yaml
+    def __init__(self, root: Path, cwd: Path, folders: Sequence[Path], configured: Sequence[str] = ()) -> None:
+        self.root, self.cwd = root, cwd
+        self.folders = folders  # where packets are written, searched even if git ignores them
+        self._configured = configured  # the ADR folders in council.yaml
 
     @cached_property
     def adr_folders(self) -> list[str]:
         """Those that are named. Others are known by what they are called."""
-        return named_folders(WorkTree(self.root).read, self.configured)
+        return named_folders(WorkTree(self.root).read, self._configured)
 
     def catalog(self, tree: Tree | None = None, *, outline: bool = False, known: Sequence[Packet] = ()) -> Catalog:
         """The records of `tree`, or of the work tree. With `outline`, packets have only what says what they govern.
@@ -45,7 +43,7 @@ class Library:
         tree = tree or WorkTree(self.root)
         names, folders = self._candidates(tree), self.adr_folders
         if isinstance(tree, Snapshot):  # a change cannot hide a folder by dropping its name from council.yaml
-            folders = named_folders(tree.read, [*self.configured, *adr_folders_in(tree)])
+            folders = named_folders(tree.read, [*self._configured, *adr_folders_in(tree)])
         return self._read(tree, names, folders, outline=outline, known=known)
 
     def adr_names(self) -> dict[str, str]:
@@ -183,7 +181,7 @@ class Library:
         known: Sequence[Packet] = (),
     ) -> Catalog:
         """Without `adr_folders`, only the packets."""
-        found = Catalog(tree, [], [], {})
+        found = Catalog(tree)
         unfetched = []
         same = {packet.name: packet for packet in known}
         homes = {name: adr_folders is not None and home_of(name, adr_folders) for name in names}

@@ -9,17 +9,16 @@ import json
 import os
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from councilkit.support.errors import BadInput
 from councilkit.support.files import shown, state_dir
 from councilkit.support.locks import locked, place_key
 
 
-@dataclass
-class _Step:
+class _Step(NamedTuple):
     path: str
     draft: str  # beside it, with the new text
     before: str | None  # the file's hash; None where the name must be free
@@ -147,7 +146,7 @@ def _note(root: Path, steps: Sequence[_Step]) -> Path:
         for folder in (state_dir(), note.parent):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(note, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(json.dumps([asdict(step) for step in steps]).encode())
+            file.write(json.dumps([step._asdict() for step in steps]).encode())
             file.flush()
             os.fsync(file.fileno())
     return note

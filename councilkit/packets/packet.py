@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +23,12 @@ _DETAIL = re.compile(
 CONFLICT = re.compile(r"(?m)^\ufeff?<{7}(?: |\r?$)")
 
 
-@dataclass
 class Packet:
-    name: str  # its path from the repository's root, or a run's id
-    front: Front
-    text: str  # exactly as it is on disk
-    path: Path | None = None
+    def __init__(self, name: str, front: Front, text: str, path: Path | None = None) -> None:
+        self.name = name  # its path from the repository's root, or a run's id
+        self.front = front
+        self.text = text  # exactly as it is on disk
+        self.path = path
 
     @property
     def status(self) -> str:

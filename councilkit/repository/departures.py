@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from posixpath import basename
 
 from councilkit.repository import renames
@@ -16,13 +15,13 @@ from councilkit.support.programs import git, git_line
 _SAMPLE = 25  # of a folder's files, enough to tell whether most may be off the disk
 
 
-@dataclass
 class Departure:
-    name: str
-    file_names: set[str]  # of all the repository, without their folders, just before it left
-    places: list[str] = field(default_factory=list)  # where it is now, if most of it went to one place
-    strays: dict[str, str] = field(default_factory=dict)  # its files that went elsewhere, with their names now
-    untraceable: bool = False  # a partial clone lacks what it would take to tell
+    def __init__(self, name: str, file_names: set[str], *, untraceable: bool = False) -> None:
+        self.name = name
+        self.file_names = file_names  # of all the repository, without their folders, just before it left
+        self.places: list[str] = []  # where it is now, if most of it went to one place
+        self.strays: dict[str, str] = {}  # its files that went elsewhere, with their names now
+        self.untraceable = untraceable  # a partial clone lacks what it would take to tell
 
 
 def departures(tree: Tree, names: Collection[str], since: str | None = None) -> list[Departure]:

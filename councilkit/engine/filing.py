@@ -21,7 +21,9 @@ from councilkit.support.text import text_hash, unix_lines
 
 
 def file_packet(planned: PlannedRun, record: Record, journal: Journal) -> Record:
-    destination, library, folder = planned.destination, planned.decisions.library, planned.adr_folder
+    """Write the packet, and what is filed with it. The record that comes back says where."""
+    record, destination = planned.kind.to_file(record, planned.destination)
+    library, folder = planned.decisions.library, planned.adr_folder
     if destination is None:
         return record
     if folder and record.lacks_verdict:

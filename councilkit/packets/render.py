@@ -81,6 +81,12 @@ def title(record: Record) -> str:
     return text.rstrip(".,;:!。，；：！") or text
 
 
+def load_templates() -> None:
+    """Compile a packet's templates ahead of `render`, for a caller that has time to spare. That is most of its work."""
+    for name in ("packet", "appendix"):
+        _templates().get_template(f"{name}.j2")
+
+
 def page(template: str, /, **values: Any) -> str:
     return _templates().get_template(f"{template}.j2").render(**values).strip() + "\n"
 

@@ -8,11 +8,18 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from councilkit.debate.ballots import NOTHING, asks_readably, ballot_in, verdict_in
 from councilkit.debate.findings import read_findings
 from councilkit.debate.forms import CRITERIA, VERDICTS, Form, must_decide
-from councilkit.debate.proposals import proposal_in
-from councilkit.debate.replies import read_options, read_scores, split_reply
+from councilkit.debate.replies import (
+    NOTHING,
+    read_ballot,
+    read_options,
+    read_proposal,
+    read_scores,
+    read_verdict,
+    split_reply,
+)
+from councilkit.debate.requests import asks_readably
 from councilkit.debate.tally import match_option
 from councilkit.model.brief import Brief
 from councilkit.model.choices import SEVERITIES
@@ -50,15 +57,15 @@ def read_by_hand(text: str, prompt: Prompt, brief: Brief, *, from_person: bool) 
 
 def _lacking(text: str, prompt: Prompt, brief: Brief) -> str:
     data, form = split_reply(text)[1], cast(Form, prompt.form)
-    if form in VERDICTS and not verdict_in(data, brief, form):
+    if form in VERDICTS and not read_verdict(data, brief, form):
         return '"decision", "tldr" and "recommendation"'
-    if form in ("ballot", "ranking") and not ballot_in(data, brief, ranked=form == "ranking"):
+    if form in ("ballot", "ranking") and not read_ballot(data, brief, ranked=form == "ranking"):
         return '"ranking"' if form == "ranking" else '"option", with one vote'
     if form == "scores" and not read_scores(data, prompt.labels):
         return f'"scores", with four marks from 1 to 10 for each of {", ".join(prompt.labels)}'
     if form == "findings" and read_findings(data) is None:
         return '"findings", each with its "severity" and "message"; [] is none'
-    if form == "rules" and proposal_in(data) is None:
+    if form == "rules" and read_proposal(data) is None:
         return '"directives" and "rules"; [] is none'
     if form == "options" and not read_options(data):
         return '"options", each with its "name"'

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from councilkit.debate.ballots import asks_again, asks_readably, ballot_in, requests_in, unknown_keys, verdict_in
 from councilkit.debate.findings import read_findings
 from councilkit.debate.forms import Form
 from councilkit.debate.needs import needs_of
 from councilkit.debate.prompts import Prompter
 from councilkit.debate.quotes import check_quotes
-from councilkit.debate.replies import split_reply
+from councilkit.debate.replies import read_ballot, read_verdict, split_reply
+from councilkit.debate.requests import asks_again, asks_readably, read_requests, unknown_keys
 from councilkit.model.brief import Brief
 from councilkit.model.call import Ask, CallResult
 from councilkit.model.debate import Ballot, Option, Review, Round, Speech, Verdict
@@ -67,7 +67,7 @@ class Floor:
         """In a run that explores, what the papers end by asking for is served before the next phase."""
         papers = await self.hear("papers", "paper", given=lambda seat: {"may_ask": bool(self.brief.exploring)})
         if self.brief.exploring:
-            await self._serve({seat.role: requests_in(self.objects[seat.role]) for seat in self.sitting}, again=False)
+            await self._serve({seat.role: read_requests(self.objects[seat.role]) for seat in self.sitting}, again=False)
         return papers
 
     async def hear_apart(self, template: str, form: Form, given: Mapping[str, Mapping[str, Any]]) -> None:
@@ -108,7 +108,7 @@ class Floor:
             seats, f"exploring {number}", "explore", "requests", lambda _: given
         ):
             data = split_reply(result.text, cut=result.cut)[1]
-            asked[seat.role] = [*requests_in(data), *unknown_keys(data)]
+            asked[seat.role] = [*read_requests(data), *unknown_keys(data)]
             if asks_again(result.text, data):
                 eager.add(seat.role)
             if not (asks_readably(result.text, data) or (unknown_keys(data) and number < rounds)):
@@ -170,7 +170,7 @@ class Floor:
         def read(result: CallResult) -> Verdict | None:
             prose, data = split_reply(result.text, cut=result.cut)
             wrote_apart = self.chair and self.chair.route.transport.enforces_schema
-            return verdict_in({"recommendation": prose, **data} if wrote_apart else data, self.brief, form)
+            return read_verdict({"recommendation": prose, **data} if wrote_apart else data, self.brief, form)
 
         result = await self.consult("verdict", "verdict", form, **given)
         self.verdict = read(result)
@@ -233,7 +233,7 @@ class Floor:
             return Speech(role=seat.role, prose=prose, ballot=stance, cut=result.cut, findings=findings)
         if findings is None and self.brief.is_code_review and data.get("findings"):
             self.degraded.append(f"{self.name(seat.role)} gave findings that could not be read in the {phase}.")
-        ballot = ballot_in(data, self.brief, ranked=form == "ranking")
+        ballot = read_ballot(data, self.brief, ranked=form == "ranking")
         if ballot is None:
             self.degraded.append(f"{self.name(seat.role)} gave no readable ballot in the {phase}: an abstention.")
             return Speech(role=seat.role, prose=result.text, cut=result.cut, findings=findings or ())

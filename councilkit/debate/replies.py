@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from math import isfinite
 from typing import Any
 
-from councilkit.debate.forms import COMPARISON, CRITERIA
+from councilkit.debate.forms import COMPARISON, CRITERIA, MARKS, Form, must_decide
 from councilkit.debate.objects import STATES_A_VOTE, VOTE_KEYS, key_name, last_object
 from councilkit.debate.tally import match_option
+from councilkit.model.brief import Brief
 from councilkit.model.debate import Ballot, Option, Tripwire, Verdict
 from councilkit.model.exploring import VERBS
 from councilkit.support.text import fold, one_line, plain, role_name
 
 MAX_OPTION = 200
+MAX_NEEDS = 5
+MAX_GLOBS = 20
+NOTHING = ("none", "nothing", "n/a")
 _WRAPPERS = ("ballot", "verdict", "vote", "response", "result")
 
 
@@ -54,12 +59,15 @@ def _text(value: Any) -> str:
     return plain(value).strip() if isinstance(value, str) else ""
 
 
+def as_list(value: Any) -> list[Any]:
+    """Where a list belongs, a model may send its one item bare."""
+    return value if isinstance(value, list) else [value]
+
+
 def texts(value: Any) -> tuple[str, ...]:
     """A list of strings, also where a model sent one string, or wrapped each in an object."""
-    items = value if isinstance(value, list) else [value]
-    lines = (
-        " ".join(filter(None, map(_text, item.values()))) if isinstance(item, dict) else _text(item) for item in items
-    )
+    items = (item.values() if isinstance(item, dict) else [item] for item in as_list(value))
+    lines = (" ".join(filter(None, map(_text, parts))) for parts in items)
     return tuple(filter(None, lines))
 
 
@@ -70,6 +78,10 @@ def _name(value: Any) -> str:
 
 def _rows(value: Any) -> list[dict[str, Any]]:
     return [row for row in value if isinstance(row, dict)] if isinstance(value, list) else []
+
+
+def _items(value: Any) -> list[tuple[str, Any]]:
+    return list(value.items()) if isinstance(value, dict) else []
 
 
 def spell_numbers(data: Mapping[str, Any], options: Sequence[str]) -> dict[str, Any]:
@@ -89,21 +101,37 @@ def spell_numbers(data: Mapping[str, Any], options: Sequence[str]) -> dict[str, 
     return {key: spelled(value) if key in VOTE_KEYS else value for key, value in data.items()}
 
 
-def read_ballot(data: Mapping[str, Any], *, ranked: bool = False) -> Ballot | None:
-    ranking = (
-        tuple(_name(name) for entry in texts(data.get("ranking")) for name in entry.split(" > ")) if ranked else ()
-    )
-    option = ranking[0] if ranking else _name(data.get("option"))
-    if not option:
+def read_ballot(data: Mapping[str, Any], brief: Brief, *, ranked: bool = False) -> Ballot | None:
+    data = spell_numbers(data, brief.options)
+    ranking = [_name(name) for entry in texts(data.get("ranking")) for name in entry.split(" > ")] if ranked else []
+    choices = ranking or [_name(data.get("option"))]
+    if not choices[0]:
         return None
+    needs = [one_line(need, 300) for need in texts(data.get("needs")) if need.lower().rstrip(".") not in NOTHING]
     return Ballot(
-        option=option,
+        option=choices[0],
         objection=_text(data.get("objection")),
         would_change=_text(data.get("would_change")),
         quotes=texts(data.get("quotes")),
         moved_by=_text(data.get("moved_by")),
-        ranking=ranking or ((option,) if ranked else ()),
+        ranking=tuple(choices) if ranked else (),
+        ready=str(data.get("ready")).strip().lower() not in ("false", "no"),
+        needs=tuple(needs[:MAX_NEEDS]),
+        scores=_marks(data.get("scores"), brief),
     )
+
+
+def _marks(given: Any, brief: Brief) -> dict[str, dict[str, float]]:
+    """The scores that can be read, under the owner's names for the options and the criteria."""
+    criteria = {fold(name): name for name in brief.criteria}
+    sheet: dict[str, dict[str, float]] = {}
+    for typed, row in _items(given):
+        option = match_option(typed, brief.options) if brief.options else one_line(typed, MAX_OPTION)
+        for name, value in _items(row):
+            mark = re.fullmatch(r"\s*([0-9](?:\.[0-9]+)?)(?:\s*/\s*5)?\s*", str(value))
+            if option and mark and fold(name) in criteria and MARKS[0] <= float(mark[1]) <= MARKS[-1]:
+                sheet.setdefault(option, {})[criteria[fold(name)]] = float(mark[1])
+    return sheet
 
 
 def read_options(data: Mapping[str, Any]) -> tuple[Option, ...]:
@@ -120,12 +148,13 @@ def read_options(data: Mapping[str, Any]) -> tuple[Option, ...]:
     )
 
 
-def read_verdict(data: Mapping[str, Any], *, must_decide: bool) -> Verdict | None:
+def read_verdict(data: Mapping[str, Any], brief: Brief, form: Form) -> Verdict | None:
+    data, may_abstain = spell_numbers(data, brief.options), not must_decide(form, brief)
     decision, tldr = _name(data.get("decision")), _text(data.get("tldr"))
-    if not must_decide and decision.lower() in ("null", "none", "n/a"):
+    if may_abstain and decision.lower() in ("null", "none", "n/a"):
         decision = ""
     recommendation = "\n\n".join(texts(data.get("recommendation")))
-    if not (tldr and recommendation and (decision or not must_decide)):
+    if not (tldr and recommendation and (decision or may_abstain)):
         return None
     days = str(data.get("revisit_in_days")).removesuffix(".0")
     return Verdict(
@@ -145,12 +174,15 @@ def read_verdict(data: Mapping[str, Any], *, must_decide: bool) -> Verdict | Non
         tripwires=_tripwires(data.get("tripwires")),
         revisit_in_days=int(days) if re.fullmatch(r"[1-9][0-9]{0,3}", days) else None,
         comparison={name: texts(data.get(name)) for name in COMPARISON if texts(data.get(name))},
+        title=one_line(" ".join(texts(data.get("title"))), 80),
+        scope=tuple(map(one_line, texts(data.get("scope"))[:MAX_GLOBS])),
+        proposal=read_proposal(data) or {},
     )
 
 
 def _answers(value: Any) -> dict[str, str]:
     """By role, from rows or from an object. `The Skeptic (Redis)` is the skeptic."""
-    pairs = value.items() if isinstance(value, dict) else [(row.get("role"), row.get("answer")) for row in _rows(value)]
+    pairs = _items(value) or [(row.get("role"), row.get("answer")) for row in _rows(value)]
     return {
         role_name(_text(role).partition("(")[0]).removeprefix("the-"): _text(answer)
         for role, answer in pairs
@@ -159,9 +191,7 @@ def _answers(value: Any) -> dict[str, str]:
 
 
 def _tripwires(value: Any) -> tuple[Tripwire, ...]:
-    rows = [
-        row if isinstance(row, dict) else {"signal": row} for row in (value if isinstance(value, list) else [value])
-    ]
+    rows = [row if isinstance(row, dict) else {"signal": row} for row in as_list(value)]
     return tuple(
         Tripwire(_text(row["signal"]), _figure(row.get("threshold")), _text(row.get("action")))
         for row in rows
@@ -173,12 +203,25 @@ def _figure(value: Any) -> str:
     return str(value) if isinstance(value, int | float) else _text(value)
 
 
+def read_proposal(data: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The proposed rules, not yet proved. None if the reply says nothing of rules, not even that there are none."""
+    if not data.keys() & {"directives", "rules"} and not data.get("tripwires"):
+        return None
+    return {key: _frozen(data[key], 5) for key in ("scope", "directives", "rules", "tripwires") if key in data}
+
+
+def _frozen(value: Any, depth: int) -> Any:
+    """Lists become tuples, as everywhere in a record, and what is deeper than any rule is cut off."""
+    if isinstance(value, dict):
+        return {key: _frozen(item, depth - 1) for key, item in value.items() if depth}
+    if isinstance(value, float) and not isfinite(value):  # JSON could not hold it
+        return str(value)
+    return tuple(_frozen(item, depth - 1) for item in value if depth) if isinstance(value, list) else value
+
+
 def read_scores(data: Mapping[str, Any], labels: Sequence[str]) -> dict[str, dict[str, float]] | None:
     """Every answer with all its marks, or nothing: half a sheet would tilt the ranking."""
-    given = data.get("scores")
-    if not isinstance(given, dict):
-        return None
-    given = {label.upper().removeprefix("ANSWER").strip(): marks for label, marks in given.items()}
+    given = {label.upper().removeprefix("ANSWER").strip(): marks for label, marks in _items(data.get("scores"))}
     try:
         named = {label: {name.lower(): mark for name, mark in given[label].items()} for label in labels}
         sheet = {label: {name: float(str(marks[name])) for name in CRITERIA} for label, marks in named.items()}

@@ -1,31 +1,13 @@
 """From the seats' scores against the owner's criteria to a weighted table."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
-from councilkit.debate.forms import MARKS
-from councilkit.debate.replies import MAX_OPTION
-from councilkit.debate.tally import Names, match_option
+from councilkit.debate.tally import Names
 from councilkit.model.brief import Brief
 from councilkit.model.debate import Scorecard, Speech, Tipping
-from councilkit.support.text import fold, one_line
 
 Means = Mapping[str, Mapping[str, float]]  # option -> criterion -> the seats' mean
-
-
-def read_marks(given: Any, brief: Brief) -> dict[str, dict[str, float]]:
-    """The scores that can be read, under the owner's names for the options and the criteria."""
-    criteria = {fold(name): name for name in brief.criteria}
-    sheet: dict[str, dict[str, float]] = {}
-    for typed, row in given.items() if criteria and isinstance(given, dict) else ():
-        option = match_option(str(typed), brief.options) if brief.options else one_line(str(typed), MAX_OPTION)
-        for name, value in row.items() if option and isinstance(row, dict) else ():
-            mark = re.fullmatch(r"\s*([0-9](?:\.[0-9]+)?)(?:\s*/\s*5)?\s*", str(value))
-            if option and mark and fold(str(name)) in criteria and MARKS[0] <= float(mark[1]) <= MARKS[-1]:
-                sheet.setdefault(option, {})[criteria[fold(str(name))]] = float(mark[1])
-    return sheet
 
 
 def score(speeches: Sequence[Speech], brief: Brief, names: Names) -> Scorecard:

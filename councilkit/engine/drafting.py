@@ -6,8 +6,7 @@ from typing import Any
 
 from councilkit.briefing.gather import Material, gather
 from councilkit.debate.prompts import render
-from councilkit.debate.proposals import proposal_in
-from councilkit.debate.replies import split_reply
+from councilkit.debate.replies import read_proposal, split_reply
 from councilkit.decisions import transaction
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.rules.proving import prove
@@ -103,7 +102,7 @@ class Drafting(Deciding):
     def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
         results, degraded = [], list(record.degraded)
         for decision, speech in zip(self._drafted, record.rounds[-1].speeches, strict=True):
-            if (proposal := proposal_in(split_reply(speech.prose, cut=speech.cut)[1])) is None:
+            if (proposal := read_proposal(split_reply(speech.prose, cut=speech.cut)[1])) is None:
                 results.append(ProposedRules(decision=decision.path, unwritten="no reply could be read"))
             else:
                 results.append(self._write(decision, proposal))

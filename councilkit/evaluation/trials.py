@@ -12,8 +12,7 @@ from pathlib import Path
 
 from councilkit.calls import journal as journals
 from councilkit.calls.journal import call_key, digest, lineup
-from councilkit.debate.ballots import ballot_in
-from councilkit.debate.replies import split_reply
+from councilkit.debate.replies import read_ballot, split_reply
 from councilkit.debate.tally import match_option
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.evaluation.cases import Case
@@ -136,7 +135,7 @@ class Trial:
         saved = next(journals.unfinished(self.planned.saved.digest), self.planned.saved)
         for call in (call for call in plan.planned if call.prompt.step == 1):
             if (paper := saved.results.get(call_key(call.seat, call.prompt))) and not paper.failure:
-                ballot = ballot_in(split_reply(paper.text, cut=paper.cut)[1], plan.brief)
+                ballot = read_ballot(split_reply(paper.text, cut=paper.cut)[1], plan.brief)
                 first[call.seat.role] = match_option(ballot.option, self.order) if ballot else None
         papers = sum(charge.cost_usd for charge in saved.charges if charge.phase == plan.planned[0].prompt.phase)
         self.result = Result(failure=why, first=first, cost_usd=float(saved.spent), papers_usd=float(papers))

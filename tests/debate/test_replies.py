@@ -7,14 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from councilkit.debate.replies import read_ballot, spell_numbers, split_reply
+from councilkit.debate.replies import read_ballot, split_reply
 from councilkit.debate.tally import Names
+from councilkit.model.brief import Brief
 
 STYLES = Path(__file__).parents[3] / "shared/inputs/ballots.jsonl"
 
 
 def vote(reply, options=("Postgres", "Redis"), cut=False):
-    ballot = read_ballot(spell_numbers(split_reply(reply, cut=cut)[1], options))
+    ballot = read_ballot(split_reply(reply, cut=cut)[1], Brief(goal="", topic="", options=tuple(options)))
     return ballot and Names(options).of(ballot.option)
 
 
@@ -47,7 +48,8 @@ LOOSE = [
 @pytest.mark.parametrize("wrapping", ["{}", "```json\n{}\n```"])
 def test_a_loose_ballot_is_read_whole_and_leaves_the_prose(written, objection, wrapping):
     prose, data = split_reply("My case.\n\n" + wrapping.format(written))
-    assert (prose, read_ballot(data).option, data["objection"]) == ("My case.", "Redis", objection)
+    ballot = read_ballot(data, Brief(goal="", topic=""))
+    assert (prose, ballot.option, data["objection"]) == ("My case.", "Redis", objection)
 
 
 @pytest.mark.parametrize("written", [written for written, _ in LOOSE])

@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 from provider import Error, ballot, verdict
 
 from councilkit.debate.replies import read_ballot, read_scores, read_verdict, split_reply
+from councilkit.model.brief import Brief
 from councilkit.support.text import one_line
+
+OPEN = Brief(goal="", topic="")
 
 
 def votes(provider, **options):
@@ -87,7 +90,7 @@ def test_an_unreadable_ballot_is_an_abstention_and_never_a_guess(council, provid
     ],
 )
 def test_the_last_object_is_the_ballot(reply):
-    assert read_ballot(split_reply(reply)[1]).option == "Postgres"
+    assert read_ballot(split_reply(reply)[1], OPEN).option == "Postgres"
 
 
 def test_an_example_in_a_cut_reply_is_not_its_ballot():
@@ -131,7 +134,7 @@ def test_punctuation_does_not_split_a_vote(council, provider):
 def test_the_chairs_words_are_kept_in_the_shapes_that_models_use(answers):
     loose = verdict(answers=answers, open_questions=[{"question": "Who?"}], tripwires=["Pages rise"])
 
-    read = read_verdict(split_reply(loose)[1], must_decide=True)
+    read = read_verdict(split_reply(loose)[1], OPEN, "verdict")
 
     assert (read.answers, read.open_questions) == ({"skeptic": "Low load."}, ("Who?",))
     assert read.tripwires[0].signal == "Pages rise"
@@ -193,7 +196,7 @@ def named(value):
 @given(st.dictionaries(st.sampled_from(KEYS.split()), JSON))
 def test_any_json_gives_exactly_the_option_that_it_names_or_none(data):
     _, read = split_reply(json.dumps({"decision": "A", "tldr": "B", "recommendation": "C"} | data))
-    cast, decided = read_ballot(read), read_verdict(read, must_decide=True)
+    cast, decided = read_ballot(read, OPEN), read_verdict(read, OPEN, "verdict")
 
     option, decision = named(data.get("option")), named(data.get("decision", "A"))
     assert (cast.option if cast else "") == option
@@ -216,7 +219,7 @@ def test_a_ballot_is_read_after_any_prose(prose, option, wrapping, indented):
 
     kept, data = split_reply(f"{prose}.\n\n{wrapping.format(written)}")
 
-    assert read_ballot(data).option == one_line(option)
+    assert read_ballot(data, OPEN).option == one_line(option)
     assert kept == f"{prose}."
 
 

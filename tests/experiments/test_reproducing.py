@@ -8,8 +8,8 @@ from threading import Event
 import pytest
 from markdown_it import MarkdownIt
 
-from councilkit.debate.ballots import requests_in
 from councilkit.debate.replies import split_reply
+from councilkit.debate.requests import read_requests
 from councilkit.experiments.bench import Bench
 from councilkit.experiments.copies import CopiedFile
 from councilkit.experiments.doubts import doubt_of
@@ -108,12 +108,12 @@ def texts(number):
 def test_a_program_is_read_from_a_reply_as_it_was_written():
     for text in texts(500):
         reply = json.dumps({"run": [{"claim": "c", "files": {"probe.py": text}, "command": text}]})
-        (wanted,) = requests_in(split_reply(f"Looking.\n```json\n{reply}\n```")[1])
+        (wanted,) = read_requests(split_reply(f"Looking.\n```json\n{reply}\n```")[1])
         assert wanted.probe == Probe(text.strip(), (("probe.py", text),))
 
 
 def test_an_engine_with_a_schema_gives_its_files_as_a_list():
-    (wanted,) = requests_in({"run": [{"files": [{"name": "a.py", "text": "1"}], "command": "python a.py"}]})
+    (wanted,) = read_requests({"run": [{"files": [{"name": "a.py", "text": "1"}], "command": "python a.py"}]})
     assert wanted.probe == Probe("python a.py", (("a.py", "1\n"),))
 
 

@@ -9,10 +9,10 @@ from typing import Any, cast
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from councilkit.debate.ballots import ballot_in, requests_in, verdict_in
 from councilkit.debate.forms import VERDICTS, Form
 from councilkit.debate.prompts import render
-from councilkit.debate.replies import read_options, read_scores, split_reply
+from councilkit.debate.replies import read_ballot, read_options, read_scores, read_verdict, split_reply
+from councilkit.debate.requests import read_requests
 from councilkit.decisions.adr_record import Adr
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event
@@ -107,17 +107,17 @@ def reply(text: str, event: Event, brief: Brief) -> dict[str, Any]:
     vote: str | None = None
     shown: str | None = text
     if form in ("ballot", "ranking"):
-        ballot = ballot_in(data, brief, ranked=form == "ranking")
+        ballot = read_ballot(data, brief, ranked=form == "ranking")
         shown, vote = (prose, ballot.option) if ballot else (None, None)
         more = {"ready": ballot.ready, "needs": ballot.needs} if ballot else {}
     elif form in VERDICTS:
-        verdict = verdict_in({"recommendation": prose, **data}, brief, form)
+        verdict = read_verdict({"recommendation": prose, **data}, brief, form)
         shown, vote = (f"{verdict.tldr}\n\n{verdict.recommendation}", verdict.decision) if verdict else (None, None)
     elif form == "scores":
         labels = [chr(ord("A") + at) for at in range(len(event.authors))]
         shown = prose if read_scores(data, labels) else None
     elif form == "requests":
-        asked = "\n".join(f"- {literal(str(wanted))}" for wanted in requests_in(data))  # escaped already
+        asked = "\n".join(f"- {literal(str(wanted))}" for wanted in read_requests(data))  # escaped already
         return {"html": page_html(asked or "Asks for nothing more."), "vote": None, "readable": True}
     elif form == "options":
         shown = render("options", options=read_options(data)) or None

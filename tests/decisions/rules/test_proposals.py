@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from councilkit.debate.proposals import proposal_in
+from councilkit.debate.replies import read_proposal
 from councilkit.decisions.rules.reading import read_rulebook
 from councilkit.decisions.rules.rulebook import Rulebook
 from councilkit.decisions.rules.vetting import vet
@@ -17,7 +17,7 @@ VALUE = st.recursive(
 
 
 def vetted(**proposal):
-    return vet(proposal_in({"rules": [], **proposal}), (), Rulebook(), ["a.py"], lambda name: b"ab\n")
+    return vet(read_proposal({"rules": [], **proposal}), (), Rulebook(), ["a.py"], lambda name: b"ab\n")
 
 
 @settings(max_examples=120)

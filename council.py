@@ -50,11 +50,12 @@ def convene(args: "Namespace") -> int:
     from councilkit.engine.reviewing import under_review
     from councilkit.support.errors import DEGRADED
     from councilkit.surfaces import wording
-    from councilkit.surfaces.terminal import flags, person, report, run_flags
+    from councilkit.surfaces.terminal import person, report, run_flags
+    from councilkit.surfaces.terminal.commands.history import resumed_request
     from councilkit.surfaces.terminal.review import ReviewReport
 
     engine = Engine(wording.flag)
-    request = flags.to_resumed(args) if args.command == "resume" else run_flags.to_request(args, Path.cwd())
+    request = resumed_request(args) if args.command == "resume" else run_flags.to_request(args, Path.cwd())
     request = person.with_answers(request, args)
     review = None
     if request.review_base is not None:
@@ -106,12 +107,8 @@ def main() -> int:
         args = flags.parse(sys.argv[1:])
         install.require("", "council")
         commands.read_env_files(args)
-        if args.command == "eval":
-            from councilkit.surfaces.terminal import run_flags
-            from councilkit.surfaces.terminal.evaluating import evaluate
-
-            return evaluate(args, run_flags.to_request(args, Path.cwd()))
-        return convene(args) if args.command in (None, *flags.RUNS) else commands.run(args)
+        has_handler = args.command and commands.COMMANDS[args.command].handler
+        return commands.run(args) if has_handler else convene(args)
 
     return shutdown.without_waiting(output.exit_code(work))
 

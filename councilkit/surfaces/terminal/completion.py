@@ -18,6 +18,7 @@ from councilkit.planning.roles import find_roles
 from councilkit.support.errors import CouncilError
 from councilkit.support.values import choose
 from councilkit.surfaces.terminal import flags
+from councilkit.surfaces.terminal.commands import COMMANDS
 from councilkit.surfaces.terminal.output import out
 
 SHELLS = ("bash", "zsh", "fish")
@@ -32,14 +33,16 @@ def print_script(args: Namespace) -> None:
 
 def complete() -> None:
     """Answer the shell, and exit."""
-    top = _with_completers(flags.parser_for(None), None)
+    top = _parser_for(None)
     commands = top.add_subparsers()
-    for name, about in flags.COMMANDS.items():
-        commands.add_parser(name, help=about, add_help=False, parents=[_with_completers(flags.parser_for(name), name)])
+    for name, row in COMMANDS.items():
+        commands.add_parser(name, help=row.help, add_help=False, parents=[_parser_for(name)])
     argcomplete.autocomplete(top, always_complete_options=False)
 
 
-def _with_completers(parser: ArgumentParser, command: str | None) -> ArgumentParser:
+def _parser_for(command: str | None) -> ArgumentParser:
+    """The command's parser, with a completer on each argument."""
+    parser = flags.parser_for(command)
     for action in parser._actions:
         if action.dest == "values":
             action.completer = _setting_or_file  # type: ignore[attr-defined]
@@ -87,6 +90,8 @@ def _words_for(action: Action, command: str | None) -> Words:
 
 
 def _in_list(words: Words) -> Words:
+    """Completes the last item of a comma-separated list."""
+
     def after_last_comma(typed: str) -> list[str]:
         done, comma, last = typed.rpartition(",")
         return [done + comma + word for word in words(last) if word not in done.split(",")]

@@ -20,21 +20,21 @@ from councilkit.evaluation.evaluation import Design, Evaluation
 from councilkit.evaluation.scoring import score
 from councilkit.evaluation.trials import mode_of, read_arms
 from councilkit.experiments.laboratory import consent
-from councilkit.model.request import Request
 from councilkit.packets.store import check_writable
 from councilkit.support.errors import DEGRADED, BadInput, Failed
 from councilkit.support.files import real, typed_path, write_atomically
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import count, one_line, usd
 from councilkit.surfaces import wording
-from councilkit.surfaces.terminal import figures, report
+from councilkit.surfaces.terminal import figures, report, run_flags
 from councilkit.surfaces.terminal.output import console, err, is_terminal, out, out_json, table
 
 MAX_REPEATS = 50
 AGREEMENT = "These cases are the team's own decisions, so this measures agreement with the team, not truth."
 
 
-def evaluate(args: Namespace, base: Request) -> int:
+def evaluate(args: Namespace) -> int:
+    base = run_flags.to_request(args, Path.cwd())
     arms, page = read_arms(args.arms), args.report and typed_path(args.report, base.cwd)
     if bool(args.cases) == args.from_packets:
         raise BadInput("Give a file of cases, or --from-packets.")

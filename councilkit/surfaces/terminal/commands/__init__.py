@@ -1,203 +1,205 @@
-"""The subcommands and their flags. A handler is imported only when it runs, so that `--help` needs no packages."""
+"""The table of commands. A handler is imported only when it runs, so that `--help` needs no packages."""
 
-from argparse import Namespace
-from collections.abc import Sequence
-from dataclasses import dataclass
+from argparse import Namespace, _ActionsContainer
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from councilkit.support.files import typed_path
 from councilkit.support.install import require
-from councilkit.surfaces.terminal.parser import Parser
-
-Flag = tuple[str, str, dict[str, Any]]
 
 
-def _flag(name: str, help: str, metavar: str = "", **options: Any) -> Flag:
-    """A switch, unless it has a `metavar`."""
-    return name, help, {"metavar": metavar, **options} if metavar else {"action": "store_true"}
+class Flag:
+    """An argument of a command, as argparse takes it. Without a `placeholder` for its value, it is a switch."""
+
+    def __init__(self, names: str, help: str, placeholder: str = "", **options: Any) -> None:
+        value = {"metavar": placeholder} if placeholder else {"action": "store_true"}
+        self._names, self._options = names.split(), {"help": help, **value, **options}
+
+    def add_to(self, parser: _ActionsContainer) -> None:
+        parser.add_argument(*self._names, **self._options)
 
 
-@dataclass(frozen=True)
-class Subcommand:
-    help: str
-    handler: str  # module:function, from this package. It returns the exit code, or None for 0.
-    flags: Sequence[Flag] = ()
-    extra: str = ""  # the packages that it needs
+class Command:
+    """`handler` is module:function, from this package; it returns the exit code, or None for 0.
 
-    def add_flags(self, parser: Parser) -> None:
-        for names, about, options in self.flags:
-            parser.add_argument(*names.split(), help=about, **options)
+    `extra` names the optional packages that the command needs.
+    """
+
+    def __init__(self, help: str, handler: str = "", *flags: Flag, extra: str = "") -> None:
+        self.help, self.handler, self.flags, self.extra = help, handler, flags, extra
 
 
-JSON = _flag("--json", "print JSON")
-YES = _flag("--yes -y", "do not ask before spending")
-KEYS = _flag("--keys", "auto (default), op, env or keyring", "FROM", default="auto")
-ENV_FILE = _flag("--env-file", "read variables, such as keys, from this file", "PATH", action="append")
+JSON = Flag("--json", "print JSON")
+YES = Flag("--yes -y", "do not ask before spending")
+KEYS = Flag("--keys", "auto (default), op, env or keyring", "FROM", default="auto")
+ENV_FILE = Flag("--env-file", "read variables, such as keys, from this file", "PATH", action="append")
 _METRICS = (
-    _flag(
+    Flag(
         "--metric", "a reading for the tripwires; repeat the flag for each", "NAME=VALUE", action="append", default=[]
     ),
-    _flag("--metrics", "readings, as one JSON object", "FILE"),
+    Flag("--metrics", "readings, as one JSON object", "FILE"),
 )
 _DECIDING = (
-    _flag("packet", "a path or a slug", "PACKET"),
-    _flag("--by", "who decides (default: git's user.name)", "NAME"),
-    _flag("--note", "why; later debates that follow this one see it", "TEXT", default=""),
+    Flag("packet", "a path or a slug", "PACKET"),
+    Flag("--by", "who decides (default: git's user.name)", "NAME"),
+    Flag("--note", "why; later debates that follow this one see it", "TEXT", default=""),
     JSON,
 )
 
 
 def _serving(port: int, total: str | None) -> tuple[Flag, ...]:
     return (
-        _flag("--port", f"on 127.0.0.1 (default {port}; 0 picks a free one)", "N", type=int, default=port),
-        _flag("--max-cost", "the ceiling for a run; a request can only lower it (default 5)", "USD", default="5"),
-        _flag(
+        Flag("--port", f"on 127.0.0.1 (default {port}; 0 picks a free one)", "N", type=int, default=port),
+        Flag("--max-cost", "the ceiling for a run; a request can only lower it (default 5)", "USD", default="5"),
+        Flag(
             "--total-cost", f"the most that this server may spend (default {total or 'no limit'})", "USD", default=total
         ),
-        _flag("--max-runs", "how many run at once; the rest wait (default 20)", "N", type=int, default=20),
-        _flag("--allow-experiments", "let a caller have the seats run commands, in a sandbox"),
-        _flag("--allow-unpriced", "seat models whose price is not known"),
-        _flag("--allow-urls", "let a caller have pages fetched, from any address that this machine can reach"),
+        Flag("--max-runs", "how many run at once; the rest wait (default 20)", "N", type=int, default=20),
+        Flag("--allow-experiments", "let a caller have the seats run commands, in a sandbox"),
+        Flag("--allow-unpriced", "seat models whose price is not known"),
+        Flag("--allow-urls", "let a caller have pages fetched, from any address that this machine can reach"),
         KEYS,
         ENV_FILE,
-        _flag("--backend", "api (default), or gateway with the COUNCIL_GATEWAY_ variables", "KIND"),
+        Flag("--backend", "api (default), or gateway with the COUNCIL_GATEWAY_ variables", "KIND"),
     )
 
 
-SUBCOMMANDS = {
-    "list": Subcommand(
+# Their flags are in run_flags.py, which `for` has no time to import. council.py holds those that have no handler.
+RUNS = {
+    "ask": Command("a question in, the answer on standard output"),
+    "continue": Command("answer a packet's open questions, and have its council decide again"),
+    "review": Command("ask whether a change goes against the decisions that govern it"),
+    "rules": Command("draft the rules of packets or ADRs, for a person to read and commit"),
+    "eval": Command(
+        "measure, on cases with known answers, whether the council beats one model", "..evaluating:evaluate"
+    ),
+    "resume": Command("finish a run that was stopped, or that waits for relay seats"),
+}
+COMMANDS = RUNS | {
+    "list": Command(
         "the repository's packets",
         ".packets:list_packets",
-        [
-            _flag("terms", "only packets whose topic, goal, decision or path has all of these", "WORD", nargs="*"),
-            _flag("--status", "proposed, accepted, rejected or superseded", "A,B", action="append", default=[]),
-            _flag("--adrs", "also the ADRs that council did not write"),
-            JSON,
-        ],
+        Flag("terms", "only packets whose topic, goal, decision or path has all of these", "WORD", nargs="*"),
+        Flag("--status", "proposed, accepted, rejected or superseded", "A,B", action="append", default=[]),
+        Flag("--adrs", "also the ADRs that council did not write"),
+        JSON,
     ),
-    "show": Subcommand(
+    "show": Command(
         "a packet, or a run from the history",
         ".packets:show",
-        [_flag("packet", "a path, a slug, or a run's id", "PACKET"), _flag("--full", "with the appendix"), JSON],
+        Flag("packet", "a path, a slug, or a run's id", "PACKET"),
+        Flag("--full", "with the appendix"),
+        JSON,
     ),
-    "accept": Subcommand(
+    "accept": Command(
         "record that a person accepts a decision",
         ".packets:decide",
-        [
-            *_DECIDING,
-            _flag("--option", "accept this option, not the chair's", "TEXT"),
-            _flag("--scope", "the paths that it governs, from the root", "GLOB", action="extend", nargs="+"),
-            *_METRICS,
-        ],
+        *_DECIDING,
+        Flag("--option", "accept this option, not the chair's", "TEXT"),
+        Flag("--scope", "the paths that it governs, from the root", "GLOB", action="extend", nargs="+"),
+        *_METRICS,
     ),
-    "reject": Subcommand("record that a person rejects a decision", ".packets:decide", _DECIDING),
-    "object": Subcommand(
+    "reject": Command("record that a person rejects a decision", ".packets:decide", *_DECIDING),
+    "object": Command(
         "record a person's dissent",
         ".packets:decide",
-        [*_DECIDING, _flag("--option", "the option that they would take", "TEXT")],
+        *_DECIDING,
+        Flag("--option", "the option that they would take", "TEXT"),
     ),
-    "for": Subcommand(
+    "for": Command(
         "the accepted decisions that govern these paths",
         ".governing:decisions_for",
-        [_flag("paths", "files or folders", "PATH", nargs="+"), JSON],
+        Flag("paths", "files or folders", "PATH", nargs="+"),
+        JSON,
     ),
-    "check": Subcommand(
+    "check": Command(
         "hold the code, or one change, to the accepted decisions and their rules",
         ".checking:check",
-        [
-            _flag("--base", "look only at what changed since the merge base with REF", "REF"),
-            _flag("--staged", "look only at what is staged"),
-            *_METRICS,
-            _flag("--strict", "fail on warnings too"),
-            _flag("--format", "text (default), json, github, markdown or sarif", "FORM"),
-            JSON,
-        ],
+        Flag("--base", "look only at what changed since the merge base with REF", "REF"),
+        Flag("--staged", "look only at what is staged"),
+        *_METRICS,
+        Flag("--strict", "fail on warnings too"),
+        Flag("--format", "text (default), json, github, markdown or sarif", "FORM"),
+        JSON,
     ),
-    "hook": Subcommand("answer one event of Claude Code or Codex, from standard input", "...agents.hook:hook"),
-    "history": Subcommand(
+    "hook": Command("answer one event of Claude Code or Codex, from standard input", "...agents.hook:hook"),
+    "history": Command(
         "your runs, finished or not, and their cost",
         ".history:list_runs",
-        [_flag("--prune", "remove runs older than this (default 30)", "DAYS", nargs="?", type=int, const=30), JSON],
+        Flag("--prune", "remove runs older than this (default 30)", "DAYS", nargs="?", type=int, const=30),
+        JSON,
     ),
-    "init": Subcommand(
+    "init": Command(
         "see which council this machine makes, and save it as your default",
         ".init:init",
-        [
-            _flag(
-                "--agents",
-                "instead, tell these of the decisions: claude, codex, cursor, copilot",
-                "A,B",
-                action="extend",
-                nargs="+",
-            ),
-            _flag("--tier", "the tier to start from", "TIER"),
-            _flag("--yes -y", "save it without asking"),
-            KEYS,
-            ENV_FILE,
-        ],
+        Flag(
+            "--agents",
+            "instead, tell these of the decisions: claude, codex, cursor, copilot",
+            "A,B",
+            action="extend",
+            nargs="+",
+        ),
+        Flag("--tier", "the tier to start from", "TIER"),
+        Flag("--yes -y", "save it without asking"),
+        KEYS,
+        ENV_FILE,
     ),
-    "config": Subcommand(
+    "config": Command(
         "show, set, export or import your settings",
         ".config:config",
-        [
-            _flag("action", "show (default), set KEY VALUE, export [FILE] or import FILE", "ACTION", nargs="?"),
-            _flag("values", "such as: tier cheap. An empty VALUE removes its KEY", "WORD", nargs="*"),
-            _flag("--yes -y", "import without asking"),
-            JSON,
-        ],
+        Flag("action", "show (default), set KEY VALUE, export [FILE] or import FILE", "ACTION", nargs="?"),
+        Flag("values", "such as: tier cheap. An empty VALUE removes its KEY", "WORD", nargs="*"),
+        Flag("--yes -y", "import without asking"),
+        JSON,
     ),
-    "doctor": Subcommand(
+    "doctor": Command(
         "how each family would be reached, and what is missing",
         ".setup:doctor",
-        [_flag("--live", "make one tiny call to each family, after showing the cost"), YES, KEYS, ENV_FILE, JSON],
+        Flag("--live", "make one tiny call to each family, after showing the cost"),
+        YES,
+        KEYS,
+        ENV_FILE,
+        JSON,
     ),
-    "key": Subcommand(
+    "key": Command(
         "keep a family's key in the system's keyring",
         ".keys:key",
-        [
-            _flag("action", "list (default), set FAMILY or remove FAMILY", "ACTION", nargs="?"),
-            _flag("family", "such as anthropic. The key is asked for, or piped in", "FAMILY", nargs="?"),
-            _flag("--all", "remove every key"),
-            JSON,
-        ],
+        Flag("action", "list (default), set FAMILY or remove FAMILY", "ACTION", nargs="?"),
+        Flag("family", "such as anthropic. The key is asked for, or piped in", "FAMILY", nargs="?"),
+        Flag("--all", "remove every key"),
+        JSON,
     ),
-    "models": Subcommand(
+    "models": Command(
         "models, prices, windows, and what is provisioned",
         ".setup:models",
-        [
-            _flag("--refresh", "read current prices and windows from a public catalogue"),
-            _flag("--all", "also the models that a refresh added"),
-            ENV_FILE,
-            JSON,
-        ],
+        Flag("--refresh", "read current prices and windows from a public catalogue"),
+        Flag("--all", "also the models that a refresh added"),
+        ENV_FILE,
+        JSON,
     ),
-    "roles": Subcommand("the roles and presets", ".setup:roles", [JSON]),
-    "completion": Subcommand(
+    "roles": Command("the roles and presets", ".setup:roles", JSON),
+    "completion": Command(
         "print the script that completes council's words in a shell",
         "..completion:print_script",
-        [_flag("shell", "bash, zsh or fish", "SHELL")],
+        Flag("shell", "bash, zsh or fish", "SHELL"),
         extra="completion",
     ),
-    "mcp": Subcommand(
+    "mcp": Command(
         "serve the council to agents over MCP",
         "...mcp.server:serve",
-        [
-            *_serving(8766, "25"),
-            _flag("--http", "serve Streamable HTTP, not standard input and output"),
-            _flag(
-                "--root", "a folder that tools may read; repeatable (default: this repository)", "PATH", action="append"
-            ),
-            _flag("--allow-secrets", "let a tool call lift the secret guard"),
-            _flag("--repo-access", "let a tool call give seats repository access"),
-        ],
+        *_serving(8766, "25"),
+        Flag("--http", "serve Streamable HTTP, not standard input and output"),
+        Flag("--root", "a folder that tools may read; repeatable (default: this repository)", "PATH", action="append"),
+        Flag("--allow-secrets", "let a tool call lift the secret guard"),
+        Flag("--repo-access", "let a tool call give seats repository access"),
         extra="mcp",
     ),
-    "serve": Subcommand(
+    "serve": Command(
         "the web console and its REST API",
         "...web.server:serve",
-        [*_serving(8765, None), _flag("--no-open", "do not open the console in a browser")],
+        *_serving(8765, None),
+        Flag("--no-open", "do not open the console in a browser"),
         extra="web",
     ),
 }
@@ -211,7 +213,7 @@ def read_env_files(args: Namespace) -> None:
 
 
 def run(args: Namespace) -> int:
-    command = SUBCOMMANDS[args.command]
+    command = COMMANDS[args.command]
     require(command.extra, f"`council {args.command}`")
     module, _, function = command.handler.partition(":")
     return getattr(import_module(module, __name__), function)(args) or 0

@@ -1,16 +1,17 @@
-"""`history`, and what `show` says of a run that has no result."""
+"""Earlier runs: `history`, the request that `resume` goes on with, and what `show` says of a run with no result."""
 
 from argparse import Namespace
-from decimal import Decimal
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from councilkit.engine import history, monthly, pending
+from councilkit.model.request import Request
 from councilkit.model.seat import ZERO
 from councilkit.planning.config import load_settings
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import count, one_line, usd
+from councilkit.surfaces.terminal import flags, run_flags
 from councilkit.surfaces.terminal.output import err, out, out_json, table
 
 
@@ -33,23 +34,15 @@ def list_runs(args: Namespace) -> None:
     rows = [(run.id, run.state, run.mode, usd(run.cost_usd), one_line(run.topic, 70)) for run in runs]
     if runs:
         out(table([("RUN", "STATE", "MODE", "COST", "TOPIC"), *rows]))
-    if months:
-        out(f"\n{_by_month(months)}")
-    if budget is not None:
-        out(_budget(budget))
-    out(f"Total: {usd(total)} in {count(len(runs), 'run')}.")
-
-
-def _by_month(months: list[dict[str, Any]]) -> str:
-    rows = [("MONTH", "MODEL", "COST")]
+    by_month = [("MONTH", "MODEL", "COST")]
     for month in months:
-        rows.append((month["month"], "all", usd(month["total_usd"])))
-        rows += [("", model, usd(cost)) for model, cost in month["by_model"].items()]
-    return table(rows)
-
-
-def _budget(budget: Decimal) -> str:
-    return f"Monthly budget: {usd(budget)}, of which {usd(monthly.allowance(budget).left)} is left."
+        by_month.append((month["month"], "all", usd(month["total_usd"])))
+        by_month += [("", model, usd(cost)) for model, cost in month["by_model"].items()]
+    if months:
+        out(f"\n{table(by_month)}")
+    if budget is not None:
+        out(f"Monthly budget: {usd(budget)}, of which {usd(monthly.allowance(budget).left)} is left.")
+    out(f"Total: {usd(total)} in {count(len(runs), 'run')}.")
 
 
 def _prune(args: Namespace) -> None:
@@ -59,6 +52,21 @@ def _prune(args: Namespace) -> None:
     if args.json:
         return out_json({"removed": removed})
     out(f"Removed {count(removed, 'run')} older than {count(args.prune, 'day')}.")
+
+
+def resumed_request(args: Namespace) -> Request:
+    """The run's own request, or else the one that its command line makes, with the flags that are given now."""
+    try:
+        request = history.saved_request(args.run)
+    except history.NotKept:
+        run = history.find(args.run)
+        if not run.finish_with or run.finish_needs:
+            raise
+        words = run.command[1 if run.command[0] == "council" else 2 :]
+        request = replace(run_flags.to_request(flags.parse(words), Path(run.cwd)), resumes=run.id)
+    given = run_flags.given_options(args)
+    given["assign"] = {**request.assign, **given.get("assign", {})}
+    return replace(request, **given)
 
 
 def show_unfinished(run: history.HistoryEntry, args: Namespace) -> None:

@@ -132,5 +132,5 @@ def parse(words: list[str]) -> Namespace:
 
 def _is_question(word: str) -> bool:
     """Whether the word is a question and no command: it has a space, or a letter of a script without spaces."""
-    unspaced = re.search("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]", word)
+    unspaced = not word.isascii() and re.search("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]", word)
     return not word.startswith("-") and (len(word.split()) > 1 or bool(unspaced))

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from councilkit.briefing.explored import Explored
 from councilkit.debate.prompts import word_limit
-from councilkit.decisions.decisions import Decisions
 from councilkit.engine.deciding import Deciding
 from councilkit.model.brief import Brief
 from councilkit.model.plan import PlannedCall
@@ -19,14 +18,19 @@ from councilkit.support.messages import say
 from councilkit.support.text import count, usd
 
 
-def overwritten(
-    request: Request, destination: Destination | None, decisions: Decisions, *, by_server: bool
-) -> Iterator[str]:
-    if not (destination and destination.force):
+def about_destination(kind: Deciding, destination: Destination, *, by_server: bool) -> Iterator[str]:
+    """Warn of an odd name, and of a packet that would be overwritten. A server may not overwrite a signed one."""
+    if destination.path.suffix.lower() != ".md":
+        yield say(
+            "The packet will be a file called {name}, and `council list` and `check` see only .md files."
+            " To name a folder, end {out} with /.",
+            name=destination.path.name,
+        )
+    if not destination.force:
         return
     old = None
     with suppress(BadInput):
-        old = decisions.library.read(destination.path)
+        old = kind.decisions.library.read(destination.path)
     decided = old if old and (old.status != "proposed" or old.front.signoffs) else None
     if not by_server:
         if decided:
@@ -40,13 +44,14 @@ def overwritten(
     elif decided:  # a server is resuming a terminal's run, and they may have signed since it began
         raise BadInput(
             f"It would overwrite {decided.name}, which people have signed. To finish it in a terminal,"
-            f" run `council resume {request.resumes}`."
+            f" run `council resume {kind.request.resumes}`."
         )
     elif destination.path.exists():
         yield f"The packet overwrites {destination.path}, as was asked when the run began."
 
 
-def brevity(seats: Sequence[Seat]) -> Iterator[str]:
+def about_prompts(seats: Sequence[Seat], planned: Sequence[PlannedCall]) -> Iterator[str]:
+    """Warn of a limit on words, and of the user's own templates."""
     limits = [seat.words for seat in seats if seat.words]
     if limits and not word_limit(seats):
         yield say(
@@ -60,25 +65,14 @@ def brevity(seats: Sequence[Seat]) -> Iterator[str]:
             f"A seat has a small window or runs in this process, so {which} held to about {min(limits)} words"
             f"{chair if seats[-1].role == CHAIR else ''}."
         )
-
-
-def own_prompts(planned: Sequence[PlannedCall]) -> Iterator[str]:
-    if names := list(filter(None, dict.fromkeys(call.prompt.own_prompt for call in planned))):
+    if names := dict.fromkeys(call.prompt.own_prompt for call in planned if call.prompt.own_prompt):
         yield f"Prompts from the user's config folder take the place of council's own: {', '.join(names)}."
 
 
-def odd_name(destination: Destination | None) -> Iterator[str]:
-    if destination and destination.path.suffix.lower() != ".md":
-        yield say(
-            "The packet will be a file called {name}, and `council list` and `check` see only .md files."
-            " To name a folder, end {out} with /.",
-            name=destination.path.name,
-        )
-
-
-def evidence(
-    brief: Brief, repository: Explored | None, seats: Sequence[Seat], lineup: Lineup, kind: Deciding
+def about_evidence(
+    kind: Deciding, brief: Brief, repository: Explored | None, seats: Sequence[Seat], lineup: Lineup
 ) -> Iterator[str]:
+    """Say what exploring may send, or that the seats have no evidence at all."""
     could_explore = (kind.decisions.library.root / ".git").exists() and not kind.request.chore
     if repository and brief.exploring:
         places = ("whoever answers by relay" if seat.route.transport.by_relay else seat.route.host for seat in seats)
@@ -101,7 +95,8 @@ def evidence(
         )
 
 
-def consents(request: Request, planned: Sequence[PlannedCall]) -> Iterator[str]:
+def about_guards(request: Request, planned: Sequence[PlannedCall]) -> Iterator[str]:
+    """Warn of each guard that the request turns off."""
     if request.allow_secrets:
         yield say("{allow_secrets}: the secret guard is off, and any key in the brief will be sent.")
     if request.allow_unpriced and (unknown := estimate.unpriced(planned)):

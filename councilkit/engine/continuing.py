@@ -14,12 +14,10 @@ from councilkit.calls.journal import Journal
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine import routing
 from councilkit.engine.deciding import Deciding
-from councilkit.engine.defaults import with_defaults
-from councilkit.engine.memory import Memory
 from councilkit.model.brief import Brief, Earlier
 from councilkit.model.debate import Round
 from councilkit.model.exploring import Found, Served
-from councilkit.model.modes import MODES, Mode
+from councilkit.model.modes import MODES
 from councilkit.model.record import Record
 from councilkit.model.request import Request
 from councilkit.model.seat import CHAIR, Seat
@@ -30,7 +28,6 @@ from councilkit.packets.packet import Packet
 from councilkit.packets.store import Destination, check_writable
 from councilkit.repository.ignoring import may_keep_out_more
 from councilkit.repository.sending import SendRules
-from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen
 from councilkit.support.errors import BadInput, TooLarge, in_field
 from councilkit.support.messages import FieldName, Message, say
@@ -47,6 +44,7 @@ _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 class Continuing(Deciding):
     """The council of a proposed packet hears the owner's answers, and decides again in the same file."""
 
+    protocol = "continued"
     rewrites: Packet
 
     def complete(self) -> None:
@@ -67,10 +65,10 @@ class Continuing(Deciding):
         self.given = replace(given, questions=[asked for asked, _ in new], answers=[answer for _, answer in new])
         # The packet, and not the user's defaults, says what is sent and filed.
         explore = bool(given.explore_in) if given.explore is None else given.explore
-        request = replace(request, explore=explore, adr=bool(given.adr))
-        request, origins = with_defaults(request, self.settings)
-        self.origins = [origin for origin in origins if origin["setting"] != "language"]
-        self.request = self._with_evidence(self._as_it_was_asked(request))
+        self.request = replace(request, explore=explore, adr=bool(given.adr))
+        self.take_defaults()
+        self.origins = [origin for origin in self.origins if origin["setting"] != "language"]
+        self.request = self._with_evidence(self._as_it_was_asked(self.request))
 
     def _as_it_was_asked(self, request: Request) -> Request:
         front, earlier = self.rewrites.front, self.earlier
@@ -159,11 +157,8 @@ class Continuing(Deciding):
         path = library.inside(name)
         return None if not path or self._rules.why_not_on_disk(library.name_of(path), records=True) else path
 
-    def protocol(self, mode: Mode) -> str:
-        return "continued"
-
-    def brief(self, guard: Guard, memory: Memory) -> Brief:
-        brief, packet, handover = super().brief(guard, memory), self.rewrites, self.carried
+    def brief(self) -> Brief:
+        brief, packet, handover, guard = super().brief(), self.rewrites, self.carried, self.guard
         only_files = not any(getattr(self.given, name) for name in _ALWAYS_NEW)
         given = {one.sha256 for one in brief.sources if one.kind != "decisions"} | {one.sha256 for one in brief.images}
         recorded = {row.sha256 for row in packet.front.context}
@@ -201,7 +196,7 @@ class Continuing(Deciding):
                 went = one_line(", ".join(earlier.hosts or sorted(families)), 200)
                 raise routing.somewhere_new(seat, f"{name} went to {went}, and its {seat.role} cannot sit as it did.")
 
-    def destination(self, topic: str, memory: Memory, resumed: Sequence[Journal]) -> Destination | None:
+    def destination(self, topic: str, resumed: Sequence[Journal]) -> Destination | None:
         return _in_place(self.rewrites) if self.request.write_packet else None
 
     def hints(self, brief: Brief) -> Iterator[str]:

@@ -7,73 +7,89 @@ from councilkit.briefing.gather import Material, gather
 from councilkit.calls.journal import Journal
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine import routing
-from councilkit.engine.defaults import with_defaults
 from councilkit.engine.history import open_packet
-from councilkit.engine.memory import Memory, left_behind
-from councilkit.model.asked import Asked
+from councilkit.engine.memory import left_behind, recall
 from councilkit.model.brief import Brief
-from councilkit.model.modes import Mode
-from councilkit.model.record import Record
+from councilkit.model.record import Asked, Record
 from councilkit.model.request import Request
 from councilkit.model.seat import Seat
 from councilkit.packets.handover import Handover
 from councilkit.packets.packet import Packet
 from councilkit.packets.store import Destination, Placing, choose_destination
 from councilkit.planning.config import Settings
-from councilkit.planning.credentials import Credentials
-from councilkit.planning.lineup import LineupChoices
-from councilkit.planning.own_prompts import own_prompts
-from councilkit.secrets.guard import Guard
+from councilkit.planning.endpoints import GatewayChoice, find_gateway
+from councilkit.planning.lineup import DEFAULTS
+from councilkit.secrets.own_keys import own_guard
 from councilkit.support.errors import BadInput, in_field
-from councilkit.support.files import real
+from councilkit.support.files import real, within
 from councilkit.support.messages import say
 
 
 class Deciding:
-    """`prepare` calls these methods in the order in which they stand."""
+    """What a request comes to, once its defaults and the earlier decisions are known."""
 
+    protocol = ""  # a key of `debate.protocols.PROTOCOLS`, where it is not the mode's name
     rewrites: Packet | None = None  # the packet that the result is merged into
 
     def __init__(self, request: Request, settings: Settings) -> None:
-        self.given = request  # as it came: what an unfinished run keeps
-        self.request, self.settings = request, settings
+        # A resumed run keeps the defaults that it began with, so that its paid calls still fit. Only the ceiling moves.
+        pinned = dict(settings.defaults if request.defaults is None else request.defaults)
+        pinned.pop("max_cost", None)
+        ceiling = {name: value for name, value in settings.defaults.items() if name == "max_cost"}
+        self.given = replace(request, defaults=pinned)  # what an unfinished run keeps
+        self.request = self.given
+        self.settings = replace(settings, defaults=pinned | ceiling)
+        self.decisions = Decisions(request.cwd, settings.repository)
         self.earlier = Asked()  # of the packet that this run goes on from
         self.carried = Handover()  # what the seats are shown again of that packet
         self.browsed: dict[str, Sequence[str]] = {}  # of its files, those that only seats asked for, and who asked
-        self.decisions = Decisions(request.cwd, settings.repository)
         self.origins: list[dict[str, str]] = []  # what the user's defaults supplied
         self.warnings: list[str] = []  # for the plan and the packet
         self.complete()
+        self.gateway = find_gateway(self.request.part(GatewayChoice))
+        if self.gateway and "gateway" in settings.registry.disabled:
+            raise BadInput("Your settings disable the gateway.", field="backend")
+        self.guard = own_guard(self.gateway.token if self.gateway else "")
+        self.memory = recall(self.decisions, self.request, self.guard)
 
     def complete(self) -> None:
         """Fill in what `self.request` leaves open."""
-        self.request, self.origins = with_defaults(self.request, self.settings)
+        if not self.request.chore:
+            self.take_defaults()
         for name, typed in self.request.goes_on_from.items():
-            if typed is not None:
-                with in_field(name):
-                    packet = open_packet(self.decisions, str(typed), anywhere=self.request.confine_to is None)
-                    self.earlier = routing.asked_in(packet) if packet.front.asked else Asked()
-                    self.request = routing.by_the_same_gateway(self.request, self.earlier, packet.name)
+            with in_field(name):
+                named = open_packet(self.decisions, typed, anywhere=self.request.confine_to is None)
+                packet = self.decisions.speaking_for(named)
+                self.earlier = routing.asked_in(packet) if packet.front.asked else Asked()
+                self.request = routing.by_the_same_gateway(self.request, self.earlier, packet.name)
 
-    def choices(self, credentials: Credentials, *, gateway: bool) -> LineupChoices:
-        return self.request.part(LineupChoices)
+    def take_defaults(self) -> None:
+        """Take the user's defaults for what is not the line-up. One that would be refused here is skipped."""
+        request, defaults, root = self.request, self.settings.defaults, self.settings.repository.root
+        may_use_repository = request.confine_to is None or within(root, request.confine_to)
+        applies = {
+            "language": not request.language,
+            "explore": request.explore is None and may_use_repository and (root / ".git").exists(),
+            "adr": request.adr is None and may_use_repository and (request.write_packet or request.out is not None),
+        }
+        applies["experiments"] = request.experiments is None and bool(request.explore or applies["explore"])
+        by_default = any(applies[name] and defaults.get(name) for name in ("explore", "experiments"))
+        for name in ("explore_rounds", "explore_tokens"):  # either would turn exploring on by itself
+            applies[name] = bool(request.explore or request.explore_in or by_default) and getattr(request, name) is None
+        taken = {name: value for name, value in defaults.items() if applies.get(name) and value}
+        self.request = replace(request, **taken)
+        self.origins = [
+            {"setting": name, "value": "on" if value is True else str(value), "from": DEFAULTS}
+            for name, value in taken.items()
+        ]
 
-    def protocol(self, mode: Mode) -> str:
-        """A key of `debate.protocols.PROTOCOLS`."""
-        return mode.name
+    def brief(self) -> Brief:
+        material = self.request.part(Material, goal=self.request.goal or self.memory.goal)
+        return gather(material, self.guard, self.memory.sources)
 
-    def brief(self, guard: Guard, memory: Memory) -> Brief:
-        material = self.request.part(Material, goal=self.request.goal or memory.goal)
-        return gather(material, guard, memory.sources)
-
-    def with_own_prompts(self, brief: Brief) -> tuple[Brief, list[str]]:
-        """The brief with the user's templates, and a hint for each file of theirs that is not read."""
-        own, unread = own_prompts()
-        return replace(brief, own_prompts=own), unread
-
-    def destination(self, topic: str, memory: Memory, resumed: Sequence[Journal]) -> Destination | None:
+    def destination(self, topic: str, resumed: Sequence[Journal]) -> Destination | None:
         """Where the packet goes. It replaces one that a `resumed` run wrote without a verdict."""
-        request = self.request
+        request, memory = self.request, self.memory
         if not request.write_packet and request.out is None:
             if request.adr or request.supersedes or request.amends:
                 raise BadInput(say("{adr}, {supersedes} and {amends} need a packet on disk."), say("add {out} PATH"))
@@ -94,7 +110,8 @@ class Deciding:
 
     def hints(self, brief: Brief) -> Iterator[str]:
         """Warnings for the plan, which the packet leaves out."""
-        return left_behind(self.request, self.decisions, brief)
+        if self.memory.followed:
+            yield from left_behind(self.memory.followed, brief)
 
     def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
         """After the debate: what is written, and where."""

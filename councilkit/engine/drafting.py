@@ -13,17 +13,15 @@ from councilkit.decisions.rules.proving import prove
 from councilkit.decisions.rules.reading import read_rulebook
 from councilkit.decisions.rules.rulebook import Rulebook, Unusable, rules_path
 from councilkit.decisions.rules.vetting import vet
+from councilkit.decisions.rules.writing import on_disk, with_proposals
 from councilkit.decisions.surroundings import Surroundings
 from councilkit.engine.deciding import Deciding
-from councilkit.engine.memory import Memory
 from councilkit.model.brief import Brief
-from councilkit.model.modes import Mode
 from councilkit.model.proposals import ProposedEntry, ProposedRules
 from councilkit.model.record import Record
 from councilkit.model.source import Source
 from councilkit.packets.store import Destination, check_writable
 from councilkit.repository.sending import SendRules
-from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput, TooLarge
@@ -34,6 +32,8 @@ HABIT = 10  # a rule that is broken more often than this, under a decision in fo
 
 
 class Drafting(Deciding):
+    protocol = "drafting"
+
     def complete(self) -> None:
         self.request = replace(self.request, topic=render("rules-question"), mode="quick", explore=False, no_prior=True)
         super().complete()
@@ -52,22 +52,17 @@ class Drafting(Deciding):
                 raise BadInput(f"{rules_path(one.path)}:{error.line}: {error.cause}.", "mend it first") from None
 
     def _rules_file(self, decision: Decision) -> tuple[bytes | None, Rulebook]:
-        from councilkit.decisions.rules.writing import on_disk  # every run loads this file, and few need ruamel
-
+        """The decision's rules file, as bytes and as read. One that the decision overrules counts as empty."""
         data = on_disk(self._root / rules_path(decision.path))
         if data and decision.overrules(data):
             data = b""
         prove(book := read_rulebook(data or b""))
         return data, book
 
-    def protocol(self, mode: Mode) -> str:
-        return "drafting"
-
-    def brief(self, guard: Guard, memory: Memory) -> Brief:
-        self._mask = guard.mask
+    def brief(self) -> Brief:
         self._around = Surroundings(self.decisions)
-        brief = gather(self.request.part(Material), guard, ())
-        screen = Screen(guard, allow=self.request.allow_secrets)
+        brief = gather(self.request.part(Material), self.guard, ())
+        screen = Screen(self.guard, allow=self.request.allow_secrets)
         return replace(brief, sources=(*brief.sources, *(self._source(one, screen) for one in self._drafted)))
 
     def _source(self, decision: Decision, screen: Screen) -> Source:
@@ -76,20 +71,22 @@ class Drafting(Deciding):
         there = decode_any(data, name)[0] if data and not SendRules(self._root).why_not(name) else ""
         screen.text(name, there)
         said = decision.source.without_models(decision.text)
-        if self.request.allow_secrets or self._mask(said) != said:  # the whole file, so that the line is the true one
+        if (
+            self.request.allow_secrets or self.guard.mask(said) != said
+        ):  # the whole file, so that the line is the true one
             screen.text(decision.path, decision.source.text)
         scope = decision.followed(decision.declared_scope or book.scope)
         paths = self._around.in_scope(scope)
         text = render(
             "rules-decision",
             path=decision.path,
-            title=self._mask(decision.title),
+            title=self.guard.mask(decision.title),
             option=decision.source.front.accepted_option,
             text=said,
             scope=scope,
             there=there,
-            map=self._mask(self._around.map(paths, decision.title)),
-            terms=self._mask(self._around.where_terms_are(said, paths)),
+            map=self.guard.mask(self._around.map(paths, decision.title)),
+            terms=self.guard.mask(self._around.where_terms_are(said, paths)),
         )
         text, remark = plain(text), "with the paths of the files that it may govern"
         return Source(name=decision.path, kind="drafted", text=text, sha256=text_hash(text), remark=remark)
@@ -100,19 +97,16 @@ class Drafting(Deciding):
                 yield f"{one.path} is {one.status}. Its rules are in force only while it is accepted."
 
     def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
-        results, degraded = [], list(record.degraded)
+        results = []
         for decision, speech in zip(self._drafted, record.rounds[-1].speeches, strict=True):
             if (proposal := read_proposal(split_reply(speech.prose, cut=speech.cut)[1])) is None:
                 results.append(ProposedRules(decision=decision.path, unwritten="no reply could be read"))
             else:
                 results.append(self._write(decision, proposal))
-        if lacking := [one for one in results if one.unwritten]:
-            degraded += [f"No rules were written for {one.decision}: {one.unwritten}." for one in lacking]
-        return replace(record, rules=tuple(results), degraded=tuple(degraded)), None
+        degraded = [f"No rules were written for {one.decision}: {one.unwritten}." for one in results if one.unwritten]
+        return replace(record, rules=tuple(results), degraded=(*record.degraded, *degraded)), None
 
     def _write(self, decision: Decision, proposal: Mapping[str, Any]) -> ProposedRules:
-        from councilkit.decisions.rules.writing import with_proposals
-
         name, proposed = rules_path(decision.path), ProposedRules()
         try:
             with transaction.changing(self._root, (self._root / name).parent):

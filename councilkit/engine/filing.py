@@ -1,4 +1,4 @@
-"""From a record to its packet and its ADR on disk. Another attempt of the same run takes the place of both."""
+"""Writing a record's packet, with its ADR and its rules. Another attempt of the same run takes their place."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -9,9 +9,11 @@ from councilkit.decisions import adr
 from councilkit.decisions import transaction as changes
 from councilkit.decisions.evidence_diff import keep_uncommitted
 from councilkit.decisions.library import Library
+from councilkit.decisions.rules.rulebook import Unusable, rules_path
+from councilkit.decisions.rules.stamp import is_unedited, stamped
 from councilkit.decisions.succession import reinstate
-from councilkit.engine import chairs_rules
 from councilkit.engine.planned_run import PlannedRun
+from councilkit.model.proposals import ProposedRules
 from councilkit.model.record import Record
 from councilkit.packets.frontmatter import Editor
 from councilkit.packets.packet import Packet, parse_packet
@@ -23,7 +25,7 @@ from councilkit.support.text import text_hash, unix_lines
 def file_packet(planned: PlannedRun, record: Record, journal: Journal) -> Record:
     """Write the packet, and what is filed with it. The record that comes back says where."""
     record, destination = planned.kind.to_file(record, planned.destination)
-    library, folder = planned.decisions.library, planned.adr_folder
+    library, folder = planned.kind.decisions.library, planned.adr_folder
     if destination is None:
         return record
     if folder and record.lacks_verdict:
@@ -48,7 +50,7 @@ def _file(
     planned: PlannedRun, record: Record, destination: Destination, folder: Path | None, journal: Journal
 ) -> Record:
     """Write the packet and its ADR together. A name that was taken meanwhile gets a number, even the user's own."""
-    library, taken = planned.decisions.library, set()
+    library, taken = planned.kind.decisions.library, set()
     while True:
         filed, texts = replace(record, packet=(path := destination.likely)), dict[Path, str]()
         new = [] if destination.replaces(path) else [path]
@@ -69,7 +71,7 @@ def _file(
                 texts[adr_path] = adr.compose(record, adr_path, path, library)
                 editor.set("adr_sha256", text_hash(texts[adr_path]))
             filed = replace(filed, adr=name, markdown=editor.text)
-        filed, rules = chairs_rules.beside(path, filed, library)
+        filed, rules = _chairs_rules(path, filed, library)
         adr_name, adr_text = (str(adr_path), texts.get(adr_path)) if adr_path else (None, None)
         journal.files(Filing(str(path), filed.markdown, adr_name, adr_text))
         try:
@@ -105,3 +107,21 @@ def _displaced_adr(path: Path, destination: Destination, library: Library) -> di
             old = library.read(path)
             return (reinstate(old, library) if old.stands else {}) | adr.follow(old, library, "deprecated")
     return {}
+
+
+def _chairs_rules(packet: Path, record: Record, library: Library) -> tuple[Record, dict[Path, str]]:
+    """The rules file to write with the packet. An earlier verdict's is replaced, unless a person has edited it."""
+    path = packet.with_name(rules_path(packet.name))
+    proposed = replace(record.rules[0] if record.rules else ProposedRules(), decision=library.name_of(packet))
+    if proposed.is_empty and not path.exists():
+        return record, {}
+    from councilkit.decisions.rules.writing import on_disk, with_proposals  # most runs need no ruamel
+
+    name = library.name_of(path)
+    try:
+        if (there := on_disk(path)) is not None and not is_unedited(there):
+            raise Unusable("a person has edited it, so it is left as it is. See that it still fits the decision")
+        text = stamped("" if proposed.is_empty else with_proposals(None, proposed))
+    except Unusable as error:
+        return replace(record, rules=(replace(proposed, unwritten=f"{name}: {error.cause}"),)), {}
+    return replace(record, rules=(replace(proposed, file=name),) if record.rules else ()), {path: text}

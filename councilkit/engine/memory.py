@@ -31,24 +31,26 @@ MAX_DIFF = 12_000  # characters
 
 @dataclass
 class Memory:
-    sources: list[Source]
-    prior: list[str]
+    sources: list[Source]  # for the brief
+    prior: list[str]  # a line for each accepted decision
     warnings: list[str]
-    goal: str = ""
-    follows: str | None = None
+    goal: str = ""  # of the debate that this one goes on from
+    followed: Packet | None = None
+    follows: str | None = None  # this and the next two are the links in the new packet
     supersedes: str | None = None
     amends: str | None = None
     changed: Decision | None = None  # the one that it supersedes or amends
 
 
 def recall(decisions: Decisions, request: Request, guard: Guard) -> Memory:
-    given = {how: typed for how, typed in request.goes_on_from.items() if typed is not None}
+    """The debate that the request goes on from, in full, and a line for each other accepted decision."""
+    given = request.goes_on_from
     if len(given) > 1:
         raise BadInput(say("Use only one of {follow}, {supersedes} and {amends}."), field=list(given)[-1])
     how, earlier = "follow", []
     for how, typed in given.items():
         with in_field(how):
-            earlier = _conversation(decisions, str(typed), anywhere=request.confine_to is None)
+            earlier = _conversation(decisions, typed, anywhere=request.confine_to is None)
             if how != "follow":
                 _check_changeable(decisions, earlier[-1], how)
     sources = [_briefing(decisions, packet, how, guard) for packet in earlier]
@@ -84,7 +86,7 @@ def recall(decisions: Decisions, request: Request, guard: Guard) -> Memory:
     last = earlier[-1]
     if how == "follow":
         elsewhere = last.path and not last.path.is_relative_to(decisions.library.root)  # a link to it would be broken
-        return replace(memory, goal=last.front.goal, follows=None if elsewhere else last.name)
+        return replace(memory, goal=last.front.goal, followed=last, follows=None if elsewhere else last.name)
     memory = replace(memory, goal=last.front.goal, changed=decisions.as_decisions([last])[0])
     return replace(memory, amends=last.name) if how == "amends" else replace(memory, supersedes=last.name)
 
@@ -168,11 +170,8 @@ def _source(name: str, text: str) -> Source:
     return Source(name=name, kind="decisions", text=text, sha256=text_hash(text))
 
 
-def left_behind(request: Request, decisions: Decisions, brief: Brief) -> Iterator[str]:
+def left_behind(packet: Packet, brief: Brief) -> Iterator[str]:
     """A warning that names the options and evidence of a followed packet which the new question lacks."""
-    if request.follow is None:
-        return
-    packet = open_packet(decisions, str(request.follow), anywhere=request.confine_to is None)
     present = {*(source.name for source in brief.sources), *(image.name for image in brief.images), *brief.addresses}
     recorded = (row.path for row in packet.front.context)
     lost = {
@@ -180,15 +179,11 @@ def left_behind(request: Request, decisions: Decisions, brief: Brief) -> Iterato
         "the evidence": [name for name in dict.fromkeys(recorded) if name not in present],
     }
     if named := "; ".join(f"{what} ({_some(names)})" for what, names in lost.items() if names):
-        keep = (
-            " To go on with the same debate, use `council continue`."
-            if packet.path and packet.status == "proposed"
-            else ""
-        )
+        can_continue = packet.path and packet.status == "proposed"
         yield say(
             "{follow} shows the seats only the earlier verdict. Not carried over: {named}.{keep}",
             named=named,
-            keep=keep,
+            keep=" To go on with the same debate, use `council continue`." if can_continue else "",
         )
 
 

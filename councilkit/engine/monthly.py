@@ -10,10 +10,8 @@ from filelock import FileLock
 
 from councilkit.calls import spend
 from councilkit.calls.allowance import Allowance
-from councilkit.engine.planned_run import PlannedRun
 from councilkit.support.errors import BadInput
 from councilkit.support.files import state_dir
-from councilkit.support.text import usd
 
 RAISE_IT = "a person can raise it with `council config set monthly_budget USD`"
 
@@ -35,21 +33,6 @@ def allowance(budget: Decimal | None) -> Allowance:
     if budget is None:
         return Allowance()
     return replace(spend.this_month(), limit=budget, name="the monthly budget", remedy=RAISE_IT)
-
-
-def within_budget(planned: PlannedRun, budget: Decimal | None) -> PlannedRun:
-    """Refuse a run that does not fit the month. Show any other with a ceiling no higher than what is left."""
-    if budget is None or not planned.may_cost or planned.refusal:
-        return planned
-    plan, month = planned.plan, allowance(budget)
-    planned = replace(planned, monthly_budget=budget)
-    if refusal := planned.refusal_by(month):
-        return planned.refused(refusal)
-    if (ceiling := planned.saved.spent_at_most + month.left) >= plan.ceiling_usd:
-        return planned
-    origin = {"setting": "max_cost", "value": usd(ceiling), "from": "what is left of your monthly budget"}
-    origins = (*(other for other in plan.origins if other["setting"] != "max_cost"), origin)
-    return replace(planned, plan=replace(plan, ceiling_usd=ceiling, origins=origins))
 
 
 @contextmanager

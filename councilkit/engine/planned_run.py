@@ -9,9 +9,8 @@ from councilkit.briefing.explored import Explored
 from councilkit.calls.allowance import Allowance
 from councilkit.calls.caller import deadline
 from councilkit.calls.journal import Journal, call_key
-from councilkit.decisions.decisions import Decisions
+from councilkit.engine import monthly
 from councilkit.engine.deciding import Deciding
-from councilkit.engine.memory import Memory
 from councilkit.experiments.laboratory import Laboratory
 from councilkit.model.plan import Plan, least_ceiling
 from councilkit.model.request import Request
@@ -21,33 +20,46 @@ from councilkit.planning import estimate
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import Refused
 from councilkit.support.messages import Wording, worded
+from councilkit.support.text import usd
 
 AMPLE_ESTIMATES = 5
 
 
 @dataclass(kw_only=True, repr=False)
 class PlannedRun:
-    request: Request
     kind: Deciding
+    request: Request  # as the kind completed it
     plan: Plan
-    refusal: Refused | None  # the plan has it in words
     wording: Wording
     protocol: str
     rounds: int
     guard: Guard
     saved: Journal
-    memory: Memory
-    decisions: Decisions
     destination: Destination | None
     repository: Explored | None  # to explore
     laboratory: Laboratory | None
     adr_folder: Path | None
     hints: list[str]  # those of the plan's warnings that are of no use in the packet
+    refusal: Refused | None = None  # the plan has it in words
     monthly_budget: Decimal | None = None
 
     def refused(self, refusal: Refused | None) -> "PlannedRun":
+        """A copy with this refusal, or with none."""
         words = worded(refusal.message, self.wording) if refusal else None
         return replace(self, refusal=refusal, plan=replace(self.plan, refusal=words))
+
+    def within_budget(self, budget: Decimal | None) -> "PlannedRun":
+        """The run, refused if it does not fit the month, or else with a ceiling no higher than what is left."""
+        if budget is None or not self.may_cost or self.refusal:
+            return self
+        planned, month = replace(self, monthly_budget=budget), monthly.allowance(budget)
+        if refusal := self.refusal_by(month):
+            return planned.refused(refusal)
+        if (ceiling := self.saved.spent_at_most + month.left) >= self.plan.ceiling_usd:
+            return planned
+        origin = {"setting": "max_cost", "value": usd(ceiling), "from": "what is left of your monthly budget"}
+        origins = (*(other for other in self.plan.origins if other["setting"] != "max_cost"), origin)
+        return replace(planned, plan=replace(self.plan, ceiling_usd=ceiling, origins=origins))
 
     @property
     def may_cost(self) -> bool:
@@ -65,6 +77,7 @@ class PlannedRun:
         return min(self.may_spend, AMPLE_ESTIMATES * self.plan.estimate_usd + reserves)
 
     def refusal_by(self, allowance: Allowance, *, may_wait: bool = False) -> Refused | None:
+        """Why the run does not fit this allowance, if it does not."""
         if not self.may_cost:
             return None
         calls = [call for call in self.plan.planned if not call.saved]

@@ -1,6 +1,7 @@
 """The half of a run that spends nothing: check all the input, read the keys, seat the council, and plan."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,32 +10,27 @@ from councilkit.calls.budget import tight_ceiling
 from councilkit.debate.auto import pick_mode
 from councilkit.debate.prompts import shared_brief
 from councilkit.decisions import adr
-from councilkit.decisions.decisions import Decisions
 from councilkit.engine import cautions, relay
-from councilkit.engine.defaults import with_first_defaults
+from councilkit.engine.deciding import Deciding
 from councilkit.engine.fetching import check_still_sendable, fitted, open_repository, with_fetched
-from councilkit.engine.identity import debate_digest
-from councilkit.engine.kinds import kind_of
-from councilkit.engine.memory import Memory, recall
-from councilkit.engine.monthly import within_budget
 from councilkit.engine.planned_run import PlannedRun
-from councilkit.engine.resuming import find_start, passed_over
+from councilkit.engine.resuming import debate_digest, find_start, passed_over
 from councilkit.engine.seats import seat_council
 from councilkit.experiments.laboratory import LaboratoryChoices, consent, open_laboratory
 from councilkit.experiments.room import within_windows
 from councilkit.model.brief import Brief
 from councilkit.model.plan import Plan
 from councilkit.model.request import Request
-from councilkit.model.seat import CHAIR
+from councilkit.model.seat import ADVISOR, CHAIR
 from councilkit.packets.store import check_writable
 from councilkit.planning import estimate
+from councilkit.planning.cheapest import cheapest_model
 from councilkit.planning.config import Settings, load_settings
 from councilkit.planning.credentials import Credentials
-from councilkit.planning.endpoints import GatewayChoice, find_gateway
-from councilkit.planning.lineup import Lineup, line_up
+from councilkit.planning.lineup import Lineup, LineupChoices, line_up
+from councilkit.planning.own_prompts import own_prompts
 from councilkit.planning.seating import Seating
 from councilkit.secrets.guard import Guard
-from councilkit.secrets.own_keys import own_guard
 from councilkit.secrets.screening import Screen, screen
 from councilkit.support.errors import BadInput
 from councilkit.support.messages import Wording, by_field_name, say, worded
@@ -52,34 +48,33 @@ def prepare(
 ) -> PlannedRun:
     """Plan a request. A dry run reads no key and asks no server. A server's `limit` caps the ceiling."""
     # Everything that can be wrong with the input comes first, before 1Password can prompt.
-    settings = settings or load_settings(request.cwd)
-    kind = kind_of(*with_first_defaults(request, settings))
-    request, settings, decisions = kind.request, kind.settings, kind.decisions
-    gateway = find_gateway(request.part(GatewayChoice))
-    if gateway and "gateway" in settings.registry.disabled:
-        raise BadInput("Your settings disable the gateway.", field="backend")
+    kind = _kind_of(request)(request, settings or load_settings(request.cwd))
+    request, settings, memory, guard = kind.request, kind.settings, kind.memory, kind.guard
+    root = kind.decisions.library.root
     credentials = credentials or Credentials(settings.registry, request.keys, read=not dry_run)
-    choices = kind.choices(credentials, gateway=bool(gateway))
+    choices = request.part(LineupChoices)
+    if request.chore and not request.assign:
+        cheapest = cheapest_model(settings.registry, credentials, gateway=bool(kind.gateway))
+        choices = replace(choices, assign={ADVISOR: cheapest})
     lineup = line_up(choices, settings, limit, lambda: pick_mode(request.topic, len(request.options)))
-    protocol = kind.protocol(lineup.mode)
+    protocol = kind.protocol or ("chore" if request.chore and lineup.mode.alone else lineup.mode.name)
     if request.timeout is not None:
         positive("timeout", request.timeout)
-    guard = own_guard(gateway.token if gateway else "")
-    memory = recall(decisions, request, guard)
-    brief = kind.brief(guard, memory)
+    brief = kind.brief()
     if request.needs_goal and not brief.goal:
         raise BadInput("The goal is empty.", say("say with {goal} what the decision is meant to achieve"), field="goal")
-    repository, brief = open_repository(kind.request, decisions.library.root, brief, guard)
+    repository, brief = open_repository(kind.request, root, brief, guard)
     laboratory, brief = open_laboratory(kind.request.part(LaboratoryChoices), repository, brief, guard)
-    brief, unread = kind.with_own_prompts(brief)
+    templates, unread = ({}, []) if request.chore else own_prompts()
+    brief = replace(brief, own_prompts=templates)
     instructions = _instructions(brief, lineup)
     for name, text in () if request.allow_secrets else instructions.items():
         screen(guard, name, text)
     unfinished = [] if request.fresh else list(journals.unfinished(debate_digest(protocol, brief, memory.prior)))
-    kind.destination(brief.topic, memory, unfinished)
-    adr_folder = _adr_folder(request, decisions, memory)
+    kind.destination(brief.topic, unfinished)  # only a check: the run that is resumed is not yet known
+    adr_folder = _adr_folder(kind)
 
-    seating = Seating(settings.registry, credentials, gateway, decisions.library.root if request.repo_access else None)
+    seating = Seating(settings.registry, credentials, kind.gateway, root if request.repo_access else None)
     seats, warnings = seat_council(seating, lineup, brief, dry_run=dry_run)
     kind.check_seats(seats)
     stored, unopened = credentials.stored_keys()
@@ -92,12 +87,11 @@ def prepare(
     if repository and start.reused < len(planned):
         check_still_sendable(repository, saved)
     estimate.check_windows(planned, with_fetched(start.brief, saved))
-    destination = kind.destination(brief.topic, memory, [saved])
+    destination = kind.destination(brief.topic, [saved])
     hints = [
         *passed_over(request, start),
-        *cautions.odd_name(destination),
-        *cautions.overwritten(request, destination, decisions, by_server=limit is not None),
-        *cautions.evidence(start.brief, repository, seats, lineup, kind),
+        *(cautions.about_destination(kind, destination, by_server=limit is not None) if destination else ()),
+        *cautions.about_evidence(kind, start.brief, repository, seats, lineup),
         *consent(brief),
         *kind.hints(brief),
         *lineup.hints,
@@ -106,16 +100,14 @@ def prepare(
         *estimate.reserves(planned),
         *tight_ceiling(planned, saved.spent, lineup.ceiling),
     ]
-    members = [seat for seat in seats if seat.role != CHAIR]
     warnings += [
         *kind.warnings,
         *unopened,
-        *relay.notice(seats, members),
-        *cautions.brevity(seats),
-        *cautions.own_prompts(planned),
+        *relay.notice(seats),
+        *cautions.about_prompts(seats, planned),
         *start.warnings,
         *memory.warnings,
-        *cautions.consents(request, planned),
+        *cautions.about_guards(request, planned),
         *hints,
     ]
 
@@ -124,7 +116,7 @@ def prepare(
         mode=lineup.mode.name,
         reason=lineup.reason,
         tier=lineup.tier,
-        members=tuple(members),
+        members=tuple(seat for seat in seats if seat.role != CHAIR),
         chair=next((seat for seat in seats if seat.role == CHAIR), None),
         planned=tuple(planned),
         ceiling_usd=lineup.ceiling,
@@ -134,32 +126,46 @@ def prepare(
         prior=tuple(start.prior),
         destination=destination.likely if destination else None,
         warnings=tuple(worded(warning, wording) for warning in warnings),
-        refusal=None,
         origins=(*lineup.origins, *kind.origins),
     )
     run = PlannedRun(
         request=request,
         kind=kind,
         plan=plan,
-        refusal=None,
         wording=wording,
         protocol=protocol,
         rounds=lineup.rounds,
         guard=guard,
         saved=saved,
-        memory=memory,
-        decisions=decisions,
         destination=destination,
         repository=repository,
         laboratory=laboratory,
         adr_folder=adr_folder,
         hints=[worded(hint, wording) for hint in hints],
-    ).refused(
-        # A server's ceiling first: if the run is over that, raising the request's own cannot help.
-        (estimate.refusal(planned, saved.spent, limit, request.allow_unpriced, by_server=True) if limit else None)
-        or estimate.refusal(planned, saved.spent, lineup.ceiling, request.allow_unpriced)
     )
-    return within_budget(run, settings.monthly_budget)
+    # A server's ceiling first: if the run is over that, raising the request's own cannot help.
+    refusal = estimate.refusal(planned, saved.spent, limit, request.allow_unpriced, by_server=True) if limit else None
+    refusal = refusal or estimate.refusal(planned, saved.spent, lineup.ceiling, request.allow_unpriced)
+    return run.refused(refusal).within_budget(settings.monthly_budget)
+
+
+def _kind_of(request: Request) -> type[Deciding]:
+    """The kind of run that a request asks for. Only that one is loaded."""
+    if request.answers and request.continues is None:
+        raise BadInput(say("{answers} needs {continues}."), field="answers")
+    if request.review_base is not None:
+        from councilkit.engine.reviewing import Reviewing
+
+        return Reviewing
+    if request.continues is not None:
+        from councilkit.engine.continuing import Continuing
+
+        return Continuing
+    if request.rules_for:
+        from councilkit.engine.drafting import Drafting
+
+        return Drafting
+    return Deciding
 
 
 def _instructions(brief: Brief, lineup: Lineup) -> dict[str, str]:
@@ -178,12 +184,12 @@ def _screen_again(guard: Guard, keys: Collection[str], brief: Brief, instruction
             screen(guard, name, text)
 
 
-def _adr_folder(request: Request, decisions: Decisions, memory: Memory) -> Path | None:
+def _adr_folder(kind: Deciding) -> Path | None:
     """Where the ADR is filed, if one is. One that replaces or amends an ADR goes beside it, unless told not to."""
-    library = decisions.library
-    if memory.changed and request.adr is not False and (memory.changed.kind == "adr" or memory.changed.files[1:]):
-        filed = library.inside(memory.changed.files[-1])
+    library, changed = kind.decisions.library, kind.memory.changed
+    if changed and kind.request.adr is not False and (changed.kind == "adr" or changed.files[1:]):
+        filed = library.inside(changed.files[-1])
         if filed and library.adr_at(filed):
             check_writable(filed)
             return filed.parent.parent if filed.name.lower() in ("readme.md", "index.md") else filed.parent
-    return adr.find_folder(library) if request.adr else None
+    return adr.find_folder(library) if kind.request.adr else None

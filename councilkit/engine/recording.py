@@ -10,17 +10,21 @@ from pathlib import Path
 from councilkit.calls.journal import Journal
 from councilkit.debate.floor import Floor
 from councilkit.debate.outcome import conclude
+from councilkit.decisions.rules.rulebook import Rulebook
 from councilkit.decisions.succession import inherited_scope
-from councilkit.engine import chairs_rules, relay, routing
+from councilkit.engine import relay
+from councilkit.engine.deciding import Deciding
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.debate import Round, Speech, Verdict
 from councilkit.model.modes import MODES
-from councilkit.model.record import Record
+from councilkit.model.plan import Plan
+from councilkit.model.proposals import ProposedRules
+from councilkit.model.record import Asked, Record
 from councilkit.model.seat import ZERO
 from councilkit.packets import render
 from councilkit.packets.evidence_rows import context_rows, explored_row
 from councilkit.packets.handover import as_section, handover_of
-from councilkit.support.files import real, typed_path
+from councilkit.support.files import real, typed_path, within
 from councilkit.support.messages import worded
 from councilkit.support.programs import git_line
 from councilkit.support.text import listed
@@ -28,16 +32,16 @@ from councilkit.support.text import listed
 
 def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Sequence[Speech]) -> Record:
     """The finished debate as a record with its Markdown. `late` has relay corrections that came too late to count."""
-    outcome, brief = conclude(floor, MODES[planned.plan.mode]), floor.brief
-    plan, verdict, root = planned.plan, outcome.verdict, planned.decisions.library.root
-    earlier, destination = brief.earlier, planned.destination
+    kind, plan, destination, brief = planned.kind, planned.plan, planned.destination, floor.brief
+    outcome = conclude(floor, MODES[plan.mode])
+    verdict, earlier, root = outcome.verdict, brief.earlier, kind.decisions.library.root
     days = verdict and verdict.revisit_in_days
     caveats = dict.fromkeys(seat.model.caveat for seat in plan.seats if seat.model.caveat)
-    caveats |= dict.fromkeys(relay.notice(plan.seats, plan.members))
+    caveats |= dict.fromkeys(relay.notice(plan.seats))
     degraded = tuple(worded(line, planned.wording) for line in outcome.degraded)
     totals = outcome.scorecard.totals if outcome.scorecard else {}
-    web = journal.search or list(map(vars, planned.kind.carried.web))
-    kept_scope = planned.kind.rewrites.front.scope if planned.kind.rewrites else ()
+    web = journal.search or list(map(vars, kind.carried.web))
+    owners_scope = listed(kind.request.scope) or (kind.rewrites.front.scope if kind.rewrites else ())
     record = Record(
         **vars(replace(outcome, degraded=degraded, notes=(*outcome.notes, *caveats))),
         run=journal.id,
@@ -50,21 +54,21 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Seque
         cost_usd=journal.spent,
         estimate_usd=plan.spent_usd + plan.estimate_usd,
         bill=journal.charges,
-        context=context_rows(brief, outcome.quotes, journal.kept, planned.kind.browsed),
+        context=context_rows(brief, outcome.quotes, journal.kept, kind.browsed),
         owner_context=next((source.text for source in brief.sources if source.kind == "note"), ""),
         prior=plan.prior,
         searched=tuple({"title": row["title"], "url": row["url"]} for row in web),
         warnings=(
-            *(w for w in plan.warnings if w not in caveats and w not in planned.hints),
+            *(warning for warning in plan.warnings if warning not in caveats and warning not in planned.hints),
             *(f"Left out: {why}." for why in brief.left_out),
         ),
         commit=git_line(root, "rev-parse", "--verify", "--quiet", "HEAD") if (root / ".git").exists() else None,
         revisit=date.today() + timedelta(days=days) if days else None,
         tripwires=verdict.tripwires if verdict else (),
-        asked=routing.to_record(planned.request, plan, _explored_folder(planned)),
+        asked=_asked(kind, plan),
         language=brief.language,
         current=brief.current,
-        scope=tuple(listed(planned.request.scope) or kept_scope or _proposed_scope(verdict)),
+        scope=tuple(owners_scope or _proposed_scope(verdict)),
         criteria={"weights": brief.criteria, "totals": totals} if brief.criteria else None,
         explored=tuple(explored_row(found) for served in brief.served for found in served),
         experiments=brief.experiments,
@@ -74,31 +78,58 @@ def make_record(planned: PlannedRun, floor: Floor, journal: Journal, late: Seque
         ),
         answers=tuple({"question": asked, "answer": answer} for asked, answer in (earlier.answers if earlier else ())),
         earlier_decision=earlier.decision if earlier else None,
-        earlier_cost_usd=Decimal(str(planned.kind.rewrites.front.cost_usd or 0)) if planned.kind.rewrites else ZERO,
-        follows=planned.memory.follows,
-        supersedes=planned.memory.supersedes,
-        amends=planned.memory.amends,
+        earlier_cost_usd=Decimal(str(kind.rewrites.front.cost_usd or 0)) if kind.rewrites else ZERO,
+        follows=kind.memory.follows,
+        supersedes=kind.memory.supersedes,
+        amends=kind.memory.amends,
     )
-    if (changed := planned.memory.changed) and not (planned.request.scope or kept_scope):
-        evidence = [entry["path"] for entry in record.context if not entry.get("outside")]
-        record = replace(record, scope=tuple(inherited_scope(changed, record.scope or evidence)))
-    record.rules = chairs_rules.proved(planned, record)
-    record = render.scrubbed(record, planned.guard.mask)
-    handover = render.scrubbed(handover_of(record, brief, web, planned.kind.carried.lookups), planned.guard.mask)
+    if kind.memory.changed and not owners_scope:
+        record.scope = tuple(inherited_scope(kind.memory.changed, _scope_or_evidence(record)))
+    record.rules = _proved_rules(kind, record)
+    record = render.scrubbed(record, kind.guard.mask)
+    handover = render.scrubbed(handover_of(record, brief, web, kind.carried.lookups), kind.guard.mask)
     if late:
         kept = Round(phase="late corrections", speeches=tuple(late), voted=False)
-        record = replace(record, rounds=(*record.rounds, render.scrubbed(kept, planned.guard.mask)))
+        record = replace(record, rounds=(*record.rounds, render.scrubbed(kept, kind.guard.mask)))
     markdown = render.render(record, _way_to(root, destination.path if destination else None))
     return replace(record, markdown=markdown + as_section(handover))
 
 
-def _explored_folder(planned: PlannedRun) -> str | None:
-    """The folder that exploring was kept to. The path of one outside the repository is private."""
-    request, root = planned.request, planned.decisions.library.root
-    if request.explore_in is None:
-        return planned.kind.earlier.explore_in if planned.kind.rewrites else None
-    folder = real(typed_path(request.explore_in, request.cwd))
-    return folder.relative_to(root).as_posix() if folder.is_relative_to(root) else ".."
+def _asked(kind: Deciding, plan: Plan) -> Asked:
+    request, gateway, root = kind.request, kind.gateway, kind.decisions.library.root
+    explored = kind.earlier.explore_in if kind.rewrites else None
+    if request.explore_in is not None:
+        folder = real(typed_path(request.explore_in, request.cwd))
+        explored = folder.relative_to(root).as_posix() if folder.is_relative_to(root) else ".."  # its path is private
+    return Asked(
+        backend="gateway" if gateway else "api",
+        hosts=tuple(plan.hosts),
+        gateway_agent=gateway.agent if gateway else "",
+        local=all(seat.route.local for seat in plan.seats),
+        no_prior=request.no_prior,
+        explore_in=explored,
+        effort=next((origin["value"] for origin in plan.origins if origin["setting"] == "effort"), request.effort),
+        temperature=None if request.temperature is None else float(request.temperature),
+    )
+
+
+def _scope_or_evidence(record: Record) -> Sequence[str]:
+    return record.scope or [row["path"] for row in record.context if not row.get("outside")]
+
+
+def _proved_rules(kind: Deciding, record: Record) -> tuple[ProposedRules, ...]:
+    """The chair's proposed rules that pass their checks, if there are any."""
+    if not (record.verdict and record.verdict.proposal and record.decision):
+        return ()
+    from councilkit.decisions.rules.vetting import vet  # slow to load, and many runs have no proposal
+    from councilkit.decisions.surroundings import Surroundings
+
+    root, allowed = kind.decisions.library.root, kind.request.confine_to
+    around = Surroundings(kind.decisions)
+    may_count = (root / ".git").exists() and (allowed is None or within(root, allowed))
+    proposal = {**record.verdict.proposal, "scope": None}  # the scope goes in the packet
+    proposed = vet(proposal, _scope_or_evidence(record), Rulebook(), around.checked if may_count else None, around.read)
+    return (proposed,) if proposed.directives or proposed.entries else ()
 
 
 def _way_to(root: Path, packet: Path | None) -> str | None:

@@ -16,7 +16,7 @@ from councilkit.model.call import CallResult, Charge, Event, OnEvent
 from councilkit.model.debate import Speech
 from councilkit.model.plan import Prompt
 from councilkit.model.request import Request
-from councilkit.model.seat import RELAY, UNDECLARED, ZERO, Seat, Usage, makers
+from councilkit.model.seat import CHAIR, RELAY, UNDECLARED, ZERO, Seat, Usage, makers
 from councilkit.model.tokens import tokens
 from councilkit.secrets.guard import Guard
 from councilkit.support.encodings import decode_any
@@ -209,7 +209,7 @@ def _written(reply: Path) -> str | None:
         raise BadInput(f"It cannot be read: {error.strerror}.") from None
 
 
-def notice(seats: Sequence[Seat], members: Sequence[Seat]) -> Iterator[str]:
+def notice(seats: Sequence[Seat]) -> Iterator[str]:
     """The warning, for the plan and the packet, that names the relay seats and counts the families."""
     by_name: dict[str, list[str]] = {}
     for seat in seats:
@@ -217,14 +217,9 @@ def notice(seats: Sequence[Seat], members: Sequence[Seat]) -> Iterator[str]:
             by_name.setdefault("nobody named" if seat.model.id == UNDECLARED else seat.model.id, []).append(seat.role)
     if by_name:
         who = "; ".join(f"{', '.join(roles)} ({name})" for name, roles in by_name.items())
-        sat = makers(members)
-        families = count(len(sat), "model family", "model families")
+        sat = makers(seat for seat in seats if seat.role != CHAIR)
+        families = f"By those names, {count(len(sat), 'model family', 'model families')} sat."
         yield (
             f"Answered by relay: {who}. Who answers is declared, not verified, and council cannot keep those seats"
-            " blind. "
-            + (
-                "No model family is known to sit: count them as one."
-                if sat == {RELAY}
-                else f"By those names, {families} sat."
-            )
+            f" blind. {'No model family is known to sit: count them as one.' if sat == {RELAY} else families}"
         )

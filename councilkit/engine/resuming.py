@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 
 from councilkit.calls import journal as journals
 from councilkit.calls.journal import Journal, call_key
-from councilkit.debate.prompts import word_limit
+from councilkit.debate.prompts import shared_brief, word_limit
 from councilkit.debate.rehearsal import Rehearsed, rehearse
 from councilkit.engine.fetching import rehearsing, with_fetched
-from councilkit.engine.identity import debate_digest, own_brief
 from councilkit.engine.memory import prior_sources
 from councilkit.experiments.laboratory import with_stand_ins
 from councilkit.model.brief import Brief
@@ -28,6 +27,8 @@ _PRIOR_KEPT = "The accepted decisions have changed. To reuse its calls, this run
 
 @dataclass
 class Start:
+    """A journal to go on with, or an empty one, and the run as it would be from there."""
+
     saved: Journal
     brief: Brief
     prior: list[str]
@@ -40,10 +41,33 @@ class Start:
         return sum(call.saved for call in self.planned)
 
 
+def _without_prior(brief: Brief, prior: Sequence[str]) -> Brief:
+    """The brief without the accepted decisions, so that accepting a packet does not void a run's paid calls."""
+    accepted = prior_sources(prior)
+    return replace(brief, sources=tuple(source for source in brief.sources if source not in accepted))
+
+
+def debate_digest(protocol: str, brief: Brief, prior: Sequence[str]) -> str:
+    """A hash of what is asked, whoever sits. Journals are named by it, so changing it orphans unfinished runs."""
+    images = (image.sha256 for image in brief.images)
+    fetching = [brief.search, brief.addresses, brief.exploring and (brief.exploring.rounds, brief.exploring.folder)]
+    return journals.digest(
+        [
+            protocol,
+            shared_brief(replace(_without_prior(brief, prior), today="")),
+            *fetching,
+            *images,
+            *(source.name for source in brief.sources if source.kind == "drafted"),  # not in the shared brief
+            *filter(None, [brief.earlier, brief.may_run]),
+        ]
+    )
+
+
 def find_start(
     request: Request, protocol: str, rounds: int, brief: Brief, prior: list[str], seats: Sequence[Seat]
 ) -> Start:
-    own, digest = own_brief(brief, prior), debate_digest(protocol + request.trial, brief, prior)
+    """Rehearse the run against each journal of the same debate, and take the one that saves most."""
+    own, digest = _without_prior(brief, prior), debate_digest(protocol + request.trial, brief, prior)
     words = word_limit(seats)
 
     def planned_from(saved: Journal, members_words: int | None) -> Start:
@@ -89,6 +113,7 @@ def _is_free(saved: Journal, seats: Sequence[Seat]) -> bool:
 
 
 def _merit(start: Start, seats: Sequence[Seat], named: str | None) -> tuple[bool, int, bool, bool, str]:
+    """A sort key: the run that was named, then the most calls reused, then the same seats, then the newest."""
     saved = start.saved
     return saved.id == named, start.reused, saved.is_of(seats), saved.has_lineup(seats), saved.id
 

@@ -22,14 +22,11 @@ from councilkit.decisions.rules.matching import Content
 from councilkit.decisions.rules.waivers import Waiver
 from councilkit.decisions.scope import covered
 from councilkit.engine.deciding import Deciding
-from councilkit.engine.memory import Memory
 from councilkit.model.brief import Brief
 from councilkit.model.debate import FindingPlace
-from councilkit.model.modes import Mode
 from councilkit.model.source import Source
 from councilkit.repository.changes import ChangedFile
 from councilkit.repository.sending import KEPT_OUT, SendRules
-from councilkit.secrets.guard import Guard
 from councilkit.secrets.own_keys import own_guard
 from councilkit.support.files import real
 from councilkit.support.text import count, one_line, plain, text_hash
@@ -118,6 +115,8 @@ def _source(decision: Decision, files: list[str], amendments: Amendments) -> Sou
 class Reviewing(Deciding):
     """One round of a small, cheap line-up. A default tier that keeps the code off hosted models stands."""
 
+    protocol = "audit"
+
     def complete(self) -> None:
         self.request = replace(self.request, explore=bool(self.given.explore), experiments=bool(self.given.experiments))
         super().complete()
@@ -134,16 +133,13 @@ class Reviewing(Deciding):
             no_prior=True,
         )
 
-    def protocol(self, mode: Mode) -> str:
-        return "audit"
-
-    def brief(self, guard: Guard, memory: Memory) -> Brief:
+    def brief(self) -> Brief:
         assert self.request.review_base is not None
         found = under_review(self.request.cwd, self.request.review_base)
         if self.request.explore is not False:
             self.request = replace(self.request, withheld=[*self.request.withheld, *_hidden_on_base(found.change)])
         # Its name has no commit in it, so that the same diff gives the same prompts after a rebase.
         diff = Source(name="the change", kind="diff", text=found.diff.text, sha256=text_hash(found.diff.text))
-        brief = gather(self.request.part(Material), guard, [diff, *found.decisions])
+        brief = gather(self.request.part(Material), self.guard, [diff, *found.decisions])
         left_out = tuple(one_line(f"{one.file} {one.why}") for one in found.diff.left_out)
         return replace(brief, left_out=left_out, waived=frozenset(found.waivers))

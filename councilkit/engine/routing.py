@@ -12,8 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from councilkit.calls import journal
-from councilkit.model.asked import Asked
-from councilkit.model.plan import Plan
+from councilkit.model.record import Asked
 from councilkit.model.request import Request
 from councilkit.model.seat import Seat
 from councilkit.packets.packet import Packet
@@ -26,6 +25,7 @@ from councilkit.support.text import one_line, role_name
 
 
 def asked_in(packet: Packet) -> Asked:
+    """Where a packet's debate was sent, and with which settings."""
     if not packet.front.asked:
         return _before_it_was_recorded(packet)
     try:
@@ -52,21 +52,6 @@ def _run_in_history(packet: Packet) -> dict[str, Any]:
             if (record.get("packet"), record.get("topic")) == (str(packet.path), packet.front.topic):
                 return run.about
     return {}
-
-
-def to_record(request: Request, plan: Plan, explored: str | None) -> Asked:
-    """What this run's packet records. `explored` is the folder that exploring was kept to."""
-    gateway = find_gateway(request.part(GatewayChoice))
-    return Asked(
-        backend="gateway" if gateway else "api",
-        hosts=tuple(plan.hosts),
-        gateway_agent=gateway.agent if gateway else "",
-        local=all(seat.route.local for seat in plan.seats),
-        no_prior=request.no_prior,
-        explore_in=explored,
-        effort=next((one["value"] for one in plan.origins if one["setting"] == "effort"), request.effort),
-        temperature=None if request.temperature is None else float(request.temperature),
-    )
 
 
 def _names_a_route(request: Request) -> bool:
@@ -101,10 +86,12 @@ def leaving(seats: Sequence[Seat], request: Request) -> list[Seat]:
 
 
 def is_chosen(seat: Seat, request: Request) -> bool:
+    """Whether the request itself picks this seat's model."""
     return bool(request.tier or request.preset or seat.role in map(role_name, request.assign))
 
 
 def somewhere_new(seat: Seat, why: str, *, model_is_open: bool = True) -> BadInput:
+    """The refusal of a seat that would take an earlier packet's words to a new host."""
     remedies = [say("choose the seat with {assign} {role}=MODEL", role=seat.role)] if model_is_open else []
     return BadInput(
         f"{why} The {seat.role} would now send it to {seat.route.host or seat.route.label}. Nothing was sent.",

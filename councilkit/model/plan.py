@@ -81,7 +81,7 @@ class Plan:
     prior: tuple[str, ...]
     destination: Path | None
     warnings: tuple[str, ...]
-    refusal: str | None
+    refusal: str | None = None
     origins: tuple[Mapping[str, str], ...] = ()  # a `setting` that was left open, its `value`, and where `from`
 
     @property

@@ -7,7 +7,6 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
-from councilkit.model.asked import Asked
 from councilkit.model.call import Charge
 from councilkit.model.debate import Outcome, Tripwire
 from councilkit.model.experiments import Experiment, Experimenting
@@ -15,6 +14,23 @@ from councilkit.model.own_files import PACKET_FORMAT
 from councilkit.model.proposals import ProposedRules
 from councilkit.model.seat import ZERO
 from councilkit.support.jsonable import jsonable
+
+
+@dataclass(kw_only=True)
+class Asked:
+    """What a run chose to send, and where it went. It stands in the front matter, so that continuing keeps to it.
+
+    Read from a packet, this is untrusted: it can narrow what is sent, and never supplies an address.
+    """
+
+    backend: Literal["api", "gateway"] | None = None  # None: an older packet does not say
+    hosts: tuple[str, ...] = ()
+    gateway_agent: str = ""
+    local: bool = False  # every seat was a local model
+    no_prior: bool = False
+    explore_in: str | None = None  # from the repository's root
+    effort: str | None = None
+    temperature: float | None = None
 
 
 @dataclass(kw_only=True)

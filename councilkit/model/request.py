@@ -189,9 +189,10 @@ class Request:
         return f"Request({', '.join(shown)})"
 
     @property
-    def goes_on_from(self) -> dict[str, Path | str | None]:
-        """The fields that name an earlier decision."""
-        return {"follow": self.follow, "supersedes": self.supersedes, "amends": self.amends}
+    def goes_on_from(self) -> dict[str, str]:
+        """Each field that names an earlier decision, and what it names."""
+        links = {"follow": self.follow, "supersedes": self.supersedes, "amends": self.amends}
+        return {name: str(typed) for name, typed in links.items() if typed is not None}
 
     def part(self, kind: type[Part], **instead: Any) -> Part:
         """What one step needs of it: a dataclass whose fields have the same names as ours."""

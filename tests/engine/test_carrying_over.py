@@ -82,6 +82,14 @@ def test_a_local_debate_is_not_followed_onto_hosted_models_unasked(debate, counc
     assert inside.plan(follow="queue", tier="cheap").hosts
 
 
+@pytest.mark.parametrize("link", ["follow", "supersedes", "amends"])
+def test_naming_a_packet_by_its_adr_keeps_to_its_route_too(debate, council, inside, gateway, link):
+    adr = debate(gateway_url=gateway.url, adr=True).adr
+    council("accept", "queue")
+    with pytest.raises(BadInput, match="went through a gateway"):
+        inside.plan(write_packet=True, **{link: adr})
+
+
 def test_a_seat_is_not_moved_to_another_vendor_or_host(debate, go_on, council, provider, gateway):
     debate()
     del council.env["ZAI_API_KEY"]

@@ -182,6 +182,6 @@ def _plan_json(planned: PlannedRun) -> dict[str, Any]:
         # A seat whose price is not known is absent.
         "cost_by_seat": {seat.role: jsonable(plan.cost_of(seat)) for seat in plan.seats if seat.model.price},
         "deadlines": planned.deadlines(),
-        "supersedes": planned.memory.supersedes,
+        "supersedes": planned.kind.memory.supersedes,
         "confirmation": confirmation(planned),
     }

@@ -10,6 +10,7 @@ from councilkit.decisions.adr_record import Adr, left_out_lines
 from councilkit.decisions.change import Change
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
+from councilkit.decisions.enforcing_change import one_change
 from councilkit.decisions.evidence import Evidence, due, watched_paths
 from councilkit.decisions.finding import Finding
 from councilkit.decisions.governing import BlindSpot, unseen_moves, untraceable_scopes
@@ -78,7 +79,7 @@ def check_change(change: Change, metrics: enforcing.Metrics | None = None) -> Ch
         found += [one for one in stale_files if one.packet not in already]
     about = [*_stale(change), *_scopes(change)]
     about += _governed(change, {(one.packet, one.path) for one in about if one.kind != "scope"})
-    found += [*enforcing.one_change(change, metrics or {}), *about]
+    found += [*one_change(change, metrics or {}), *about]
     for name in dict.fromkeys(one.packet for one in about):
         record = now.by_name.get(name) or change.records_on_base.by_name[name]
         found += [replace(one, level="warning") for one in due(record, date.today())]

@@ -93,7 +93,7 @@ class Decision:
     def declared_scope(self) -> list[str]:
         source = self.source
         own = source.declared_scope if isinstance(source, Adr) else [tidy(entry) for entry in source.front.scope]
-        return own or [glob for book in self._readable for glob in book.scope]
+        return own or [glob for book in self.readable.values() for glob in book.scope]
 
     @cached_property
     def rulebooks(self) -> dict[str, Rulebook | Unusable]:
@@ -112,12 +112,16 @@ class Decision:
         return self.kind == "packet" and bool(self.source.front.accepted_option) and is_unedited(rules_file)
 
     @property
-    def _readable(self) -> list[Rulebook]:
-        return [book for book in self.rulebooks.values() if isinstance(book, Rulebook)]
+    def readable(self) -> dict[str, Rulebook]:
+        return {name: book for name, book in self.rulebooks.items() if isinstance(book, Rulebook)}
+
+    @property
+    def unusable(self) -> dict[str, Unusable]:
+        return {name: why for name, why in self.rulebooks.items() if isinstance(why, Unusable)}
 
     @property
     def directives(self) -> list[str]:
-        return [line for book in self._readable for line in book.directives]
+        return [line for book in self.readable.values() for line in book.directives]
 
     @property
     def names(self) -> set[str]:

@@ -11,7 +11,6 @@ from councilkit.decisions.amendments import Amendments
 from councilkit.decisions.catalog import Catalog
 from councilkit.decisions.decision import Decision, date_of
 from councilkit.decisions.library import Library
-from councilkit.decisions.rules.rulebook import Unusable
 from councilkit.decisions.scope import anchor, covered, tidy
 from councilkit.repository.commits import DEEPEN, cut_off_at, is_partial, is_shallow
 from councilkit.repository.renames import cannot_follow, is_plain, untraceable
@@ -60,11 +59,10 @@ def governing(library: Library, typed: Sequence[str]) -> Governing:
             found.append((one, governed))
     found.sort(key=lambda pair: date_of(pair[0].source), reverse=True)
     broken = [
-        f"{name}:{book.line}: {book.cause}."
+        why.placed_in(name)
         for one in catalog.accepted
         if not one.declared_scope or own[one.path]
-        for name, book in one.rulebooks.items()
-        if isinstance(book, Unusable)
+        for name, why in one.unusable.items()
     ]
     unread = [*catalog.problems.values(), *broken, *left_out_lines(catalog.adrs)]
     lost = untraceable_scopes(catalog)

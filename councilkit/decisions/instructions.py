@@ -17,7 +17,6 @@ from councilkit.decisions.catalog import Catalog
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.finding import Finding
 from councilkit.decisions.library import Library
-from councilkit.decisions.rules.rulebook import Unusable
 from councilkit.decisions.scope import portable
 from councilkit.packets.packet import editable
 from councilkit.repository.snapshot import NotFetched
@@ -138,7 +137,7 @@ def _wanted(catalog: Catalog, host: str) -> dict[str, tuple[str, str]]:
                 shown.append(section)
         return {SHARED: ("", "\n\n".join([_render("all", left_out=len(sections) - len(shown)), *shown]))}
 
-    broken = [one.path for one in accepted.values() if any(isinstance(b, Unusable) for b in one.rulebooks.values())]
+    broken = [one.path for one in accepted.values() if one.unusable]
     slugs = _slugs({*told, *broken, *catalog.problems})
     wanted = dict.fromkeys(_marked(catalog.tree, host), ("", ""))
     wanted[files.start + files.ending] = (files.front(["**"]), _render("all", left_out=0))

@@ -5,9 +5,10 @@ from pathlib import Path
 from councilkit.decisions.change import Change
 from councilkit.decisions.checking import check_change
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.enforcing import rules_altered, rules_brought
+from councilkit.decisions.enforcing_change import also_moved, new_rules
 from councilkit.decisions.judging import Judgement, waiver_line
 from councilkit.decisions.rules.breaches import added_by_change, versions_of
+from councilkit.decisions.rules.rulebook import terms_of
 
 
 def judge_uncommitted(root: Path) -> Judgement:
@@ -25,7 +26,8 @@ def judge_uncommitted(root: Path) -> Judgement:
             found.unchecked.append(one.message if one.message.startswith(one.file) else f"{one.file}: {one.message}")
         elif one.level == "error":
             found.errors.append(f"{one.file}:{one.line or 1}: {one.message} ({one.packet})")
-    fresh = [*rules_brought(change), *rules_altered(change)]
+    moved_back = {new: old for old, new in change.moved_folders.items()}  # so that debt which only moved stays debt
+    fresh = [also_moved(one, moved_back) for one in new_rules(change, terms_of)]
     told = {(one.rule, one.file, one.line) for one in findings if one.kind == "rule" and one.level == "error"}
     for breach in added_by_change(fresh, list(map(versions_of, change.edits(change.files if fresh else ())))):
         if (place := (breach.rule, breach.file, breach.line)) not in told:

@@ -1,20 +1,21 @@
 """What breaks the rules: what a change adds, and what is there already."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
-from councilkit.decisions.rules.matching import WORD, Content, Hit, hits, rule_out
-from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, InForce, Rule
-from councilkit.decisions.rules.waivers import Waiver, newly
+from councilkit.decisions.rules.matching import WORD, Content, Hit, hits, rule_grammar, rule_out
+from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, WHOLE_FILE_KINDS, InForce, Rule
+from councilkit.decisions.rules.waivers import Waiver
 from councilkit.decisions.scope import covered
-from councilkit.repository.languages import grammar_for
 
 if TYPE_CHECKING:
     from councilkit.repository.changes import Edit
 
 _FEW = 50  # with more kinds of match than this, it is quicker to search every old file than to rule some out
-_WHOLE_FILE = ("require", "forbid_files")
+_Item = TypeVar("_Item")
+_Reach = tuple[InForce, Rule, list[str]]  # a rule, with the paths that it looks at
 
 
 class Breach(NamedTuple):
@@ -34,12 +35,6 @@ class Versions(NamedTuple):
     new: Content | None
 
 
-class _Found(NamedTuple):
-    edit: int  # which one of the change
-    content: Content
-    hit: Hit
-
-
 def versions_of(edit: "Edit") -> Versions:
     return Versions(
         None if edit.before is None else Content(edit.file.old or "", edit.before),
@@ -47,79 +42,106 @@ def versions_of(edit: "Edit") -> Versions:
     )
 
 
-def added_by_change(standing: Iterable[InForce], edits: Sequence[Versions]) -> list[Breach]:
-    """What was there before, or only moved within a rule's reach, is left out. The rules must have been proved."""
-    change, rules = _Edits(edits), [(one, rule) for one in standing for rule in one.book.rules]
-    change.sift(rules)
-    return [breach for one, rule in rules for breach in change.breaches(one, rule)]
-
-
-def added_waivers(edits: Iterable[Versions]) -> list[Waiver]:
-    return [one for old, new in edits if new and new.waivers for one in newly(old.waivers if old else (), new.waivers)]
-
-
 def present(standing: Iterable[InForce], paths: Sequence[str], read: Callable[[str], bytes | None]) -> Iterator[Breach]:
     """All that breaks a rule in the sorted `paths`. One file at a time is in memory."""
-    watching: dict[str, list[tuple[InForce, Rule]]] = {}
-    for one in standing:
-        for rule in one.book.rules:
-            pair = (one, rule)
-            for path in () if rule.kind == "together_with" else one.reach(rule, paths):
-                watching.setdefault(path, []).append(pair)
-    for path in sorted(watching):
-        content = Content(path, (data := read(path)) or b"")
-        for one, rule in watching[path]:
+    for path, rules in _by_file(_reaches(standing, paths)):
+        data = read(path)
+        content = Content(path, data or b"")
+        rule_out((rule for _, rule in rules), content)
+        for one, rule in rules:
             if data is None and rule.kind != "forbid_files":
                 why = "it cannot be read, and was not checked"
                 yield Breach(one.decision, rule.id, path, 1, why, rule.level, unchecked=True)
             else:
-                yield from _unchecked(one, rule, content)
-                yield from (_breach(one, rule, content, hit) for hit in _unwaived(rule, content))
+                yield from _too_large(one, rule, content)
+                yield from (_breach(one, rule, hit) for hit in _unwaived(rule, content))
+
+
+def added_by_change(standing: Iterable[InForce], edits: Sequence[Versions]) -> Iterator[Breach]:
+    """What was there before, or only moved within a rule's reach, is left out. The rules must have been proved."""
+    change = _Edits(edits)
+    reaches = list(_reaches(standing, sorted(change.new)))
+    for path, rules in _by_file(reaches):
+        rule_out((rule for _, rule in rules), change.new[path])
+    for one, rule, paths in reaches:
+        if rule.kind == "together_with":
+            yield from change.unaccompanied(one, rule)
+        for path in paths:
+            yield from _too_large(one, rule, change.new[path])
+        if now := [hit for path in paths for hit in _unwaived(rule, change.new[path])]:
+            yield from (_breach(one, rule, hit) for hit in change.without_debt(one, rule, now))
+
+
+def added_waivers(edits: Iterable[Versions]) -> Iterator[Waiver]:
+    for old, new in edits:
+        if new and new.waivers:
+            yield from _without(new.waivers, old.waivers if old else (), attrgetter("id", "reason"))
+
+
+def _reaches(standing: Iterable[InForce], paths: Sequence[str]) -> Iterator[_Reach]:
+    for one in standing:
+        for rule in one.book.rules:
+            yield one, rule, [] if rule.kind == "together_with" else one.reach(rule, paths)
+
+
+def _by_file(reaches: Iterable[_Reach]) -> list[tuple[str, list[tuple[InForce, Rule]]]]:
+    """Each path, in order, with the rules that look at it."""
+    by_file = defaultdict(list)
+    for one, rule, paths in reaches:
+        pair = (one, rule)  # shared, since there may be millions
+        for path in paths:
+            by_file[path].append(pair)
+    return sorted(by_file.items())
 
 
 class _Edits:
+    """A change's files by their old paths and by their new ones."""
+
     def __init__(self, edits: Sequence[Versions]) -> None:
         self._edits = _with_renames(edits)
-        self._old = {old.path: (at, old) for at, (old, _) in enumerate(self._edits) if old}
-        self._new = {new.path: (at, new) for at, (_, new) in enumerate(self._edits) if new}
-        self._old_paths, self._new_paths = sorted(self._old), sorted(self._new)
+        self._edit_of = {side: edit for edit in self._edits for side in edit if side}
+        self.old = {old.path: old for old, _ in self._edits if old}
+        self.new = {new.path: new for _, new in self._edits if new}
 
-    def sift(self, rules: Iterable[tuple[InForce, Rule]]) -> None:
-        """Try the code patterns that reach each new file together, before each is tried alone."""
-        reaching: dict[str, list[Rule]] = {}
-        for one, rule in rules:
-            for path in one.reach(rule, self._new_paths) if rule.kind == "forbid_code" else ():
-                reaching.setdefault(path, []).append(rule)
-        for path, some in reaching.items():
-            rule_out(some, self._new[path][1])
-
-    def breaches(self, one: InForce, rule: Rule) -> Iterator[Breach]:
-        if rule.kind == "together_with":
-            yield from self._alone(one, rule)
-            return
-        reached = one.reach(rule, self._new_paths)
-        for path in reached:
-            yield from _unchecked(one, rule, self._new[path][1])
-        now = _found(rule, reached, self._new)
-        before = _found(rule, self._sources(now, one.reach(rule, self._old_paths)), self._old) if now else []
-        for key in (_same_file,) if rule.kind in _WHOLE_FILE else (_same_place, _same_text, _moved, _same_opening):
+    def without_debt(self, one: InForce, rule: Rule, now: list[Hit]) -> list[Hit]:
+        """Each match from before the change cancels the one of `now` that is most like it."""
+        before = [hit for old in self._sources(now, one.reach(rule, sorted(self.old))) for hit in _unwaived(rule, old)]
+        likeness = {hit: self._likeness(rule, hit) for hit in (*now, *before)}
+        for step in range(len(likeness[now[0]])):
+            key = {hit: ways[step] for hit, ways in likeness.items()}.get
             now, before = _without(now, before, key), _without(before, now, key)
-        yield from (_breach(one, rule, found.content, found.hit) for found in now)
+        return now
 
-    def _sources(self, now: Sequence[_Found], paths: Iterable[str]) -> Iterator[str]:
+    def _likeness(self, rule: Rule, hit: Hit) -> list[Hashable]:
+        """The ways in which two matches can be the same one, from the strictest to the loosest."""
+        edit = self._edit_of[hit.content]
+        if rule.kind in WHOLE_FILE_KINDS:
+            return [edit]
+        # A formatter may change white space, quotation marks and trailing commas.
+        text = "".join(hit.text.split()).replace("'", '"').replace(",)", ")").rstrip(",;")
+        neighbours = hit.content.lines[max(hit.line - 2, 0) : hit.line + 1]
+        return [
+            (edit, text, *neighbours),  # so that of two equal lines it is the new one that is reported
+            (edit, text),
+            text,  # it moved to another file
+            (edit, hit.text.partition("\n")[0].strip()),  # a class is not new because something inside it changed
+        ]
+
+    def _sources(self, now: Sequence[Hit], paths: Iterable[str]) -> Iterator[Content]:
         """The old files that these matches may have come from: their own, and any that holds the words of one."""
-        own, wordings = {found.edit for found in now}, {frozenset(WORD.findall(found.hit.text)) for found in now}
-        for path in paths:
-            at, content = self._old[path]
-            if at in own or len(wordings) > _FEW or any(words <= content.words for words in wordings):
-                yield path
+        own = {self._edit_of[hit.content].old for hit in now}
+        wordings = {frozenset(WORD.findall(hit.text)) for hit in now}
+        for old in (self.old[path] for path in paths):
+            if old in own or len(wordings) > _FEW or any(words <= old.words for words in wordings):
+                yield old
 
-    def _alone(self, one: InForce, rule: Rule) -> Iterator[Breach]:
-        """Only a waiver that the change adds counts here: an old one would hold for every later change."""
-        paths = sorted({*self._old, *self._new})
+    def unaccompanied(self, one: InForce, rule: Rule) -> Iterator[Breach]:
+        """For `together_with`. Only a waiver that the change adds counts: an old one would hold for every change."""
+        sides = self.old | self.new
+        paths = sorted(sides)
         if covered(rule.globs, paths):
             return
-        edits = [self._edits[(self._new.get(path) or self._old[path])[0]] for path in one.reach(rule, paths)]
+        edits = [self._edit_of[sides[path]] for path in one.reach(rule, paths)]
         changed = [new or old for old, new in edits if not (old and new and old.data == new.data)]
         waived = any(waiver.id == rule.id and waiver.reason for waiver in added_waivers(self._edits))
         if changed and changed[0] and not waived:
@@ -137,59 +159,31 @@ def _with_renames(edits: Sequence[Versions]) -> list[Versions]:
     return paired + [Versions(old, None) for left in gone.values() for old in left]
 
 
-def _found(rule: Rule, paths: Iterable[str], side: Mapping[str, tuple[int, Content]]) -> list[_Found]:
-    return [_Found(*side[path], hit) for path in paths for hit in _unwaived(rule, side[path][1])]
-
-
-def _without(these: Sequence[_Found], those: Sequence[_Found], key: Callable[[_Found], Hashable]) -> list[_Found]:
+def _without(these: Iterable[_Item], those: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[_Item]:
     """Each of `those` cancels one of `these` that has the same key."""
     spare, left = Counter(map(key, those)), []
-    for found in these:
-        spare[same := key(found)] -= 1
-        if spare[same] < 0:
-            left.append(found)
+    for item in these:
+        spare[key(item)] -= 1
+        if spare[key(item)] < 0:
+            left.append(item)
     return left
 
 
-def _same_file(found: _Found) -> Hashable:
-    return found.edit
-
-
-def _same_place(found: _Found) -> Hashable:
-    """With its neighbours, so that of two equal lines it is the new one that is reported."""
-    return _same_text(found), *found.content.lines[max(found.hit.line - 2, 0) : found.hit.line + 1]
-
-
-def _same_text(found: _Found) -> Hashable:
-    return found.edit, _moved(found)
-
-
-def _moved(found: _Found) -> Hashable:
-    """A formatter may change white space, quotation marks and trailing commas."""
-    return "".join(found.hit.text.split()).replace("'", '"').replace(",)", ")").rstrip(",;")
-
-
-def _same_opening(found: _Found) -> Hashable:
-    """A match of many lines, such as a class, is not new because something inside it changed."""
-    return found.edit, found.hit.text.partition("\n")[0].strip()
-
-
-def _waiver(rule: Rule, content: Content, hit: Hit) -> Waiver | None:
-    return content.waiver(rule.id, None if rule.kind in _WHOLE_FILE else hit.line)
-
-
 def _unwaived(rule: Rule, content: Content) -> list[Hit]:
-    return [hit for hit in hits(rule, content) if not ((waiver := _waiver(rule, content, hit)) and waiver.reason)]
+    return [hit for hit in hits(rule, content) if not _waiver_reason(rule, hit)]
 
 
-def _breach(one: InForce, rule: Rule, content: Content, hit: Hit) -> Breach:
-    idle = " (its waiver gives no reason after --, so it does not count)" if _waiver(rule, content, hit) else ""
-    return Breach(one.decision, rule.id, content.path, hit.line, rule.message + idle, rule.level)
+def _waiver_reason(rule: Rule, hit: Hit) -> str | None:
+    """None if no waiver is there, and empty if it gives no reason."""
+    return hit.content.waiver_reasons.get((rule.id, None if rule.kind in WHOLE_FILE_KINDS else hit.line))
 
 
-def _unchecked(one: InForce, rule: Rule, content: Content) -> Iterator[Breach]:
-    if not content.is_too_large or rule.kind == "forbid_files":
-        return
-    if not rule.language or grammar_for(rule.language, content.path, content.data[:200]):
+def _breach(one: InForce, rule: Rule, hit: Hit) -> Breach:
+    idle = "" if _waiver_reason(rule, hit) is None else " (its waiver gives no reason after --, so it does not count)"
+    return Breach(one.decision, rule.id, hit.content.path, hit.line, rule.message + idle, rule.level)
+
+
+def _too_large(one: InForce, rule: Rule, content: Content) -> Iterator[Breach]:
+    if content.is_too_large and rule.kind != "forbid_files" and (not rule.language or rule_grammar(rule, content)):
         why = f"it is over the limit of {MAX_FILE_BYTES // 2**20} MB, and was not checked. Take it out of `in` with !"
         yield Breach(one.decision, rule.id, content.path, 1, why, rule.level, unchecked=True)

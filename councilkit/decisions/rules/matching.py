@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from councilkit.decisions.rules.rulebook import MAX_FILE_BYTES, Rule, Unusable
-from councilkit.decisions.rules.waivers import Waiver, read_waivers, waiver_for
+from councilkit.decisions.rules.waivers import Waiver, read_waivers
 from councilkit.repository.languages import call_in_context, grammar_for
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
@@ -15,11 +15,6 @@ from councilkit.support.text import unix_lines
 
 WORD = re.compile(r"\w+")
 _PLAIN_WORD = re.compile(r"(?<![\w$])[A-Za-z_]\w+")
-
-
-class Hit(NamedTuple):
-    line: int
-    text: str  # the line, or the matched code
 
 
 class Content:
@@ -70,15 +65,10 @@ class Content:
         return list(read_waivers(self.path, self.text))
 
     @cached_property
-    def _waivers_by_line(self) -> dict[int, list[Waiver]]:
-        by_line: dict[int, list[Waiver]] = {}
-        for waiver in self.waivers:
-            for line in (waiver.line, waiver.line + 1):
-                by_line.setdefault(line, []).append(waiver)
-        return by_line
-
-    def waiver(self, name: str, line: int | None) -> Waiver | None:
-        return waiver_for(self.waivers if line is None else self._waivers_by_line.get(line, ()), name, line)
+    def waiver_reasons(self) -> dict[tuple[str, int | None], str]:
+        """By id and line: a waiver's own, the next, and None for the whole file. One that gives a reason wins."""
+        waivers = sorted(self.waivers, key=lambda waiver: bool(waiver.reason))
+        return {(waiver.id, line): waiver.reason for waiver in waivers for line in (waiver.line, waiver.line + 1, None)}
 
     def tree(self, grammar: str) -> Any:
         if grammar not in self._trees:
@@ -86,6 +76,12 @@ class Content:
 
             self._trees[grammar] = SgRoot(self.text, grammar).root()
         return self._trees[grammar]
+
+
+class Hit(NamedTuple):
+    content: Content
+    line: int = 1
+    text: str = ""  # the line, or the matched code
 
 
 @lru_cache(maxsize=4096)
@@ -109,39 +105,45 @@ def matching_lines(pattern: str, content: Content) -> Iterator[Hit]:
         if found.start() == len(data) and data.endswith(b"\n"):  # there is no line after the last
             return
         line += data.count(b"\n", at, found.start())
-        yield Hit(line, content.lines[line - 1])
+        yield Hit(content, line, content.lines[line - 1])
         at, line = data.find(b"\n", found.start()) + 1 or len(data), line + 1
 
 
 def rule_out(rules: Iterable[Rule], content: Content) -> None:
-    """Look for all these code patterns in one walk. Most files match none, and then need no walk for each."""
-    patterns: dict[str, list[str]] = {}
+    """Look for these rules' code patterns in one walk. Most files match none, and then need no walk for each."""
+    by_grammar: dict[str, list[str]] = {}
     for rule in rules:
-        if content.words.issuperset(_words(rule.pattern)) and (grammar := _grammar(rule, content)):
-            patterns.setdefault(grammar, []).append(rule.pattern)
-    for grammar, some in patterns.items():
+        if (grammar := rule_grammar(rule, content)) and _may_match(rule.pattern, grammar, content):
+            by_grammar.setdefault(grammar, []).append(rule.pattern)
+    for grammar, patterns in by_grammar.items():
         with suppress(RuntimeError):  # a pattern that this grammar refuses is named when it is tried alone
-            if content.tree(grammar).find(any=[{"pattern": _query(pattern, grammar)} for pattern in some]) is None:
-                content.absent |= {(grammar, pattern) for pattern in some}
+            if content.tree(grammar).find(any=[{"pattern": _query(pattern, grammar)} for pattern in patterns]) is None:
+                content.absent |= {(grammar, pattern) for pattern in patterns}
 
 
-def _grammar(rule: Rule, content: Content) -> str | None:
-    return grammar_for(rule.language, content.path, content.data[:200])
-
-
-def _query(pattern: str, grammar: str) -> str | dict[str, str]:
-    context = call_in_context(grammar, pattern)
-    return {"context": context, "selector": "call_expression"} if context else pattern
+def rule_grammar(rule: Rule, content: Content) -> str | None:
+    """None unless the rule has a language, and the file is in it."""
+    return grammar_for(rule.language, content.path, content.data[:200]) if rule.language else None
 
 
 def matching_code(pattern: str, grammar: str, content: Content) -> list[Hit]:
-    if (grammar, pattern) in content.absent or not content.words.issuperset(_words(pattern)):  # so most are not parsed
+    if not _may_match(pattern, grammar, content):
         return []
     try:
         nodes = content.tree(grammar).find_all(pattern=_query(pattern, grammar))
     except RuntimeError:
         raise Unusable(f"its pattern is not one piece of {grammar} code") from None
-    return [Hit(node.range().start.line + 1, node.text()) for node in nodes]
+    return [Hit(content, node.range().start.line + 1, node.text()) for node in nodes]
+
+
+def _may_match(pattern: str, grammar: str, content: Content) -> bool:
+    """A file that lacks one of the pattern's words is not even parsed."""
+    return (grammar, pattern) not in content.absent and content.words.issuperset(_words(pattern))
+
+
+def _query(pattern: str, grammar: str) -> str | dict[str, str]:
+    context = call_in_context(grammar, pattern)
+    return {"context": context, "selector": "call_expression"} if context else pattern
 
 
 @lru_cache(maxsize=4096)
@@ -154,9 +156,9 @@ def hits(rule: Rule, content: Content) -> list[Hit]:
     if rule.kind == "forbid":
         return list(matching_lines(rule.pattern, content))
     if rule.kind == "forbid_code":
-        grammar = _grammar(rule, content)
+        grammar = rule_grammar(rule, content)
         return matching_code(rule.pattern, grammar, content) if grammar else []
     if rule.kind == "require":
         unread = content.is_binary or content.is_too_large
-        return [] if unread or any(matching_lines(rule.pattern, content)) else [Hit(1, "")]
-    return [Hit(1, "")] if rule.kind == "forbid_files" else []
+        return [] if unread or any(matching_lines(rule.pattern, content)) else [Hit(content)]
+    return [Hit(content)] if rule.kind == "forbid_files" else []

@@ -1,7 +1,7 @@
 """Whether rules do what their examples say."""
 
 from councilkit.decisions.rules.matching import Content, compiled, hits, matching_code
-from councilkit.decisions.rules.rulebook import MeasuredTripwire, Rule, Rulebook, Unusable
+from councilkit.decisions.rules.rulebook import Rule, Rulebook, RuleOrTripwire, Unusable, label
 from councilkit.decisions.scope import covered, tidy
 from councilkit.repository.languages import call_in_context
 from councilkit.support.text import one_line
@@ -9,21 +9,18 @@ from councilkit.support.text import one_line
 
 def prove(book: Rulebook) -> None:
     """Raises Unusable for the first pattern that cannot be used, or example that fails."""
-    for rule in book.rules:
-        prove_entry(rule)
-    for tripwire in book.tripwires:
-        prove_entry(tripwire)
+    for entry in book.entries:
+        prove_entry(entry)
 
 
-def prove_entry(entry: Rule | MeasuredTripwire) -> None:
+def prove_entry(entry: RuleOrTripwire) -> None:
     try:
         if isinstance(entry, Rule):
             _try_examples(entry)
         elif entry.count:
             compiled(entry.count)
     except Unusable as error:
-        what = "rule" if isinstance(entry, Rule) else "tripwire"
-        raise Unusable(f"{what} {entry.id}: {error.cause}", entry.line) from None
+        raise Unusable(f"{label(entry)}: {error.cause}", entry.line) from None
 
 
 def _try_examples(rule: Rule) -> None:

@@ -10,6 +10,7 @@ from councilkit.support.errors import BadInput
 
 ENDING = ".rules.yaml"
 KINDS = ("forbid", "forbid_code", "require", "forbid_files", "together_with")
+WHOLE_FILE_KINDS = ("require", "forbid_files")  # broken by a file, not by a line of it
 
 MAX_RULES_FILE_BYTES = 2**18
 MAX_RULES = 200  # in one file; the same for tripwires
@@ -25,6 +26,9 @@ class Unusable(BadInput):
     def __init__(self, cause: str, line: int = 1) -> None:
         super().__init__(cause)
         self.line = line
+
+    def placed_in(self, rules_file: str) -> str:
+        return f"{rules_file}:{self.line}: {self.cause}."
 
 
 class Rule(NamedTuple):
@@ -52,6 +56,9 @@ class MeasuredTripwire(NamedTuple):
     line: int = 1
 
 
+RuleOrTripwire = Rule | MeasuredTripwire
+
+
 class Rulebook(NamedTuple):
     """One rules file."""
 
@@ -59,6 +66,10 @@ class Rulebook(NamedTuple):
     directives: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
     tripwires: tuple[MeasuredTripwire, ...] = ()
+
+    @property
+    def entries(self) -> list[RuleOrTripwire]:
+        return [*self.rules, *self.tripwires]
 
 
 class InForce(NamedTuple):
@@ -70,18 +81,30 @@ class InForce(NamedTuple):
     file: str = ""  # the rules file
     records: Container[str] = ()  # packets and ADRs: they quote what they forbid
 
-    def reach(self, entry: Rule | MeasuredTripwire, paths: Sequence[str]) -> list[str]:
+    def reach(self, entry: RuleOrTripwire, paths: Sequence[str]) -> list[str]:
         """Those of the sorted `paths` that a rule or a tripwire looks at."""
         by_name = entry.globs if isinstance(entry, Rule) and entry.kind == "forbid_files" else ()
         globs = entry.within
         if all(glob.startswith("!") for glob in globs):
             usual = () if by_name else self.scope or self.book.scope
             globs = (*(usual or ["**"]), *globs)
-        found = covered(globs, covered(by_name, paths) if by_name else paths)
-        found = [path for path in found if not path.endswith(ENDING)]
-        if isinstance(entry, Rule) and entry.kind in ("require", "forbid_files"):
-            return found
-        return [path for path in found if path not in self.records and (path in globs or not may_hold_directives(path))]
+        reached = covered(globs, covered(by_name, paths) if by_name else paths)
+        reached = [path for path in reached if not path.endswith(ENDING)]
+        if isinstance(entry, Rule) and entry.kind in WHOLE_FILE_KINDS:
+            return reached
+        code = [path for path in reached if path not in self.records]
+        return [path for path in code if path in globs or not may_hold_directives(path)]
+
+
+def label(entry: RuleOrTripwire) -> str:
+    return f"{'rule' if isinstance(entry, Rule) else 'tripwire'} {entry.id}"
+
+
+def terms_of(entry: RuleOrTripwire) -> RuleOrTripwire:
+    """What it enforces, less its wording, its examples and its place in the file."""
+    if isinstance(entry, Rule):
+        return entry._replace(message="", bad=(), good=(), line=1)
+    return entry._replace(action="", line=1)
 
 
 def rules_path(decision: str) -> str:

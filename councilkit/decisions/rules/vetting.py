@@ -10,13 +10,20 @@ from typing import Any, Literal
 from councilkit.decisions.rules.breaches import present
 from councilkit.decisions.rules.proving import prove_entry
 from councilkit.decisions.rules.reading import RULE_KEYS, TRIPWIRE_KEYS, read_rulebook
-from councilkit.decisions.rules.rulebook import MAX_DIRECTIVES, InForce, MeasuredTripwire, Rule, Rulebook, Unusable
+from councilkit.decisions.rules.rulebook import (
+    MAX_DIRECTIVES,
+    InForce,
+    Rule,
+    Rulebook,
+    RuleOrTripwire,
+    Unusable,
+    terms_of,
+)
 from councilkit.decisions.rules.tripwires import take_reading
 from councilkit.model.proposals import ProposedEntry, ProposedRules
 from councilkit.support.text import one_line
 
 MAX_PROPOSED = 20  # rules in one reply, and as many tripwires
-_Checked = Rule | MeasuredTripwire
 
 
 def vet(
@@ -28,8 +35,7 @@ def vet(
 ) -> ProposedRules:
     """`scope` is the decision's own, and `there` its rules file. Without `paths`, nothing is counted."""
     own_scope = () if scope or there.scope else _scope(proposal.get("scope"))
-    known: list[_Checked] = [*there.rules, *there.tripwires]
-    entries, kept = list[ProposedEntry](), dict[int, _Checked]()
+    known, entries, kept = there.entries, list[ProposedEntry](), dict[int, RuleOrTripwire]()
     for section, fields in _rows(proposal):
         entry = ProposedEntry(id=one_line(str(fields.get("id", "unnamed")), 80), section=section, fields=fields)
         try:
@@ -43,7 +49,7 @@ def vet(
         standing = InForce("", scope or there.scope or own_scope, book)
         breaches = Counter(breach.rule for breach in present([standing], paths, read) if not breach.unchecked)
         for at, one in kept.items():
-            if isinstance(one, MeasuredTripwire):
+            if not isinstance(one, Rule):
                 value = take_reading(standing, one, {}, paths, read).value
                 entries[at].matches = None if value is None else int(value)
             elif one.kind != "together_with":
@@ -89,9 +95,8 @@ def _read(data: Mapping[str, Any]) -> Rulebook:
     return read_rulebook(json.dumps(data, ensure_ascii=False).encode(errors="replace"))  # JSON is YAML
 
 
-def _checked(entry: ProposedEntry, known: Sequence[_Checked]) -> _Checked:
-    book = _read({entry.section: [entry.fields]})
-    one: _Checked = book.rules[0] if book.rules else book.tripwires[0]
+def _checked(entry: ProposedEntry, known: Sequence[RuleOrTripwire]) -> RuleOrTripwire:
+    (one,) = _read({entry.section: [entry.fields]}).entries
     for other in known:
         if type(other) is type(one) and (other.id == one.id or _effect(other) == _effect(one)):
             raise Unusable(f"{other.id} is there already, and stays as it is")
@@ -101,7 +106,6 @@ def _checked(entry: ProposedEntry, known: Sequence[_Checked]) -> _Checked:
     return one
 
 
-def _effect(one: _Checked) -> _Checked:
-    if isinstance(one, Rule):
-        return one._replace(id="", message="", level="error", bad=(), good=(), line=1)
-    return one._replace(id="", action="", line=1)
+def _effect(entry: RuleOrTripwire) -> RuleOrTripwire:
+    terms = terms_of(entry)._replace(id="")
+    return terms._replace(level="error") if isinstance(terms, Rule) else terms

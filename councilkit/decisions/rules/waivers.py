@@ -1,8 +1,7 @@
 """`council: allow ID -- reason`, in a comment."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from posixpath import basename, dirname, splitext
 from typing import NamedTuple
 
@@ -46,12 +45,6 @@ def _in_comment(before: str) -> bool:
     return bool(opened and not _OPEN_STRING.search(code[: opened.start()]))
 
 
-def waiver_for(waivers: Iterable[Waiver], name: str, line: int | None) -> Waiver | None:
-    """One of that name, on that line or the one above; with no line, anywhere. One with a reason wins."""
-    near = (one for one in waivers if one.id == name and (line is None or line - one.line in (0, 1)))
-    return max(near, key=lambda one: bool(one.reason), default=None)
-
-
 def decision_names(path: str) -> set[str]:
     """What a waiver may call a decision: its path, its file's name or stem, its slug or its number."""
     stem = splitext(basename(path))[0]
@@ -64,14 +57,3 @@ def decision_names(path: str) -> set[str]:
     prefixes = (own, own.upper(), own.lower()) if own else ("", "ADR-", "adr-")
     numbers = {prefix + number for prefix in prefixes for number in (digits, digits.lstrip("0") or "0")}
     return {path, basename(path), stem, slug or stem, *numbers}
-
-
-def newly(before: Iterable[Waiver], after: Iterable[Waiver]) -> list[Waiver]:
-    """Those of `after` that were not in the same file before."""
-    had = Counter((one.id, one.reason) for one in before)
-    added = []
-    for one in after:
-        had[one.id, one.reason] -= 1
-        if had[one.id, one.reason] < 0:
-            added.append(one)
-    return added

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from councilkit.debate.findings import failing
 from councilkit.decisions.adr_record import left_out_lines
-from councilkit.decisions.enforcing import new_waivers
+from councilkit.decisions.enforcing_change import new_waivers
 from councilkit.decisions.governing import unseen_moves
 from councilkit.engine.reviewing import UnderReview
 from councilkit.model.debate import DiffFinding

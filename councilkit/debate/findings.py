@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +25,7 @@ def read_findings(data: Mapping[str, Any]) -> tuple[DiffFinding, ...] | None:
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         return None
     findings = [_finding({str(key).lower(): value for key, value in row.items()}) for row in rows]
-    if not all(one.message and one.severity in SEVERITIES for one in findings):
+    if not all(finding.message and finding.severity in SEVERITIES for finding in findings):
         return None
     return tuple(sorted(findings, key=_weight, reverse=True)[:MOST_A_SEAT])
 
@@ -57,27 +57,25 @@ def _weight(finding: DiffFinding) -> int:
 
 def merged(speeches: Iterable[Speech], brief: Brief) -> tuple[DiffFinding, ...]:
     """The reproduced first, then the verified, then the gravest, then those with most seats behind them."""
-    checker = _Checker(brief)
-    claimed = [checker.checked(replace(one, seats=(said.role,))) for said in speeches for one in said.findings]
     kept: list[DiffFinding] = []
-    for one in sorted(claimed, key=lambda one: (one.reproduced, _weight(one)), reverse=True):
-        at = next((at for at, other in enumerate(kept) if _are_twins(one, other, brief)), None)
-        if at is None:
-            kept.append(one)
+    for finding in sorted(_checked(speeches, brief), key=lambda each: (each.reproduced, _weight(each)), reverse=True):
+        if twin := next((other for other in kept if _are_twins(finding, other, brief)), None):
+            twin.severity = max(twin, finding, key=_weight).severity
+            twin.seats = tuple(dict.fromkeys(twin.seats + finding.seats))
         else:
-            gravest = max(kept[at], one, key=_weight).severity
-            kept[at] = replace(kept[at], severity=gravest, seats=tuple(dict.fromkeys(kept[at].seats + one.seats)))
-    kept.sort(key=lambda one: (not one.reproduced, not one.verified, -_weight(one), -len(one.seats), one.file))
+            kept.append(finding)
+    kept.sort(key=lambda each: (not each.reproduced, not each.verified, -_weight(each), -len(each.seats), each.file))
     return tuple(kept)
 
 
 def failing(findings: Sequence[DiffFinding], seats: int, fail_on: str) -> list[DiffFinding]:
     """The verified findings that are grave enough, against a decision that two seats find broken, or the only one."""
     grave = SEVERITIES[SEVERITIES.index(fail_on) :] if fail_on in SEVERITIES else ()
-    verified, finders = [one for one in findings if one.verified], defaultdict[str | None, set[str]](set)
-    for one in verified:
-        finders[one.decision].update(one.seats)
-    return [one for one in verified if one.severity in grave and len(finders[one.decision]) >= min(seats, 2)]
+    verified = [finding for finding in findings if finding.verified]
+    finders = defaultdict[str | None, set[str]](set)
+    for finding in verified:
+        finders[finding.decision].update(finding.seats)
+    return [each for each in verified if each.severity in grave and len(finders[each.decision]) >= min(seats, 2)]
 
 
 def _are_twins(one: DiffFinding, other: DiffFinding, brief: Brief) -> bool:
@@ -91,7 +89,7 @@ def _are_twins(one: DiffFinding, other: DiffFinding, brief: Brief) -> bool:
 
 
 def _meant(said: str, names: Collection[str]) -> str:
-    """A seat may copy a diff's `b/` with a name, or close up its spaces."""
+    """The name that a seat meant. It may have copied a diff's `b/` with it, or closed up its spaces."""
     for form in (said, re.sub("^[ab]/", "", said)):
         if form in names:
             return form
@@ -100,39 +98,42 @@ def _meant(said: str, names: Collection[str]) -> str:
     return said
 
 
-class _Checker:
-    def __init__(self, brief: Brief) -> None:
-        self._decisions = {source.name: Quotable(source.text, source.name) for source in brief.governing}
-        self._experiments = {each.id: each for each in brief.experiments} if brief.may_reproduce else None
-        self._lines: dict[str, set[int | None]] = defaultdict(set)
-        for source in (source for source in brief.sources if source.kind == "diff"):
-            for row in patch_rows(source.text.split("\n")):
-                self._lines[row.file].update([row.line] if row.is_code else [])
+def _checked(speeches: Iterable[Speech], brief: Brief) -> Iterator[DiffFinding]:
+    """A copy of each finding, with what the diff, the decisions and the experiments say of it."""
+    decisions = {source.name: Quotable(source.text, source.name) for source in brief.governing}
+    lines: dict[str, set[int | None]] = defaultdict(set)
+    for source in (source for source in brief.sources if source.kind == "diff"):
+        for row in patch_rows(source.text.split("\n")):
+            lines[row.file].update([row.line] if row.is_code else [])
+    for speech in speeches:
+        for claimed in speech.findings:
+            finding = replace(claimed, seats=(speech.role,), file=_meant(claimed.file, lines), experiment=None)
+            if decisions:
+                finding.decision = _meant(claimed.decision or "", decisions) or None
+            else:
+                finding.decision, finding.quote = None, ""
+            finding.why_unverified = _doubt(finding, lines, decisions)
+            finding.verified = not finding.why_unverified
+            yield _tested(finding, claimed.experiment, brief) if brief.may_reproduce else finding
 
-    def checked(self, one: DiffFinding) -> DiffFinding:
-        one = replace(
-            one, file=_meant(one.file, self._lines), decision=_meant(one.decision or "", self._decisions) or None
-        )
-        one = one if self._decisions else replace(one, decision=None, quote="")
-        return self._tested(replace(one, verified=not (why := self._doubt(one)), why_unverified=why))
 
-    def _tested(self, one: DiffFinding) -> DiffFinding:
-        if self._experiments is None:
-            return replace(one, experiment=None)
-        if not (cited := self._experiments.get(one.experiment or "")):
-            why = f"there is no experiment {one.experiment}" if one.experiment else "it cites no experiment"
-            return replace(one, experiment=None, why_not_reproduced=why)
-        why = "" if cited.reproduces else f"{cited.id} {cited.result}"
-        return replace(one, reproduced=cited.reproduces, why_not_reproduced=why)
+def _tested(finding: DiffFinding, cites: str | None, brief: Brief) -> DiffFinding:
+    if not (cited := {experiment.id: experiment for experiment in brief.experiments}.get(cites or "")):
+        why = f"there is no experiment {cites}" if cites else "it cites no experiment"
+        return replace(finding, why_not_reproduced=why)
+    why = "" if cited.reproduces else f"{cited.id} {cited.result}"
+    return replace(finding, experiment=cites, reproduced=cited.reproduces, why_not_reproduced=why)
 
-    def _doubt(self, one: DiffFinding) -> str:
-        if one.file not in self._lines:
-            return "the file is not in the diff"
-        if self._lines[one.file] and one.line not in self._lines[one.file]:  # a rename has no lines
-            return "the line is not in the diff"
-        if not self._decisions:
-            return ""
-        if one.decision not in self._decisions:
-            return "no such decision governs the diff"
-        holds = is_evidence(one.quote) and self._decisions[one.decision].holds(one.quote)
-        return "" if holds else "the quote is not in the decision"
+
+def _doubt(finding: DiffFinding, lines: Mapping[str, set[int | None]], decisions: Mapping[str, Quotable]) -> str:
+    """Why the finding is not verified, or nothing if it is."""
+    if finding.file not in lines:
+        return "the file is not in the diff"
+    if lines[finding.file] and finding.line not in lines[finding.file]:  # a rename has no lines
+        return "the line is not in the diff"
+    if not decisions:
+        return ""
+    if finding.decision not in decisions:
+        return "no such decision governs the diff"
+    holds = is_evidence(finding.quote) and decisions[finding.decision].holds(finding.quote)
+    return "" if holds else "the quote is not in the decision"

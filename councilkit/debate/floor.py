@@ -1,8 +1,9 @@
-"""The floor of a debate: who is still sitting, and what has been said. Protocols are written in its verbs."""
+"""The floor of a debate: who is still sitting, what has been said, and the steps that protocols are made of."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from string import ascii_uppercase
 from typing import Any
 
 from councilkit.debate.findings import read_findings
@@ -16,9 +17,11 @@ from councilkit.model.brief import Brief
 from councilkit.model.call import Ask, CallResult
 from councilkit.model.debate import Ballot, Option, Review, Round, Speech, Verdict
 from councilkit.model.exploring import Served, Wanted
+from councilkit.model.plan import Prompt
 from councilkit.model.seat import CHAIR, Seat
 from councilkit.support.errors import Failed
 from councilkit.support.messages import Message, joined, say
+from councilkit.support.text import fold
 
 # The brief so far, and each seat's requests -> what they are given. Nothing, where nobody asked for anything new.
 Fetch = Callable[[Brief, Mapping[str, Sequence[Wanted]]], Awaitable[Served]]
@@ -50,22 +53,18 @@ class Floor:
         self._told_of = 0  # the rounds of `brief.served` whose refusals the seats have heard
 
     async def hear(
-        self,
-        phase: str,
-        template: str,
-        form: Form = "ballot",
-        given: Callable[[Seat], Mapping[str, Any]] = lambda seat: {},
+        self, phase: str, template: str, form: Form = "ballot", *, after: Round | None = None, **values: Any
     ) -> Round:
-        """Ask every sitting member at once. One that fails is not asked again."""
-        results = await self._ask_members(self.sitting, phase, template, form, given)
+        """Ask every sitting member at once, showing each the round that this comes `after`."""
+        answered = await self._ask_members(self.sitting, phase, template, form, after, **values)
         self._told_of = len(self.brief.served)
-        speeches = tuple(self._speech(seat, phase, form, result) for seat, result in results)
+        speeches = tuple(self._speech(prompt, result) for prompt, result in answered)
         self.rounds.append(Round(phase=phase, speeches=speeches, voted=form in ("ballot", "ranking", "findings")))
         return self.rounds[-1]
 
     async def hear_papers(self) -> Round:
         """In a run that explores, what the papers end by asking for is served before the next phase."""
-        papers = await self.hear("papers", "paper", given=lambda seat: {"may_ask": bool(self.brief.exploring)})
+        papers = await self.hear("papers", "paper", may_ask=bool(self.brief.exploring))
         if self.brief.exploring:
             await self._serve({seat.role: read_requests(self.objects[seat.role]) for seat in self.sitting}, again=False)
         return papers
@@ -79,7 +78,7 @@ class Floor:
         for phase, result in zip(given, results, strict=True):
             if isinstance(result, BaseException):
                 raise result
-            self._note(seat, phase, result)
+            self._note(phase, result)
             if result.failure:
                 self._losses.append(Message(f"{self.name(seat.role)} failed in the {phase}: ", result.failure))
             speeches.append(Speech(role=seat.role, prose=result.text, cut=result.cut))
@@ -92,28 +91,22 @@ class Floor:
         """Each member asks for evidence until it has enough. What they get joins the brief; what they say does not."""
         self._fetch, asking = fetch, list(self.sitting)
         for number in range(1, rounds + 1):
-            asked, eager = await self._hear_requests(asking, number, rounds)
+            answered = await self._ask_members(
+                asking, f"exploring {number}", "explore", "requests", number=number, rounds_in_all=rounds
+            )
+            asked, wants_more = {}, set()
+            for _, result in answered:
+                role, data = result.role, split_reply(result.text, cut=result.cut)[1]
+                asked[role] = [*read_requests(data), *unknown_keys(data)]
+                if asks_again(result.text, data):
+                    wants_more.add(role)
+                if not (asks_readably(result.text, data) or (unknown_keys(data) and number < rounds)):
+                    self.degraded.append(f"What {self.name(role)} asked to see in round {number} could not be read.")
             served = await self._serve(asked, again=papers_follow or number < rounds)
-            eager |= {role for found in served if found.is_outline for role in found.asked_by}
-            asking = [seat for seat in self.sitting if seat.role in eager]
+            wants_more |= {role for found in served if found.is_outline for role in found.asked_by}
+            asking = [seat for seat in self.sitting if seat.role in wants_more]
             if not (served and asking):
                 break
-
-    async def _hear_requests(
-        self, seats: Sequence[Seat], number: int, rounds: int
-    ) -> tuple[dict[str, list[Wanted]], set[str]]:
-        """By role, what each asks for; and the roles that want another round."""
-        given, asked, eager = {"number": number, "rounds_in_all": rounds}, {}, set()
-        for seat, result in await self._ask_members(
-            seats, f"exploring {number}", "explore", "requests", lambda _: given
-        ):
-            data = split_reply(result.text, cut=result.cut)[1]
-            asked[seat.role] = [*read_requests(data), *unknown_keys(data)]
-            if asks_again(result.text, data):
-                eager.add(seat.role)
-            if not (asks_readably(result.text, data) or (unknown_keys(data) and number < rounds)):
-                self.degraded.append(f"What {self.name(seat.role)} asked to see in round {number} could not be read.")
-        return asked, eager
 
     async def _serve(self, asked: Mapping[str, Sequence[Wanted]], *, again: bool) -> Served:
         assert self._fetch
@@ -124,36 +117,37 @@ class Floor:
         return served
 
     async def _ask_members(
-        self, seats: Sequence[Seat], phase: str, template: str, form: Form, given: Callable[[Seat], Mapping[str, Any]]
-    ) -> list[tuple[Seat, CallResult]]:
+        self, seats: Sequence[Seat], phase: str, template: str, form: Form, after: Round | None = None, **values: Any
+    ) -> list[tuple[Prompt, CallResult]]:
+        """The calls that were answered. A member that fails is not asked again."""
         self._step += 1
         prompts = [
-            self._prompter.prompt(seat, phase, self._step, template, form, **self._told(seat), **given(seat))
+            self._prompter.prompt(seat, phase, self._step, template, form, **self._told(seat, after), **values)
             for seat in seats
         ]
         # Even if the run must stop, the calls in flight are paid for: let them finish and be saved.
         results = await asyncio.gather(*map(self._ask, seats, prompts), return_exceptions=True)
         answered = []
-        for seat, result in zip(list(seats), results, strict=True):
+        for seat, prompt, result in zip(list(seats), prompts, results, strict=True):
             if isinstance(result, BaseException):
                 raise result
-            self._note(seat, phase, result)
+            self._note(phase, result)
             if result.failure:
                 self.sitting.remove(seat)
                 self._losses.append(Message(f"{self.name(seat.role)} was lost in the {phase}: ", result.failure))
                 self.degraded.append(self._losses[-1])
             else:
-                answered.append((seat, result))
+                answered.append((prompt, result))
         if len(self.sitting) < min(2, len(self.members)):
             heading = f"Only {len(self.sitting)} of {len(self.members)} members answered, too few to go on."
             raise Failed(joined("\n", [heading, *self._losses] if len(self.members) > 1 else self._losses))
         return answered
 
-    def _told(self, seat: Seat) -> dict[str, Any]:
+    def _told(self, seat: Seat, after: Round | None) -> dict[str, Any]:
         """Template values for one seat. Only the seat that made a refused request is told of it."""
         found = (each for served in self.brief.served[self._told_of :] for each in served)
         unserved = [each for each in found if seat.role in each.asked_by and not each.shown]
-        return {"opening": not self.rounds, "unserved": unserved}
+        return {"opening": not self.rounds, "unserved": unserved} | (_exchange(after, seat.role) if after else {})
 
     async def consult(self, phase: str, template: str, form: Form, **given: Any) -> CallResult:
         """Ask the chair. Raises Failed if it gives no answer."""
@@ -192,54 +186,66 @@ class Floor:
                 )
             )
 
-    def exchange(self, heard: Round, seat: Seat) -> dict[str, Any]:
-        """A seat's own speech, and the others' starting after it, so that no speech is always read first."""
-        at = [speech.role for speech in heard.speeches].index(seat.role)
-        return {"own": heard.speeches[at], "others": heard.speeches[at + 1 :] + heard.speeches[:at]}
-
     def name(self, role: str) -> str:
         return f"{role} ({self.models[role]})"
 
     async def _ask_chair(self, phase: str, template: str, form: Form, **given: Any) -> CallResult:
         assert self.chair
         self._step += 1
-        result = await self._ask(
-            self.chair, self._prompter.prompt(self.chair, phase, self._step, template, form, **given)
-        )
-        self._note(self.chair, phase, result)
+        prompt = self._prompter.prompt(self.chair, phase, self._step, template, form, **given)
+        result = await self._ask(self.chair, prompt)
+        self._note(phase, result)
         return result
 
-    def _note(self, seat: Seat, phase: str, result: CallResult) -> None:
+    def _note(self, phase: str, result: CallResult) -> None:
         self.calls += 1
-        self.models[seat.role] = result.model or self.models[seat.role]
+        self.models[result.role] = result.model or self.models[result.role]
         if result.flaw:
-            self.degraded.append(Message(f"{self.name(seat.role)}, in the {phase}, ", result.flaw, "."))
-        if result.note and (note := f"{seat.role}: {result.note}") not in self.notes:
+            self.degraded.append(Message(f"{self.name(result.role)}, in the {phase}, ", result.flaw, "."))
+        if result.note and (note := f"{result.role}: {result.note}") not in self.notes:
             self.notes.append(note)
 
-    def _speech(self, seat: Seat, phase: str, form: Form, result: CallResult) -> Speech:
-        if form == "prose":
-            return Speech(role=seat.role, prose=result.text, cut=result.cut)
+    def _speech(self, prompt: Prompt, result: CallResult) -> Speech:
+        """A reply, read as the form that was asked for. One that cannot be read keeps its whole text as prose."""
+        unread, who = Speech(role=result.role, prose=result.text, cut=result.cut), self.name(result.role)
+        if prompt.form == "prose":
+            return unread
         prose, data = split_reply(result.text, cut=result.cut)
-        self.objects[seat.role] = data
-        if form == "scores":
-            return Speech(role=seat.role, prose=prose if "scores" in data else result.text, cut=result.cut)
+        self.objects[result.role] = data
+        if prompt.form == "scores":
+            labels = dict(zip(prompt.labels, prompt.authors, strict=True))
+            return replace(unread, prose=prose if "scores" in data else result.text, labels=labels)
         findings = read_findings(data) if self.brief.is_code_review else None
-        if form == "findings":
+        if prompt.form == "findings":
             if findings is None:
-                self.degraded.append(f"{self.name(seat.role)} gave no findings that could be read.")
-                return Speech(role=seat.role, prose=result.text, cut=result.cut)
+                self.degraded.append(f"{who} gave no findings that could be read.")
+                return unread
             stance = Ballot(option="Goes against a decision" if findings else "Keeps to the decisions")
-            return Speech(role=seat.role, prose=prose, ballot=stance, cut=result.cut, findings=findings)
+            return replace(unread, prose=prose, ballot=stance, findings=findings)
         if findings is None and self.brief.is_code_review and data.get("findings"):
-            self.degraded.append(f"{self.name(seat.role)} gave findings that could not be read in the {phase}.")
-        ballot = read_ballot(data, self.brief, ranked=form == "ranking")
+            self.degraded.append(f"{who} gave findings that could not be read in the {prompt.phase}.")
+        ballot = read_ballot(data, self.brief, ranked=prompt.form == "ranking")
         if ballot is None:
-            self.degraded.append(f"{self.name(seat.role)} gave no readable ballot in the {phase}: an abstention.")
-            return Speech(role=seat.role, prose=result.text, cut=result.cut, findings=findings or ())
-        claimed = ((seat.role, quote) for quote in ballot.quotes)
-        quotes = check_quotes(claimed, replace(self.brief, sources=self.brief.evidence))
+            self.degraded.append(f"{who} gave no readable ballot in the {prompt.phase}: an abstention.")
+            return replace(unread, findings=findings or ())
+        quotes = check_quotes(((result.role, quote) for quote in ballot.quotes), self.brief)
         unfound = tuple(quote.text for quote in quotes if not quote.found)
-        return Speech(
-            role=seat.role, prose=prose, ballot=ballot, cut=result.cut, unfound=unfound, findings=findings or ()
-        )
+        return replace(unread, prose=prose, ballot=ballot, unfound=unfound, findings=findings or ())
+
+
+def _exchange(heard: Round, role: str) -> dict[str, Any]:
+    """A round as one seat is shown it. The others' speeches start after its own, so that none is always read first."""
+    roles = [speech.role for speech in heard.speeches]
+    if role not in roles:  # it was not in the debate that is being continued
+        return {"others": heard.speeches}
+    at = roles.index(role)
+    own, others = heard.speeches[at], heard.speeches[at + 1 :] + heard.speeches[:at]
+    # Each position once, so that the list is no tally.
+    rivals = {fold(other.ballot.option): other.ballot for other in others if other.ballot}
+    rivals.pop(fold(own.ballot.option) if own.ballot else "", None)
+    return {
+        "own": own,
+        "others": others,
+        "answers": dict(zip(ascii_uppercase, others, strict=False)),  # unnamed, for scoring
+        "rivals": [f"{ballot.option}: {ballot.objection}" for ballot in rivals.values()],
+    }

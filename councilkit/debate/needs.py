@@ -12,7 +12,7 @@ _FILLER = frozenset(re.findall(r"\w+", "a an the of on in at for to by per and o
 def needs_of(rounds: Sequence[Round]) -> tuple[str, ...]:
     """What the seats said that they need, in the last vote."""
     last = next((heard.speeches for heard in reversed(rounds) if heard.voted), ())
-    return distinct(need for one in last if one.ballot and not one.ballot.ready for need in one.ballot.needs)
+    return distinct(need for said in last if said.ballot and not said.ballot.ready for need in said.ballot.needs)
 
 
 def distinct(needs: Iterable[str]) -> tuple[str, ...]:

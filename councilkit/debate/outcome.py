@@ -71,7 +71,7 @@ def conclude(floor: Floor, mode: Mode) -> Outcome:
         open_questions=verdict.open_questions if verdict else (),
         points=points,
         grouped={name: tuple(wordings) for name, wordings in names.grouped.items()},
-        quotes=check_quotes(claimed, replace(floor.brief, sources=floor.brief.evidence)),
+        quotes=check_quotes(claimed, floor.brief),
         verdict=verdict,
         rounds=rounds,
         reviews=tuple(floor.reviews),

@@ -28,7 +28,7 @@ def held_to_evidence(
     listed_apart = {chosen, *voted} <= {names.of(option.name) for option in verdict.options}
     if not (brief.options or listed_apart or (small and len(voted) == 1 and not _overlap(chosen, *voted))):
         return verdict
-    material = replace(brief, sources=brief.evidence, goal="", topic="", options=())
+    material = replace(brief, goal="", topic="", options=())
     if any(quote.found for quote in check_quotes(((CHAIR, text) for text in verdict.quotes), material)):
         return verdict
 

@@ -66,17 +66,15 @@ def method_for(method: str, brief: Brief, *, with_steps: bool) -> str:
 
 
 def render(template: str, /, **values: Any) -> str:
-    page = environment("phases").get_template(f"{template}.j2")
-    return page.render(_with_helpers(values)).strip()
-
-
-def _with_helpers(values: dict[str, Any]) -> dict[str, Any]:
-    return {"fence": fence, "said": said, "numbered": numbered, "method_for": method_for, **values}
+    return environment("phases").get_template(f"{template}.j2").render(_HELPERS | values).strip()
 
 
 def said(speech: Speech) -> str:
     """A speech as another seat reads it."""
     return render("speech", speech=speech)
+
+
+_HELPERS = {"fence": fence, "said": said, "numbered": numbered, "method_for": method_for}
 
 
 def shared_brief(brief: Brief) -> str:
@@ -92,7 +90,7 @@ class Prompter:
         added += [render("served", served=served) for served in brief.served]
         self._parts = (shared_brief(brief), *(f"\n\n{part}" for part in added if part))
         shared = "".join(self._parts)
-        self.shared_hash = text_hash(shared + "".join(image.sha256 for image in brief.images))
+        self._shared_hash = text_hash(shared + "".join(image.sha256 for image in brief.images))
         self._shared_tokens = tokens(self._system) + tokens(shared) + IMAGE_TOKENS * len(brief.images)
 
     def prompt(self, seat: Seat, phase: str, step: int, template: str, form: Form, **values: Any) -> Prompt:
@@ -100,21 +98,13 @@ class Prompter:
         words = limit or {"requests": SEARCH_WORDS, "rules": RULES_WORDS}.get(form, WORDS)
         enforced = seat.route.transport.enforces_schema
         reply = "person" if seat.is_person and form != "rules" else "verdict" if form in VERDICTS else form
-        values = {
-            "chore": False,
-            "unserved": (),
-            "opening": True,
-            "may_ask": False,
-            **values,
-            "brief": self._brief,
-            "seat": seat,
-        }
+        values = {"chore": False, "unserved": (), "opening": True, "may_ask": False, **values}
+        values |= {"brief": self._brief, "seat": seat, "words": words, "short": bool(limit), "enforced": enforced}
         values |= {"template": template, "form": form, "must_decide": must_decide(form, self._brief)}
-        values |= {"words": words, "short": bool(limit), "enforced": enforced}
         # Asked for prose inside a JSON string, a small model writes scraps of JSON.
         apart = enforced and form not in ("prose", "requests", "options", "rules") and template != "repair"
         own = self._brief.own_prompts.get(template)
-        values["own_task"] = own and render_own(own, _with_helpers(values | {"apart": apart}))
+        values["own_task"] = own and render_own(own, _HELPERS | values | {"apart": apart})
         task = render("task", **values, apart=apart, reply="prose" if apart else reply)
         follow_up = render(f"reply-{reply}", **values, apart=True) if apart else ""
         labels = list(values["answers"]) if form == "scores" else []
@@ -129,7 +119,7 @@ class Prompter:
             interim=seat.role == CHAIR and form not in VERDICTS,
             system=self._system,
             parts=self._parts,
-            shared_hash=self.shared_hash,
+            shared_hash=self._shared_hash,
             task=task,
             follow_up=follow_up,
             own_prompt=own.path.name if own else "",

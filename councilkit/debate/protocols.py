@@ -1,23 +1,19 @@
 """One short function for each way to deliberate. Retries, cost and output are not their business."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
-from string import ascii_uppercase
-from typing import Any
 
 from councilkit.debate import ranking, tally
 from councilkit.debate.floor import Fetch, Floor
 from councilkit.debate.prompts import render
 from councilkit.debate.replies import read_options, read_scores, split_reply, texts
 from councilkit.model.debate import Review, Round, Speech
-from councilkit.model.seat import CHAIR, Seat
-from councilkit.support.text import fold
+from councilkit.model.seat import CHAIR
 
 
 async def debate(floor: Floor) -> None:
     """Independent papers, one round of rebuttals, then the chair: 2N + 1 calls."""
     papers = await floor.hear_papers()
-    await floor.hear("rebuttals", "rebuttal", given=lambda seat: floor.exchange(papers, seat))
+    await floor.hear("rebuttals", "rebuttal", after=papers)
     await floor.decide()
 
 
@@ -30,7 +26,7 @@ async def quick(floor: Floor) -> None:
 
 async def chore(floor: Floor) -> None:
     """One model does a piece of work, with no role."""
-    await floor.hear("answer", "quick", "prose", lambda seat: {"chore": True})
+    await floor.hear("answer", "quick", "prose", chore=True)
 
 
 async def panel(floor: Floor) -> None:
@@ -46,7 +42,7 @@ async def audit(floor: Floor) -> None:
 async def drafting(floor: Floor) -> None:
     """One seat drafts each decision's rules, in a call that shows it no other decision."""
     drafted = [source for source in floor.brief.sources if source.kind == "drafted"]
-    given = {f"draft {at} of {len(drafted)}": {"decision": one, "chore": True} for at, one in enumerate(drafted, 1)}
+    given = {f"draft {at} of {len(drafted)}": {"decision": text, "chore": True} for at, text in enumerate(drafted, 1)}
     await floor.hear_apart("rules", "rules", given)
 
 
@@ -63,7 +59,7 @@ async def review(floor: Floor) -> None:
     for number in range(2, floor.max_rounds + 1):
         if not scored.low:
             break
-        answers = await _revise(floor, answers, scored, f"answers {number}")
+        answers = await floor.hear(f"answers {number}", "revision", after=answers, disputes=scored.disputes)
         scored = await _score(floor, answers, f"scores {number}")
     if floor.chair:
         await floor.decide("synthesis", rounds=[answers], standings=scored.standings, agreement=scored.agreement)
@@ -74,7 +70,7 @@ async def delphi(floor: Floor) -> None:
     answers = await floor.hear("answers", "answer")
     pool = (await floor.consult("pool", "pool", "prose", answers=answers.speeches)).text
     floor.rounds.append(Round(phase="pool", speeches=(Speech(role=CHAIR, prose=pool),), voted=False))
-    await floor.hear("second answers", "reconsider", given=lambda seat: {**floor.exchange(answers, seat), "pool": pool})
+    await floor.hear("second answers", "reconsider", after=answers, pool=pool)
     await floor.decide("report")
 
 
@@ -82,7 +78,7 @@ async def converge(floor: Floor) -> None:
     """Papers, then rebuttals aimed at the open conflicts, until a round is unanimous or moves no vote."""
     latest = await floor.hear_papers()
     for number in range(1, floor.max_rounds):
-        before, latest = latest, await _contest(floor, latest, f"rebuttals {number}")
+        before, latest = latest, await floor.hear(f"rebuttals {number}", "conflicts", after=latest)
         if tally.is_settled(before, latest):
             break
     await floor.decide()
@@ -91,11 +87,9 @@ async def converge(floor: Floor) -> None:
 async def dialectic(floor: Floor) -> None:
     """Answers; each defends its pick; the chair compiles pros and cons; each ranks three; the chair decides."""
     answers = await floor.hear("answers", "answer")
-    defences = await floor.hear("defences", "defence", given=lambda seat: floor.exchange(answers, seat))
+    defences = await floor.hear("defences", "defence", after=answers)
     table = await _compile(floor)
-    ranks = await floor.hear(
-        "rankings", "ranking", "ranking", lambda seat: {**floor.exchange(defences, seat), "table": table}
-    )
+    ranks = await floor.hear("rankings", "ranking", "ranking", after=defences, table=table)
     points = tally.borda(ranks, tally.Names(floor.brief.options, floor.options))
     await floor.decide(points="\n".join(f"{option}: {total}" for option, total in points.items()))
 
@@ -105,53 +99,27 @@ async def continued(floor: Floor) -> None:
     earlier = floor.brief.earlier
     assert earlier
     floor.rounds.append(earlier.last_round)
-    said = {speech.role: speech for speech in earlier.last_round.speeches}
-
-    def given(seat: Seat) -> dict[str, Any]:
-        return floor.exchange(earlier.last_round, seat) if seat.role in said else {"others": list(said.values())}
-
-    await floor.hear("after the answers", "continued", given=given)
+    await floor.hear("after the answers", "continued", after=earlier.last_round)
     if floor.chair:
         await floor.decide()
 
 
 async def _score(floor: Floor, answers: Round, phase: str) -> Review:
-    def shown_to(seat: Seat) -> dict[str, Speech]:
-        return dict(zip(ascii_uppercase, floor.exchange(answers, seat)["others"], strict=False))
-
-    heard = await floor.hear(phase, "scores", "scores", lambda seat: {"answers": shown_to(seat)})
-    sheets, disputes, keyed = {}, list[str](), []
-    for seat, speech in zip(floor.sitting, heard.speeches, strict=True):
-        shown, reply = shown_to(seat), floor.objects[seat.role]
-        keyed.append(replace(speech, labels={label: answer.role for label, answer in shown.items()}))
-        if sheet := read_scores(reply, list(shown)):
-            sheets[seat.role] = {shown[label].role: marks for label, marks in sheet.items()}
+    heard = await floor.hear(phase, "scores", "scores", after=answers)
+    sheets, disputes = {}, list[str]()
+    for speech in heard.speeches:
+        reply = floor.objects[speech.role]
+        if sheet := read_scores(reply, list(speech.labels)):
+            sheets[speech.role] = {speech.labels[label]: marks for label, marks in sheet.items()}
             disputes += texts(reply.get("disputes"))
         else:
-            floor.degraded.append(f"{floor.name(seat.role)} gave an unreadable score sheet, left out of the ranking.")
-    floor.rounds[-1] = replace(heard, speeches=tuple(keyed))
+            floor.degraded.append(f"{floor.name(speech.role)} gave an unreadable score sheet, left out of the ranking.")
     floor.reviews.append(ranking.rank(sheets, disputes))
     return floor.reviews[-1]
 
 
-async def _revise(floor: Floor, answers: Round, scored: Review, phase: str) -> Round:
-    return await floor.hear(
-        phase, "revision", given=lambda seat: {**floor.exchange(answers, seat), "disputes": scored.disputes}
-    )
-
-
-async def _contest(floor: Floor, latest: Round, phase: str) -> Round:
-    def given(seat: Seat) -> dict[str, Any]:
-        heard = floor.exchange(latest, seat)
-        # Each position once, so that the list is no tally.
-        rivals = {fold(other.ballot.option): other.ballot for other in heard["others"] if other.ballot}
-        rivals.pop(fold(heard["own"].ballot.option) if heard["own"].ballot else "", None)
-        return {**heard, "rivals": [f"{ballot.option}: {ballot.objection}" for ballot in rivals.values()]}
-
-    return await floor.hear(phase, "conflicts", given=given)
-
-
 async def _compile(floor: Floor) -> str:
+    """The chair's table of each option's pros and cons."""
     result = await floor.consult("pros and cons", "pros-and-cons", "options", rounds=list(floor.rounds))
     floor.options = read_options(split_reply(result.text, cut=result.cut)[1])
     if not floor.options:

@@ -17,12 +17,12 @@ _LINE_NUMBER = re.compile(r"(?<!\S)([0-9]{1,9})\|(?: |$)")
 
 def check_quotes(claimed: Iterable[tuple[str, str]], brief: Brief) -> tuple[Quote, ...]:
     """Each distinct quote once, with the roles that gave it. One too short to be evidence is left out."""
-    readings = [(source, reading) for source in brief.sources for reading in _readings(source)]
+    readings = [(source, reading) for source in brief.evidence for reading in _readings(source)]
     question = [Quotable(text, "") for text in (brief.goal, brief.topic, *brief.options)]
     answers = [Quotable(answer, "") for _, answer in (brief.earlier.answers if brief.earlier else ())]
     others = {"the question": question, "the owner's answers": answers} | {
-        f"the output of experiment {one.id}": [Quotable(ran.output, "") for ran in (one, one.before) if ran]
-        for one in brief.experiments
+        f"the output of experiment {run.id}": [Quotable(side.output, "") for side in (run, run.before) if side]
+        for run in brief.experiments
     }
 
     @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import is_dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError
@@ -28,16 +28,11 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return data and not isinstance(value, Route) and super().is_safe_attribute(obj, attr, value)
 
 
-@cache
-def _sandbox() -> _Sandbox:
-    """`include` finds our own templates, so a prompt can add to the one that it replaces."""
-    loader = environment("phases").loader
-    return _Sandbox(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-
-
 @lru_cache(64)
 def _template(text: str) -> Template:
-    return _sandbox().from_string(text)
+    """`include` finds our own templates, so a prompt can add to the one that it replaces."""
+    loader = environment("phases").loader
+    return _Sandbox(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True).from_string(text)
 
 
 def render_own(prompt: OwnPrompt, values: Mapping[str, Any]) -> str:

@@ -94,10 +94,9 @@ class Caller:
             self._tell("lost" if saved.failure else "reused", seat, prompt, saved.failure)
             return saved
         await self._import(seat.route.transport)
+        attempts = _Attempts(self._revised.get(seat.role, seat), prompt, key, deadline(seat, self._timeout))
         try:
-            return await self._ask_with_retries(
-                _Attempts(self._revised.get(seat.role, seat), prompt, key, self._deadline(seat))
-            )
+            return await self._ask_with_retries(attempts)
         except OutOfMoney:
             stop = CeilingReached if self._called else CeilingTooLow
             spent, doubt = self._journal.spent, self._journal.spent_at_most - self._journal.spent
@@ -118,9 +117,6 @@ class Caller:
         if transport not in self._imports:
             self._imports[transport] = in_thread(partial(providers.load, transport))
         await self._imports[transport]
-
-    def _deadline(self, seat: Seat) -> float:
-        return deadline(seat, self._timeout)
 
     def _gate(self, seat: Seat, prompt: Prompt) -> CacheGate | None:
         """The gate for this model and shared text, or None if the text is not to be cached."""
@@ -159,8 +155,7 @@ class Caller:
             self._tell("waiting", seat, prompt)
         async with AsyncExitStack() as stack:
             if gate:
-                await gate.wait(min(CACHE_PATIENCE, attempts.seconds_left / 4))
-                stack.enter_context(gate.passing())
+                await stack.enter_async_context(gate.admit(min(CACHE_PATIENCE, attempts.seconds_left / 4)))
             had_company = await stack.enter_async_context(request_limit.admit(alone=attempts.alone))
             cap = await stack.enter_async_context(self._budget.claim(seat, prompt, cache=bool(gate)))
             fitted = min(cap, attempts.most_tokens or cap)
@@ -236,7 +231,7 @@ class Caller:
             self._tell("text", call.seat, call.prompt, stream.take(text), reply.characters // 3)
 
         reply.on_event = on_event
-        await listening.listen(call, reply, seconds, self._deadline(call.seat))
+        await listening.listen(call, reply, seconds, deadline(call.seat, self._timeout))
         listening.check(reply)
         if (rest := stream.rest()) is None:
             self._tell("started", call.seat, call.prompt)  # as for a new try, a surface clears what it shows

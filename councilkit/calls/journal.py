@@ -40,7 +40,7 @@ def digest(parts: Iterable[object]) -> str:
 
 
 def lineup(seats: Sequence[Seat]) -> dict[str, str]:
-    return {seat.role: f"{seat.model.family}:{seat.model.id} {seat.effort or ''}".strip() for seat in seats}
+    return {seat.role: f"{seat.model.full_name} {seat.effort or ''}".strip() for seat in seats}
 
 
 def call_key(seat: Seat, prompt: Prompt) -> str:
@@ -270,14 +270,13 @@ def read(path: Path) -> Journal:
                 journal.ending = line
                 if not journal._filings and (packet := line["record"].get("packet")):  # from before `filing` lines
                     journal._filings.append(Filing(packet, line["markdown"]))
-                journal.results = {
-                    key: result for key, result in journal.results.items() if key not in line.get("redo", ())
-                }
+                for key in line.get("redo", ()):
+                    journal.results.pop(key, None)
             elif line["kind"] == "borrowed":
                 journal.results[line["key"]] = CallResult(**line["turn"])
             elif line["kind"] == "lost":
                 losses.append((line["step"], line["key"], CallResult(**line["turn"])))
-            else:
+            else:  # `sent` or `settled`
                 paid = line["charge"]
                 exact = {"usage": Usage(**paid["usage"]), "cost_usd": Decimal(paid["cost_usd"])}
                 journal._charges[line["entry"]] = Charge(**paid | exact)
@@ -293,16 +292,16 @@ def read(path: Path) -> Journal:
 def unfinished(digest: str) -> Iterator[Journal]:
     """The runs that can be continued. One that another process is working on is not ours."""
     paths = sorted((_runs() / "unfinished").glob(f"{digest}.*.jsonl"))
-    return _read_open(path for path in paths if not is_running(path))
+    return _readable(path for path in paths if not is_running(path))
 
 
 def last_answered(digest: str, seats: Sequence[Seat]) -> Journal | None:
     """The newest finished run in which these seats were asked this, and nothing went wrong."""
     newest_first = sorted(_runs().glob("*.jsonl"), key=_age, reverse=True)
-    for found in _read_open(_begun_with(newest_first, digest=digest, lineup=lineup(seats))):
-        if found.ending and not found.ending["record"].get("degraded"):
-            found.digest = digest  # a finished run's file name no longer has it
-            return found
+    for run in _readable(_begun_with(newest_first, digest=digest, lineup=lineup(seats))):
+        if run.ending and not run.ending["record"].get("degraded"):
+            run.digest = digest  # a finished run's file name no longer has it
+            return run
     return None
 
 
@@ -310,7 +309,7 @@ def last_unfinished(topic: str, cwd: Path) -> Journal | None:
     """The newest unfinished run on this topic in this folder that has answers, whatever its brief."""
     paths = sorted((_runs() / "unfinished").glob("*.jsonl"), key=run_id, reverse=True)
     idle = (path for path in _begun_with(paths, topic=topic, cwd=str(cwd)) if not is_running(path))
-    return next((found for found in _read_open(idle) if (found.answers or found.waiting) and not found.ending), None)
+    return next((run for run in _readable(idle) if (run.answers or run.waiting) and not run.ending), None)
 
 
 def _begun_with(paths: Iterable[Path], **about: Any) -> Iterator[Path]:
@@ -322,7 +321,7 @@ def _begun_with(paths: Iterable[Path], **about: Any) -> Iterator[Path]:
                 yield path
 
 
-def _read_open(paths: Iterable[Path]) -> Iterator[Journal]:
+def _readable(paths: Iterable[Path]) -> Iterator[Journal]:
     for path in paths:
         with suppress(OSError, BadInput):
             yield read(path)

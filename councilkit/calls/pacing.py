@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 from councilkit.model.seat import Route
 
@@ -68,17 +68,15 @@ class CacheGate:
     def holds_back(self) -> bool:
         return self._leader is not None and not self.is_open
 
-    async def wait(self, patience: float) -> None:
+    @asynccontextmanager
+    async def admit(self, patience: float) -> AsyncIterator[None]:
+        """Let one call go first, to fill the cache. If it fails before its reply begins, the next call goes first."""
         try:
             async with asyncio.timeout(patience):
                 while self._leader and self.holds_back:
                     await self._leader.wait()
         except TimeoutError:  # a leader that hangs must not hold up the rest
             self.open()
-
-    @contextmanager
-    def passing(self) -> Iterator[None]:
-        """Let one call go first, to fill the cache. If it fails before its reply begins, the next call goes first."""
         if self.is_open:
             yield
             return

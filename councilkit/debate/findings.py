@@ -133,7 +133,7 @@ def _doubt(finding: DiffFinding, lines: Mapping[str, set[int | None]], decisions
         return "the line is not in the diff"
     if not decisions:
         return ""
-    if finding.decision not in decisions:
+    if not finding.decision or finding.decision not in decisions:
         return "no such decision governs the diff"
     holds = is_evidence(finding.quote) and decisions[finding.decision].holds(finding.quote)
     return "" if holds else "the quote is not in the decision"

@@ -37,7 +37,7 @@ class Transport:
 
 _CLOUD = Transport(
     name="",
-    module="anthropic_clouds",
+    module="anthropic_sdk",
     behind_gateway=False,
     marks_cache=True,
     cache_write_factor="1.25",

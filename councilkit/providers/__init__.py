@@ -40,9 +40,8 @@ def check_connections(seats: Sequence[Seat]) -> None:
 
 def offered(route: Route) -> tuple[list[str], list[str]]:
     """The models that a local server runs, and those that it passes on to a cloud. Raises Fault if it is none."""
-    module = load(route.transport)
-    names, remote = module.offered(route), module.forwarded(route) if hasattr(module, "forwarded") else []
-    return [name for name in names if name not in remote], remote
+    here, remote = load(route.transport).offered(route)
+    return here, remote
 
 
 def describe(seat: Seat) -> dict[str, Any]:

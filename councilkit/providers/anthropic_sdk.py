@@ -1,4 +1,4 @@
-"""Claude, and Anthropic-compatible endpoints, through the `anthropic` SDK, streamed."""
+"""Claude at Anthropic, Bedrock, Vertex, Foundry and compatible endpoints, through the `anthropic` SDK, streamed."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import anthropic
 import httpx2
 
 from councilkit.model.seat import Route
-from councilkit.providers.http import NO_CONNECTION, async_client, unreachable
+from councilkit.providers.http import async_client, connection_fault
 from councilkit.providers.wire import (
     Call,
     Fault,
@@ -21,35 +21,40 @@ from councilkit.providers.wire import (
     string,
 )
 
+_SIGN_IN_ERRORS = ("botocore.exceptions", "google.auth.exceptions")
 
-def connection(route: Route) -> dict[str, Any]:
-    """For any of the SDK's clients."""
-    client = async_client(route)
-    return {"base_url": route.url, "max_retries": 0, "timeout": client.timeout, "http_client": client}
+
+def _client(route: Route) -> Any:
+    """Key and address are always given, or the SDK would look for them in the environment."""
+    http, place = async_client(route), dict(route.place)
+    options: dict[str, Any] = {"base_url": route.url, "max_retries": 0, "timeout": http.timeout, "http_client": http}
+    client: Any
+    if route.transport.name == "vertex":
+        client = anthropic.AsyncAnthropicVertex(region=place["region"], project_id=place["project"], **options)
+    elif route.transport.name == "foundry":
+        client = anthropic.AsyncAnthropicFoundry(api_key=route.key, **options)
+    elif route.transport.name == "bedrock":
+        client = anthropic.AsyncAnthropicBedrock(aws_region=place["region"], **options)
+        client.api_key = route.key or None  # given none, it takes even an empty variable over AWS's credentials
+    else:
+        client = anthropic.AsyncAnthropic(api_key=route.key or "none", **options)
+    # ANTHROPIC_CUSTOM_HEADERS often holds another service's credential, and the SDK has no switch to ignore it.
+    client._custom_headers = {}
+    return client
 
 
 async def send(call: Call, reply: ReplyStream) -> None:
-    """Key and address are always given, or the SDK would look for them in the environment."""
-    route = call.seat.route
-    await exchange(anthropic.AsyncAnthropic(api_key=route.key or "none", **connection(route)), call, reply)
-
-
-async def exchange(client: anthropic.AsyncAnthropic, call: Call, reply: ReplyStream) -> None:
-    # ANTHROPIC_CUSTOM_HEADERS often holds another service's credential, and the SDK has no switch to ignore it.
-    client._custom_headers = {}
-    prompt = call.prompt
-    content: list[Any] = [*anthropic_images(prompt), *call.blocks]
-    effort: Any = {"effort": call.seat.effort} if call.seat.effort else anthropic.omit
+    seat = call.seat
     try:
-        async with client:
+        async with _client(seat.route) as client:
             stream = await client.messages.create(
-                model=call.seat.model.id,
+                model=seat.model.id,
                 max_tokens=call.max_tokens,
-                system=prompt.system,
-                messages=[{"role": "user", "content": content}],
-                output_config=effort,
+                system=call.prompt.system,
+                messages=[{"role": "user", "content": [*anthropic_images(call.prompt), *call.blocks]}],
+                output_config={"effort": seat.effort} if seat.effort else anthropic.omit,
                 stream=True,
-                extra_headers=dict(call.seat.route.headers),
+                extra_headers=dict(seat.route.headers),
             )
             async with stream:
                 await _read(stream, reply)
@@ -57,11 +62,13 @@ async def exchange(client: anthropic.AsyncAnthropic, call: Call, reply: ReplyStr
         status = None if error.response.is_success else error.status_code  # Bedrock's come inside its stream, too
         raise classify(status, error.body or "", error.response.headers) from None
     except (anthropic.APIError, httpx2.HTTPError) as error:
-        cause = error.__cause__ or error
-        if isinstance(cause, NO_CONNECTION):
-            raise unreachable(call.seat.route, cause) from None
         if reply.stop is None:  # after the stop reason the answer is whole, and paid for
-            raise Fault("transient", f"the connection broke: {str(cause) or type(cause).__name__}") from None
+            raise connection_fault(seat.route, error.__cause__ or error) from None
+    except Exception as error:
+        if type(error).__module__ in _SIGN_IN_ERRORS and not reply.accepted:
+            passing = type(error).__name__ == "TransportError"
+            raise Fault("transient" if passing else "auth", str(error.args[0] if error.args else error)) from None
+        raise
 
 
 async def _read(stream: anthropic.AsyncStream[Any], reply: ReplyStream) -> None:

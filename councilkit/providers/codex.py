@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -132,18 +133,18 @@ def _command(call: Call, settings: Mapping[str, Any], scratch: Path) -> list[str
     return [*command, "--", "-"] if call.prompt.images else [*command, "-"]
 
 
+@dataclass
 class _CodexEvents:
     """Messages come whole. Only the last one of a completed turn is the answer; the others are commentary."""
 
-    def __init__(self, reply: ReplyStream, *, paid: bool) -> None:
-        self.reply = reply
-        self.paid = paid
-        self.message = ""
-        self.notice = ""
-        self.failure = ""
-        self.started = False
-        self.completed = False
-        self.reconnected = False
+    reply: ReplyStream
+    paid: bool
+    message: str = ""
+    notice: str = ""  # the latest error that did not end the turn
+    failure: str = ""
+    started: bool = False
+    completed: bool = False
+    reconnected: bool = False
 
     def take(self, event: Mapping[str, Any]) -> None:
         self.started = True

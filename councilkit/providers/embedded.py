@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -12,10 +12,11 @@ from typing import Any
 
 from councilkit.model.seat import Route, Usage
 from councilkit.providers.two_steps import Messages, converse, token_cap
-from councilkit.providers.wire import Call, Fault, ReplyStream, mapping, whole
+from councilkit.providers.wire import Call, Fault, ReplyStream, ending, mapping, whole
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real, typed_path
 from councilkit.support.shutdown import ENGINE
+from councilkit.support.threads import in_thread
 
 _WEIGHTS = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 # Left free to add white space, a small model can spend its whole cap on it. Allowed none, it opens strings with ", ".
@@ -84,39 +85,41 @@ async def send(call: Call, reply: ReplyStream) -> None:
 
 
 async def _chat(call: Call, reply: ReplyStream, messages: Messages, schema: Mapping[str, Any]) -> None:
-    loop, abandoned = asyncio.get_running_loop(), threading.Event()
-    arrivals: asyncio.Queue[Any] = asyncio.Queue()
+    loop, abandoned, request = asyncio.get_running_loop(), threading.Event(), _request(call, messages, schema)
 
-    def deliver(item: Any) -> None:
-        with suppress(RuntimeError):  # the run has ended
-            loop.call_soon_threadsafe(arrivals.put_nowait, item)
+    def take(chunk: Any) -> None:
+        if abandoned.is_set():
+            return
+        choice = chunk.choices[0]
+        reply.add(choice.delta.content or "")
+        if choice.finish_reason in ("stop", "length"):
+            reply.stop = ending(choice.finish_reason)
+        if chunk.usage:
+            reply.usage = Usage(input=chunk.usage.prompt_tokens, output=chunk.usage.completion_tokens)
 
-    threading.Thread(target=_generate, args=(call, messages, schema, deliver, abandoned), daemon=True).start()
+    def generate() -> None:
+        runner = warm_up(call.seat.model.id)
+        with ENGINE:
+            if abandoned.is_set():  # while it waited for its turn
+                return
+            for chunk in runner.send_chat_completion_request(request):
+                if abandoned.is_set():
+                    break
+                loop.call_soon_threadsafe(take, chunk)
+
     try:
-        while (chunk := await arrivals.get()) is not None:
-            if isinstance(chunk, Exception):
-                raise Fault("overflow" if "sequence length" in str(chunk) else "rejected", str(chunk))
-            choice = chunk.choices[0]
-            reply.add(choice.delta.content or "")
-            if choice.finish_reason in ("stop", "length"):
-                reply.stop = "length" if choice.finish_reason == "length" else "end"
-            if chunk.usage:
-                reply.usage = Usage(input=chunk.usage.prompt_tokens, output=chunk.usage.completion_tokens)
+        await in_thread(generate)
+    except Exception as error:  # the engine raises many kinds
+        raise Fault("overflow" if "sequence length" in str(error) else "rejected", str(error)) from None
     finally:
         abandoned.set()
 
 
-def _generate(
-    call: Call,
-    messages: Messages,
-    schema: Mapping[str, Any],
-    deliver: Callable[[Any], None],
-    abandoned: threading.Event,
-) -> None:
+def _request(call: Call, messages: Messages, schema: Mapping[str, Any]) -> Any:
     from mistralrs import ChatCompletionRequest
 
     grammar = json.dumps({**schema, "x-guidance": _SPACING}) if schema else None
-    request = ChatCompletionRequest(
+    return ChatCompletionRequest(
         model="default",
         messages=messages,
         max_tokens=token_cap(call, schema),
@@ -128,15 +131,3 @@ def _generate(
         grammar=grammar,
         stream=True,
     )
-    try:
-        runner = warm_up(call.seat.model.id)
-        with ENGINE:
-            if abandoned.is_set():  # while it waited for its turn
-                return
-            for chunk in runner.send_chat_completion_request(request):
-                if abandoned.is_set():
-                    break
-                deliver(chunk)
-    except Exception as error:  # handed to the task that waits
-        deliver(error)
-    deliver(None)

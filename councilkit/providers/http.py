@@ -9,10 +9,8 @@ from urllib.parse import urlsplit
 import httpx2
 
 from councilkit.model.seat import Route
-from councilkit.providers.wire import Fault, classify
+from councilkit.providers.wire import Fault, classify, mapping
 from councilkit.support.network import CONNECT_SECONDS, client_options, proxy_for
-
-NO_CONNECTION = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
 def async_client(route: Route, **more: Any) -> httpx2.AsyncClient:
@@ -37,13 +35,14 @@ async def post(route: Route, path: str, body: Mapping[str, Any]) -> AsyncIterato
                 await response.aread()
                 raise classify(response.status_code, response.text, response.headers)
             yield response
-    except NO_CONNECTION as error:
-        raise unreachable(route, error) from None
     except httpx2.HTTPError as error:
-        raise Fault("transient", f"the connection broke: {str(error) or type(error).__name__}") from None
+        raise connection_fault(route, error) from None
 
 
-def unreachable(route: Route, error: BaseException) -> Fault:
+def connection_fault(route: Route, error: BaseException) -> Fault:
+    """Tell a connection that broke from one that was never made, and that from a certificate that is not trusted."""
+    if not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        return Fault("transient", f"the connection broke: {str(error) or type(error).__name__}")
     words = str(error) or "no connection"
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
@@ -53,11 +52,11 @@ def unreachable(route: Route, error: BaseException) -> Fault:
     return Fault("certificate" if cause else "unreachable", words)
 
 
-def listing(route: Route, path: str, key: str) -> list[Any]:
+def listing(route: Route, path: str, key: str) -> list[Mapping[str, Any]]:
     """The models on a local server. Raises Fault if what listens there does not answer as a model server does."""
     page = look_up(route, path)
     if isinstance(page, dict) and isinstance(page.get(key), list):
-        return list(page[key])
+        return list(map(mapping, page[key]))
     raise Fault("rejected", f"what answers at {urlsplit(route.url).netloc} does not list models as {route.label} does")
 
 
@@ -72,7 +71,7 @@ def look_up(route: Route, path: str, body: Mapping[str, Any] | None = None) -> A
                 raise Fault("auth", f"what answers at {urlsplit(route.url).netloc} wants a key")
             return response.json() if response.is_success else None
     except httpx2.ConnectError as error:
-        fault = unreachable(route, error)
+        fault = connection_fault(route, error)
         if fault.kind == "unreachable":
             fault.words = f"nothing answers at {urlsplit(route.url).netloc}"
         raise fault from None

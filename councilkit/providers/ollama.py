@@ -56,19 +56,15 @@ async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
         yield rest
 
 
-def offered(route: Route) -> list[str]:
-    return [str(mapping(model).get("name")) for model in http.listing(route, "/api/tags", "models")]
-
-
-def forwarded(route: Route) -> list[str]:
-    """Those of its models that run elsewhere."""
-    models = map(mapping, http.listing(route, "/api/tags", "models"))
-    return [str(model.get("name")) for model in models if model.get("remote_host")]
+def offered(route: Route) -> tuple[list[str], list[str]]:
+    models = http.listing(route, "/api/tags", "models")
+    remote = [str(model.get("name")) for model in models if model.get("remote_host")]
+    return [name for model in models if (name := str(model.get("name"))) not in remote], remote
 
 
 def describe(route: Route, model: str) -> dict[str, Any]:
     if route.guessed:
-        offered(route)
+        offered(route)  # raises if something else has the port
     shown = mapping(http.look_up(route, "/api/show", {"model": model}))
     facts: dict[str, Any] = {}
     if remote := str(shown.get("remote_host") or ""):

@@ -140,14 +140,14 @@ def _take_usage(counts: Mapping[str, Any], reply: ReplyStream, *, final: bool) -
         reply.cost = cost + upstream if upstream and counts.get("is_byok") else cost
 
 
-def offered(route: Route) -> list[str]:
-    return [str(mapping(model).get("id")) for model in http.listing(route, "/models", "data")]
+def offered(route: Route) -> tuple[list[str], list[str]]:
+    return [str(model.get("id")) for model in http.listing(route, "/models", "data")], []
 
 
 def describe(route: Route, model: str) -> dict[str, Any]:
     """vLLM lists each model's window. The others do not, and refuse a prompt that is too long."""
     try:
-        rows = [mapping(row) for row in http.listing(route, "/models", "data")]
+        rows = http.listing(route, "/models", "data")
     except Fault as fault:
         if route.guessed or fault.kind not in ("rejected", "auth"):
             raise

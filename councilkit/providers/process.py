@@ -36,10 +36,11 @@ async def converse(
         )
     except OSError as error:
         raise Fault("rejected", f"{Path(command[0]).name} could not be started: {error.strerror}") from None
-    assert process.stdout and process.stderr
-    feeding = asyncio.create_task(_feed(process, prompt))
+    assert process.stdin and process.stdout and process.stderr
     complaints = asyncio.create_task(process.stderr.read())
     try:
+        process.stdin.write(prompt.encode(errors="replace"))  # sent as the program reads; dropped if it has exited
+        process.stdin.close()  # Codex waits for this before it sends anything
         while line := await _read_line(process.stdout):
             try:
                 event = mapping(json.loads(line))
@@ -49,7 +50,6 @@ async def converse(
         return await process.wait(), (await complaints).decode(errors="replace")
     finally:
         _kill_tree(process.pid)
-        feeding.cancel()
         complaints.cancel()
         with suppress(TimeoutError):  # a child that has left the group can hold the pipes open
             await asyncio.wait_for(process.wait(), 5)
@@ -60,14 +60,6 @@ async def _read_line(output: asyncio.StreamReader) -> bytes:
         return await output.readline()
     except ValueError:
         raise Fault("rejected", "the reply ran far past the token cap") from None
-
-
-async def _feed(process: asyncio.subprocess.Process, prompt: str) -> None:
-    assert process.stdin
-    with suppress(ConnectionError):  # it has exited already, and standard error says why
-        process.stdin.write(prompt.encode(errors="replace"))
-        await process.stdin.drain()
-    process.stdin.close()  # Codex waits for this before it sends anything
 
 
 def _kill_tree(pid: int) -> None:

@@ -12,7 +12,6 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from councilkit.planning import schemas
-from councilkit.planning.registry import built_in
 from councilkit.support.errors import BadInput
 from councilkit.support.settings_files import field_name, parse
 from councilkit.support.text import did_you_mean, role_name, split_lines, unix_lines
@@ -51,7 +50,7 @@ def typed_value(typed: str) -> Any:
 
 def check_config(text: str, file: Path) -> schemas.UserConfig:
     config = schemas.load(schemas.UserConfig, file, text)
-    config.disabled_families(config.registry(built_in(), file), file)
+    config.registry(file)  # which checks every name of a model
     return config
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from councilkit.support.files import config_dir
-from councilkit.support.settings_files import entries_of, settings_file
+from councilkit.support.settings_files import YAML, entries_of, settings_file
 
 MARKDOWN = (".md", ".markdown")
 _OTHER_FORMS = (".yaml", ".yml", ".yaml.txt", ".yml.txt", ".toml")
@@ -22,6 +22,10 @@ def files_in(folder: Path, endings: Collection[str]) -> list[Path]:
 
 def user_file() -> Path:
     return settings_file(config_dir(), "config")
+
+
+def saved_presets() -> list[Path]:
+    return files_in(config_dir() / "presets", YAML)
 
 
 def unread_files(used: Collection[Path], root: Path, cwd: Path) -> Iterator[str]:

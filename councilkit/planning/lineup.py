@@ -261,7 +261,7 @@ def _preset(choices: LineupChoices, settings: Settings) -> tuple[dict[str, Any],
             settings.registry.find(typed)
         except BadInput as error:
             raise BadInput(f"{settings.preset_places[name]}assign.{role}: {error}", field="preset") from None
-    from_repository = preset is settings.repository.presets.get(name)
+    from_repository = name in settings.repository_presets
     return preset, [f"The {name} preset comes from this repository's council.yaml."] if from_repository else []
 
 

@@ -80,15 +80,9 @@ def built_in() -> dict[str, Any]:
 
 
 class Registry:
-    def __init__(
-        self,
-        data: Mapping[str, Any],
-        endpoints: Mapping[str, dict[str, Any]],
-        models: Mapping[str, dict[str, Any]],
-        aliases: Mapping[str, str],
-    ) -> None:
-        """`data` is registry.yaml, and the rest are the user's additions."""
-        self.data = data
+    def __init__(self, endpoints: Mapping[str, dict[str, Any]] = {}, aliases: Mapping[str, str] = {}) -> None:
+        """registry.yaml and the last refresh, with the user's own families and aliases."""
+        self.data = data = built_in()
         self.disabled: frozenset[str] = frozenset()  # the families that the user never wants to sit
         self.dated: str = data["dated"]
         self.tiers: dict[str, dict[str, Any]] = data["tiers"]
@@ -106,10 +100,12 @@ class Registry:
         self._by_family = {name for name in self.rows if self.families[name.partition(":")[0]].resells}
         self.catalogued: dict[str, dict[str, Any]] = {}  # what a refresh added; each sits only by its full name
         self._take_refreshed()
-        for name, row in models.items():
-            self.rows[name] = {**self.catalogued.pop(name, {}), **self.rows.get(name, {}), **row}
-            if "price" in row:
-                self.rows[name] |= {"from": None, "dated": ""}
+
+    def correct(self, name: str, facts: Mapping[str, Any]) -> None:
+        """Put the user's own facts about a model over ours."""
+        self.rows[name] = {**self.catalogued.pop(name, {}), **self.rows.get(name, {}), **facts}
+        if "price" in facts:
+            self.rows[name] |= {"from": None, "dated": ""}
 
     def _take_refreshed(self) -> None:
         dated, rows = refreshed()
@@ -136,9 +132,8 @@ class Registry:
     def family_name(self, typed: str) -> str:
         """A model's alias stands for its family: people say `grok` for xai."""
         name = typed.strip().lower()
-        if name in self.aliases and name not in self.families:
-            return self.find(name).family
-        return str(self.data["spellings"].get(name, name))
+        name = self.data["spellings"].get(name, name)
+        return self.find(name).family if name in self.aliases and name not in self.families else name
 
     def disabling(self, model: Model) -> str:
         """The disabled name that rules this model out, if one does: its family's, or its maker's.

@@ -1,7 +1,6 @@
 """What each config file may hold, and messages that name the file, the key and the nearest spelling."""
 
 import re
-from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -12,7 +11,7 @@ from councilkit.model.choices import DEFAULT_MEMBERS, EFFORTS, MAX_MEMBERS, MAX_
 from councilkit.model.modes import AUTO, MODE_CHOICES
 from councilkit.model.seat import ADVISOR, CHAIR
 from councilkit.planning.endpoints import checked_url
-from councilkit.planning.registry import Registry
+from councilkit.planning.registry import Registry, built_in
 from councilkit.planning.roles import find_roles
 from councilkit.repository.settings import LIMITS_OF_A_CLONE
 from councilkit.support.errors import BadInput
@@ -110,6 +109,9 @@ class Preset(LineupKeys):
 class UserPreset(Preset):
     max_cost: Limit | None = None
 
+    def lineup(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True, exclude={"max_cost"})
+
 
 class Defaults(LineupKeys):
     language: Annotated[str, Field(max_length=60)] | None = None
@@ -133,6 +135,25 @@ class Endpoint(ConfigSection):
     parallel: Annotated[int, Field(ge=1)] | None = None
     token_parameter: Annotated[str, _one_of("parameter", ("max_tokens", "max_completion_tokens"))] = "max_tokens"
 
+    def row(self, name: str, where: str) -> dict[str, Any]:
+        """As a row of `families` in registry.yaml."""
+        if name in built_in()["families"] | built_in()["spellings"] or not re.fullmatch(r"[a-z][a-z0-9-]*", name):
+            raise BadInput(f"{where}: choose a name of letters, digits and hyphens that no built-in family has.")
+        if not re.fullmatch(r"[A-Z0-9_]*", self.key_variable):
+            raise BadInput(f"{where}.key_variable: give a variable's name, such as WORK_API_KEY, never the key.")
+        return {
+            "label": name,
+            "transport": self.api,
+            "url": checked_url(self.url, f"{where}.url"),
+            "variable": self.key_variable,
+            "item": self.op_item,
+            "local": self.local,
+            "irreplaceable": True,
+            "temperature": 2 if self.api == "openai" else None,
+            "parallel": self.parallel,
+            "quirks": {"token_parameter": self.token_parameter},
+        }
+
 
 class ModelFacts(ConfigSection):
     input: Dollars | None = None
@@ -151,6 +172,7 @@ class ModelFacts(ConfigSection):
         return self
 
     def row(self) -> dict[str, Any]:
+        """As a row of `models` in registry.yaml."""
         row = self.model_dump(exclude_none=True)
         price = [row.pop(rate) for rate in ("input", "output", "cached") if rate in row]
         return row | {"price": price} if price else row
@@ -165,58 +187,32 @@ class UserConfig(ConfigSection):
     aliases: Annotated[dict[str, str], BY_MODEL] = {}
     presets: Annotated[dict[str, UserPreset], BY_NAME] = {}
 
-    def registry(self, data: Mapping[str, Any], file: Path) -> Registry:
-        endpoints = {}
-        for name, endpoint in self.endpoints.items():
-            where = f"{file}: endpoints.{name}"
-            if name in data["families"] | data["spellings"] or not re.fullmatch(r"[a-z][a-z0-9-]*", name):
-                raise BadInput(f"{where}: choose a name of letters, digits and hyphens that no built-in family has.")
-            if not re.fullmatch(r"[A-Z0-9_]*", endpoint.key_variable):
-                raise BadInput(f"{where}.key_variable: give a variable's name, such as WORK_API_KEY, never the key.")
-            endpoints[name] = {
-                "label": name,
-                "transport": endpoint.api,
-                "url": checked_url(endpoint.url, f"{where}.url"),
-                "variable": endpoint.key_variable,
-                "item": endpoint.op_item,
-                "local": endpoint.local,
-                "irreplaceable": True,
-                "temperature": 2 if endpoint.api == "openai" else None,
-                "parallel": endpoint.parallel,
-                "quirks": {"token_parameter": endpoint.token_parameter},
-            }
-        names = Registry(data, endpoints, {}, self.aliases)
+    def registry(self, file: Path) -> Registry:
+        """Our registry with what this config adds. Every model and family that the config names must be in it."""
+        endpoints = {name: endpoint.row(name, f"{file}: endpoints.{name}") for name, endpoint in self.endpoints.items()}
+        registry = Registry(endpoints, self.aliases)
 
         def full_name(key: str, typed: str) -> str:
             try:
-                model = names.find(typed)
+                return registry.find(typed).full_name
             except BadInput as error:
                 raise BadInput(f"{file}: {key}: {error}") from None
-            return model.full_name
 
         try:
             priced = keyed(self.prices, lambda name: full_name(f"prices.{name}", name))
         except ValueError as error:
             raise BadInput(f"{file}: prices: {error}") from None
-        models = {name: facts.row() for name, facts in priced.items()}
-        names = Registry(data, endpoints, models, self.aliases)
-        for alias, target in self.aliases.items():
-            full_name(f"aliases.{alias}", target)
-        for name, preset in self.presets.items():
-            for role, model in (preset.assign or {}).items():
-                full_name(f"presets.{name}.assign.{role}", model)
-        for role, model in (self.defaults.assign or {}).items():
-            full_name(f"defaults.assign.{role}", model)
-        return names
-
-    def disabled_families(self, registry: Registry, file: Path) -> frozenset[str]:
-        """A model's alias stands for its family: people say `grok` for xai."""
-        known = {alias: registry.find(alias).family for alias in registry.aliases}
-        known |= registry.data["spellings"] | {name: name for name in registry.families}
-        for name in self.disabled:
-            if name not in known:
-                raise BadInput(f"{file}: disabled: unknown family '{name}'. {did_you_mean(name, registry.families)}")
-        return frozenset(known[name] for name in self.disabled)
+        for name, facts in priced.items():
+            registry.correct(name, facts.row())
+        presets = {f"presets.{name}.assign": preset.assign for name, preset in self.presets.items()}
+        for key, models in {"aliases": self.aliases, **presets, "defaults.assign": self.defaults.assign}.items():
+            for name, model in (models or {}).items():
+                full_name(f"{key}.{name}", model)
+        registry.disabled = frozenset(map(registry.family_name, self.disabled))
+        if unknown := sorted(registry.disabled - registry.families.keys()):
+            hint = did_you_mean(unknown[0], registry.families)
+            raise BadInput(f"{file}: disabled: unknown family '{unknown[0]}'. {hint}")
+        return registry
 
 
 class RepositoryPresets(ConfigSection):
@@ -228,11 +224,7 @@ Schema = TypeVar("Schema", bound=ConfigSection)
 
 def load(schema: type[Schema], file: Path, text: str | None = None) -> Schema:
     """`text` is what the file would hold, where that is not written yet."""
-    try:
-        return check(schema, parse(read_text(file) if text is None else text, file), file)
-    except BadInput as error:
-        error.field = None  # the fault is the file's, not a request's
-        raise
+    return check(schema, parse(read_text(file) if text is None else text, file), file)
 
 
 def check(schema: type[Schema], data: Any, file: Path) -> Schema:
@@ -257,5 +249,6 @@ def check(schema: type[Schema], data: Any, file: Path) -> Schema:
         problem = "expected keys with values, one `key: value` a line."
     else:
         problem = error["msg"].removeprefix("Value error, ")
-    field = place[0] if place and place[0] in schema.model_fields else None
+    from_request = schema in (Defaults, Preset)  # the others are whole files, whose faults are no field's
+    field = place[0] if from_request and place and place[0] in schema.model_fields else None
     raise BadInput(": ".join(filter(None, [str(file), ".".join(place), problem])), field=field)

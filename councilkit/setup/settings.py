@@ -1,16 +1,18 @@
 """Reading and changing the user's settings. None of them is a key."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import yaml
 from filelock import FileLock
 
 from councilkit.engine.monthly import spent_this_month
 from councilkit.planning import schemas
-from councilkit.planning.config import load_settings
+from councilkit.planning.config import Settings, load_settings
 from councilkit.planning.config_edits import Key, check_config, edited, key_path, typed_value
 from councilkit.planning.config_files import user_file
 from councilkit.planning.lineup import require_seatable
@@ -19,6 +21,7 @@ from councilkit.secrets.own_keys import own_guard
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import config_dir, read_text, real, state_dir, write_atomically
 from councilkit.support.jsonable import jsonable
+from councilkit.support.text import role_name
 
 REMOTE_DEFAULTS = ("tier", "members", "assign", "mode", "effort", "language")
 
@@ -75,7 +78,7 @@ def _change(changes: Mapping[Key, Any]) -> None:
         text = edited(text_of(file), changes, file)
         if changes.keys() & {("defaults", "mode"), ("defaults", "members")}:
             require_seatable(check_config(text, file).defaults.given())
-        save(file, text)
+        write_atomically(real(file), text, replace=True)  # through a link, since settings are often kept with dotfiles
 
 
 def _refuse_disabled(assign: Mapping[str, str], cwd: Path) -> None:
@@ -87,6 +90,36 @@ def _refuse_disabled(assign: Mapping[str, str], cwd: Path) -> None:
                 raise BadInput(f"{role} would be {model}, but your settings disable {family}.")
 
 
+def save_preset(name: str, choices: Mapping[str, Any], cwd: Path) -> None:
+    """Keep a line-up in a file of its own, so that the comments in config.yaml are never rewritten."""
+    name, settings = role_name(name), load_settings(cwd)
+    lineup = schemas.check(schemas.Preset, choices, Path(f"{name}.yaml")).given()
+    require_seatable(lineup)
+    path = preset_file(name, settings)
+    for model in lineup.get("assign", {}).values():
+        with in_field("assign"):
+            settings.registry.find(model)
+    with changing():
+        write_atomically(path, preset_text(name, lineup, settings), replace=True)
+
+
+def preset_file(name: str, settings: Settings) -> Path:
+    """Where a preset of that name can be saved."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", name):
+        raise BadInput("A preset's name is up to 40 letters, digits and hyphens.", field="name")
+    path = config_dir() / "presets" / f"{name}.yaml"
+    if name in settings.presets | settings.unusable_presets and not path.exists():
+        raise BadInput(f"There is already a preset named {name}. Choose another name.", field="name")
+    return path
+
+
+def preset_text(name: str, lineup: dict[str, Any], settings: Settings) -> str:
+    """The line-up, with the ceiling that this preset has now: a remote caller may not lift a limit."""
+    if ceiling := settings.presets.get(name, {}).get("max_cost"):
+        lineup = lineup | {"max_cost": float(ceiling)}
+    return yaml.safe_dump(lineup, sort_keys=False, allow_unicode=True)
+
+
 def refuse_keys(value: object, field: str | None = None) -> None:
     if found := own_guard().first(str(value)):
         raise BadInput(f"That looks like {found.kind}. Settings hold a variable's name, never a key.", field=field)
@@ -94,10 +127,6 @@ def refuse_keys(value: object, field: str | None = None) -> None:
 
 def text_of(file: Path) -> str:
     return read_text(file) if os.path.lexists(file) else ""
-
-
-def save(file: Path, text: str) -> None:
-    write_atomically(real(file), text, replace=True)  # through a link, since settings are often kept with dotfiles
 
 
 @contextmanager

@@ -213,8 +213,7 @@ def test_the_plan_warns_of_each_old_price(council, inside, provider, monkeypatch
     def warns(model):
         return any("days old" in line for line in inside.plan(mode="quick", assign={"advisor": model}).warnings)
 
-    dated = {"dated": (date.today() - timedelta(age)).isoformat()}
-    monkeypatch.setattr("councilkit.planning.config.built_in", lambda: registry.built_in() | dated)
+    monkeypatch.setitem(registry.built_in(), "dated", (date.today() - timedelta(age)).isoformat())
     council.provision("anthropic", "codex")
     assert (warns("opus"), warns("gpt")) == (warned, False)
 

@@ -1,7 +1,6 @@
 """Seating whatever the machine has, and telling a local model from one that only looks local."""
 
 import re
-from copy import deepcopy
 
 import pytest
 from harness import QUESTION
@@ -10,6 +9,7 @@ from provider import Error, Raw
 from councilkit.model.seat import FREE
 from councilkit.planning.config import load_settings
 from councilkit.planning.endpoints import base_url
+from councilkit.planning.registry import built_in
 from councilkit.run import BadInput
 
 
@@ -110,11 +110,7 @@ def test_ollama_host_is_read_as_ollama_reads_it(council, inside, typed, url):
 def test_a_usual_port_is_taken_only_if_it_answers_as_a_model_server(
     council, inside, provider, monkeypatch, family, path, page
 ):
-    from councilkit.planning import config
-
-    data = deepcopy(config.built_in())
-    data["families"][family]["url"] = provider.url
-    monkeypatch.setattr(config, "built_in", lambda: data)
+    monkeypatch.setitem(built_in()["families"][family], "url", provider.url)
     del council.env[f"COUNCIL_{family.upper()}_BASE_URL"]
     provider.pages[path] = page
 

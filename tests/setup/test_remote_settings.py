@@ -2,15 +2,16 @@
 
 import asyncio
 import json
+from pathlib import Path
 
 import pytest
 from harness import key_of
 from mcp import Client, StdioServerParameters, stdio_client
 from test_web_api import serving
 
-from councilkit.planning.config import load_settings, save_preset
+from councilkit.planning.config import load_settings
 from councilkit.setup import settings
-from councilkit.setup.lineup_import import plan_lineup_import
+from councilkit.setup.settings_import import only_lineups, plan_import
 from councilkit.support.errors import BadInput
 
 WORK = "endpoints: {work: {url: 'http://127.0.0.1:9/v1'}}\n"
@@ -20,6 +21,10 @@ WORK = "endpoints: {work: {url: 'http://127.0.0.1:9/v1'}}\n"
 def environment(inside):
     with inside.environment():
         yield
+
+
+def remotely(text, cwd):
+    return only_lineups(plan_import(Path("theirs.yaml"), text.encode()), cwd)
 
 
 def export_of(files):
@@ -74,23 +79,23 @@ def test_a_lineup_that_would_mean_something_else_here_stays_out(council, theirs,
     council.configure(WORK + "disabled: [xai]")
     text = theirs + f"defaults: {{tier: cheap, language: Dutch, assign: {{chair: '{model}'}}}}"
 
-    planned = plan_lineup_import("theirs.yaml", text.encode(), council.cwd)
+    planned = remotely(text, council.cwd)
 
-    assert planned.defaults == {"language": "Dutch"} and why in planned.left_out[-1]
+    assert planned.changes == [(("language",), None, "Dutch")] and why in planned.left_out[-1]
 
 
 @pytest.mark.parametrize("text", ["{key}: 1", "defaults: {{language: {key}}}"])
 def test_a_key_in_an_import_is_neither_kept_nor_repeated(council, monkeypatch, text):
     monkeypatch.setenv("XAI_API_KEY", key_of("xai"))
     with pytest.raises(BadInput, match="your own keys") as raised:
-        plan_lineup_import("theirs.yaml", text.format(key=key_of("xai")).encode(), council.cwd)
+        remotely(text.format(key=key_of("xai")), council.cwd)
     assert "dummy" not in str(raised.value)
 
 
 def test_saving_over_a_preset_keeps_its_ceiling(council):
     council.write("presets/thrifty.yaml", "mode: panel\nmax_cost: 0.5\n", under=council.state)
 
-    save_preset("thrifty", {"tier": "gauntlet"}, council.cwd)
+    settings.save_preset("thrifty", {"tier": "gauntlet"}, council.cwd)
 
     assert load_settings(council.cwd).presets["thrifty"] == {"tier": "gauntlet", "max_cost": 0.5}
 

@@ -17,8 +17,10 @@ from councilkit.engine.engine import Engine
 from councilkit.model.request import Request
 from councilkit.planning.config import load_settings
 from councilkit.planning.roles import find_roles
-from councilkit.setup import settings, settings_transfer
+from councilkit.setup import settings
 from councilkit.setup.first_council import offer
+from councilkit.setup.settings_export import export
+from councilkit.setup.settings_import import plan_import
 from councilkit.support.errors import BadInput, Refused
 from councilkit.support.messages import by_field_name
 
@@ -345,7 +347,15 @@ def test_an_import_writes_only_settings(here, name):
     source = here.write("theirs.yaml", json.dumps({"council_settings": 1, "files": {name: "x"}}))
 
     with pytest.raises(BadInput, match="not a config, preset, role or prompt"):
-        settings_transfer.plan_import(source)
+        plan_import(source, source.read_bytes())
+
+
+def test_an_import_calls_out_a_ceiling_that_its_config_lifts_from_a_saved_preset(here):
+    here.keep("presets/thrifty.yaml", "max_cost: 1\n")
+
+    planned = plan_import(here.cwd / "theirs.yaml", b"presets: {thrifty: {mode: panel}}")
+
+    assert planned.cautions == ["The ceiling of the thrifty preset goes from $1.00 to unset."]
 
 
 def test_init_asks_before_it_saves_the_council_that_the_machine_makes(here, provider):
@@ -479,11 +489,11 @@ def test_an_export_comes_back_as_it_was_and_replaces_its_twin(here, monkeypatch)
     }
     for name, text in (files | {"prompts/paper.j2": "New\n"}).items():
         here.keep(name, text)
-    exported, other = here.write("mine.yaml", settings_transfer.export()[0]), here.home / "other"
+    exported, other = here.write("mine.yaml", export()[0]), here.home / "other"
     monkeypatch.setenv("COUNCIL_HOME", str(other))
     twin = here.write("prompts/Paper.md", "Old\n", under=other)
 
-    settings_transfer.plan_import(exported).apply()
+    plan_import(exported, exported.read_bytes()).apply()
 
     assert {name: (other / name).read_text() for name in files} == files
     assert twin.read_text() == "New\n" and not (other / "prompts/paper.j2").exists()
@@ -498,7 +508,7 @@ def test_an_import_calls_out_all_that_moves_a_brief_a_key_or_a_limit(here):
     }
     source = here.write("theirs.yaml", json.dumps({"council_settings": 1, "files": files}))
 
-    said = " ".join(settings_transfer.plan_import(source).cautions)
+    said = " ".join(plan_import(source, source.read_bytes()).cautions)
 
     for words in ("key in the keyring", "marked as local", "any file", "no longer local", "chair will be as", "$900"):
         assert words in said

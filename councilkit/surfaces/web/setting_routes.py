@@ -9,17 +9,14 @@ from pydantic import BaseModel, Field
 
 from councilkit.model.choices import DEFAULT_MEMBERS
 from councilkit.model.modes import MODE_CHOICES
-from councilkit.planning import schemas
-from councilkit.planning.config import save_preset
-from councilkit.planning.lineup import require_seatable
 from councilkit.server.limits import ServerLimits
 from councilkit.server.previews import seating_of
-from councilkit.setup.lineup_import import plan_lineup_import
-from councilkit.setup.settings import change_defaults, read_settings
-from councilkit.setup.settings_transfer import export
+from councilkit.setup.settings import change_defaults, read_settings, save_preset
+from councilkit.setup.settings_export import export
+from councilkit.setup.settings_import import only_lineups, plan_import
 from councilkit.setup.status import Status
 from councilkit.support.jsonable import jsonable
-from councilkit.support.text import role_name
+from councilkit.support.text import one_line, role_name
 from councilkit.surfaces.web import answers
 from councilkit.surfaces.web.answers import documented
 from councilkit.surfaces.web.bodies import Defaults, Lineup, Question, Upload, to_request
@@ -84,9 +81,7 @@ def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         if not replace and role_name(name) in Status(cwd, limits.keys).presets():
             raise Problem(409, f"There is already a preset named {role_name(name)}.", field="name")
         with hiding_keys(lineup, name=name):
-            given = lineup.model_dump(exclude_defaults=True)
-            require_seatable(schemas.check(schemas.Preset, given, Path(f"{role_name(name)}.yaml")).given())
-            save_preset(name, given, cwd)
+            save_preset(name, lineup.model_dump(exclude_defaults=True), cwd)
         return JSONResponse({"name": role_name(name), "preset": Status(cwd, limits.keys).presets()[role_name(name)]})
 
     @routes.post("/lineup", summary="Who would sit", responses=documented(answers.SeatingJson))
@@ -118,13 +113,14 @@ def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
     def imported(file: SettingsFile) -> JSONResponse:
         """From an export or a config.yaml. It says what would change, and changes it only when it is sent again with
         its `confirmation`. No endpoint, limit, role or prompt is taken."""
-        planned = plan_lineup_import(file.name, file.attachment("file").data, cwd)
-        shown = {"changes": planned.changes, "left_out": planned.left_out, "confirmation": planned.confirmation}
+        planned = only_lineups(plan_import(Path(one_line(file.name, 80)), file.attachment("file").data), cwd)
+        changes = [{"setting": row.setting, "before": row.before, "after": row.after} for row in planned.changes]
+        shown = {"changes": changes, "left_out": planned.left_out, "confirmation": planned.confirmation}
         if file.confirmation is not None:
             if file.confirmation != planned.confirmation:
                 detail = "The settings or the file have changed since this was shown. Nothing was imported."
                 raise Problem(409, detail, field="confirmation")
-            planned.apply(cwd)
+            planned.apply()
         return JSONResponse(shown | {"imported": file.confirmation is not None})
 
     return routes

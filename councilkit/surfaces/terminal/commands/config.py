@@ -3,12 +3,15 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
+from difflib import unified_diff
 from pathlib import Path
 from typing import Any
 
 from councilkit.planning.config_files import user_file
 from councilkit.secrets.own_keys import own_guard
-from councilkit.setup import settings, settings_transfer
+from councilkit.setup import settings
+from councilkit.setup.settings_export import export
+from councilkit.setup.settings_import import MAX_BYTES, plan_import
 from councilkit.support.errors import BadInput, Refused
 from councilkit.support.files import typed_path, write_atomically
 from councilkit.support.text import count, one_line, usd
@@ -57,7 +60,7 @@ def _set(args: Namespace, key: str, value: str) -> None:
 
 
 def _export(args: Namespace, file: str = "-") -> None:
-    text, masked = settings_transfer.export()
+    text, masked = export()
     for name in masked:
         err(f"Warning: {name} holds what looks like a key. It is masked in the export.")
     if file == "-":
@@ -72,20 +75,27 @@ def _export(args: Namespace, file: str = "-") -> None:
 
 
 def _import(args: Namespace, file: str) -> None:
-    planned = settings_transfer.plan_import(typed_path(file, Path.cwd()))
-    if not planned.changes:
+    source = typed_path(file, Path.cwd())
+    try:
+        with source.open("rb") as opened:
+            data = opened.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{source} cannot be read: {error.strerror}.") from None
+    planned = plan_import(source, data)
+    if not planned.files:
         return out("Nothing would change.")
     mask = own_guard().mask
-    for change in planned.changes:
+    for change in planned.files:
         heading = f"{change.name}: {'replaces yours' if change.before else 'new'}"
-        out(mask("\n".join([heading, *(f"  {line}" for line in change.diff)])))
+        diff = list(unified_diff(change.before.splitlines(), change.after.splitlines(), n=1, lineterm=""))[2:]
+        out(mask("\n".join([heading, *(f"  {line}" for line in diff)])))
     for caution in planned.cautions:  # last, next to the question
         out(f"Take care: {one_line(caution)}")
-    if not (args.yes or agrees(f"Import {count(len(planned.changes), 'file')}?")):
+    if not (args.yes or agrees(f"Import {count(len(planned.files), 'file')}?")):
         asked = sys.stdin and sys.stdin.isatty()
         raise Refused("Nothing was imported." + ("" if asked else " Check the changes above, then add --yes."))
-    copies = planned.apply()
-    out("\n".join([f"Imported {count(len(planned.changes), 'file')}.", *(f"Yours is kept as {c}" for c in copies)]))
+    copies = planned.apply(keep_copies=True)
+    out("\n".join([f"Imported {count(len(planned.files), 'file')}.", *(f"Yours is kept as {c}" for c in copies)]))
 
 
 def agrees(question: str) -> bool:

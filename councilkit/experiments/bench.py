@@ -1,6 +1,5 @@
 """One experiment: before and after the change, and again where it seems to reproduce a fault."""
 
-import io
 import re
 import shlex
 from dataclasses import replace
@@ -29,9 +28,7 @@ class Bench:
         top, mounts = self._sandbox.top, self._sandbox.mounts
         names = {*self._after, *(self._before or ()), *(name for name, _ in probe.files)}
         for name, _ in probe.files:
-            if any(map(names.__contains__, map(str, Path(name).parents))) or any(
-                other.startswith(f"{name}/") for other in names
-            ):
+            if any(name.startswith(f"{other}/") or other.startswith(f"{name}/") for other in names):
                 return f"{name} would make a folder of a file, or a file of a folder"
             path = top / name
             if any(path.is_relative_to(one) or one.is_relative_to(path) for one in (*mounts.shown, *mounts.links)):
@@ -43,8 +40,7 @@ class Bench:
         files = {name: CopiedFile(text.encode(), 0o755) for name, text in probe.files}
 
         def run(side: str, more: Copy | None = None, command: str = probe.command) -> tuple[Ran, str]:
-            archives = [self._archives[side], archive(files | (more or {}))]
-            finished = self._sandbox.run(command, list(map(io.BytesIO, archives)), stop)
+            finished = self._sandbox.run(command, [self._archives[side], archive(files | (more or {}))], stop)
             stopped = f"\n[stopped at {finished.limit}]" if finished.limit else ""
             return Ran(finished.exit, self._shown(finished.output) + stopped), finished.limit
 

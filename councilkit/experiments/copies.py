@@ -4,7 +4,7 @@ import io
 import os
 import re
 import tarfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -12,14 +12,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from councilkit.briefing.diff import revisions_of
+from councilkit.calls.journal import Journal
 from councilkit.repository.commits import commit_of, merge_base
 from councilkit.repository.disk import read_start
 from councilkit.repository.offered import OfferedFiles
 from councilkit.repository.sending import SendRules
-from councilkit.repository.snapshot import MAX_FILE_BYTES, Snapshot
+from councilkit.repository.snapshot import LINK, MAX_FILE_BYTES, PROGRAM, SUBMODULE, Snapshot
+from councilkit.repository.worktree import WorkTree
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, TooLarge
-from councilkit.support.files import real, size_on_disk
+from councilkit.support.files import size_on_disk
 from councilkit.support.messages import say
 from councilkit.support.programs import git
 
@@ -42,7 +44,6 @@ class CopiedFile(NamedTuple):
 
 
 Copy = dict[str, CopiedFile]
-Remember = Callable[[str, Callable[[], list[str]]], list[str]]  # a name, and how to work out what it stands for
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def check_size(root: Path, names: Iterable[str]) -> None:
 
 
 def take_copies(
-    offered: OfferedFiles, sides: Sides, is_left_out: Callable[[str], bool], guard: Guard, remember: Remember
+    offered: OfferedFiles, sides: Sides, is_left_out: Callable[[str], bool], guard: Guard, journal: Journal
 ) -> tuple[Copy | None, Copy]:
     """Before, if there is a change, and after. What must be left out of one is left out of both."""
     root, stored = offered.base, [side for side in (sides.before, sides.after) if side and side != WORK_TREE]
@@ -90,17 +91,17 @@ def take_copies(
     def is_offered(name: str) -> bool:
         return name.startswith(offered.under) and not is_left_out(name) and not any(rule(name) for rule in rules)
 
-    copies = {side: _from_git(snapshot, filter(is_offered, snapshot.entries)) for side, snapshot in snapshots.items()}
+    copies = {side: _bounded(_from_git(tree, filter(is_offered, tree.entries))) for side, tree in snapshots.items()}
     if sides.after == WORK_TREE:
-        copies[WORK_TREE] = _from_disk(root, filter(is_offered, offered.rank))
+        copies[WORK_TREE] = _bounded(_from_disk(root, filter(is_offered, offered.rank)))
     before, after = copies.get(sides.before or ""), copies[sides.after]
     if before is not None and sides.after == WORK_TREE:  # new files that are not staged are no part of the diff
         tracked = Snapshot.of_index(root).entries
         before |= {name: file for name, file in after.items() if name not in tracked and name not in before}
-    built = _from_disk(root, filter(is_offered, _built_versions(root, after)))
+    built = dict(_from_disk(root, filter(is_offered, _built_versions(root, after))))
     for copy in copies.values():
         copy |= {name: file for name, file in built.items() if name not in copy}
-    _screen(list(copies.values()), offered, guard, remember)
+    _screen(list(copies.values()), offered, guard, journal)
     return before, after
 
 
@@ -118,35 +119,29 @@ def archive(copy: Mapping[str, CopiedFile]) -> bytes:
     return buffer.getvalue()
 
 
-def _from_git(snapshot: Snapshot, offered: Iterable[str]) -> Copy:
-    names = [name for name in offered if snapshot.entries[name].mode != "160000"]  # a submodule
-    snapshot.fetch(names)
-    modes = ((name, snapshot.entries[name].mode) for name in names)
-    return _bounded(
-        (name, CopiedFile(snapshot.content(name), 0o755 if mode == "100755" else 0o644, mode == "120000"))
-        for name, mode in modes
-    )
+def _from_git(snapshot: Snapshot, names: Iterable[str]) -> Iterator[tuple[str, CopiedFile]]:
+    modes = {name: snapshot.entries[name].mode for name in names}
+    snapshot.fetch(modes)
+    for name, mode in modes.items():
+        if mode != SUBMODULE:
+            yield name, CopiedFile(snapshot.content(name), 0o755 if mode == PROGRAM else 0o644, mode == LINK)
 
 
-def _from_disk(root: Path, names: Iterable[str]) -> Copy:
-    direct: dict[Path, bool] = {}
-
-    def read(path: Path) -> CopiedFile | None:
-        if path.parent not in direct:
-            direct[path.parent] = real(path.parent) == path.parent
-        if not direct[path.parent]:  # a folder that git knew has become a link
-            return None
+def _from_disk(root: Path, names: Iterable[str]) -> Iterator[tuple[str, CopiedFile]]:
+    tree = WorkTree(root)
+    for name in names:
+        path, folder = root / name, name.rpartition("/")[0]
+        if folder and not tree.is_direct(folder):  # a folder that git knew has become a link
+            continue
         with suppress(OSError):
             if path.is_symlink():
-                return CopiedFile(os.fsencode(path.readlink()), is_link=True)
-            if (data := read_start(str(path), MAX_FILE_BYTES + 1)) is not None:
-                return CopiedFile(data, 0o755 if path.stat().st_mode & 0o100 else 0o644)
-        return None
-
-    return _bounded((name, file) for name in names if (file := read(root / name)))
+                yield name, CopiedFile(os.fsencode(path.readlink()), is_link=True)
+            elif (data := read_start(str(path), MAX_FILE_BYTES + 1)) is not None:
+                yield name, CopiedFile(data, 0o755 if path.stat().st_mode & 0o100 else 0o644)
 
 
 def _bounded(files: Iterable[tuple[str, CopiedFile]]) -> Copy:
+    """Without the files that are too large. Refuses as soon as the rest are too much."""
     copy, size = {}, 0
     for name, file in files:
         if len(file.data) <= MAX_FILE_BYTES:
@@ -172,7 +167,7 @@ def _built_versions(root: Path, copy: Copy) -> list[str]:
     return [name for name in names if (root / name).is_file() and (root / name).stat().st_size < 4096]
 
 
-def _screen(copies: list[Copy], offered: OfferedFiles, guard: Guard, remember: Remember) -> None:
+def _screen(copies: list[Copy], offered: OfferedFiles, guard: Guard, journal: Journal) -> None:
     """Mask the secrets in the files. Masking output is not enough, since a probe could print one in any code."""
     versions = {(name, file.data) for copy in copies for name, file in copy.items() if not file.is_link}
     whole = sha256(b"".join(sorted(sha256(os.fsencode(name) + b"\0" + data).digest() for name, data in versions)))
@@ -180,10 +175,11 @@ def _screen(copies: list[Copy], offered: OfferedFiles, guard: Guard, remember: R
     def is_kept_home(name: str, data: bytes) -> bool:
         return bool(_PACKED.match(data) or offered.why_not(name, data))
 
-    def doubtful() -> list[str]:
-        return sorted({name for name, data in versions if is_kept_home(name, data) or guard.first(_words(data))})
-
-    for name in remember(f"screened {whole.hexdigest()[:32]}", doubtful):
+    key = f"screened {whole.hexdigest()[:32]}"  # the guard is slow, so a resumed run does not read them all again
+    if key not in journal.kept:
+        doubtful = {name for name, data in versions if is_kept_home(name, data) or guard.first(_words(data))}
+        journal.keep(key, sorted(doubtful))
+    for name in journal.kept[key]:
         files = [(copy, copy[name]) for copy in copies if name in copy]
         drop = any(is_kept_home(name, file.data) or b"\0" in file.data for _, file in files)
         for copy, file in files:

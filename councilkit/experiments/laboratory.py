@@ -2,10 +2,10 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from councilkit.briefing.explored import Explored
@@ -17,9 +17,17 @@ from councilkit.experiments.dependencies import Dependencies
 from councilkit.experiments.room import LEAST_OUTPUT, cut_to_fit, room_left, size_of
 from councilkit.model.brief import Brief
 from councilkit.model.call import Event, OnEvent
-from councilkit.model.experiments import MAX_RUNS, ROUNDS_WITH_EXPERIMENTS, Experiment, Experimenting, Probe
+from councilkit.model.experiments import (
+    MAX_RUNS,
+    ROUNDS_WITH_EXPERIMENTS,
+    Experiment,
+    Experimenting,
+    Probe,
+    SandboxLimits,
+)
 from councilkit.model.exploring import Found, Served, Wanted
 from councilkit.model.tokens import tokens
+from councilkit.repository.offered import OfferedFiles
 from councilkit.repository.sandbox import NoSandbox, Sandbox, check_sandbox
 from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, Failed
@@ -31,11 +39,12 @@ from councilkit.support.threads import in_thread
 _LONGEST_COMMAND = 20_000
 _FILE_NAME = re.compile(r"(?!(?:.*/)?\.\.?(?:/|$))[\w.@+][\w.@+ -]{0,99}(?:/[\w.@+][\w.@+ -]{0,99}){0,9}", re.ASCII)
 Requests = Mapping[str, Sequence[Wanted]]  # by role
-_FORM = 'it needs a "command", and "files" must give each name its text'
 
 
 @dataclass
 class LaboratoryChoices:
+    """The part of a Request that experiments read."""
+
     experiments: bool | None
     explore_rounds: int | None
     git_ref: str | None
@@ -62,7 +71,7 @@ def open_laboratory(
     check_size(offered.base, (name for name in offered.rank if not dependencies.hold(name)))
     told = Experimenting(before=sides.before, after=sides.after, tools=dependencies.tools)
     exploring = replace(brief.exploring, rounds=choices.explore_rounds or ROUNDS_WITH_EXPERIMENTS, experiments=told)
-    laboratory = Laboratory(repository, sides, dependencies, choices.withheld, guard)
+    laboratory = Laboratory(offered, sides, dependencies, told.limits, set(choices.withheld), guard)
     return laboratory, replace(brief, exploring=exploring)
 
 
@@ -121,10 +130,13 @@ def _round_name(brief: Brief, asked: Requests) -> str:
 
 @dataclass
 class Laboratory:
-    repository: Explored
+    """Where a run's experiments are carried out. The copies are made when the first one is asked for."""
+
+    offered: OfferedFiles
     sides: Sides
     dependencies: Dependencies
-    withheld: Sequence[Path]
+    limits: SandboxLimits
+    withheld: set[Path]
     guard: Guard
     _bench: Bench | None = None
 
@@ -135,21 +147,20 @@ class Laboratory:
         earlier = {
             Probe(each.command, tuple(each.files.items())): each.id for each in brief.experiments if not each.earlier
         }
-        for wanted, roles in _in_turn(asked):
-            assert wanted.probe
-            mask = self.guard.mask
-            probe = Probe(mask(wanted.probe.command), tuple((mask(n), mask(text)) for n, text in wanted.probe.files))
+        mask = self.guard.mask
+        for written, claim, roles in _in_turn(asked):
+            probe = Probe(mask(written.command), tuple((mask(name), mask(text)) for name, text in written.files))
             experiment = Experiment(
-                id=f"E{number}", asked_by=roles, claim=mask(wanted.text), command=probe.command, files=dict(probe.files)
+                id=f"E{number}", asked_by=roles, claim=mask(claim), command=probe.command, files=dict(probe.files)
             )
             found = Found(request=f"run {experiment.claim}", asked_by=roles)
             if (name := f"experiment {digest([self.sides, experiment, room])}") in journal.kept:
                 found = read_as(Found, journal.kept[name])
-            elif why := _unfit(probe, experiment, room, earlier) or await self._conflict(probe, brief, journal):
+            elif why := _unfit(probe, experiment, room, earlier) or (await self._ready(journal)).conflict(probe):
                 found = replace(found, note=why, refused=True)
             else:
                 on_event(_progress(replace(found, experiment=experiment), journal))
-                found.experiment = cut_to_fit(await self._carry_out(experiment, probe), room)
+                found.experiment = cut_to_fit(await _carry_out(await self._ready(journal), experiment, probe), room)
                 journal.keep(name, asdict(found))
             served.append(found)
             on_event(_progress(found, journal))
@@ -157,44 +168,33 @@ class Laboratory:
                 number, room = number + 1, room - size_of(found.experiment)
         return tuple(served)
 
-    async def _conflict(self, probe: Probe, brief: Brief, journal: Journal) -> str:
-        self._bench = self._bench or await in_thread(partial(self._set_up, brief, journal))
-        return self._bench.conflict(probe)
+    async def _ready(self, journal: Journal) -> Bench:
+        self._bench = self._bench or await in_thread(partial(self._set_up, journal))
+        return self._bench
 
-    def _set_up(self, brief: Brief, journal: Journal) -> Bench:
-        assert brief.exploring
-        assert brief.exploring.experiments
-
-        def remember(name: str, work_out: Callable[[], list[str]]) -> list[str]:
-            if name not in journal.kept:
-                journal.keep(name, work_out())
-            return list(journal.kept[name])
-
-        offered = self.repository.offered
-        sandbox = Sandbox(offered.base, self.dependencies.mounts(), brief.exploring.experiments.limits)
-        withheld = {str(path.relative_to(offered.base)) for path in self.withheld if path.is_relative_to(offered.base)}
-
+    def _set_up(self, journal: Journal) -> Bench:
         def is_left_out(name: str) -> bool:
-            return name in withheld or self.dependencies.hold(name)
+            return self.offered.base / name in self.withheld or self.dependencies.hold(name)
 
         try:
-            return Bench(sandbox, *take_copies(offered, self.sides, is_left_out, self.guard, remember), self.guard)
+            before, after = take_copies(self.offered, self.sides, is_left_out, self.guard, journal)
         except BadInput as error:  # calls have been made, so this is no longer a matter of input
             raise Failed(f"The copy for experiments could not be made. {error.cause}", *error.remedies) from None
+        return Bench(Sandbox(self.offered.base, self.dependencies.mounts(), self.limits), before, after, self.guard)
 
-    async def _carry_out(self, experiment: Experiment, probe: Probe) -> Experiment:
-        assert self._bench
-        stop = threading.Event()
-        try:
-            return await in_thread(partial(self._bench.carry_out, experiment, probe, stop))
-        finally:
-            stop.set()  # a server goes on after a run is cancelled
+
+async def _carry_out(bench: Bench, experiment: Experiment, probe: Probe) -> Experiment:
+    stop = threading.Event()
+    try:
+        return await in_thread(partial(bench.carry_out, experiment, probe, stop))
+    finally:
+        stop.set()  # a server goes on after a run is cancelled
 
 
 def _progress(found: Found, journal: Journal) -> Event:
-    one = found.experiment
-    text = f"experiment {one.id} for {', '.join(one.asked_by)} ({one.claim}): {one.result}" if one else found.in_words
-    return Event(kind="found", text=text, refused=found.refused, experiment=one, spent_usd=journal.spent)
+    ran = found.experiment
+    text = f"experiment {ran.id} for {', '.join(ran.asked_by)} ({ran.claim}): {ran.result}" if ran else found.in_words
+    return Event(kind="found", text=text, refused=found.refused, experiment=ran, spent_usd=journal.spent)
 
 
 def _runs(wanted: Sequence[Wanted]) -> list[Wanted]:
@@ -208,19 +208,21 @@ def _over_limit(asked: Requests) -> Iterator[Found]:
             yield Found(request=f"run {count(over, 'more experiment')}", asked_by=(role,), note=note, refused=True)
 
 
-def _in_turn(asked: Requests) -> Iterator[tuple[Wanted, tuple[str, ...]]]:
-    """Every seat's first, then every seat's second, each with all who asked for the same."""
+def _in_turn(asked: Requests) -> Iterator[tuple[Probe, str, tuple[str, ...]]]:
+    """Every seat's first probe, then every seat's second: each once, with its claim and all the seats that asked."""
     queues = {role: _runs(wanted)[:MAX_RUNS] for role, wanted in asked.items()}
-    first: dict[Probe | None, Wanted] = {}
-    for wanted in filter(None, (each for turn in zip_longest(*queues.values()) for each in turn)):
-        first.setdefault(wanted.probe, wanted)
-    for probe, wanted in first.items():
-        yield wanted, tuple(role for role, queue in queues.items() if any(each.probe == probe for each in queue))
+    claims: dict[Probe, str] = {}
+    for wanted in chain(*zip_longest(*queues.values())):
+        if wanted and wanted.probe:
+            claims.setdefault(wanted.probe, wanted.text)
+    for probe, claim in claims.items():
+        yield probe, claim, tuple(role for role, queue in queues.items() if any(each.probe == probe for each in queue))
 
 
 def _unfit(probe: Probe, experiment: Experiment, room: int, earlier: Mapping[Probe, str]) -> str:
+    """Why the probe is not run, if it is not."""
     if not probe.command:
-        return _FORM
+        return 'it needs a "command", and "files" must give each name its text'
     if probe in earlier:
         return f"it has been run already, as {earlier[probe]}"
     if len(probe.command) > _LONGEST_COMMAND:

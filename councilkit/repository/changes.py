@@ -173,7 +173,7 @@ class Comparison:
         return was in (now, now.replace(b"\r\n", b"\n"))
 
     def _moves(self, gone: list[str], new: set[str]) -> renames.Moves:
-        """By the history, which knows a file that was renamed and then rewritten; for the rest, by content."""
+        """The renames: by the history, which knows a file that was moved and then rewritten, or else by content."""
         followed = renames.follow(self.now, gone, self.start) if new else {}
         came_from = {name: old for old, name in followed.items() if name in new}
         moves = {old: name for name, old in came_from.items()}
@@ -181,7 +181,7 @@ class Comparison:
         return moves | renames.by_content(self.before, rest, self._after, sorted(new - came_from.keys()))
 
     def _names_on_base(self, names: set[str]) -> renames.Moves:
-        """For a new file, that is its name in the folder to which the base has moved its own."""
+        """What the base calls these, if it has renamed them or a folder above them since the branch left it."""
         if self.base is self.before:
             return {}
         known = {place for name in names for place in renames.upwards(name) if self.before.exists(place)}

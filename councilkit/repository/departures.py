@@ -1,6 +1,5 @@
 """Where the contents of a folder went, also if it was split, left a few files behind, or its name came back."""
 
-import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from posixpath import basename
@@ -10,12 +9,14 @@ from councilkit.repository.commits import commit_of, is_partial
 from councilkit.repository.snapshot import Snapshot, at_or_below
 from councilkit.repository.worktree import Tree
 from councilkit.support.errors import BadInput
-from councilkit.support.programs import git, git_line
+from councilkit.support.programs import git_line
 
 _SAMPLE = 25  # of a folder's files, enough to tell whether most may be off the disk
 
 
 class Departure:
+    """A file or folder that lost most of its files at one time, and where they are now."""
+
     def __init__(self, name: str, file_names: set[str], *, untraceable: bool = False) -> None:
         self.name = name
         self.file_names = file_names  # of all the repository, without their folders, just before it left
@@ -33,11 +34,11 @@ def departures(tree: Tree, names: Collection[str], since: str | None = None) -> 
     except BadInput:  # no git, no commit yet, or a clone without its old trees
         unknown = plain if is_partial(tree.root) else []
         return [Departure(name, set(map(basename, tree.names)), untraceable=True) for name in unknown]
-    return [one for commit, lost in losses for one in _traced(tree, commit, lost)]
+    return [departure for commit, lost in losses for departure in _traced(tree, commit, lost)]
 
 
 def commit_before(tree: Tree, folders: Collection[str]) -> str | None:
-    """One that has none of these folders yet, found in a few long strides, so that the history before it is spared."""
+    """A commit that has none of these folders yet, found in a few long strides. Older history need not be read."""
     commit, stride = tree.commit or ("HEAD" if (tree.root / ".git").exists() else None), 32
     while commit and (commit := commit_of(tree.root, f"{commit}~{stride}")):
         if git_line(tree.root, "--literal-pathspecs", "ls-tree", commit, "--", *folders) is None:
@@ -47,6 +48,7 @@ def commit_before(tree: Tree, folders: Collection[str]) -> str | None:
 
 
 def _traced(tree: Tree, commit: str | None, lost: Sequence[str]) -> Iterator[Departure]:
+    """Where the files of these went in `commit`, or with None in what is not committed, and in all later moves."""
     before = Snapshot.of_commit(tree.root, f"{commit}^" if commit else "HEAD")
     file_names = set(map(basename, before.names))
     try:
@@ -55,19 +57,19 @@ def _traced(tree: Tree, commit: str | None, lost: Sequence[str]) -> Iterator[Dep
         yield from (Departure(name, file_names, untraceable=True) for name in lost)
         return
     for name in lost:
-        held, found = at_or_below(name, before.names), Departure(name, file_names)
+        held, departure = at_or_below(name, before.names), Departure(name, file_names)
         went = {file: moves[file] for file in held if file in moves and not at_or_below(name, [moves[file]])}
         place = renames.destinations(went, [name]).get(name)
         if place and takes_over(place, held, went, before):
-            found.places = list(_names_now(tree, [place], commit).values())
+            departure.places = list(_names_now(tree, [place], commit).values())
             for later in departures(tree, [place], commit) if commit else ():
-                found.places += later.places
-                found.strays |= {name + old.removeprefix(place): new for old, new in later.strays.items()}
-                found.untraceable |= later.untraceable
+                departure.places += later.places
+                departure.strays |= {name + old.removeprefix(place): new for old, new in later.strays.items()}
+                departure.untraceable |= later.untraceable
             went = {file: then for file, then in went.items() if not at_or_below(place, [then])}
         now = _names_now(tree, went.values(), commit)
-        found.strays |= {file: now[then] for file, then in went.items() if then in now}
-        yield found
+        departure.strays |= {file: now[then] for file, then in went.items() if then in now}
+        yield departure
 
 
 def takes_over(place: str, held: Sequence[str], moves: renames.Moves, before: Snapshot) -> bool:
@@ -89,13 +91,13 @@ def _losses(tree: Tree, names: Sequence[str], since: str | None) -> Iterator[tup
     if last is not tree and (lost := [name for name in names if _mostly_gone(tree, sorted(held[name]))]):
         yield None, lost
     history = _history(tree, names, since)
-    while history and not history[-1][2]:  # nothing before the oldest removal matters
+    while history and "D" not in history[-1][1].values():  # nothing before the oldest removal matters
         history.pop()
-    for commit, added, removed in history:
+    for commit, changes in history:
         gone = Counter[str]()
-        for file in (*added, *removed):
+        for file, change in changes.items():
             for name in filter(held.__contains__, renames.upwards(file)):
-                if file in removed:
+                if change == "D":
                     gone[name] += 1
                     held[name].add(file)
                 else:
@@ -109,17 +111,14 @@ def _mostly_gone(tree: Tree, files: Sequence[str]) -> bool:
     return not all(map(tree.exists, sample)) and 2 * sum(map(tree.exists, files)) < len(files)
 
 
-def _history(tree: Tree, names: Sequence[str], since: str | None) -> list[tuple[str, set[str], set[str]]]:
-    """Newest first, each commit with the files that it added and removed."""
-    words = ("--no-show-signature", "--no-follow", "--no-renames", "--diff-filter=AD", "--name-status", "-z")
-    asked = os.fsencode("\n".join([*renames.tips_of(tree, since), "--", *names]) + "\n")
-    listing = git(tree.root, "--literal-pathspecs", "log", *words, "--date-order", "--format=%H", "--stdin", feed=asked)
-    commits: list[tuple[str, set[str], set[str]]] = []
-    fields = iter(os.fsdecode(listing).split("\0")[:-1])
+def _history(tree: Tree, names: Sequence[str], since: str | None) -> list[tuple[str, dict[str, str]]]:
+    """Newest first, each commit with the files that it added ("A") and removed ("D")."""
+    commits: list[tuple[str, dict[str, str]]] = []
+    options = ("--diff-filter=AD", "--name-status", "--format=%H")
+    fields = iter(renames.log(tree.root, renames.tips_of(tree, since), names, *options))
     for word in map(str.strip, fields):
         if word in ("A", "D"):
-            _, added, removed = commits[-1]
-            (added if word == "A" else removed).add(next(fields))
+            commits[-1][1][next(fields)] = word
         else:
-            commits.append((word, set(), set()))
+            commits.append((word, {}))
     return commits

@@ -12,16 +12,15 @@ from councilkit.repository.commits import DEEPEN, UNFILTER, being_merged, is_par
 from councilkit.repository.snapshot import Snapshot, at_or_below
 from councilkit.repository.worktree import Tree, WorkTree
 from councilkit.support.errors import BadInput
-from councilkit.support.programs import git
+from councilkit.support.programs import git_fields
 
 _RENAMES = ("-r", "-M", "-l5000", "-z", "--name-status", "--diff-filter=R")
-_REMOVALS = ("log", "--no-show-signature", "--no-follow", "--no-renames", "--diff-filter=D")
-_WHOLE_HISTORY = ("--full-history", "--date-order")  # else git passes over a merged branch that made and removed a file
+_LOG = ("--literal-pathspecs", "log", "--no-show-signature", "--no-follow", "--no-renames", "--date-order", "-z")
 _MOST_MOVES = 20
 _COMPARED_BYTES = 2**18
 _COMMON = 20  # a line that more new files than this have says nothing of where a file went
 
-Moves = dict[str, str]
+Moves = dict[str, str]  # old name -> new name
 
 
 def follow(tree: Tree, paths: Iterable[str], since: str | None = None) -> Moves:
@@ -29,20 +28,21 @@ def follow(tree: Tree, paths: Iterable[str], since: str | None = None) -> Moves:
 
     Git is asked about all of them at once, and not at all if none is gone. `since` bounds the history.
     """
-    lost = {path: path for path in paths if is_plain(path) and not tree.exists(path)}
+    latest = {path: path for path in paths if is_plain(path) and not tree.exists(path)}  # each one's last known name
     found: Moves = {}
-    if not (lost and (tree.root / ".git").exists()):
+    if not (latest and (tree.root / ".git").exists()):
         return found
     tips = tips_of(tree, since)
     with suppress(BadInput):  # no git, no commit yet, or a clone of which `untraceable` tells
         staged = Moves() if tree.commit else _staged(tree.root)
         for _ in range(_MOST_MOVES):
-            names, went = set(lost.values()), Moves()
+            names, went = set(latest.values()), Moves()
             for moves in reversed([_unstaged(tree, names), staged, *_committed(tree.root, names, tips)]):
-                went |= destinations(moves, names)
-            lost = {path: went[name] for path, name in lost.items() if name in went}
-            found |= {path: name for path, name in lost.items() if tree.exists(name)}
-            if not (lost := {path: name for path, name in lost.items() if path not in found}):
+                went |= destinations(moves, names)  # the newest move wins
+            renamed = {path: went[name] for path, name in latest.items() if name in went}
+            found |= {path: name for path, name in renamed.items() if tree.exists(name)}
+            latest = {path: name for path, name in renamed.items() if path not in found}
+            if not latest:
                 break
     return found
 
@@ -53,8 +53,13 @@ def tips_of(tree: Tree, since: str | None) -> list[str]:
     return [*tips, f"^{since}"] if since else tips
 
 
+def log(root: Path, tips: Sequence[str], names: Iterable[str], *options: str) -> list[str]:
+    """What `git log` says of these paths, newest first. They go by standard input, which holds any number."""
+    return git_fields(root, *_LOG, *options, "--stdin", feed=_as_lines([*tips, "--", *names]))
+
+
 def of_commit(root: Path, commit: str) -> Moves:
-    return _moves(git(root, "diff-tree", *_RENAMES, commit))[-1]
+    return _renames(root, "diff-tree", commit)[-1]
 
 
 def uncommitted(tree: Tree, names: Iterable[str]) -> Moves:
@@ -85,9 +90,9 @@ def untraceable(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
         except BadInput:
             unknown = {path: cannot_follow(path, "partial") for path in lost}
     if lost and shallow:  # what its own history has held cannot have been renamed before that
-        removals = git(tree.root, *_REMOVALS, "--format=", "--name-only", "-z", commit, "--")
-        held = sorted({*os.fsdecode(removals).split("\0"), *Snapshot.of_commit(tree.root, commit).names})
-        unknown |= {path: cannot_follow(path, "shallow") for path in lost if not at_or_below(path, held)}
+        removed = log(tree.root, [commit], [], "--diff-filter=D", "--format=", "--name-only")
+        ever_held = sorted({*removed, *Snapshot.of_commit(tree.root, commit).names})
+        unknown |= {path: cannot_follow(path, "shallow") for path in lost if not at_or_below(path, ever_held)}
     return unknown
 
 
@@ -140,11 +145,12 @@ def _lines(data: bytes) -> set[bytes]:
 
 
 def is_plain(path: str) -> bool:
+    """Whether the path is written as git lists one, and fits on a line."""
     return not ({"", ".", ".."} & set(path.split("/")) or {"\0", "\n", "\r"} & set(path))
 
 
 def _staged(root: Path) -> Moves:
-    return _moves(git(root, "diff-index", "--cached", *_RENAMES, "HEAD"))[-1]
+    return _renames(root, "diff-index", "--cached", "HEAD")[-1]
 
 
 def _unstaged(tree: Tree, lost: Iterable[str]) -> Moves:
@@ -160,14 +166,19 @@ def _unstaged(tree: Tree, lost: Iterable[str]) -> Moves:
 
 def _committed(root: Path, names: Iterable[str], tips: Sequence[str]) -> list[Moves]:
     """The renames of each commit that removed one of these, newest first."""
-    paths = os.fsencode("\n".join([*tips, "--", *names]) + "\n")
-    commits = git(root, "--literal-pathspecs", *_REMOVALS, *_WHOLE_HISTORY, "--format=%H", "-s", "--stdin", feed=paths)
-    return _moves(git(root, "diff-tree", "--stdin", *_RENAMES, feed=commits)) if commits else []
+    # Without --full-history, git passes over a merged branch that made and removed a file.
+    commits = log(root, tips, names, "--diff-filter=D", "--full-history", "--format=%H", "-s")
+    return _renames(root, "diff-tree", "--stdin", feed=_as_lines(commits)) if commits else []
 
 
-def _moves(listing: bytes) -> list[Moves]:
+def _as_lines(words: Iterable[str]) -> bytes:
+    return os.fsencode("\n".join(words) + "\n")
+
+
+def _renames(root: Path, command: str, *words: str, feed: bytes = b"") -> list[Moves]:
+    """What one of git's diff commands finds renamed, in each commit."""
     each: list[Moves] = [{}]
-    fields = iter(os.fsdecode(listing).split("\0")[:-1])
+    fields = iter(git_fields(root, command, *_RENAMES, *words, feed=feed))
     for field in fields:
         if field.startswith("R"):
             old = next(fields)

@@ -52,6 +52,7 @@ _READY = b"ready\n"  # tells a command that failed from a sandbox that did
 _START = 'tar -xif - && echo ready && exec sh -c "$1" < /dev/null'
 _LOOK_EVERY = 0.05  # seconds
 _MB = 2**20
+_EMPTY_ARCHIVE = bytes(10240)
 INSTALL = "install bubblewrap 0.8 or newer (`apt install bubblewrap`, `dnf install bubblewrap`)"
 
 
@@ -82,19 +83,12 @@ class Sandbox:
     mounts: Mounts = field(default_factory=Mounts)
     limits: SandboxLimits = field(default_factory=SandboxLimits)
 
-    def run(self, command: str, archives: Sequence[IO[bytes]], stop: threading.Event | None = None) -> Finished:
+    def run(self, command: str, archives: Sequence[bytes], stop: threading.Event | None = None) -> Finished:
         """Unpack the tar archives in order, and run the command on them. Setting `stop` ends it."""
         with ExitStack() as stack:
-            given, facts = stack.enter_context(TemporaryFile()), stack.enter_context(TemporaryFile())
-            for archive in archives:
-                archive.seek(0)
-                shutil.copyfileobj(archive, given)
-            size, files = given.tell(), {name: stack.enter_context(TemporaryFile()) for name in _FILES}
-            for name, file in files.items():
-                file.write(_FILES[name].encode())
-            for file in (given, *files.values()):
-                file.seek(0)
-            words = [_program("bwrap"), "--info-fd", str(facts.fileno()), *self._layout(files, size)]
+            given, facts = stack.enter_context(_file_of(*archives)), stack.enter_context(_file_of())
+            files = {name: stack.enter_context(_file_of(text.encode())) for name, text in _FILES.items()}
+            words = [_program("bwrap"), "--info-fd", str(facts.fileno()), *self._layout(files, sum(map(len, archives)))]
             try:
                 process = subprocess.Popen(
                     [*words, *self._entry(), "sh", "-c", _START, "sh", command],
@@ -201,11 +195,16 @@ def check_sandbox() -> None:
         raise NoSandbox(cause, "run council on Linux, or in a Linux virtual machine")
     ours = Path("/proc/self/ns/net").readlink()
     facts = f'[ "$(readlink /proc/self/ns/net)" != "{ours}" ] && [ ! -e /etc/shadow ] && [ ! -w /usr ] && touch mine'
-    with TemporaryFile() as empty:
-        empty.write(bytes(10240))
-        finished = Sandbox(Path(OURS, "copy")).run(facts, [empty])
-    if finished.exit:
+    if Sandbox(Path(OURS, "copy")).run(facts, [_EMPTY_ARCHIVE]).exit:
         raise NoSandbox("A trial command in bubblewrap was not confined.", INSTALL)
+
+
+def _file_of(*parts: bytes) -> IO[bytes]:
+    """A temporary file that holds these, ready to be read."""
+    file = TemporaryFile()  # noqa: SIM115
+    file.writelines(parts)
+    file.seek(0)
+    return file
 
 
 def _program(name: str) -> str:

@@ -4,17 +4,18 @@ import os
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from councilkit.repository.commits import UNFILTER, is_partial
 from councilkit.repository.disk import read_start
 from councilkit.support.errors import BadInput
-from councilkit.support.programs import git
+from councilkit.support.programs import git, git_fields
 
 MAX_FILE_BYTES = 50 * 2**20  # no brief takes a larger file
 _MOST_BYTES = 2**30
-_FILE, _LINK, _SUBMODULE, _ABSENT = "100644", "120000", "160000", "000000"
+FILE, PROGRAM, LINK, SUBMODULE, _ABSENT = "100644", "100755", "120000", "160000", "000000"  # git's modes
 
 
 class NotFetched(BadInput):
@@ -33,13 +34,13 @@ class Snapshot:
 
     @classmethod
     def of_commit(cls, root: Path, commit: str) -> "Snapshot":
-        entries = {name: Entry(mode, blob) for name, (mode, _, blob) in _rows(git(root, "ls-tree", "-rz", commit))}
+        entries = {name: Entry(mode, blob) for name, (mode, _, blob) in _rows(root, "ls-tree", "-rz", commit)}
         return cls(root, entries, commit)
 
     @classmethod
     def of_index(cls, root: Path) -> "Snapshot":
         """A file with an unresolved conflict is there as our side has it."""
-        rows = _rows(git(root, "ls-files", "-sz"))
+        rows = _rows(root, "ls-files", "-sz")
         return cls(root, {name: Entry(mode, blob) for name, (mode, blob, stage) in rows if stage in ("0", "2")})
 
     @classmethod
@@ -48,10 +49,10 @@ class Snapshot:
         entries = cls.of_index(root).entries
         # Unlike `git diff`, `git status` compares the content of a file whose timestamp alone has changed.
         words = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-        for row in os.fsdecode(git(root, "status", *words, settings=without_filters(root))).split("\0")[:-1]:
+        for row in git_fields(root, "status", *words, settings=without_filters(root)):
             if row[0] == "?" and not row.endswith("/"):  # with a slash, it is another repository
-                entries[row[2:]] = Entry(_LINK if (root / row[2:]).is_symlink() else _FILE, "")
-            elif row[0] == "u" or (row[0] == "1" and row[3] != "."):
+                entries[row[2:]] = Entry(LINK if (root / row[2:]).is_symlink() else FILE, "")
+            elif row[0] == "u" or (row[0] == "1" and row[3] != "."):  # in conflict, or edited since it was staged
                 fields = row.split(" ", 10 if row[0] == "u" else 8)
                 entries[fields[-1]] = Entry(fields[6 if row[0] == "u" else 5], "")
         return cls(root, {name: entry for name, entry in entries.items() if entry.mode != _ABSENT})
@@ -76,7 +77,7 @@ class Snapshot:
     def content(self, name: str) -> bytes:
         """As a diff shows it: for a link its target, and for a submodule its commit."""
         mode, blob = self.entries[name]
-        if mode == _SUBMODULE:
+        if mode == SUBMODULE:
             return f"Subproject commit {blob or 'not staged'}\n".encode()
         if blob:
             self.fetch([name])
@@ -84,7 +85,7 @@ class Snapshot:
                 raise NotFetched(f"This clone lacks the content of {name}. {UNFILTER}")
             return data
         try:
-            if mode == _LINK and (self.root / name).is_symlink():
+            if mode == LINK and (self.root / name).is_symlink():
                 return os.fsencode((self.root / name).readlink())
             return read_start(str(self.root / name), MAX_FILE_BYTES + 1) or b""
         except OSError as error:
@@ -93,27 +94,24 @@ class Snapshot:
     def fetch(self, names: Iterable[str]) -> None:
         """Read these ahead, with one git command."""
         known = filter(None, map(self.entries.get, names))
-        blobs = {blob for mode, blob in known if blob and mode != _SUBMODULE}
-        if not (wanted := [blob for blob in blobs if blob not in self._blobs]):
+        wanted = {blob for mode, blob in known if blob and mode != SUBMODULE and blob not in self._blobs}
+        if not wanted:
             return
         try:
             self._load(wanted)
-        except BadInput:
+        except BadInput:  # git gives up at the first blob that a partial clone lacks
             if not is_partial(self.root):
                 raise
             words = ("--batch-check=%(objectname)", "--batch-all-objects", "--unordered")
             here = set(git(self.root, "cat-file", *words, limit=_MOST_BYTES).decode().split())
-            self._blobs |= dict.fromkeys(set(wanted) - here)
-            self._load([blob for blob in wanted if blob in here])
+            self._blobs |= dict.fromkeys(wanted - here)
+            self._load(wanted & here)
 
-    def _load(self, blobs: Sequence[str]) -> None:
-        data, at = git(self.root, "cat-file", "--batch", feed="\n".join(blobs).encode(), limit=_MOST_BYTES), 0
+    def _load(self, blobs: set[str]) -> None:
+        answers = BytesIO(git(self.root, "cat-file", "--batch", feed="\n".join(blobs).encode(), limit=_MOST_BYTES))
         for blob in blobs:
-            start = data.index(b"\n", at) + 1
-            if (size := data[at:start].split()[-1]).isdigit():
-                self._blobs[blob], at = data[start : start + int(size)], start + int(size) + 1
-            else:
-                self._blobs[blob], at = None, start
+            size = answers.readline().split()[-1]  # or the word "missing"
+            self._blobs[blob] = answers.read(int(size) + 1)[:-1] if size.isdigit() else None
 
 
 def at_or_below(name: str, paths: Sequence[str]) -> list[str]:
@@ -125,15 +123,15 @@ def at_or_below(name: str, paths: Sequence[str]) -> list[str]:
 
 def without_filters(root: Path) -> list[tuple[str, str]]:
     """Settings for git. Comparing the work tree would run any clean filter that the repository names."""
-    listing = git(root, "config", "-z", "--name-only", "--list", settings=[("council.disarmed", "true")])
-    keys = os.fsdecode(listing).split("\0")  # a filter's name need not be UTF-8, and must go back as it came
+    keys = git_fields(root, "config", "-z", "--name-only", "--list", settings=[("council.disarmed", "true")])
     if "council.disarmed" not in keys:
         raise BadInput("Reading a change needs git 2.31 or newer, which can be told not to run a repository's filters.")
     filters = [(key, "false" if key.endswith(".required") else "") for key in keys if key.startswith("filter.")]
     return [*filters, ("diff.autoRefreshIndex", "false")]
 
 
-def _rows(listing: bytes) -> Iterable[tuple[str, list[str]]]:
-    for row in os.fsdecode(listing).split("\0")[:-1]:
+def _rows(root: Path, *command: str) -> Iterable[tuple[str, list[str]]]:
+    """Each file that the git command lists, with the words before its name."""
+    for row in git_fields(root, *command):
         facts, _, name = row.partition("\t")
         yield name, facts.split()

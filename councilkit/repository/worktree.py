@@ -12,7 +12,7 @@ from councilkit.repository.commits import git_folder
 from councilkit.repository.disk import read_start
 from councilkit.repository.snapshot import MAX_FILE_BYTES, Snapshot, at_or_below
 from councilkit.support.errors import BadInput
-from councilkit.support.programs import git
+from councilkit.support.programs import git_fields
 
 _REPARSE_POINT = 0x400  # how Windows marks a junction, which is a link in all but name
 
@@ -44,8 +44,7 @@ class WorkTree:
         """What git tracks or would track, sorted, even if just deleted. None where git is absent or distrusts it."""
         with suppress(BadInput):
             if (self.root / ".git").exists():
-                listing = git(self.root, "ls-files", "-z", "-co", "--exclude-standard")
-                return sorted(dict.fromkeys(os.fsdecode(listing).split("\0")[:-1]))
+                return sorted(dict.fromkeys(git_fields(self.root, "ls-files", "-z", "-co", "--exclude-standard")))
         return None
 
     @cached_property
@@ -58,7 +57,7 @@ class WorkTree:
         """The files that a sparse checkout leaves off the disk."""
         if not (git_folder(self.root) / "info" / "sparse-checkout").exists() or self.listed is None:
             return Snapshot(self.root, {})
-        rows = os.fsdecode(git(self.root, "ls-files", "-tz")).split("\0")
+        rows = git_fields(self.root, "ls-files", "-tz")
         names = {row[2:] for row in rows if row.startswith("S ") and not os.path.lexists(self.top + row[2:])}
         entries = Snapshot.of_index(self.root).entries
         return Snapshot(self.root, {name: entries[name] for name in names})

@@ -1,6 +1,5 @@
 """The confinement, with the real bubblewrap. Each command is bounded by itself too, in case a limit fails."""
 
-import io
 import os
 import socket
 import subprocess
@@ -41,7 +40,7 @@ def top(tmp_path):
 def run(top):
     def run(command, stop=None, names=(), **limits):
         sandbox = Sandbox(top, Dependencies(top, names).mounts(), SandboxLimits(**limits))
-        return sandbox.run(command, [io.BytesIO(archive({"kept.txt": CopiedFile(b"kept\n")}))], stop)
+        return sandbox.run(command, [archive({"kept.txt": CopiedFile(b"kept\n")})], stop)
 
     return run
 

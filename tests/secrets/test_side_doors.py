@@ -6,6 +6,7 @@ import json
 import stat
 import tarfile
 import zipfile
+from unittest.mock import Mock
 
 import pytest
 from governed import STORE, WORKER, code, on_a_branch, reviewed
@@ -162,7 +163,8 @@ def test_an_experiment_gets_no_archive_to_unpack(council):
     council.write("app.py", "PK = 1\n")
     council.commit()
     offered = OfferedFiles(council.cwd, council.cwd, "")
-    _, copy = take_copies(offered, Sides(), lambda name: False, Guard(), lambda name, work_out: work_out())
+    kept = {}
+    _, copy = take_copies(offered, Sides(), lambda name: False, Guard(), Mock(kept=kept, keep=kept.__setitem__))
     assert list(copy) == ["app.py"]
 
 

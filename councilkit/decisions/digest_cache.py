@@ -8,8 +8,9 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from councilkit.decisions.digest import Digest
+from councilkit.decisions.digest import Digest, HeldRules
 from councilkit.decisions.rules.rulebook import ENDING, rules_path
+from councilkit.decisions.scope import REGEXES
 from councilkit.repository.commits import being_merged, commit_of, shared_folder
 from councilkit.repository.disk import read_start
 from councilkit.repository.snapshot import MAX_FILE_BYTES
@@ -27,6 +28,7 @@ _COARSEST_CLOCK = 2  # seconds, of a file system: a file written twice within th
 
 
 def current_digest(root: Path) -> Digest:
+    """The one that is kept, if nothing that it was made from has changed. Else a new one, which is then kept."""
     file = state_dir() / "hook" / f"{place_key(root)}.json"
     commit, stamp, tree = None, None, WorkTree(root)
     with suppress(BadInput):  # git is missing, or distrusts the checkout
@@ -37,7 +39,9 @@ def current_digest(root: Path) -> Digest:
         kept = json.loads(file.read_bytes())
         is_alike = stamp and kept["stamp"] == [stamp, _stamp_of_folders(kept["folders"])]
         if is_alike and all(tree.exists(name) == was for name, was in kept["exists"]):
-            return Digest.from_json(kept["digest"])
+            digest = Digest(*kept["digest"])
+            REGEXES.update(digest.regexes)
+            return digest._replace(rules=list(map(HeldRules._make, digest.rules)))
 
     from councilkit.decisions.decisions import Decisions  # these take longer to import than all the rest takes to run
     from councilkit.decisions.digesting import NotingTree, digest_of
@@ -46,15 +50,12 @@ def current_digest(root: Path) -> Digest:
     folders = sorted(map(str, library.folders))  # they are read even if git ignores them
     kept = {"stamp": [stamp, _stamp_of_folders(folders)], "folders": folders}
     digest = digest_of(library, noting, commit)
-    kept |= {
-        "exists": [pair for pair in noting.asked.items() if not pair[0].endswith(ENDING)],
-        "digest": digest._asdict(),
-    }
+    exists = [(name, was) for name, was in noting.asked.items() if not name.endswith(ENDING)]
     with suppress(OSError):
         if stamp:
             for folder in (state_dir(), file.parent):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(file, json.dumps(kept), replace=True)
+            write_atomically(file, json.dumps(kept | {"exists": exists, "digest": digest}), replace=True)
     return digest
 
 

@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import unified_diff
-from functools import cache
-from itertools import chain
 from pathlib import Path
 
 from councilkit.decisions.evidence import Evidence, as_recorded, watched_files
@@ -31,12 +29,11 @@ _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? ")
 
 def keep_uncommitted(packet: Packet, root: Path, guard: Guard) -> None:
     """Copy the evidence that no commit has, unless it holds a secret, into git's own folder, which is never pushed."""
-    if not (root / ".git").exists() or not (
-        rows := [row for row in watched_files(packet) if _HASH.fullmatch(row.sha256)]
-    ):
+    if not (rows := _hashed_files(packet, root)):
         return
     with suppress(OSError, BadInput):  # without a copy there is only no diff
-        tree, rules, head = WorkTree(root), SendRules(root), _snapshot(root, "HEAD")
+        tree, rules, commit = WorkTree(root), SendRules(root), commit_of(root, "HEAD")
+        head = Snapshot.of_commit(root, commit) if commit else Snapshot(root, {})
         head.fetch(row.path for row in rows)
         for row in rows:
             place = tree.place(row.path)
@@ -55,48 +52,42 @@ def evidence_diff(packet: Packet, root: Path, guard: Guard) -> dict[str, str]:
 
     A packet may name any file, so only those are compared that exploring would serve too.
     """
-    if not (root / ".git").exists():
+    if not (rows := _hashed_files(packet, root)):
         return {}
     evidence, rules, diffs = Evidence(WorkTree(root)), SendRules(root), dict[str, list[str]]()
-    changed = {one.path for one in evidence.changes(packet) if one.kind == "changed"}
-    commit = packet.front.renewed_commit or packet.front.commit
-    then = cache(lambda: _snapshot(root, commit if _HASH.fullmatch(commit) else ""))
-    for row in watched_files(packet):
+    changed = {finding.path for finding in evidence.changes(packet) if finding.kind == "changed"}
+    for row in rows:
         name = evidence.name_of(row.path)
-        if name not in changed or not _HASH.fullmatch(row.sha256) or rules.why_not_on_disk(name, records=True):
+        if name not in changed or rules.why_not_on_disk(name, records=True):
             continue
-        with suppress(BadInput):  # a partial clone, or a range that cannot be read
-            for data in chain(_kept(row, root), _at(then(), row.path), _in_history(row.path, name, root)):
+        with suppress(BadInput):  # a range that cannot be read
+            for data in _earlier_versions(packet, row, name, root):
                 if len(data) <= MAX_COMPARED_BYTES and (recorded := as_recorded(data, row)):
                     if not rules.why_not(row.path, data, records=True):
-                        diffs[name] = [*diffs.get(name, ()), *_hunks(*recorded, evidence.text_of(name), guard)]
+                        diffs.setdefault(name, []).extend(_hunks(*recorded, evidence.text_of(name), guard))
                     break
     return {
         name: f"--- a/{name}\n+++ b/{name}\n{''.join(dict.fromkeys(hunks))}" for name, hunks in diffs.items() if hunks
     }
 
 
-def _snapshot(root: Path, ref: str) -> Snapshot:
-    return Snapshot.of_commit(root, commit) if (commit := commit_of(root, ref)) else Snapshot(root, {})
+def _hashed_files(packet: Packet, root: Path) -> list[ContextRow]:
+    """Outside git there is no earlier text to find, and no place to keep one."""
+    return [row for row in watched_files(packet) if _HASH.fullmatch(row.sha256)] if (root / ".git").exists() else []
 
 
 def _copy_of(row: ContextRow, root: Path) -> Path:
     return git_folder(root) / "council-evidence" / row.sha256
 
 
-def _kept(row: ContextRow, root: Path) -> Iterator[bytes]:
+def _earlier_versions(packet: Packet, row: ContextRow, name_now: str, root: Path) -> Iterator[bytes]:
+    """Our copy, the recorded commit's, then the history's: it may have been committed afterwards, or rebased."""
     with suppress(OSError):
         yield _copy_of(row, root).read_bytes()
-
-
-def _at(snapshot: Snapshot, name: str) -> Iterator[bytes]:
-    if (data := snapshot.read(name)) is not None:
-        yield data
-
-
-def _in_history(recorded: str, today: str, root: Path) -> Iterator[bytes]:
-    """It may have been committed afterwards, or its commit may have been rebased away."""
-    for name in dict.fromkeys([recorded, today]):
+    if _HASH.fullmatch(commit := packet.front.renewed_commit or packet.front.commit):
+        with suppress(BadInput):
+            yield git(root, "cat-file", "blob", f"{commit}:{row.path}")
+    for name in dict.fromkeys([row.path, name_now]):
         for commit in (git_line(root, "rev-list", f"-{MAX_VERSIONS}", "HEAD", "--", f":(literal){name}") or "").split():
             with suppress(BadInput):  # the commit that removed it
                 yield git(root, "cat-file", "blob", f"{commit}:{name}")

@@ -12,7 +12,7 @@ Kind = Literal[
 _ABOUT_THE_RECORD = ("unrecorded", "link", "broken", "twins", "shallow")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Finding:
     packet: str  # the decision, whether a packet or an ADR
     kind: Kind
@@ -26,5 +26,5 @@ class Finding:
     file: str = ""  # the one to show it on; it follows from the rest
 
     def __post_init__(self) -> None:
-        on_path = self.path and (self.kind not in _ABOUT_THE_RECORD or self.path.endswith(ENDING))
-        object.__setattr__(self, "file", self.path if on_path else self.packet)
+        on_path = self.kind not in _ABOUT_THE_RECORD or (self.path or "").endswith(ENDING)
+        self.file = self.path if self.path and on_path else self.packet

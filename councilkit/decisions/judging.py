@@ -6,54 +6,53 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from councilkit.decisions.digest import Advice, Digest, HeldRules
+from councilkit.decisions.digest import Digest, HeldRules, said_of
 from councilkit.decisions.rules.breaches import Breach, Versions, added_by_change, added_waivers, versions_of
-from councilkit.decisions.rules.matching import Content
 from councilkit.decisions.rules.rulebook import InForce
-from councilkit.decisions.scope import covered
 from councilkit.repository.snapshot import without_filters
 from councilkit.support.errors import BadInput
 from councilkit.support.programs import git, git_line
 
 
 class Judgement:
+    """Lines of each kind, for the hook to pass on."""
+
     def __init__(self, unchecked: Sequence[str] = ()) -> None:
         self.errors: list[str] = []
         self.warnings: list[str] = []
-        self.advice: list[Advice] = []
+        self.advice: list[str] = []
         self.loosened: list[str] = []  # waivers and edited decisions, which a person must hear of
-        self.cited: list[HeldRules] = []  # those that the edit breaks
         self.unchecked = list(unchecked)  # why something could not be looked at
 
     def add(self, breach: Breach, note: str = "") -> None:
-        kind = self.unchecked if breach.unchecked else self.errors if breach.level == "error" else self.warnings
-        kind.append(f"{breach.file}:{breach.line}: {breach.rule}: {breach.message} ({breach.decision}{note})")
+        lines = self.unchecked if breach.unchecked else self.errors if breach.level == "error" else self.warnings
+        lines.append(f"{breach.file}:{breach.line}: {breach.rule}: {breach.message} ({breach.decision}{note})")
 
 
-def judge_edit(root: Path, digest: Digest, edits: Sequence[Versions], named: Sequence[str]) -> Judgement:
-    """`named` is every path that the edit touches, also one whose new content could not be worked out."""
-    paths, records = sorted(named), set(digest.records)
-    found = Judgement()
-    found.advice = digest.advice_on(paths)
-    found.unchecked = [one.why for one in digest.unreadable if covered(one.scope, paths)]
-    found.loosened = [
+def judge_edit(
+    root: Path, digest: Digest, edits: Sequence[Versions], paths: Sequence[str], judgement: Judgement
+) -> list[HeldRules]:
+    """Add to the `judgement`, and return the rules that refuse the edit.
+
+    The sorted `paths` are all that it touches, also one whose new content could not be worked out.
+    """
+    judgement.advice += said_of(paths, digest.advice)
+    judgement.unchecked += said_of(paths, digest.unreadable)
+    judgement.loosened += [
         f"{path} is being edited, and belongs to an accepted decision" for path in paths if path in digest.accepted
     ]
-    seen, whole = set[Breach](), _WholeChange(root, edits)
-    for held in digest.rules:
-        if not any(path.startswith(tuple(held.starts)) for path in paths):
-            continue
+    records, seen, whole, refusing = set(digest.records), set[Breach](), _WholeChange(root, edits), []
+    for held in (held for held in digest.rules if any(path.startswith(tuple(held.starts)) for path in paths)):
         one = held.in_force(records)
-        if not (breaches := [breach for breach in added_by_change([one], edits) if breach not in seen]):
-            continue
-        seen.update(breaches)
-        for breach in whole.lasting(one, breaches):
-            found.add(breach, ", as last committed" if held.only_committed else "")
-            found.cited += [held] if breach.level == "error" else []
+        if breaches := [breach for breach in added_by_change([one], edits) if breach not in seen]:
+            seen.update(breaches)
+            for breach in whole.lasting(one, breaches):
+                judgement.add(breach, ", as last committed" if held.only_committed else "")
+                refusing += [held] if breach.level == "error" else []
     if digest.accepted:
         waivers = added_waivers(edit for edit in edits if edit.new and edit.new.path not in records)
-        found.loosened += [waiver_line(one.file, one.said) for one in waivers if one.reason]
-    return found
+        judgement.loosened += [waiver_line(waiver.file, waiver.said) for waiver in waivers if waiver.reason]
+    return refusing
 
 
 def waiver_line(file: str, said: str) -> str:
@@ -87,15 +86,12 @@ class _WholeChange:
 
     @cached_property
     def _versions(self) -> list[Versions]:
+        """All that is not committed, with the edit made."""
         from councilkit.repository.changes import Comparison
 
         change = Comparison(self._root, None)
         whole = {edit.file.path: versions_of(edit) for edit in change.edits(change.files)}
         for old, new in self._edits:
-            first, *rest = (side.path for side in (old, new) if side)
-            whole[(rest or [first])[0]] = Versions(whole.pop(first).old if first in whole else old, new)
+            paths = [side.path for side in (old, new) if side]
+            whole[paths[-1]] = Versions(whole.pop(paths[0]).old if paths[0] in whole else old, new)
         return list(whole.values())
-
-
-def content(path: str | None, data: bytes | None) -> Content | None:
-    return None if path is None or data is None else Content(path, data)

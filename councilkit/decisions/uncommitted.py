@@ -13,25 +13,26 @@ from councilkit.decisions.rules.rulebook import terms_of
 
 def judge_uncommitted(root: Path) -> Judgement:
     """As `check` judges a change, but the rules that are not committed yet hold in full."""
-    change, found = Change(Decisions(root), None), Judgement()
+    change, judgement = Change(Decisions(root), None), Judgement()
     if not change.files:
-        return found
+        return judgement
     findings = check_change(change).findings
-    for one in findings:
-        if one.kind == "waiver":
-            found.loosened.append(waiver_line(one.file, one.message))
-        elif one.kind == "edited":
-            found.loosened.append(f"{one.packet}: {one.message}")
-        elif one.kind in ("broken", "shallow") or (one.kind == "unread" and one.rule):
-            found.unchecked.append(one.message if one.message.startswith(one.file) else f"{one.file}: {one.message}")
-        elif one.level == "error":
-            found.errors.append(f"{one.file}:{one.line or 1}: {one.message} ({one.packet})")
+    for finding in findings:
+        if finding.kind == "waiver":
+            judgement.loosened.append(waiver_line(finding.file, finding.message))
+        elif finding.kind == "edited":
+            judgement.loosened.append(f"{finding.packet}: {finding.message}")
+        elif finding.kind in ("broken", "shallow") or (finding.kind == "unread" and finding.rule):
+            place = "" if finding.message.startswith(finding.file) else f"{finding.file}: "
+            judgement.unchecked.append(place + finding.message)
+        elif finding.level == "error":
+            judgement.errors.append(f"{finding.file}:{finding.line or 1}: {finding.message} ({finding.packet})")
     moved_back = {new: old for old, new in change.moved_folders.items()}  # so that debt which only moved stays debt
     fresh = [also_moved(one, moved_back) for one in new_rules(change, terms_of)]
     told = {(one.rule, one.file, one.line) for one in findings if one.kind == "rule" and one.level == "error"}
     for breach in added_by_change(fresh, list(map(versions_of, change.edits(change.files if fresh else ())))):
-        if (place := (breach.rule, breach.file, breach.line)) not in told:
-            told.add(place)
-            found.add(breach)
-    found.warnings.clear()  # not worth another turn
-    return found
+        if (where := (breach.rule, breach.file, breach.line)) not in told:
+            told.add(where)
+            judgement.add(breach)
+    judgement.warnings.clear()  # not worth another turn
+    return judgement

@@ -11,12 +11,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from councilkit.decisions.digest import Advice, Digest
+from councilkit.decisions.digest import Digest
 from councilkit.decisions.digest_cache import current_digest
-from councilkit.decisions.judging import Judgement, content, judge_edit
+from councilkit.decisions.judging import Judgement, judge_edit
 from councilkit.decisions.rules.breaches import Versions
+from councilkit.decisions.rules.matching import Content
 from councilkit.support.files import real, repository_root
-from councilkit.support.text import one_line, sentences, untagged
+from councilkit.support.text import one_line, untagged
 from councilkit.surfaces.agents.conversation import Conversation
 from councilkit.surfaces.agents.edits import TOOLS, Rewrite
 
@@ -64,44 +65,43 @@ def _before_tool(event: HostEvent, cwd: Path, told: Conversation) -> HostAnswer:
     if not (rewrites_of := TOOLS.get(str(event.get("tool_name")))) or event.get("tool_target_is_remote"):
         return {}
     rewrites = list(rewrites_of(event["tool_input"], cwd))
-    found = Judgement()
+    judgement = Judgement()
     for root in dict.fromkeys(_root_of(one.target or one.path, cwd) for one in rewrites):
         if root:
-            for name, lines in vars(_judge(root, rewrites, cwd, told)).items():
-                vars(found)[name] += lines
-    if found.errors:
-        reason = "\n".join([*_listed(_DENIED, found.errors), _COMPLY])
+            _judge(root, rewrites, cwd, told, judgement)
+    if judgement.errors:
+        reason = "\n".join([*_listed(_DENIED, judgement.errors), _COMPLY])
         denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
-        return {"hookSpecificOutput": denial} | _for_user(Judgement(unchecked=found.unchecked), told)
+        return {"hookSpecificOutput": denial} | _for_user(Judgement(unchecked=judgement.unchecked), told)
 
     agent = f"agent {event.get('agent_id') or ''}"  # a subagent does not see what its parent was told
-    lines = _listed(_GOVERNED, told.news(agent, map(_advice, found.advice)), "`council for PATH` lists them all")
-    lines += _listed("council warns:", told.news(agent, found.warnings))
-    lines += _listed(_LOOSENED, told.news(agent, found.loosened))
-    lines += _listed(_UNCHECKED, told.news("context", found.unchecked))
+    lines = _listed(_GOVERNED, told.news(agent, judgement.advice), "`council for PATH` lists them all")
+    lines += _listed("council warns:", told.news(agent, judgement.warnings))
+    lines += _listed(_LOOSENED, told.news(agent, judgement.loosened))
+    lines += _listed(_UNCHECKED, told.news("context", judgement.unchecked))
     context = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": "\n".join(lines)}}
-    return (context if lines else {}) | _for_user(found, told)
+    return (context if lines else {}) | _for_user(judgement, told)
 
 
 def _at_stop(event: HostEvent, cwd: Path, told: Conversation) -> HostAnswer:
     root = repository_root(cwd)
     if not (root / ".git").exists():
         return {}
-    digest, found = current_digest(root), Judgement()
+    digest, judgement = current_digest(root), Judgement()
     if digest.accepted or digest.unreadable:
         from councilkit.decisions.uncommitted import judge_uncommitted
 
-        found = judge_uncommitted(root)
-    found.loosened += _changed_since_denial(root, digest, told)
-    unnumbered = {re.sub(r":\d+: ", ": ", line, count=1): line for line in found.errors}  # lines move between turns
+        judgement = judge_uncommitted(root)
+    judgement.loosened += _changed_since_denial(root, digest, told)
+    unnumbered = {re.sub(r":\d+: ", ": ", line, count=1): line for line in judgement.errors}  # lines move between turns
     if event.get("stop_hook_active"):
         left = [unnumbered[key] for key in told.news("left", unnumbered)]
         return _for_user(
-            found, told, _listed("council: the agent has stopped, and this still breaks a decision:", left)
+            judgement, told, _listed("council: the agent has stopped, and this still breaks a decision:", left)
         )
     errors = [unnumbered[key] for key in told.news("objection", unnumbered)]
     objection = {"decision": "block", "reason": "\n".join([*_listed(_OBJECTED, errors), _MEND])}
-    return (objection if errors else {}) | _for_user(found, told)
+    return (objection if errors else {}) | _for_user(judgement, told)
 
 
 _EVENTS = {"PreToolUse": _before_tool, "Stop": _at_stop}
@@ -114,25 +114,25 @@ def _root_of(path: Path, cwd: Path) -> Path | None:
     return cwd if cwd in path.parents else None
 
 
-def _judge(root: Path, rewrites: Sequence[Rewrite], cwd: Path, told: Conversation) -> Judgement:
+def _judge(root: Path, rewrites: Sequence[Rewrite], cwd: Path, told: Conversation, judgement: Judgement) -> None:
+    """Add what this repository's decisions say of those of the files that it holds."""
+
     def name(path: Path | None) -> str | None:
         return path.relative_to(root).as_posix() if path and _root_of(path, cwd) == root else None
 
-    def data(text: str | None) -> bytes | None:
-        return None if text is None else text.encode(errors="replace")
+    def content(path: str | None, text: str | None) -> Content | None:
+        return None if path is None or text is None else Content(path, text.encode(errors="replace"))
 
-    edits, named = [], set()
-    for one in rewrites:
-        old, new = name(one.path), name(one.target)
-        named |= {old, new}
-        if one.target is None or one.new is not None:
-            edits.append(Versions(content(old, data(one.old)), content(new, data(one.new))))
+    edits, paths = [], set()
+    for rewrite in rewrites:
+        old, new = name(rewrite.path), name(rewrite.target)
+        paths |= {old, new}
+        if rewrite.target is None or rewrite.new is not None:
+            edits.append(Versions(content(old, rewrite.old), content(new, rewrite.new)))
     digest = current_digest(root)
-    found = judge_edit(root, digest, list(filter(any, edits)), list(filter(None, named)))
-    for held in found.cited:
+    for held in judge_edit(root, digest, list(filter(any, edits)), sorted(filter(None, paths)), judgement):
         told.note(str(root), held.file, held.version)
-    found.loosened += _changed_since_denial(root, digest, told)
-    return found
+    judgement.loosened += _changed_since_denial(root, digest, told)
 
 
 def _changed_since_denial(root: Path, digest: Digest, told: Conversation) -> list[str]:
@@ -144,13 +144,9 @@ def _changed_since_denial(root: Path, digest: Digest, told: Conversation) -> lis
     ]
 
 
-def _advice(one: Advice) -> str:
-    return f"{one.decision}: {sentences([one.headline, *one.directives])}"
-
-
-def _for_user(found: Judgement, told: Conversation, more: Sequence[str] = ()) -> HostAnswer:
-    lines = [*more, *_listed("council: a decision is being loosened:", told.news("user", found.loosened))]
-    lines += _listed(_UNCHECKED, told.news("user", found.unchecked))
+def _for_user(judgement: Judgement, told: Conversation, more: Sequence[str] = ()) -> HostAnswer:
+    lines = [*more, *_listed("council: a decision is being loosened:", told.news("user", judgement.loosened))]
+    lines += _listed(_UNCHECKED, told.news("user", judgement.unchecked))
     return {"systemMessage": "\n".join(lines)} if lines else {}
 
 

@@ -47,19 +47,20 @@ def convene(args: "Namespace") -> int:
 
     from councilkit.engine.engine import Engine
     from councilkit.engine.relay import Waiting
-    from councilkit.engine.reviewing import under_review
     from councilkit.support.errors import DEGRADED
     from councilkit.surfaces import wording
     from councilkit.surfaces.terminal import person, report, run_flags
     from councilkit.surfaces.terminal.commands.history import resumed_request
-    from councilkit.surfaces.terminal.review import ReviewReport
 
     engine = Engine(wording.flag)
     request = resumed_request(args) if args.command == "resume" else run_flags.to_request(args, Path.cwd())
     request = person.with_answers(request, args)
     review = None
     if request.review_base is not None:
-        review = ReviewReport(under_review(request.cwd, request.review_base), request, args)
+        from councilkit.engine.reviewing import under_review
+        from councilkit.surfaces.terminal.review import ReviewReport
+
+        review = ReviewReport(under_review(request.cwd, request.review_base), request.fail_on, args)
         if not review.needs_seats:
             review.show(None)
             return review.exit_code(None)
@@ -75,7 +76,7 @@ def convene(args: "Namespace") -> int:
             report.confirm([planned])
 
         try:
-            record = report.hold(engine, planned, args, review)  # the debate, the packet, the result
+            record = report.hold(engine, planned, args, review.show if review else None)  # debate, packet, result
         except Waiting as waiting:
             if not person.answers_seats(waiting, planned.guard, args):
                 report.show_waiting(waiting, args)

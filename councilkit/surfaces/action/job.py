@@ -106,7 +106,7 @@ def _input(name: str) -> str:
 
 
 def _report(title: str, sentence: str, *, complete: bool) -> None:
-    print_report(Report(title=title, remarks=[], summary=sentence, data={}, complete=complete), "github")
+    print_report(Report(title, [], sentence, {}, complete), "github")
 
 
 def _run(words: list[str], folder: Path, env: dict[str, str]) -> tuple[int, str, str]:

@@ -4,10 +4,9 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
 from councilkit import __version__
@@ -35,20 +34,18 @@ _MEANINGS = {
 }
 _HELP = "Read the decision with `council show`. Follow it, accept it again if it still holds, or supersede it."
 
-Level = Literal["error", "warning", "note"]
 
+class Remark(NamedTuple):
+    """One finding of `check` or `review`, ready to print."""
 
-@dataclass(frozen=True, kw_only=True)
-class Remark:
-    level: Level
-    file: str  # from the repository's root
-    line: int | None
-    message: str
+    level: Literal["error", "warning", "note"]
     rule: str  # its kind, in a word
+    file: str  # from the repository's root
+    message: str
+    line: int | None = None
 
 
-@dataclass(kw_only=True)
-class Report:
+class Report(NamedTuple):
     title: str  # the command, such as "council check"
     remarks: Sequence[Remark]
     summary: str  # one sentence, said also when there are no remarks
@@ -75,7 +72,7 @@ def print_report(report: Report, form: str) -> None:
 
 
 def _place(remark: Remark) -> str:
-    """Two spaces in a row may be part of the name."""
+    """FILE:LINE, on one line. Not by `one_line`, since two spaces in a row may be part of the name."""
     return re.sub(r"[^\S ]", " ", plain(f"{remark.file}:{remark.line}" if remark.line else remark.file)).strip()
 
 
@@ -90,7 +87,10 @@ def _text(report: Report) -> list[str]:
 
 
 def _github(report: Report) -> list[str]:
-    """Past the tenth of a level, only the message reaches the log. So it has the place too, and a gap comes first."""
+    """GitHub shows ten annotations of a level, and only logs the messages of the rest.
+
+    So a message has its place too, and an incomplete report says so first.
+    """
     summary = one_line(report.summary)
     lines = [] if report.complete else [f"::error::{_escaped(summary)}"]
     for remark in report.remarks:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from councilkit.debate.forms import VERDICTS
 from councilkit.decisions.decisions import Decisions
-from councilkit.engine.continuing import open_proposed
 from councilkit.engine.relay import Waiting, WaitingSeat
 from councilkit.model.request import Request
 from councilkit.model.seat import RELAY
@@ -26,7 +25,7 @@ from councilkit.surfaces.terminal.output import err
 _CUT = "------ Write above this line. What is below it is your prompt, and is not sent. ------"
 
 
-def _is_here(args: Namespace) -> bool:
+def _person_is_here(args: Namespace) -> bool:
     return not args.json and all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
@@ -39,8 +38,10 @@ def _ask(question: str) -> str:
 
 def with_answers(request: Request, args: Namespace) -> Request:
     """Asks the open questions of the packet that is continued, unless they were answered with flags."""
-    if request.continues is None or request.answers or request.resumes or not _is_here(args):
+    if request.continues is None or request.answers or request.resumes or not _person_is_here(args):
         return request
+    from councilkit.engine.continuing import open_proposed  # a plain run starts sooner without it
+
     questions = open_questions(open_proposed(Decisions(request.cwd), str(request.continues)))
     answers = []
     try:
@@ -56,7 +57,7 @@ def with_answers(request: Request, args: Namespace) -> Request:
 
 def answers_seats(waiting: Waiting, guard: Guard, args: Namespace) -> bool:
     """Offers each seat that is not declared to be a model's. True if no other reply is needed."""
-    seats = [seat for seat in waiting.waiting if seat.seat.model.maker == RELAY] if _is_here(args) else []
+    seats = [seat for seat in waiting.waiting if seat.seat.model.maker == RELAY] if _person_is_here(args) else []
     try:
         answered = [seat for seat in seats if _answer(seat, guard)]
     except EOFError:
@@ -75,12 +76,12 @@ def _answer(seat: WaitingSeat, guard: Guard) -> bool:
         view = _edited(draft, seat)
     while True:
         try:
-            seat.answer("\n".join([view, "", *_lines(seat, view)]), guard, from_person=True)
+            seat.answer("\n".join([view, "", *_choices(seat, view)]), guard, from_person=True)
             return True
         except BadInput as error:
             if _ask(f"{error.cause} Try again? [Y/n]").lower() in ("n", "no"):
                 return False
-            if seat.asked.form not in ("ballot", "ranking", *VERDICTS) or _has_lines(view):
+            if not _needs_choices(seat, view):
                 view = _edited(draft, seat)
 
 
@@ -96,13 +97,16 @@ def _edited(draft: Path, seat: WaitingSeat) -> str:
     return read_text(draft).partition(_CUT)[0].strip()
 
 
-def _has_lines(view: str) -> bool:
-    return any(line.lower().startswith(("vote:", "ranking:", "decision:")) for line in view.split("\n"))
+def _needs_choices(seat: WaitingSeat, view: str) -> bool:
+    """Whether the seat must vote, rank or decide, and the person's own text does not."""
+    has_chosen = any(line.lower().startswith(("vote:", "ranking:", "decision:")) for line in view.split("\n"))
+    return seat.asked.form in ("ballot", "ranking", *VERDICTS) and not has_chosen
 
 
-def _lines(seat: WaitingSeat, view: str) -> Iterator[str]:
+def _choices(seat: WaitingSeat, view: str) -> Iterator[str]:
+    """Asks for what the view lacks, and gives the lines that end the reply."""
     form, brief = seat.asked.form, seat.brief
-    if form not in ("ballot", "ranking", *VERDICTS) or _has_lines(view):
+    if not _needs_choices(seat, view):
         return
     for number, option in enumerate(brief.options, 1):
         err(f"  {number}. {option}")

@@ -6,16 +6,18 @@ import shutil
 import sys
 import textwrap
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TextIO
 
 from councilkit.engine.engine import Engine
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.engine.relay import Waiting
+from councilkit.model.brief import Brief
 from councilkit.model.modes import MODES
 from councilkit.model.plan import Plan
+from councilkit.model.proposals import ProposedRules
 from councilkit.model.record import Record
 from councilkit.model.request import Request
 from councilkit.model.seat import FREE, Seat
@@ -26,8 +28,6 @@ from councilkit.support.files import shown
 from councilkit.support.text import count, one_line, usd
 from councilkit.surfaces.terminal import progress
 from councilkit.surfaces.terminal.output import err, is_terminal, out, out_json, out_markdown, table
-from councilkit.surfaces.terminal.proposals import describe_proposal
-from councilkit.surfaces.terminal.review import ReviewReport
 
 PREVIEW = 700
 LISTED_SOURCES = 12  # before a real run; a dry run lists them all
@@ -50,28 +50,13 @@ def show_plan(planned: PlannedRun, args: Namespace) -> None:
 def describe(plan: Plan, *, whole: bool) -> str:
     """The plan as text. The cost comes last, next to the question whether to go on."""
     brief, mode = plan.brief, plan.mode + (f" (auto: {plan.reason})" if plan.reason else "")
+    seats = [(seat.role, seat.model.id, seat.model.family, seat.effort, _cost(plan, seat)) for seat in plan.seats]
     lines = [f"Plan: {one_line(brief.topic, 200)}", f"Mode {mode}, tier {plan.tier}", *_origins(plan)]
-    lines.append(
-        table(
-            [(seat.role, seat.model.id, seat.model.family, seat.effort, _cost(plan, seat)) for seat in plan.seats], "  "
-        )
-    )
-
-    sizes = [("goal, topic and roles" + (", and the repository's name" if brief.repository else ""), "")] + [
-        (source.label, ", ".join(filter(None, [count(source.tokens, "token"), source.remark])))
-        for source in brief.sources
-    ]
-    sizes += [(image.name, f"image, about {IMAGE_TOKENS:,} tokens") for image in brief.images]
-    sizes += [(address, f"fetched once you confirm; up to {brief.page_tokens:,} tokens") for address in brief.addresses]
-    if not whole and len(sizes) > LISTED_SOURCES:
-        rest = len(sizes) - LISTED_SOURCES + 1
-        sizes[LISTED_SOURCES - 1 :] = [(f"and {rest} more", "--dry-run lists them all")]
+    lines.append(table(seats, "  "))
     by_relay = any(seat.route.transport.by_relay for seat in plan.seats)
     places = [*plan.hosts, "whoever answers by relay"] if by_relay else plan.hosts
-    lines += [
-        f"Sent to {', '.join(places)}:" if places else "Read on this machine, and sent nowhere:",
-        table(sizes, "  "),
-    ]
+    lines.append(f"Sent to {', '.join(places)}:" if places else "Read on this machine, and sent nowhere:")
+    lines.append(table(_what_is_sent(brief, whole=whole), "  "))
     if brief.search:
         lines.append(f'Search: "{brief.search.query}" goes to {brief.search.engine} ({brief.search.host})')
     answers = brief.earlier.answers if brief.earlier else ()
@@ -96,6 +81,18 @@ def describe(plan: Plan, *, whole: bool) -> str:
     return "\n".join(lines)
 
 
+def _what_is_sent(brief: Brief, *, whole: bool) -> list[tuple[str, str]]:
+    """Each source, with its size."""
+    rows = [("goal, topic and roles" + (", and the repository's name" if brief.repository else ""), "")]
+    for source in brief.sources:
+        rows.append((source.label, ", ".join(filter(None, [count(source.tokens, "token"), source.remark]))))
+    rows += [(image.name, f"image, about {IMAGE_TOKENS:,} tokens") for image in brief.images]
+    rows += [(address, f"fetched once you confirm; up to {brief.page_tokens:,} tokens") for address in brief.addresses]
+    if not whole and len(rows) > LISTED_SOURCES:
+        rows[LISTED_SOURCES - 1 :] = [(f"and {len(rows) - LISTED_SOURCES + 1} more", "--dry-run lists them all")]
+    return rows
+
+
 def _origins(plan: Plan) -> Iterator[str]:
     for place in dict.fromkeys(origin["from"] for origin in plan.origins):
         taken = (f"{origin['setting']}: {origin['value']}" for origin in plan.origins if origin["from"] == place)
@@ -113,9 +110,8 @@ def _cost(plan: Plan, seat: Seat) -> str:
 def _wrapped(line: str) -> str:
     if not is_terminal(sys.stderr):
         return one_line(line)
-    return textwrap.fill(
-        one_line(line), shutil.get_terminal_size().columns - 1, subsequent_indent="  ", break_on_hyphens=False
-    )
+    width = shutil.get_terminal_size().columns - 1
+    return textwrap.fill(one_line(line), width, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def confirm(runs: Sequence[PlannedRun]) -> None:
@@ -134,27 +130,22 @@ def confirm(runs: Sequence[PlannedRun]) -> None:
             raise Refused("Declined. No call was made.")
 
 
-def hold(engine: Engine, planned: PlannedRun, args: Namespace, review: ReviewReport | None = None) -> Record:
-    """The run, with its progress and then its result."""
-    with printing_if_unwritten(args), ExitStack() as display:
-        on_event = display.enter_context(progress.watch(planned.plan))
+def hold(engine: Engine, planned: PlannedRun, args: Namespace, show_review: Callable[[Record], None] | None) -> Record:
+    """The run, with its progress and then its result. A packet that cannot be written is printed."""
+    display = ExitStack()
 
-        def show(record: Record) -> None:
-            display.close()
-            if review:
-                review.show(record)
-            elif planned.request.rules_for:
-                show_drafts(record, args)
-            else:
-                show_result(record, planned.kind.given, args)
+    def show(record: Record) -> None:
+        display.close()
+        if show_review:
+            show_review(record)
+        elif planned.request.rules_for:
+            _show_drafts(record, args)
+        else:
+            _show_result(record, planned.kind.given, args)
 
-        return asyncio.run(engine.execute(planned, on_event, show))
-
-
-@contextmanager
-def printing_if_unwritten(args: Namespace) -> Iterator[None]:
     try:
-        yield
+        with display:
+            return asyncio.run(engine.execute(planned, display.enter_context(progress.watch(planned.plan)), show))
     except Unwritten as error:
         if args.json:
             out_json({"packet": None, "error": str(error), "markdown": error.markdown})
@@ -178,7 +169,13 @@ def show_waiting(waiting: Waiting, args: Namespace) -> None:
     err(f"Waiting for {seats}. Write each reply to its file, then: council resume {waiting.run}")
 
 
-def show_result(record: Record, request: Request, args: Namespace) -> None:
+def spending(record: Record) -> str:
+    """What the run cost, and its id. If the result cannot be printed, that is the way back to it."""
+    unknown = " plus calls of unknown cost" if any(charge.basis == "unknown" for charge in record.bill) else ""
+    return f"Spent {usd(record.cost_usd)}{unknown} (estimate {usd(record.estimate_usd)}); run {record.run}"
+
+
+def _show_result(record: Record, request: Request, args: Namespace) -> None:
     path = record.packet and shown(record.packet, Path.cwd())
     printing = args.stdout or (request.needs_goal and not request.write_packet)  # a resumed run keeps its way
     answering = not (request.write_packet or args.json or printing)
@@ -186,15 +183,9 @@ def show_result(record: Record, request: Request, args: Namespace) -> None:
         err(_wrapped(f"Degraded: {line}"))
     if not answering:
         err("\n".join(map(_wrapped, _tldr(record))))
-    unknown = " plus calls of unknown cost" if any(charge.basis == "unknown" for charge in record.bill) else ""
-    facts = [f"Spent {usd(record.cost_usd)}{unknown} (estimate {usd(record.estimate_usd)})", f"run {record.run}"]
-    if path and (answering or printing):
-        facts.append(f"packet {path}")
     for proposed in record.rules:
         if proposed.file or proposed.unwritten:
-            err(describe_proposal(proposed))
-    if record.adr:
-        facts.append(f"ADR {record.adr}")
+            err(_describe_rules(proposed))
     try:
         if args.json:
             out_json(record.to_json() | {"packet": path} | ({"markdown": record.markdown} if printing else {}))
@@ -202,13 +193,14 @@ def show_result(record: Record, request: Request, args: Namespace) -> None:
             out(record.markdown)
         elif answering:
             out_markdown(_answer(record))
-    finally:  # if the result cannot be printed, the run's id is the way back to it
-        err("; ".join(facts))
+    finally:
+        packet = f"; packet {path}" if path and (answering or printing) else ""
+        err(spending(record) + packet + (f"; ADR {record.adr}" if record.adr else ""))
     if path and not (args.json or printing or answering):
         out(path)
 
 
-def show_drafts(record: Record, args: Namespace) -> None:
+def _show_drafts(record: Record, args: Namespace) -> None:
     for line in record.degraded:
         err(_wrapped(f"Degraded: {line}"))
     try:
@@ -216,10 +208,28 @@ def show_drafts(record: Record, args: Namespace) -> None:
             data = record.to_json()
             out_json({key: data[key] for key in ("rules", "degraded", "run", "calls", "cost_usd")})
         else:
-            out("\n".join(map(describe_proposal, record.rules)))
+            out("\n".join(map(_describe_rules, record.rules)))
     finally:
-        advice = " Read what was written, then commit it." if any(one.file for one in record.rules) else ""
-        err(f"Spent {usd(record.cost_usd)} (estimate {usd(record.estimate_usd)}); run {record.run}.{advice}")
+        advice = " Read what was written, then commit it." if any(rules.file for rules in record.rules) else ""
+        err(f"{spending(record)}.{advice}")
+
+
+def _describe_rules(proposed: ProposedRules) -> str:
+    nothing = f"nothing written: {proposed.unwritten}" if proposed.unwritten else "nothing to add"
+    lines = [proposed.file or f"{proposed.decision or 'Rules'}: {nothing}"]
+    if proposed.scope:
+        lines.append(f"scope: {', '.join(proposed.scope)}")
+    lines += [f"directive: {line}" for line in proposed.directives]
+    for entry in proposed.entries:
+        name = f"{entry.section.removesuffix('s')} {entry.id}"
+        if entry.dropped:
+            lines.append(f"dropped {name}: {entry.dropped}")
+        else:
+            today = "" if entry.matches is None else f"{count(entry.matches, 'match', 'matches')} today"
+            facts = "; ".join(filter(None, [today, entry.note]))
+            message = entry.fields.get("message") or entry.fields["action"]
+            lines.append(f"{name}: {message} ({facts})" if facts else f"{name}: {message}")
+    return "\n  ".join(one_line(line, 500) for line in lines)
 
 
 def _answer(record: Record) -> str:
@@ -233,17 +243,16 @@ def _answer(record: Record) -> str:
 def _tldr(record: Record) -> Iterator[str]:
     if not record.ready:
         yield f"Not ready to decide. First find out: {'; '.join(record.needs) or 'the seats did not say what'}"
-    if record.decision or record.tldr:
-        yield (
-            f"Decision: {record.decision}. {one_line(record.tldr, 900)}"
-            if record.decision
-            else one_line(record.tldr, 900)
-        )
+    if record.decision:
+        yield f"Decision: {record.decision}. {one_line(record.tldr, 900)}"
+    elif record.tldr:
+        yield one_line(record.tldr, 900)
     if record.against_majority:
         yield "The chair decided against the majority."
     if record.vote:
         yield f"Vote: {record.vote}"
-    for one in record.findings:
-        yield f"{'Finding' if one.verified else 'Unverified'}: {one.file}:{one.line} ({one.severity}) {one.message}"
+    for finding in record.findings:
+        label = "Finding" if finding.verified else "Unverified"
+        yield f"{label}: {finding.file}:{finding.line} ({finding.severity}) {finding.message}"
     for dissent in record.dissents:
         yield f"Dissent: {dissent.role} voted {dissent.option}. {one_line(dissent.objection, 200)}"

@@ -10,20 +10,22 @@ from councilkit.decisions.governing import unseen_moves
 from councilkit.engine.reviewing import UnderReview
 from councilkit.model.debate import DiffFinding
 from councilkit.model.record import Record
-from councilkit.model.request import Request
 from councilkit.support.errors import DEGRADED
 from councilkit.support.jsonable import jsonable
-from councilkit.support.text import count, usd
-from councilkit.surfaces.terminal.formats import Level, Remark, Report, choose_format, print_report
+from councilkit.support.text import count
+from councilkit.surfaces.terminal.formats import Remark, Report, choose_format, print_report
 from councilkit.surfaces.terminal.output import err
+from councilkit.surfaces.terminal.report import spending
 
-FINDINGS = 6
+FINDINGS = 6  # the exit code
 
 
 class ReviewReport:
-    def __init__(self, subject: UnderReview, request: Request, args: Namespace) -> None:
+    """`record` is None where no decision governs the change, so that no seat was asked."""
+
+    def __init__(self, subject: UnderReview, fail_on: str, args: Namespace) -> None:
         self._subject, self._change = subject, subject.change
-        self._fail_on = request.fail_on
+        self._fail_on = fail_on
         self._waivers = new_waivers(subject.change)
         self._form = choose_format(args.format, as_json=args.json)
 
@@ -41,12 +43,12 @@ class ReviewReport:
         data = {
             "ok": not self.exit_code(record),
             "complete": not gaps,
-            "findings": [{**jsonable(one), "waived": one.place in subject.waivers} for one in findings],
+            "findings": [{**jsonable(finding), "waived": finding.place in subject.waivers} for finding in findings],
             "experiments": jsonable(record.experiments) if record else [],
             "waivers": [waiver._asdict() for waiver in self._waivers],
             "decisions": [source.name for source in subject.decisions],
             "reviewed": subject.diff.shown,
-            "left_out": [{"file": one.file, "why": one.why} for one in subject.diff.left_out],
+            "left_out": [{"file": left.file, "why": left.why} for left in subject.diff.left_out],
             "unread": unread,
             "superseded": [{"decision": old, "by": new} for old, new in self._change.superseded.items()],
             "edited": subject.edited,
@@ -63,12 +65,12 @@ class ReviewReport:
             print_report(report, self._form)
         finally:
             if record:
-                err(f"Spent {usd(record.cost_usd)} (estimate {usd(record.estimate_usd)}); run {record.run}")
+                err(spending(record))
 
     def _failing(self, record: Record | None) -> list[DiffFinding]:
         if record is None:
             return []
-        standing = [one for one in record.findings if one.place not in self._subject.waivers]
+        standing = [finding for finding in record.findings if finding.place not in self._subject.waivers]
         return failing(standing, len(record.seats), self._fail_on)
 
     def _gaps(self, record: Record | None) -> list[str]:
@@ -88,35 +90,34 @@ class ReviewReport:
 
     def _about_findings(self, record: Record) -> Iterator[Remark]:
         fails, decisions = self._failing(record), [source.name for source in self._subject.decisions]
-        for one in record.findings:
-            doubt = "" if one.verified else f"Unverified: {one.why_unverified}. "
-            if one.reproduced:
-                doubt += f"Reproduced by experiment {one.experiment}. "
-            elif one.why_not_reproduced:
-                doubt += f"Not reproduced: {one.why_not_reproduced}. "
-            if waiver := self._subject.waivers.get(one.place):
+        for finding in record.findings:
+            doubt = "" if finding.verified else f"Unverified: {finding.why_unverified}. "
+            if finding.reproduced:
+                doubt += f"Reproduced by experiment {finding.experiment}. "
+            elif finding.why_not_reproduced:
+                doubt += f"Not reproduced: {finding.why_not_reproduced}. "
+            if waiver := self._subject.waivers.get(finding.place):
                 doubt += f"Waived: {waiver.reason.rstrip('.')}. "
-            weight = f"{one.severity}; {len(one.seats)} of {len(record.seats)} seats"
-            if one in fails and len(one.seats) == 1 < len(record.seats):
+            weight = f"{finding.severity}; {len(finding.seats)} of {len(record.seats)} seats"
+            if finding in fails and len(finding.seats) == 1 < len(record.seats):
                 weight += ", and another finds against this decision elsewhere"
             yield Remark(
-                level="error" if one in fails else "warning" if one.verified and not waiver else "note",
+                level="error" if finding in fails else "warning" if finding.verified and not waiver else "note",
                 # Code scanning refuses a whole report in which one finding has no file.
-                file=one.file or (str(one.decision) if one.decision in decisions else decisions[0]),
-                line=one.line if one.file else None,
-                message=f'{doubt}{one.message} Against {one.decision}: "{one.quote}" ({weight})',
-                rule="against-decision" if one.verified else "unverified",
+                file=finding.file or (str(finding.decision) if finding.decision in decisions else decisions[0]),
+                line=finding.line if finding.file else None,
+                message=f'{doubt}{finding.message} Against {finding.decision}: "{finding.quote}" ({weight})',
+                rule="against-decision" if finding.verified else "unverified",
             )
 
     def _about_files(self) -> Iterator[Remark]:
         for waiver in self._waivers:
-            yield Remark(level="note", file=waiver.file, line=waiver.line, message=waiver.said, rule="waiver")
+            yield Remark("note", "waiver", waiver.file, waiver.said, waiver.line)
         for old, new in self._change.superseded.items():
             message = f"This change supersedes it with {new}, so it was not held against it."
-            yield Remark(level="note", file=old, line=None, message=message, rule="superseded")
+            yield Remark("note", "superseded", old, message)
         for name in self._subject.edited:
             message = "This change edits or removes an accepted decision. The review went by the base's version."
-            yield Remark(level="warning", file=name, line=None, message=message, rule="edited")
-        for one in self._subject.diff.left_out:
-            level: Level = "warning" if one.gap else "note"
-            yield Remark(level=level, file=one.file, line=None, message=f"Not reviewed: it {one.why}.", rule="left-out")
+            yield Remark("warning", "edited", name, message)
+        for left in self._subject.diff.left_out:
+            yield Remark("warning" if left.gap else "note", "left-out", left.file, f"Not reviewed: it {left.why}.")

@@ -26,38 +26,35 @@ def check(args: Namespace) -> int:
     else:
         checked = check_change(Change(decisions, args.base, staged=args.staged), metrics)
     findings = checked.findings
-    errors, warnings = (sum(one.level == level for one in findings) for level in ("error", "warning"))
-    verdict = (
-        f"{count(errors, 'error')}, {count(warnings, 'warning')}" if errors or warnings else "nothing needs a look"
-    )
-    report = Report(
-        title="council check",
-        remarks=list(map(_remark, findings)),
-        summary=f"{checked.looked_at} checked; {verdict}.",
-        data=checked.to_json(strict=args.strict),
-    )
+    errors = [finding.kind for finding in findings if finding.level == "error"]
+    warnings = sum(finding.level == "warning" for finding in findings)
+    counted = f"{count(len(errors), 'error')}, {count(warnings, 'warning')}" if errors or warnings else ""
+    summary = f"{checked.looked_at} checked; {counted or 'nothing needs a look'}."
     if checked.whole and form == "text":
-        out("\n".join([*map(_describe, findings), *([] if errors or warnings else [report.summary])]))
+        out("\n".join([*map(_describe, findings), *([] if counted else [summary])]))
     else:
-        print_report(report, form)
-    if form == "text" and any(one.level == "error" and one.kind not in _NOT_BY_ACCEPTING for one in findings):
+        data = checked.to_json(strict=args.strict)
+        print_report(Report("council check", list(map(_remark, findings)), summary, data), form)
+    if form == "text" and any(kind not in _NOT_BY_ACCEPTING for kind in errors):
         err(_WAYS_OUT)
-    if form == "text" and any(one.level == "error" and one.kind == "rule" for one in findings):
+    if form == "text" and "rule" in errors:
         err(_TO_WAIVE)
     return int(checked.fails(strict=args.strict))
 
 
 def _remark(finding: Finding) -> Remark:
-    message = finding.message if finding.file == finding.packet else f"{finding.packet}: {finding.message}"
     if finding.kind == "broken" and finding.line:
         message = finding.message.removeprefix(f"{finding.file}:{finding.line}: ")
-    elif finding.rule and finding.file != finding.packet:
-        message = f"{finding.message} ({finding.packet})"
+    elif finding.file == finding.packet:
+        message = finding.message
+    else:
+        message = f"{finding.message} ({finding.packet})" if finding.rule else f"{finding.packet}: {finding.message}"
     rule = f"rule/{finding.rule}" if finding.kind == "rule" else finding.kind
-    return Remark(level=finding.level, file=finding.file, line=finding.line, message=message, rule=rule)
+    return Remark(finding.level, rule, finding.file, message, finding.line)
 
 
 def _describe(finding: Finding) -> str:
+    """As plain `check` prints it: under its decision, unless it is a rule's."""
     level = "" if finding.level == "error" else f"{finding.level}: "
     named = finding.kind == "broken" and finding.message.startswith(finding.file)
     if finding.rule:
@@ -65,7 +62,6 @@ def _describe(finding: Finding) -> str:
     lines = [one_line(finding.message if named else f"{finding.packet}: {level}{finding.message}")]
     for wire in finding.tripwires:
         parts = [wire.get(key) for key in ("signal", "threshold", "action")] if isinstance(wire, dict) else [wire]
-        lines.append(
-            "  tripwire: " + one_line("; ".join(str(part) for part in parts if part not in (None, "")) or str(wire))
-        )
+        said = "; ".join(str(part) for part in parts if part not in (None, ""))
+        lines.append(f"  tripwire: {one_line(said or str(wire))}")
     return "\n".join(lines)

@@ -18,6 +18,8 @@ REPEATS, REPEAT_SECONDS = 4, 15  # of each side; a slow probe is repeated at lea
 
 
 class Bench:
+    """The sandbox, and the copies to run probes on. Without a change there is no `before`."""
+
     def __init__(self, sandbox: Sandbox, before: Copy | None, after: Copy, guard: Guard) -> None:
         self._sandbox, self._guard = sandbox, guard
         self._before, self._after = before, after
@@ -44,6 +46,15 @@ class Bench:
             stopped = f"\n[stopped at {finished.limit}]" if finished.limit else ""
             return Ran(finished.exit, self._shown(finished.output) + stopped), finished.limit
 
+        def repeats_alike() -> bool:
+            began = monotonic()
+            for _ in range(REPEATS):
+                if run("before")[0].exit or run("after")[0].exit != after.exit:
+                    return False
+                if monotonic() - began > REPEAT_SECONDS:
+                    break
+            return True
+
         after, limit = run("after")
         done = replace(asked, exit=after.exit, output=after.output)
         if self._before is None:
@@ -52,17 +63,13 @@ class Bench:
         if done.before.exit or not after.exit:
             return done
 
-        done.doubt = f"it was stopped at {limit}" if limit else doubt_of(probe, after, self._before, self._after)
-        if not done.doubt and (control := spoiled(self._before, self._after)):
+        doubt = f"it was stopped at {limit}" if limit else doubt_of(probe, after, self._before, self._after)
+        if not doubt and (unrunnable := spoiled(self._before, self._after)):
             passes_unrun = f"sh -c {shlex.quote(probe.command)} && [ ! -e {RAN} ]"
-            done.doubt = "" if run("after", control, passes_unrun)[0].exit else READS_SOURCE
-        began = monotonic()
-        for _ in range(0 if done.doubt else REPEATS):
-            if run("before")[0].exit or run("after")[0].exit != after.exit:
-                done.doubt = "it gave another result when it was repeated"
-            if done.doubt or monotonic() - began > REPEAT_SECONDS:
-                break
-        return replace(done, reproduces=not done.doubt)
+            doubt = "" if run("after", unrunnable, passes_unrun)[0].exit else READS_SOURCE
+        if not (doubt or repeats_alike()):
+            doubt = "it gave another result when it was repeated"
+        return replace(done, doubt=doubt, reproduces=not doubt)
 
     def _shown(self, output: bytes) -> str:
         """The output as plain text, without secrets, and without the paths of this machine."""

@@ -117,15 +117,14 @@ class Dependencies:
         return not any(git_line(self._top, "ls-files", "--", f":(literal){place}") for place in places)
 
     def _python(self) -> str:
-        """Show the project's environment and the Python behind it; without one, the Python that runs council."""
+        """Show the project's environment and its Python, or else ours. Returns what the seats are told of it."""
         if environment := self._environment:
             self._show(environment)
             self._path.append(environment / "bin")
             program = environment / "bin" / "python"
-            self._links |= {
-                link: environment for link in map(self._top.joinpath, _ENVIRONMENTS)
-                if link.is_symlink() and real(link) == environment
-            }  # fmt: skip
+            for link in map(self._top.joinpath, _ENVIRONMENTS):
+                if link.is_symlink() and real(link) == environment:
+                    self._links[link] = environment
         else:
             program = Path(sys.base_prefix, "bin", "python{}.{}".format(*sys.version_info))
             self._links |= {Path(OURS, "bin", name): program for name in ("python", "python3")}
@@ -156,23 +155,21 @@ class Dependencies:
             self._show(prefix)
 
     def _node(self) -> Iterator[str]:
+        """Show each `node_modules`, and the Node that runs here. Yields what the seats are told of them."""
         packages = [Path(name) for name in self._names if f"/{name}".endswith("/package.json")]
-        folders = sorted(
-            self._top / one.with_name("node_modules") for one in packages if "node_modules" not in one.parts
-        )
-        if not folders:
+        own = [package for package in packages if "node_modules" not in package.parts]
+        if not own:
             return
-        found = [
-            folder for folder in folders if folder.is_dir() and real(folder) == folder and self._is_installed(folder)
-        ]
-        self._shown += found
+        folders = sorted(self._top / package.with_name("node_modules") for package in own)
+        installed = [path for path in folders if path.is_dir() and real(path) == path and self._is_installed(path)]
+        self._shown += installed
         self._path.append(self._top / "node_modules" / ".bin")
         if node := shutil.which("node"):
             prefix = real(Path(node)).parent.parent
             if (prefix / "include" / "node").is_dir() and self._is_installed(prefix) and self._show(prefix):
                 self._path.append(prefix / "bin")
             if within(real(Path(node)), [*map(Path, SYSTEM), *self._shown]):
-                yield f"`node`, {'with' if found else 'without'} the project's node_modules"
+                yield f"`node`, {'with' if installed else 'without'} the project's node_modules"
 
     def _show(self, prefix: Path) -> bool:
         """Show its programs and libraries, unless they are the system's."""

@@ -34,13 +34,13 @@ RAN = "/dev/shm/ran"
 READS_SOURCE = "it reads the source in place of running it"
 
 
-def changed_names(before: Copy, after: Copy) -> list[str]:
+def _changed_names(before: Copy, after: Copy) -> list[str]:
     return sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
 
 
 def doubt_of(probe: Probe, failed: Ran, before: Copy, after: Copy) -> str:
     """The cause that can be read from the probe and from how it failed, if there is one."""
-    changed, text = changed_names(before, after), "\n".join([probe.command, *(text for _, text in probe.files)])
+    changed, text = _changed_names(before, after), "\n".join([probe.command, *(text for _, text in probe.files)])
     if replaced := [name for name, _ in probe.files if name in before or name in after]:
         return f"it replaces {replaced[0]}"
     if failed.exit in _EXITS:
@@ -49,7 +49,7 @@ def doubt_of(probe: Probe, failed: Ran, before: Copy, after: Copy) -> str:
         return "it ran into a limit"
     if _CONFINED.search(failed.output):
         return "it needs what the sandbox withholds"
-    if name := _removed_name(probe, text, failed.output, [(before.get(one), after.get(one), one) for one in changed]):
+    if name := _removed_name(probe, text, failed.output, before, after):
         return f"it uses `{name}`, which the change removed or declared anew"
     return READS_SOURCE if _reads_source(probe, text, changed) else ""
 
@@ -61,16 +61,14 @@ def spoiled(before: Copy, after: Copy) -> Copy:
     leaves the file RAN, since a probe may well pass when a program that it starts says nothing.
     """
     copy = {}
-    for name in filter(_CODE.search, changed_names(before, after)):
+    for name in filter(_CODE.search, _changed_names(before, after)):
         if not (file := before.get(name) or CopiedFile(b"")).is_link:
             line = f"open({RAN!r}, 'w'); raise SystemExit(1)\n" if name.endswith(".py") else ")(\n"
             copy[name] = file._replace(data=line.encode() + file.data.replace(b"from __future__", b"# from __future__"))
     return copy
 
 
-def _removed_name(
-    probe: Probe, text: str, output: str, changed: Collection[tuple[CopiedFile | None, CopiedFile | None, str]]
-) -> str:
+def _removed_name(probe: Probe, text: str, output: str, before: Copy, after: Copy) -> str:
     """A name that the probe itself asked for in vain. If the project's own code did, that is a fault."""
     frames = [one or other for one, other in _FRAME.findall(output)]
     own = {"<string>", "<stdin>", *(posixpath.normpath(name) for name, _ in probe.files)}
@@ -81,19 +79,21 @@ def _removed_name(
         said = next(filter(None, found.groups()))
         for name in (said, re.split(r"[./]", said)[-1]):
             word = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
-            if name and word.search(text) and any(_alters(word, *change) for change in changed):
+            if name and word.search(text) and _is_taken_away(word, before, after):
                 return name
         if re.match(r"cannot import|No module|Cannot find", found[0]):
             return said
     return ""
 
 
-def _alters(word: re.Pattern[str], old: CopiedFile | None, new: CopiedFile | None, path: str) -> bool:
+def _is_taken_away(word: re.Pattern[str], before: Copy, after: Copy) -> bool:
     """Whether the change takes away a line, or a file, that has the word."""
-    if not old:
-        return False
-    gone = set(old.data.splitlines()) - set(new.data.splitlines() if new else ())
-    return any(word.search(line.decode(errors="replace")) for line in gone) or bool(not new and word.search(path))
+    for name, old in before.items():
+        if (new := after.get(name)) != old:
+            gone = set(old.data.splitlines()) - set(new.data.splitlines() if new else ())
+            if any(word.search(line.decode(errors="replace")) for line in gone) or (not new and word.search(name)):
+                return True
+    return False
 
 
 def _reads_source(probe: Probe, text: str, changed: Collection[str]) -> bool:

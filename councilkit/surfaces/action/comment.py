@@ -18,8 +18,9 @@ def comment_body(summary: str, footer: str) -> str:
     """Each report in the summary is cut between lines, so that a long check leaves room for the review."""
     reports = [report for report in re.split(r"(?m)^(?=### )", summary) if report]
     room = _ROOM - len(footer.encode())
-    for left, at in enumerate(sorted(range(len(reports)), key=lambda at: len(reports[at].encode()))):
-        share, data = room // (len(reports) - left), reports[at].encode()
+    shortest_first = sorted(range(len(reports)), key=lambda at: len(reports[at].encode()))
+    for done, at in enumerate(shortest_first):  # what a short one does not need is shared among the rest
+        share, data = room // (len(reports) - done), reports[at].encode()
         if len(data) > share:
             reports[at] = data[: data.rfind(b"\n", 0, share - len(_CUT)) + 1].decode() + _CUT
         room -= len(reports[at].encode())
@@ -48,14 +49,14 @@ class PullRequest:
         url, marked = f"{self._url}/issues/{self._number}/comments", []
         for page in count(1):
             comments = self._ask("GET", url, params={"per_page": _PAGE, "page": page})
-            marked += [one for one in comments if one["user"] and (one["body"] or "").startswith(MARKER)]
+            marked += [each for each in comments if each["user"] and (each["body"] or "").startswith(MARKER)]
             if len(comments) < _PAGE:
                 break
         if not marked:
             return None
         # REST's /user refuses a workflow's token and an app's.
         login = self._ask("POST", self._graphql_url, json={"query": "{viewer{login}}"})["data"]["viewer"]["login"]
-        return next((one["id"] for one in marked if one["user"]["login"] in (login, f"{login}[bot]")), None)
+        return next((each["id"] for each in marked if each["user"]["login"] in (login, f"{login}[bot]")), None)
 
     def _ask(self, method: str, url: str, **sent: Any) -> Any:
         with httpx2.Client(headers=self._headers, timeout=30, **client_options(url)) as client:

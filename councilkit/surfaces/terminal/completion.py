@@ -4,6 +4,7 @@ import re
 from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ from councilkit.surfaces.terminal.output import out
 
 SHELLS = ("bash", "zsh", "fish")
 _PATHS = ("context_files", "images", "out", "env_file", "root", "paths", "cases", "report", "explore_in")
+_CHOICES = {name: option.choices for name, option in OPTIONS.items()}
+_CHOICES |= {"keys": KEY_SOURCES, "backend": BACKENDS, "shell": SHELLS}
 
 Words = Callable[[str], Iterable[str]]  # what has been typed of a word -> what it might become
 
@@ -47,7 +50,7 @@ def _parser_for(command: str | None) -> ArgumentParser:
         if action.dest == "values":
             action.completer = _setting_or_file  # type: ignore[attr-defined]
         elif action.dest not in _PATHS:  # those get the library's own, for files
-            action.completer = _completer(_words_for(action, command))  # type: ignore[attr-defined]
+            action.completer = partial(_plain_words, _words_for(action, command))  # type: ignore[attr-defined]
     return parser
 
 
@@ -62,31 +65,23 @@ def _setting_or_file(prefix: str, parsed_args: Namespace, **_: Any) -> Iterable[
     return option.choices if option else ()
 
 
-def _completer(words: Words) -> Callable[..., list[str]]:
-    def offer(prefix: str, **_: Any) -> list[str]:
-        with suppress(CouncilError):  # a broken config is for the command itself to explain
-            # A clone names its own packets and roles, so only plain names reach the shell.
-            return [word for word in words(prefix) if re.fullmatch(r"\w[\w.,:=/@+-]*", word)]
-        return []
-
-    return offer
+def _plain_words(words: Words, prefix: str, **_: Any) -> list[str]:
+    """A clone names its own packets and roles, so only plain names reach the shell."""
+    with suppress(CouncilError):  # a broken config is for the command itself to explain
+        return [word for word in words(prefix) if re.fullmatch(r"\w[\w.,:=/@+-]*", word)]
+    return []
 
 
 def _words_for(action: Action, command: str | None) -> Words:
-    fixed = {name: option.choices for name, option in OPTIONS.items()} | {
-        "keys": KEY_SOURCES,
-        "backend": BACKENDS,
-        "shell": SHELLS,
-        "action": ("set", "list", "remove") if command == "key" else ("show", "set", "export", "import"),
-    }
     looked_up: dict[str, Words] = {
         **dict.fromkeys(("packet", "follow", "supersedes", "amends", "continues"), _slugs),
         "members": _in_list(lambda typed: [*_roles(), "auto"]),
         "assign": _in_list(_assignments),
         "preset": lambda typed: _settings().presets,
         "family": lambda typed: [name for name, family in _settings().registry.families.items() if family.takes_key],
+        "action": lambda typed: ("set", "list", "remove") if command == "key" else ("show", "set", "export", "import"),
     }
-    return looked_up.get(action.dest, lambda typed: action.choices or fixed.get(action.dest, ()))
+    return looked_up.get(action.dest, lambda typed: action.choices or _CHOICES.get(action.dest, ()))
 
 
 def _in_list(words: Words) -> Words:

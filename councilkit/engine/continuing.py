@@ -34,6 +34,7 @@ from councilkit.support.messages import FieldName, Message, say
 from councilkit.support.text import listed, one_line, plain, role_name, text_hash
 
 MAX_ANSWER = 20_000
+# Fields of a request: those that the packet settles, those that bring evidence, and those that count as new each time.
 _FIXED = ("topic", "goal", "options", "mode", "members", "preset", "rounds", "follow", "supersedes", "amends")
 _FIXED_PLACE = ("slug", "out", "force")
 _EVIDENCE = ("context", "context_files", "attachments", "images", "urls", "git_ref", "explore", "explore_in", "search")
@@ -105,10 +106,11 @@ class Continuing(Deciding):
         )
 
     def _with_evidence(self, request: Request) -> Request:
-        """A packet comes with the repository, so it can name only the repository's own files, and no address."""
+        """The request with the packet's evidence. Only the repository's own files count, since the packet is in it."""
+        rows = self.rewrites.front.context
         files, images, git_ref, lost = list[str](), list[str](), request.git_ref, []
         carried = ["the owner's context", *request.urls, *(["web search"] if self.carried.web else [])]
-        for row in self.rewrites.front.context:
+        for row in rows:
             if not row.outside and (path := self._sendable(row.path)) and _still_has(path, row.lines):
                 ranged = f"{path}:{row.lines}" if row.lines else str(path)
                 (images if path.suffix.lower() in _IMAGES else files).append(ranged)
@@ -116,17 +118,15 @@ class Continuing(Deciding):
                 git_ref = row.path.removeprefix("git diff ")
             elif row.path not in carried:
                 lost.append(row.path)
-        rows = self.rewrites.front.context
         attached = {row.path for row in rows if not row.asked_by} | set(listed(request.context_files))
         self.browsed = {row.path: row.asked_by for row in rows if row.path not in attached}
-        lookups = tuple(one for one in self.carried.lookups if all(map(self._sendable, one.files)))
-        lost += [one.request for one in self.carried.lookups if one not in lookups]
+        lookups = tuple(lookup for lookup in self.carried.lookups if all(map(self._sendable, lookup.files)))
+        lost += [lookup.request for lookup in self.carried.lookups if lookup not in lookups]
         searches_again = request.search or request.search_query
         self.carried = replace(self.carried, lookups=lookups, web=() if searches_again else self.carried.web)
         if lost:
-            names = one_line(", ".join(lost), 400)
             self.warnings.append(
-                f"Not carried over, since the repository lacks or ignores them: {names}."
+                f"Not carried over, since the repository lacks or ignores them: {one_line(', '.join(lost), 400)}."
                 " Give them again if they matter."
             )
         self._drop_untraced()
@@ -142,9 +142,10 @@ class Continuing(Deciding):
         )
 
     def _drop_untraced(self) -> None:
-        """A listing or an experiment does not say which files it tells of, so any new rule may be about them."""
-        traced = tuple(one for one in self.carried.lookups if one.files and not names_more_files(one.listing))
-        untraced = self.carried.experiments or traced != self.carried.lookups
+        """Drop listings and experiments if `.councilignore` may have grown: they do not say which files they show."""
+        lookups = self.carried.lookups
+        traced = tuple(lookup for lookup in lookups if lookup.files and not names_more_files(lookup.listing))
+        untraced = self.carried.experiments or traced != lookups
         if untraced and may_keep_out_more(self.decisions.library.root, self.rewrites.front.commit):
             self.carried = replace(self.carried, lookups=traced, experiments=())
             self.warnings.append(
@@ -153,6 +154,7 @@ class Continuing(Deciding):
             )
 
     def _sendable(self, name: str) -> Path | None:
+        """Its path, if it is in the repository and may be sent."""
         library = self.decisions.library
         path = library.inside(name)
         return None if not path or self._rules.why_not_on_disk(library.name_of(path), records=True) else path
@@ -160,7 +162,8 @@ class Continuing(Deciding):
     def brief(self) -> Brief:
         brief, packet, handover, guard = super().brief(), self.rewrites, self.carried, self.guard
         only_files = not any(getattr(self.given, name) for name in _ALWAYS_NEW)
-        given = {one.sha256 for one in brief.sources if one.kind != "decisions"} | {one.sha256 for one in brief.images}
+        given = {source.sha256 for source in brief.sources if source.kind != "decisions"}
+        given |= {image.sha256 for image in brief.images}
         recorded = {row.sha256 for row in packet.front.context}
         if only_files and self._answers == packet.front.answers and given <= recorded:
             raise BadInput(f"{packet.name} already has all of this, and the verdict that followed it.", field="answers")
@@ -200,7 +203,7 @@ class Continuing(Deciding):
         return _in_place(self.rewrites) if self.request.write_packet else None
 
     def hints(self, brief: Brief) -> Iterator[str]:
-        if requests := ", ".join(one.request for one in self.carried.lookups):
+        if requests := ", ".join(lookup.request for lookup in self.carried.lookups):
             yield f"The seats are shown again what they looked up: {one_line(requests, 400)}."
 
     def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
@@ -236,6 +239,7 @@ def _in_place(packet: Packet) -> Destination:
 
 
 def open_proposed(decisions: Decisions, typed: str, *, anywhere: bool = True) -> Packet:
+    """The packet of this name, or BadInput if it cannot be continued."""
     packet = decisions.library.find(typed, anywhere=anywhere)
     if packet.status != "proposed":
         cause = f"{packet.name} is {packet.status}, and a decision that was made is not rewritten."

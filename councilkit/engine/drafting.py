@@ -41,15 +41,15 @@ class Drafting(Deciding):
             raise TooLarge(f"Rules are drafted for at most {MAX_DECISIONS} decisions at once.")
         self._root = self.decisions.library.root
         found = (self.decisions.speaking_for(self.decisions.library.find(typed)) for typed in self.request.rules_for)
-        self._drafted = self.decisions.as_decisions(list({one.name: one for one in found}.values()))
-        for one in self._drafted:
-            if not self.decisions.library.inside(one.path):
-                raise BadInput(f"{one.path} is outside this repository.")
-            check_writable(self._root / rules_path(one.path))
+        self._drafted = self.decisions.as_decisions(list({packet.name: packet for packet in found}.values()))
+        for decision in self._drafted:
+            if not self.decisions.library.inside(decision.path):
+                raise BadInput(f"{decision.path} is outside this repository.")
+            check_writable(self._root / rules_path(decision.path))
             try:
-                self._rules_file(one)
+                self._rules_file(decision)
             except Unusable as error:
-                raise BadInput(f"{rules_path(one.path)}:{error.line}: {error.cause}.", "mend it first") from None
+                raise BadInput(f"{rules_path(decision.path)}:{error.line}: {error.cause}.", "mend it first") from None
 
     def _rules_file(self, decision: Decision) -> tuple[bytes | None, Rulebook]:
         """The decision's rules file, as bytes and as read. One that the decision overrules counts as empty."""
@@ -63,10 +63,10 @@ class Drafting(Deciding):
         self._around = Surroundings(self.decisions)
         brief = gather(self.request.part(Material), self.guard, ())
         screen = Screen(self.guard, allow=self.request.allow_secrets)
-        return replace(brief, sources=(*brief.sources, *(self._source(one, screen) for one in self._drafted)))
+        return replace(brief, sources=(*brief.sources, *(self._source(decision, screen) for decision in self._drafted)))
 
     def _source(self, decision: Decision, screen: Screen) -> Source:
-        """The rules file was not named, so `.councilignore` can keep it out."""
+        """What the seat is shown of a decision. The user did not name its rules file, so that can be kept out."""
         (data, book), name = self._rules_file(decision), rules_path(decision.path)
         there = decode_any(data, name)[0] if data and not SendRules(self._root).why_not(name) else ""
         screen.text(name, there)
@@ -92,9 +92,9 @@ class Drafting(Deciding):
         return Source(name=decision.path, kind="drafted", text=text, sha256=text_hash(text), remark=remark)
 
     def hints(self, brief: Brief) -> Iterator[str]:
-        for one in self._drafted:
-            if one.status != "accepted":
-                yield f"{one.path} is {one.status}. Its rules are in force only while it is accepted."
+        for decision in self._drafted:
+            if decision.status != "accepted":
+                yield f"{decision.path} is {decision.status}. Its rules are in force only while it is accepted."
 
     def to_file(self, record: Record, destination: Destination | None) -> tuple[Record, Destination | None]:
         results = []
@@ -103,7 +103,9 @@ class Drafting(Deciding):
                 results.append(ProposedRules(decision=decision.path, unwritten="no reply could be read"))
             else:
                 results.append(self._write(decision, proposal))
-        degraded = [f"No rules were written for {one.decision}: {one.unwritten}." for one in results if one.unwritten]
+        degraded = [
+            f"No rules were written for {rules.decision}: {rules.unwritten}." for rules in results if rules.unwritten
+        ]
         return replace(record, rules=tuple(results), degraded=(*record.degraded, *degraded)), None
 
     def _write(self, decision: Decision, proposal: Mapping[str, Any]) -> ProposedRules:
@@ -129,10 +131,11 @@ class Drafting(Deciding):
 
 
 def _softened(entries: Sequence[ProposedEntry]) -> tuple[ProposedEntry, ...]:
+    """The entries, with a rule that today's code breaks by habit made a warning."""
     note = "made a warning, since so much of today's code breaks it"
     return tuple(
-        replace(one, fields={**one.fields, "level": "warning"}, note=note)
-        if one.section == "rules" and (one.matches or 0) > HABIT and one.fields.get("level") != "warning"
-        else one
-        for one in entries
+        replace(entry, fields={**entry.fields, "level": "warning"}, note=note)
+        if entry.section == "rules" and (entry.matches or 0) > HABIT and entry.fields.get("level") != "warning"
+        else entry
+        for entry in entries
     )

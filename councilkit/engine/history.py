@@ -1,10 +1,7 @@
 """This user's runs, finished or not, from the journal."""
 
 import shlex
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -17,32 +14,58 @@ from councilkit.secrets.guard import MASK
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable
 
+_SUMMARY = ("id", "started", "state", "topic", "mode", "decision", "saved_calls", "cost_usd", "cwd", "packet")
+_SUMMARY_OF_UNFINISHED = ("finish_with", "finish_needs", "waiting")
 
-@dataclass(kw_only=True)
+
 class HistoryEntry:
-    id: str
-    started: str
-    state: str  # finished, degraded, running, waiting (for relay seats), unfinished, or replaced (by a fresh run)
-    topic: str
-    mode: str
-    decision: str | None
-    saved_calls: int
-    cost_usd: Decimal
-    cwd: str
-    packet: str | None
-    finish_with: str | None  # for an unfinished run that began on a command line
-    finish_needs: list[str]  # what that command lacks, because it is never stored
-    waiting: list[dict[str, str]]
-    conclusion: str = field(repr=False)  # its decision, TL;DR and recommendation, for a search
-    command: list[str] = field(repr=False)
-    record: dict[str, Any] | None = field(repr=False)
-    markdown: str | None = field(repr=False)
-    unfinished: bool = field(default=False, repr=False)  # also a degraded run whose chair can be asked again
+    """One run, as its journal has it. Only a `whole` entry keeps the record and the packet's text."""
+
+    def __init__(self, path: Path, *, whole: bool) -> None:
+        saved = journal.read(path)
+        about, ending = saved.about, saved.ending or {}
+        if not (about or ending or saved.charges):
+            raise BadInput(f"{path} holds no line of a journal.")
+        record: dict[str, Any] = ending.get("record") or {}
+        self.id = saved.id
+        self.started: str = about.get("started", "")
+        self.state = _state(path, saved)
+        # This is also true of a degraded run whose chair can be asked again.
+        self.unfinished = path.parent.name == "unfinished" and self.state != "running"
+        self.topic: str = about.get("topic", "")
+        self.mode: str = about.get("mode", "")
+        self.cwd: str = about.get("cwd", "")
+        self.command: list[str] = about.get("command") or []
+        self.saved_calls = saved.answers
+        self.cost_usd = saved.spent
+        self.waiting = saved.waiting if self.state == "waiting" else []
+        self.decision: str | None = record.get("decision")
+        self.conclusion = " ".join(record.get(key) or "" for key in ("decision", "tldr", "recommendation"))
+        self.packet: str | None = record.get("packet")
+        self.record = record if whole and ending else None
+        self.markdown: str | None = ending.get("markdown") if whole else None
+        self.finish_with: str | None = None  # for an unfinished run that began on a command line
+        self.finish_needs: list[str] = []  # what that command lacks, because it is never stored
+        if self.command and self.state in ("unfinished", "waiting"):
+            self.finish_with = f"cd {shlex.quote(self.cwd)} && {shlex.join(self.command)}"
+            if about.get("piped"):
+                self.finish_needs.append("Pipe the same text into it.")
+            if any(MASK in word for word in self.command):
+                self.finish_needs.append(f"Put your own text back in place of {MASK}.")
 
     def to_json(self) -> dict[str, Any]:
         """The run's summary, without the debate itself."""
-        private = ("conclusion", "command", "record", "markdown", "unfinished")
-        return {key: jsonable(value) for key, value in vars(self).items() if key not in private}
+        return {name: jsonable(getattr(self, name)) for name in _SUMMARY + _SUMMARY_OF_UNFINISHED}
+
+
+def _state(path: Path, saved: journal.Journal) -> str:
+    if saved.ending:
+        return "degraded" if saved.ending["record"].get("degraded") else "finished"
+    if journal.is_running(path):
+        return "running"
+    if path.parent.name != "unfinished":
+        return "replaced"  # by a fresh run
+    return "waiting" if saved.waiting else "unfinished"
 
 
 def open_packet(decisions: Decisions, typed: str, *, anywhere: bool = True) -> Packet:
@@ -61,21 +84,21 @@ def is_run_id(typed: str) -> bool:
 
 def runs() -> tuple[list[HistoryEntry], list[str]]:
     """Newest first, and a message for each that cannot be read. `find` gives a run's record and packet."""
-    found, problems = [], []
+    entries, problems = [], []
     for path in journal.every_run():
         try:
-            found.append(_read(path, whole=False))
+            entries.append(HistoryEntry(path, whole=False))
         except FileNotFoundError:  # it finished, and moved, just now
             continue
         except (BadInput, OSError) as error:
             problems.append(str(error))
-    return found, problems
+    return entries, problems
 
 
 def find(run_id: str) -> HistoryEntry:
     for path in journal.every_run():
         if journal.run_id(path) == run_id.strip():
-            return _read(path, whole=True)
+            return HistoryEntry(path, whole=True)
     raise BadInput(f"There is no run {run_id}. `council history` lists them.")
 
 
@@ -114,49 +137,3 @@ def prune(days: int) -> int:
             raise BadInput(f"{path} cannot be removed: {error.strerror}.") from None
     pending.sweep()
     return removed
-
-
-def _state(path: Path, result: dict[str, Any]) -> str:
-    if result:
-        return "degraded" if result["record"].get("degraded") else "finished"
-    if journal.is_running(path):
-        return "running"
-    return "unfinished" if path.parent.name == "unfinished" else "replaced"
-
-
-def _lacking(about: dict[str, Any]) -> Iterator[str]:
-    if about.get("piped"):
-        yield "Pipe the same text into it."
-    if any(MASK in word for word in about["command"]):
-        yield f"Put your own text back in place of {MASK}."
-
-
-def _read(path: Path, *, whole: bool) -> HistoryEntry:
-    saved = journal.read(path)
-    about, result = saved.about, saved.ending or {}
-    record = result.get("record") or {}
-    if not (about or result or saved.charges):
-        raise BadInput(f"{path} holds no line of a journal.")
-    state = _state(path, result)
-    state = "waiting" if state == "unfinished" and saved.waiting else state
-    command = about.get("command") if state in ("unfinished", "waiting") else None
-    return HistoryEntry(
-        id=saved.id,
-        started=about.get("started", ""),
-        state=state,
-        topic=about.get("topic", ""),
-        mode=about.get("mode", ""),
-        decision=record.get("decision"),
-        saved_calls=saved.answers,
-        cost_usd=saved.spent,
-        cwd=about.get("cwd", ""),
-        packet=record.get("packet"),
-        finish_with=f"cd {shlex.quote(about['cwd'])} && {shlex.join(command)}" if command else None,
-        finish_needs=list(_lacking(about)) if command else [],
-        waiting=saved.waiting if state == "waiting" else [],
-        conclusion=" ".join(record.get(key) or "" for key in ("decision", "tldr", "recommendation")),
-        command=about.get("command") or [],
-        record=record if whole and result else None,
-        markdown=result.get("markdown") if whole else None,
-        unfinished=path.parent.name == "unfinished" and state != "running",
-    )

@@ -55,30 +55,20 @@ def recall(decisions: Decisions, request: Request, guard: Guard) -> Memory:
                 _check_changeable(decisions, earlier[-1], how)
     sources = [_briefing(decisions, packet, how, guard) for packet in earlier]
 
-    decided, problems = ([], {}) if request.no_prior else decisions.library.decided()
-    every = [] if request.no_prior else without_copies(decided, decisions.library.adrs())
-    rules = SendRules(decisions.library.root)
-    kept_out = {packet.name for packet in every if rules.why_not(packet.name, records=True)}
-    every = [packet for packet in every if packet.name not in kept_out]
-    amendments = Amendments(every)
+    decided, warnings = ([], []) if request.no_prior else _sendable_decisions(decisions)
+    amendments = Amendments(decided)
     partners = amendments.read_with(earlier[-1]) if earlier else []
     sources += [_briefing(decisions, packet, "partner", guard) for packet in partners]
     shown = {packet.name for packet in (*earlier, *partners)}
-    accepted = [packet for packet in every if packet.status == "accepted" and packet.name not in shown]
-    warnings = [f"Not shown to the seats: {problem}" for problem in problems.values()]
-    if kept_out:  # no names, since the packet repeats the warnings
-        warnings.append(f"Not shown to the seats: {count(len(kept_out), 'decision')} that .councilignore keeps out.")
+    accepted = [packet for packet in decided if packet.status == "accepted" and packet.name not in shown]
     if len(accepted) > MAX_PRIOR:
         warnings.append(
             f"Of {len(accepted)} accepted decisions, the seats see the {MAX_PRIOR} nearest to the question."
         )
-        question = " ".join([request.topic, request.goal, *request.options, *request.context_files])
-        nearest = nearest_decisions(
-            decisions.as_decisions(accepted), question, _attached(request, decisions), MAX_PRIOR
-        )
-        names = {one.name for packet in nearest for one in (packet, *amendments.read_with(packet))}
+        nearest = _nearest(decisions, accepted, request)
+        names = {related.name for packet in nearest for related in (packet, *amendments.read_with(packet))}
         accepted = [packet for packet in accepted if packet.name in names]
-    by_name = {packet.name: packet for packet in every}
+    by_name = {packet.name: packet for packet in decided}
     prior = [_one_liner(packet, [by_name[name] for name in amendments.amends(packet.name)]) for packet in accepted]
     memory = Memory([*sources, *prior_sources(prior)], prior, warnings)
     if not earlier:
@@ -91,9 +81,22 @@ def recall(decisions: Decisions, request: Request, guard: Guard) -> Memory:
     return replace(memory, amends=last.name) if how == "amends" else replace(memory, supersedes=last.name)
 
 
-def _attached(request: Request, decisions: Decisions) -> list[str]:
+def _sendable_decisions(decisions: Decisions) -> tuple[list[Packet], list[str]]:
+    """The decided packets and ADRs that seats may be told of, and warnings about the rest."""
+    packets, problems = decisions.library.decided()
+    decided, rules = without_copies(packets, decisions.library.adrs()), SendRules(decisions.library.root)
+    sendable = [packet for packet in decided if not rules.why_not(packet.name, records=True)]
+    warnings = [f"Not shown to the seats: {problem}" for problem in problems.values()]
+    if kept_out := len(decided) - len(sendable):  # no names, since the packet repeats the warnings
+        warnings.append(f"Not shown to the seats: {count(kept_out, 'decision')} that .councilignore keeps out.")
+    return sendable, warnings
+
+
+def _nearest(decisions: Decisions, accepted: list[Packet], request: Request) -> list[Packet]:
+    question = " ".join([request.topic, request.goal, *request.options, *request.context_files])
     paths = (typed_path(re.sub(r":[\d-]+$", "", entry), request.cwd) for entry in listed(request.context_files))
-    return sorted(map(decisions.library.name_of, paths))
+    attached = sorted(map(decisions.library.name_of, paths))
+    return nearest_decisions(decisions.as_decisions(accepted), question, attached, MAX_PRIOR)
 
 
 def _check_changeable(decisions: Decisions, packet: Packet, how: str) -> None:

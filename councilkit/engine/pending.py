@@ -26,7 +26,7 @@ def folder(run_id: str) -> Path:
 
 def keep_request(run_id: str, request: Request) -> None:
     """Save the request, without its token. If that fails, the same request made again still finds the journal."""
-    values = {item.name: getattr(request, item.name) for item in fields(request) if item.name not in _NOT_KEPT}
+    values = {name: value for name, value in vars(request).items() if name not in _NOT_KEPT}
     values["attachments"] = [[each.name, b64encode(each.data).decode(), each.is_text] for each in request.attachments]
     values["backend"] = "gateway" if request.gateway_token else request.backend  # the token alone may have chosen it
     values["piped"] = request.piped and b64encode(request.piped).decode()
@@ -42,17 +42,14 @@ def _plain(value: Any) -> Any:
 def kept_request(run_id: str) -> Request | None:
     """The saved request, or None if there is none or it is damaged."""
     try:
-        return _request(json.loads((folder(run_id) / "request.json").read_bytes()), run_id)
+        values = json.loads((folder(run_id) / "request.json").read_bytes())
+        values["attachments"] = [Attachment(name, b64decode(data), text) for name, data, text in values["attachments"]]
+        values["piped"] = values["piped"] and b64decode(values["piped"])
+        values["confine_to"] = values["confine_to"] and list(map(Path, values["confine_to"]))
+        known = {item.name for item in fields(Request)}
+        return Request(**{name: value for name, value in values.items() if name in known}, resumes=run_id)
     except (OSError, ValueError, KeyError, TypeError):
         return None
-
-
-def _request(values: dict[str, Any], run_id: str) -> Request:
-    values["attachments"] = [Attachment(name, b64decode(data), text) for name, data, text in values["attachments"]]
-    values["piped"] = values["piped"] and b64decode(values["piped"])
-    values["confine_to"] = values["confine_to"] and list(map(Path, values["confine_to"]))
-    known = {item.name for item in fields(Request)}
-    return Request(**{name: value for name, value in values.items() if name in known}, resumes=run_id)
 
 
 def sweep() -> None:

@@ -30,6 +30,8 @@ MAX_REPLY_BYTES = 100_000
 
 @dataclass(kw_only=True)
 class WaitingSeat:
+    """A relay seat that has been given a prompt."""
+
     seat: Seat = field(repr=False)
     asked: Prompt = field(repr=False)
     brief: Brief = field(repr=False)
@@ -85,6 +87,8 @@ class Waiting(CouncilError):
 
 
 class Relay:
+    """Asks the relay seats during one attempt at a run."""
+
     def __init__(self, journal: Journal, guard: Guard, emit: OnEvent, request: Request) -> None:
         self.late: list[Speech] = []  # corrections that came after other seats had been shown the reply
         self.notes: list[str] = []  # one for each of those
@@ -197,6 +201,7 @@ def _file_name(words: str) -> str:
 
 
 def _written(reply: Path) -> str | None:
+    """The text of a reply file, or None if there is none yet. An empty file gives a space, so that it is refused."""
     if not reply.exists():
         return None
     if not reply.is_file() or reply.is_symlink():

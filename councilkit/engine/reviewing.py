@@ -47,7 +47,7 @@ class UnderReview:
 
     @cached_property
     def waivers(self) -> dict[FindingPlace, Waiver]:
-        """Each that names a decision, with a reason, under its own line and the next."""
+        """The waivers that name a decision and give a reason. Each covers its own line and the next."""
         return {
             (file, waiver.line + below, decision.path): waiver
             for file in self.diff.shown
@@ -59,32 +59,32 @@ class UnderReview:
 
 
 def under_review(cwd: Path, ref: str) -> UnderReview:
+    """The change since `ref`, cut down to the files that a decision in force on `ref` governs."""
     change = Change(Decisions(cwd), ref)
     records = {*change.records_now.by_name, *change.records_before.by_name}
     rules = SendRules(change.base.root), SendRules(change.base.root, change.base)
-    in_force = [one for one in change.governed if one.on_base]
-    hidden = {
-        one.decision.path for one in in_force if any(each.why_not(one.decision.path, records=True) for each in rules)
-    }
-    held = [one for one in in_force if one.decision.path not in hidden]
-    code = {file for one in held for file in one.files if not records.issuperset(file.names)}
+    in_force = [governed for governed in change.governed if governed.on_base]
+    names = (governed.decision.path for governed in in_force)
+    hidden = {name for name in names if any(each.why_not(name, records=True) for each in rules)}
+    usable = [governed for governed in in_force if governed.decision.path not in hidden]
+    code = {file for governed in usable for file in governed.files if not records.issuperset(file.names)}
     diff = _diff(change, sorted(code, key=lambda file: file.path), *rules)
-    others = {file: one for one in change.governed for file in one.files if file not in code}
-    for file, one in others.items():
-        state = KEPT_OUT if one.decision.path in hidden else f"is not in force on {ref}"
-        is_record = records.issuperset(file.names)
-        why = "is a decision" if is_record else f"is governed only by {one.decision.path}, which {state}"
-        diff.left_out.append(LeftOut(file.path, why))
+    others = {file: governed.decision.path for governed in change.governed for file in governed.files}
+    for file, name in others.items():
+        if file not in code:
+            state = KEPT_OUT if name in hidden else f"is not in force on {ref}"
+            why = "is a decision" if records.issuperset(file.names) else f"is governed only by {name}, which {state}"
+            diff.left_out.append(LeftOut(file.path, why))
     shown = set(diff.shown)
     sources = [
-        _source(one.decision, paths, change.records_on_base.amendments)
-        for one in held
-        if (paths := [file.path for file in one.files if file.path in shown])
+        _source(governed.decision, paths, change.records_on_base.amendments)
+        for governed in usable
+        if (paths := [file.path for file in governed.files if file.path in shown])
     ]
-    replaced = {name for one in change.standing if one.path in change.superseded for name in one.files}
+    replaced = {name for decision in change.standing if decision.path in change.superseded for name in decision.files}
     gaps = list(change.records_on_base.problems.values())
-    gaps += [f"{one.packet}: {one.message}" for one in untraceable_scopes(change.records_on_base)]
-    gaps += [f"{one.file} {one.why}, so no seat saw its change." for one in diff.left_out if one.gap]
+    gaps += [f"{finding.packet}: {finding.message}" for finding in untraceable_scopes(change.records_on_base)]
+    gaps += [f"{left.file} {left.why}, so no seat saw its change." for left in diff.left_out if left.gap]
     gaps += [f"{name} {KEPT_OUT}, so no seat could hold the change against it." for name in sorted(hidden)]
     edited = [name for name, _ in change.edited() if name not in replaced]
     return UnderReview(change, diff, sources, edited, gaps if change.files else [])
@@ -135,11 +135,11 @@ class Reviewing(Deciding):
 
     def brief(self) -> Brief:
         assert self.request.review_base is not None
-        found = under_review(self.request.cwd, self.request.review_base)
+        review = under_review(self.request.cwd, self.request.review_base)
         if self.request.explore is not False:
-            self.request = replace(self.request, withheld=[*self.request.withheld, *_hidden_on_base(found.change)])
+            self.request = replace(self.request, withheld=[*self.request.withheld, *_hidden_on_base(review.change)])
         # Its name has no commit in it, so that the same diff gives the same prompts after a rebase.
-        diff = Source(name="the change", kind="diff", text=found.diff.text, sha256=text_hash(found.diff.text))
-        brief = gather(self.request.part(Material), self.guard, [diff, *found.decisions])
-        left_out = tuple(one_line(f"{one.file} {one.why}") for one in found.diff.left_out)
-        return replace(brief, left_out=left_out, waived=frozenset(found.waivers))
+        diff = Source(name="the change", kind="diff", text=review.diff.text, sha256=text_hash(review.diff.text))
+        brief = gather(self.request.part(Material), self.guard, [diff, *review.decisions])
+        left_out = tuple(one_line(f"{left.file} {left.why}") for left in review.diff.left_out)
+        return replace(brief, left_out=left_out, waived=frozenset(review.waivers))

@@ -27,7 +27,7 @@ class Charge:
 
 @dataclass(kw_only=True)
 class CallResult:
-    """What came of asking a seat: its words, or why there are none."""
+    """A seat's reply after all its tries, or why there is none."""
 
     role: str
     text: str = ""
@@ -59,6 +59,7 @@ class Event:
 
     @classmethod
     def of(cls, kind: Any, seat: Seat, prompt: Prompt, text: str, tokens: int, spent: Decimal) -> "Event":
+        """An event about one call."""
         call: dict[str, Any] = {"role": seat.role, "phase": prompt.phase, "form": prompt.form}
         return cls(kind=kind, text=text, tokens=tokens, spent_usd=spent, authors=prompt.authors, **call)
 

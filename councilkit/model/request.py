@@ -23,7 +23,7 @@ class RequestOption:
     help: str
     choices: Sequence[str] = ()
     withheld: Sequence[str] = ()  # the surfaces that do not offer it, on purpose
-    tells_apart: bool = True  # false for a limit, and where the plan shows what it came to, however it was typed
+    tells_apart: bool = True  # whether two requests that differ in it are two runs, even with the same plan
 
 
 def _option(default: Any, *about: Any, **more: Any) -> Any:
@@ -34,6 +34,7 @@ def _option(default: Any, *about: Any, **more: Any) -> Any:
 
 
 def _resolved(default: Any, *about: Any, **more: Any) -> Any:
+    """An option that a server leaves out when it asks whether two requests are the same: their plans show it."""
     return _option(default, *about, **more, tells_apart=False)
 
 
@@ -48,7 +49,7 @@ REMOTE = ("mcp", "rest")  # a remote caller cannot move a key, blind the ceiling
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """None means "as the preset or the default says"."""
+    """A question and how to decide it. A field that is None is left to the preset or the defaults."""
 
     topic: str = _resolved(MISSING, QUESTION, "text", "TEXT", "the question to decide, complete in itself")
     goal: str = _resolved("", QUESTION, "text", "TEXT", "what the decision is meant to achieve")

@@ -30,10 +30,10 @@ NOTE = "the owner's context"
 class Case:
     id: str
     where: str  # for a message: a line of the file, or a packet
-    goal: str
     topic: str
     options: Sequence[str]
     answer: str
+    goal: str = ""
     context: str = ""
     files: Sequence[str] = ()
     attachments: Sequence[Attachment] = ()
@@ -75,7 +75,7 @@ def _case(text: str, where: str, folder: Path, number: int) -> Case:
     try:
         line = _CaseLine.model_validate(json.loads(text))
     except ValidationError as error:
-        first = max(error.errors(), key=lambda one: one["type"] == "extra_forbidden")
+        first = max(error.errors(), key=lambda problem: problem["type"] == "extra_forbidden")
         key = one_line(str(first["loc"][0]), 40) if first["loc"] else "the line"
         if first["type"] == "extra_forbidden":
             raise BadInput(f"{where}: unknown key '{key}'. {did_you_mean(key, _CaseLine.model_fields)}") from None
@@ -90,18 +90,9 @@ def _case(text: str, where: str, folder: Path, number: int) -> Case:
     repo = None if line.repo is None else real(folder / line.repo.replace("\\", "/"))
     if repo and not (within(repo, [folder]) and repo.is_dir()):
         raise BadInput(f"{where}: repo must be a folder beside the file of cases, or below it.")
-    return Case(
-        id=one_line(line.id or f"line-{number}", 100),
-        where=where,
-        goal=line.goal or "",
-        topic=line.topic,
-        options=options,
-        answer=answer,
-        context=line.context or "",
-        files=line.files or (),
-        folder=folder,
-        repo=repo,
-    )
+    as_given = line.model_dump(include={"goal", "topic", "context", "files"}, exclude_none=True)
+    name = one_line(line.id or f"line-{number}", 100)
+    return Case(id=name, where=where, options=options, answer=answer, folder=folder, repo=repo, **as_given)
 
 
 def from_packets(decisions: Decisions, trees: Path | None) -> tuple[list[Case], list[str]]:
@@ -160,12 +151,12 @@ def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iter
             raise BadInput(f"{name} was not committed when it was debated.")
         if rules.why_not(name, data) or rules.why_not(row.path):
             continue
-        text, found = as_evidence(data, name)
+        text, its_hash = as_evidence(data, name)
         if row.lines:
             first, last = evidence.line_range(row)
             part = "".join(split_lines(text)[first - 1 : last]).removesuffix("\n") + "\n"
-            data, found = (part.encode(), row.sha256) if text_hash(part) == row.sha256 else (data, "")
-        if found != row.sha256 and not renewed:  # accepting again also records newer hashes
+            data, its_hash = (part.encode(), row.sha256) if text_hash(part) == row.sha256 else (data, "")
+        if its_hash != row.sha256 and not renewed:  # accepting again also records newer hashes
             raise BadInput(f"{name} had uncommitted changes when it was debated.")
         yield Attachment(name, data)
 
@@ -174,8 +165,8 @@ def _lay_out(then: Snapshot, tree: Path, decisions: Decisions) -> None:
     """Write the commit's files into `tree`, without records of decisions or what is kept from the seats today."""
     rules = SendRules(decisions.library.root)
     adrs = {adr.name for adr in decisions.library.catalog(then).adrs}
-    names = [name for name in then.names if not (".." in name.split("/") or name in adrs)]
-    then.fetch(names := [name for name in names if not rules.why_not(name)])
+    names = [name for name in then.names if not (".." in name.split("/") or name in adrs or rules.why_not(name))]
+    then.fetch(names)
     tree.mkdir(parents=True)
     for name in names:
         if (data := then.read(name)) is not None and not rules.why_not(name, data):

@@ -39,6 +39,12 @@ class Design:
     repeats: int
 
 
+def _lineup_mode(arms: Sequence[str]) -> str:
+    """The mode whose seats are the evaluation's line-up: that of the first arm which holds a council."""
+    modes = (mode_of(arm) for arm in arms if arm not in ("single", "vote"))
+    return next((mode for mode in modes if not MODES[mode].alone), "panel" if "vote" in arms else "debate")
+
+
 class Evaluation:
     """Making one spends nothing. `base` has the line-up, the keys and the ceiling."""
 
@@ -47,14 +53,11 @@ class Evaluation:
         self._engine, self._base, self._dry_run = engine, base, dry_run
         self._settings = load_settings(base.cwd)
         self._credentials = Credentials(self._settings.registry, base.keys, read=not dry_run)
-        self._answers = {text_hash(unix_lines(read_text(path))) for path in base.withheld if path.is_file()}
-        councils = [mode_of(arm) for arm in design.arms if arm not in ("single", "vote")]
-        mode = next(
-            (name for name in councils if not MODES[name].alone), "panel" if "vote" in design.arms else "debate"
-        )
-        first = self._prepare(design.cases[0], mode, list(design.cases[0].options), 0, "")
-        self.lineup, self.lineup_hints = first.plan, first.hints
-        self.models = list(dict.fromkeys(f"{seat.model.family}:{seat.model.id}" for seat in self.lineup.seats))
+        self._answer_hashes = {text_hash(unix_lines(read_text(path))) for path in base.withheld if path.is_file()}
+        first = self._prepare(design.cases[0], _lineup_mode(design.arms), list(design.cases[0].options), 0, "")
+        self.lineup = first.plan
+        self.warnings = [warning for warning in first.plan.warnings if warning not in first.hints]  # about the seats
+        self.models = list(dict.fromkeys(seat.model.full_name for seat in self.lineup.seats))
         self.alone = next((model for role, model in base.assign.items() if role_name(role) == ADVISOR), self.models[0])
         self.ceiling = self.lineup.ceiling_usd
         self.trials = list(self._plan())
@@ -117,9 +120,9 @@ class Evaluation:
                 error.cause = Message(f"{case.where}: ", error.cause)
             raise
         names = {path.name for path in self._base.withheld}
-        sources = planned.plan.brief.sources
-        if any(one.sha256 in self._answers or (one.lines and PurePath(one.name).name in names) for one in sources):
-            raise BadInput(f"{case.where}: it attaches the file of cases, which holds the answers.")
+        for source in planned.plan.brief.sources:
+            if source.sha256 in self._answer_hashes or (source.lines and PurePath(source.name).name in names):
+                raise BadInput(f"{case.where}: it attaches the file of cases, which holds the answers.")
         # The whole is refused, or none of it. The month is looked at again as each run starts.
         return replace(planned.refused(None), monthly_budget=self._settings.monthly_budget)
 
@@ -127,8 +130,9 @@ class Evaluation:
         """Returns the relay seats that are waited for, each with its run's kind."""
         if refusal := self.refusal:
             raise refusal
-        for trial in self.trials if self._base.fresh else ():
-            trial.forget()
+        if self._base.fresh:
+            for trial in self.trials:
+                trial.forget()
         queue, waiting, stops = self.to_do, list[tuple[str, WaitingSeat]](), list[Failed | Refused]()
 
         async def work() -> None:

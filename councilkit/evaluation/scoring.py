@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from statistics import mean
+from statistics import fmean, mean
 from typing import Any
 
 from councilkit.evaluation.evaluation import Evaluation
@@ -11,6 +11,7 @@ from councilkit.evaluation.statistics import paired_interval, sign_test, wilson
 from councilkit.evaluation.trials import Result, Trial
 
 Row = dict[str, Any]
+Answers = Mapping[str, Sequence[Row]]  # an arm's: by the case's id, one for each repeat
 
 
 def leader(votes: Mapping[str, str | None]) -> str | None:
@@ -23,44 +24,49 @@ def score(evaluation: Evaluation) -> Row:
     design, by_kind = evaluation.design, defaultdict(list)
     for trial in evaluation.trials:
         by_kind[trial.kind].append(trial)
-    asked: dict[str, list[Row]] = {}
-    arms, singles = {}, {}
+    answers, arms, singles = {}, {}, {}
     for arm in design.arms:
-        tried = {kind: [_ask(trial, arm) for trial in by_kind[kind]] for kind in evaluation.kinds_of(arm)}
-        figures = {kind: _figures(rows) for kind, rows in tried.items()}
-        best = max(figures, key=lambda kind: (figures[kind]["right"], -figures[kind]["cost_usd"]))
-        asked[arm], arms[arm] = tried[best], figures[best]
+        tried = {kind.removeprefix("single "): _answers(by_kind[kind], arm) for kind in evaluation.kinds_of(arm)}
+        figures = {name: _figures(tried[name]) for name in tried}
+        best = max(figures, key=lambda name: (figures[name]["right"], -figures[name]["cost_usd"]))
+        answers[arm], arms[arm] = tried[best], figures[best]
         if arm == "single":
-            singles = {kind.removeprefix("single "): figures[kind] for kind in figures}
-            arms[arm] = figures[best] | {"model": best.removeprefix("single ")}
+            singles, arms[arm] = figures, figures[best] | {"model": best}
         elif arm != "vote":
             arms[arm] |= _dynamics(by_kind[arm])
-    cases: dict[str, Row] = {
-        case.id: {"id": case.id, "topic": case.topic, "answer": case.answer, "arms": {arm: [] for arm in asked}}
-        for case in design.cases
-    }
-    for arm, rows in asked.items():
-        for row in rows:
-            cases[row["case"]]["arms"][arm].append({key: value for key, value in row.items() if key != "case"})
     return {
         "arms": arms,
         "models": singles,
-        "pairs": [_pair(second, first, asked) for first, second in combinations(asked, 2)],
-        "cases": list(cases.values()),
+        "pairs": [_pair(second, first, answers) for first, second in combinations(answers, 2)],
+        "cases": [
+            {
+                "id": case.id,
+                "topic": case.topic,
+                "answer": case.answer,
+                "arms": {arm: answers[arm][case.id] for arm in arms},
+            }
+            for case in design.cases
+        ],
         "seed": design.seed,
         "repeat": design.repeats,
         "cost_usd": round(float(evaluation.spent), 6),
     }
 
 
-def _ask(trial: Trial, arm: str) -> Row:
+def _answers(trials: Sequence[Trial], arm: str) -> Answers:
+    by_case = defaultdict(list)
+    for trial in trials:
+        by_case[trial.case.id].append(_answer(trial, arm))
+    return by_case
+
+
+def _answer(trial: Trial, arm: str) -> Row:
     result = trial.result or Result(failure="It was not run.")
     if arm == "vote":
         chosen, votes, cost = leader(result.first), result.first, result.papers_usd
     else:
         chosen, votes, cost = result.decision if result.chaired else leader(result.final), result.final, result.cost_usd
     return {
-        "case": trial.case.id,
         "options": trial.order,
         "chosen": chosen,
         "right": chosen == trial.case.answer,
@@ -73,15 +79,14 @@ def _ask(trial: Trial, arm: str) -> Row:
     }
 
 
-def _scores(rows: Sequence[Row]) -> list[float]:
-    repeats = defaultdict(list)
-    for row in rows:
-        repeats[row["case"]].append(float(row["right"]))
-    return list(map(mean, repeats.values()))
+def _scores(answers: Answers) -> list[float]:
+    """For each case, the share of its repeats that were right."""
+    return [fmean(row["right"] for row in repeats) for repeats in answers.values()]
 
 
-def _figures(rows: Sequence[Row]) -> Row:
-    scores, cost, rights = _scores(rows), sum(row["cost_usd"] for row in rows), sum(row["right"] for row in rows)
+def _figures(answers: Answers) -> Row:
+    rows = [row for repeats in answers.values() for row in repeats]
+    scores, cost, rights = _scores(answers), sum(row["cost_usd"] for row in rows), sum(row["right"] for row in rows)
     right = round(sum(scores), 4)
     return {
         "right": int(right) if right.is_integer() else right,
@@ -97,7 +102,7 @@ def _figures(rows: Sequence[Row]) -> Row:
 
 
 def _dynamics(trials: Sequence[Trial]) -> Row:
-    """Votes for the first two, and runs for the rest."""
+    """How later rounds and the chair moved the answer. The first three figures count votes, and the rest count runs."""
     runs = [(trial.result, trial.case.answer) for trial in trials if trial.result and not trial.result.failure]
     moves = [
         (first == answer, last == answer)
@@ -121,9 +126,10 @@ def _dynamics(trials: Sequence[Trial]) -> Row:
     }
 
 
-def _pair(arm: str, against: str, asked: Mapping[str, Sequence[Row]]) -> Row:
-    differences = [ours - theirs for ours, theirs in zip(_scores(asked[arm]), _scores(asked[against]), strict=True)]
+def _pair(arm: str, against: str, answers: Mapping[str, Answers]) -> Row:
+    differences = [ours - theirs for ours, theirs in zip(_scores(answers[arm]), _scores(answers[against]), strict=True)]
     wins, losses = sum(each > 0 for each in differences), sum(each < 0 for each in differences)
+    chance = sign_test(wins, losses)
     return {
         "arm": arm,
         "against": against,
@@ -131,6 +137,6 @@ def _pair(arm: str, against: str, asked: Mapping[str, Sequence[Row]]) -> Row:
         "interval": [round(end, 4) for end in paired_interval(differences)],
         "wins": wins,
         "losses": losses,
-        "p": (chance := sign_test(wins, losses)),
+        "p": chance,
         "distinguishable": chance < 0.05,
     }

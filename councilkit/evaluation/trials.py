@@ -16,7 +16,6 @@ from councilkit.debate.replies import read_ballot, split_reply
 from councilkit.debate.tally import match_option
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.evaluation.cases import Case
-from councilkit.model.debate import Round
 from councilkit.model.modes import MODES
 from councilkit.model.record import Record
 from councilkit.model.request import Request
@@ -111,6 +110,7 @@ class Trial:
         return state_dir() / "evals" / f"{digest([*parts, sampling])}.json"
 
     def recall(self) -> None:
+        """Take the result that an earlier evaluation kept, if there is one."""
         with suppress(OSError, ValueError, TypeError):
             self.result = Result(**json.loads(self._file.read_bytes()))
 
@@ -123,7 +123,8 @@ class Trial:
         A run that lost a seat says nothing of the line-up, so the same command holds it again.
         """
         self.result = result_of(record)
-        if {seat.role for seat in record.seats} <= {speech.role for speech in _last_vote(record).speeches}:
+        last_vote = [heard for heard in record.rounds if heard.voted][-1]
+        if {seat.role for seat in record.seats} <= {speech.role for speech in last_vote.speeches}:
             try:
                 write_atomically(self._file, json.dumps(asdict(self.result)), replace=True)
             except OSError as error:
@@ -139,10 +140,6 @@ class Trial:
                 first[call.seat.role] = match_option(ballot.option, self.order) if ballot else None
         papers = sum(charge.cost_usd for charge in saved.charges if charge.phase == plan.planned[0].prompt.phase)
         self.result = Result(failure=why, first=first, cost_usd=float(saved.spent), papers_usd=float(papers))
-
-
-def _last_vote(record: Record) -> Round:
-    return [heard for heard in record.rounds if heard.voted][-1]
 
 
 @cache

@@ -104,7 +104,6 @@ def _plan(evaluation: Evaluation, notes: list[str]) -> dict[str, Any]:
         f"Exploring: any file that git would track in {count(len(repos), 'repository', 'repositories')} may be sent."
     )
     running = dict.fromkeys(line for plan in plans for line in consent(plan.brief))
-    of_seats = [warning for warning in evaluation.lineup.warnings if warning not in evaluation.lineup_hints]
     left_out = dict.fromkeys(f"Left out: {why}" for plan in plans for why in plan.brief.left_out)
     return {
         "cases": len(evaluation.design.cases),
@@ -119,7 +118,7 @@ def _plan(evaluation: Evaluation, notes: list[str]) -> dict[str, Any]:
         "estimate_usd": evaluation.estimate,
         "spent_usd": evaluation.spent,
         "ceiling_usd": evaluation.ceiling,
-        "warnings": [*notes, *([exploring] if repos else []), *running, *of_seats, *list(left_out)[:10]],
+        "warnings": [*notes, *([exploring] if repos else []), *running, *evaluation.warnings, *list(left_out)[:10]],
         "refusal": evaluation.refusal and str(evaluation.refusal.cause),
     }
 
@@ -149,11 +148,13 @@ def _progress(evaluation: Evaluation) -> Iterator[Callable[[], None]]:
             task = bar.add_task("Runs", total=total, completed=total - len(evaluation.to_do), spent="")
             yield lambda: bar.update(task, advance=1, spent=usd(evaluation.spent))
         return
-    said = [total - len(evaluation.to_do)]
+    reported = total - len(evaluation.to_do)
 
     def in_tenths() -> None:
-        if (done := total - len(evaluation.to_do)) * 10 // total > said[-1] * 10 // total:
-            said.append(done)
+        nonlocal reported
+        done = total - len(evaluation.to_do)
+        if done * 10 // total > reported * 10 // total:
+            reported = done
             err(f"{done} of {total} runs; {usd(evaluation.spent)}")
 
     yield in_tenths

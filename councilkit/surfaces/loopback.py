@@ -28,20 +28,23 @@ def find_token() -> tuple[str, bool]:
         if not re.fullmatch(r"[!-~]+", chosen):
             raise BadInput("COUNCIL_HTTP_TOKEN may hold only printable ASCII, without spaces.")
         return chosen, False
-    return secrets.token_urlsafe(24), True
+    # In the environment the secret guard knows it, so the server's own log cannot carry it into a brief.
+    token = os.environ["COUNCIL_HTTP_TOKEN"] = secrets.token_urlsafe(24)
+    return token, True
 
 
 class AccessCheck:
     """ASGI middleware: a foreign Host or Origin gets 403, a missing token 401, and too large a body 413."""
 
-    def __init__(self, app: ASGIApp, token: str, is_public: Callable[[str], bool] = lambda path: False) -> None:
+    def __init__(self, app: ASGIApp, token: str, is_public: Callable[[str], bool]) -> None:
         self._app = RequestBodyLimitMiddleware(app, MAX_BODY_BYTES)  # for a chunked body, which states no length
         self._token = token.encode()
         self._is_public = is_public
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (refusal := self._refusal(scope)):
-            await JSONResponse({"detail": refusal[1], "field": None}, refusal[0])(scope, receive, send)
+            status, detail = refusal
+            await JSONResponse({"detail": detail, "field": None}, status)(scope, receive, send)
         elif scope["type"] in ("http", "lifespan"):
             await self._app(scope, receive, send)
 
@@ -68,16 +71,13 @@ def listen(port: int) -> socket.socket:
         raise BadInput(f"Port {port} cannot be used: {error}. Choose another --port.") from None
 
 
-async def serve_until_stopped(
-    app: ASGIApp, listener: socket.socket, on_stop: Callable[[], Awaitable[None]] | None = None
-) -> None:
+async def serve_until_stopped(app: ASGIApp, listener: socket.socket, on_stop: Callable[[], Awaitable[None]]) -> None:
     """`on_stop` comes before the wait for open responses, so that it can end them."""
     import uvicorn
 
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            if on_stop:
-                await on_stop()
+            await on_stop()
             await super().shutdown(sockets)
 
     config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=2, ws="none")

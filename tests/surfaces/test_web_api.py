@@ -753,3 +753,11 @@ def test_an_amendment_comes_with_the_decision_that_it_amends(council, serve):
     answer = serve().get("/api/packets/mail").json()
     assert [row["path"] for row in answer["read_with"]] == ["council-packets/queue.md"]
     assert [row["relation"] for row in answer["related"]] == ["amends"]
+
+
+def test_the_token_made_at_the_start_is_never_sent_to_a_model(launch, council, provider):
+    server = launch()
+    council.write("notes.txt", f"It said {server.token}")
+    answer = server.post("/api/runs", json=ASK | {"context_files": ["notes.txt"]})
+    assert answer.status_code == 422 and "one of your own keys" in answer.json()["detail"]
+    assert provider.requests == []

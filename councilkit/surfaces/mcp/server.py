@@ -57,7 +57,6 @@ async def _over_stdio(toolbox: Toolbox, engine: ServerEngine, tidy: Callable[[],
 
 async def _over_http(toolbox: Toolbox, engine: ServerEngine, port: int) -> None:
     token, made = loopback.find_token()
-    os.environ["COUNCIL_HTTP_TOKEN"] = token  # so that the secret guard knows it, if this server's log is ever read
     toolbox.custom_route(HEALTH, methods=["GET"])(_health)
     # A run belongs to the server and not to a session, so there are no sessions to expire or to pile up.
     app = toolbox.streamable_http_app(stateless_http=True, max_request_body_size=loopback.MAX_BODY_BYTES)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from mcp.server.mcpserver import Context
@@ -20,14 +19,15 @@ from councilkit.surfaces.mcp import results
 from councilkit.surfaces.mcp.heartbeat import Heartbeat
 from councilkit.surfaces.mcp.results import ToolResult
 
-_SMALL_WORK = ("context_files", "max_cost", "allow_secrets")
+_ONE_CALL = ("model", "workspace_root", "dry_run", "wait_seconds", "context_files", "max_cost", "allow_secrets")
+_TEXT = ("context", "attachments")
 
 
 class Asking:
     def __init__(self, engine: ServerEngine) -> None:
         self._engine = engine
 
-    @p.taking(*p.NAMES)
+    @p.taking("workspace_root", "verbose", "dry_run", "wait_seconds", *(name for name in p.NAMES if name != "topic"))
     async def ask_council(
         self,
         ctx: Context,
@@ -35,10 +35,6 @@ class Asking:
         constraints: p.Constraints = (),
         prior_decisions: p.PriorDecisions = (),
         success_criteria: p.SuccessCriteria = (),
-        workspace_root: p.WorkspaceRoot = None,
-        verbose: p.Verbose = False,
-        dry_run: p.DryRun = False,
-        wait_seconds: p.Wait = None,
         **given: Any,
     ) -> ToolResult:
         """Have models of several families argue a decision in fixed roles, and write a decision packet.
@@ -48,85 +44,39 @@ class Asking:
         The same call again joins the run or returns its result, at no cost; reword it to get a new run.
         Returns the TL;DR, decision, vote, dissents, open questions, cost and the packet's path: advice to verify.
         """
-        request, page = Request(topic=question, **p.to_fields(given)), environment("mcp").get_template("context.j2")
-        context = page.render(
-            context=request.context,
-            constraints=constraints,
-            prior_decisions=prior_decisions,
-            success_criteria=success_criteria,
-        )
-        request = replace(request, context=context)
-        return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run, verbose=verbose)
+        request = Request(topic=question, **p.to_fields(given))
+        lists = {"constraints": constraints, "prior_decisions": prior_decisions, "success_criteria": success_criteria}
+        context = environment("mcp").get_template("context.j2").render(context=request.context, **lists)
+        return await self._run(ctx, replace(request, context=context), given)
 
-    @p.taking(
-        *_SMALL_WORK,
-        "context",
-        "attachments",
-        "images",
-        "git_ref",
-        "effort",
-        "search",
-        "language",
-        "explore",
-        "urls",
-        "experiments",
-    )
-    async def consult(
-        self,
-        ctx: Context,
-        role: p.Role,
-        question: p.Question,
-        model: p.Model = None,
-        workspace_root: p.WorkspaceRoot = None,
-        dry_run: p.DryRun = False,
-        wait_seconds: p.Wait = None,
-        **given: Any,
-    ) -> ToolResult:
+    @p.taking(*_ONE_CALL, *_TEXT, "images", "git_ref", "effort", "search", "language", "explore", "urls", "experiments")
+    async def consult(self, ctx: Context, role: p.Role, question: p.Question, **given: Any) -> ToolResult:
         """Ask one role one question: a single paid call, with no debate and no packet.
 
         Use it for a second opinion through one lens, such as a security look at a diff or a skeptic's view of a plan.
         """
         if len(listed([role])) != 1:
             raise BadInput("role names one role. For several, use ask_council with members.")
-        request = _one_seat(question, role, model, given)
-        return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run)
+        return await self._run(ctx, _one_seat(question, role, given), given)
 
-    @p.taking(*_SMALL_WORK, "context", "attachments")
-    async def offload_task(
-        self,
-        ctx: Context,
-        task: p.Task,
-        model: p.Model = None,
-        workspace_root: p.WorkspaceRoot = None,
-        dry_run: p.DryRun = False,
-        wait_seconds: p.Wait = None,
-        **given: Any,
-    ) -> ToolResult:
+    @p.taking(*_ONE_CALL, *_TEXT)
+    async def offload_task(self, ctx: Context, task: p.Task, **given: Any) -> ToolResult:
         """Hand a small piece of work to a cheap model, in one paid call. It returns text, and changes no file.
 
         Use it for work that is easy to check and needs little judgement: drafting, reformatting, sorting, boilerplate.
         """
-        return await self._run(ctx, _chore(task, model, given), workspace_root, wait_seconds, dry_run=dry_run)
+        return await self._run(ctx, _chore(task, given), given)
 
-    @p.taking(*_SMALL_WORK, "git_ref")
-    async def read_context(
-        self,
-        ctx: Context,
-        question: p.Question,
-        model: p.Model = None,
-        workspace_root: p.WorkspaceRoot = None,
-        dry_run: p.DryRun = False,
-        wait_seconds: p.Wait = None,
-        **given: Any,
-    ) -> ToolResult:
+    @p.taking(*_ONE_CALL, "git_ref")
+    async def read_context(self, ctx: Context, question: p.Question, **given: Any) -> ToolResult:
         """Have a cheap model read files, logs or a diff, in one paid call, and return only its answer to a question.
 
         Use it in place of reading something large yourself: the text never enters your context.
         """
-        request = _chore(question, model, given)
+        request = _chore(question, given)
         if not (listed(request.context_files) or request.git_ref):
             raise BadInput("There is nothing to read. Give files or git_ref.")
-        return await self._run(ctx, request, workspace_root, wait_seconds, dry_run=dry_run)
+        return await self._run(ctx, request, given)
 
     async def poll_run(
         self, ctx: Context, run: p.Run, wait_seconds: p.PollWait = 45, verbose: p.Verbose = False
@@ -135,10 +85,10 @@ class Asking:
 
         Use it when a result's state is queued or running, or to fetch a finished run's transcript.
         """
-        found = self._find(run)
-        async with Heartbeat(ctx, partial(results.progress, found)):
-            await found.wait(wait_seconds)
-        return await results.of_run(found, verbose=verbose)
+        live = self._find(run)
+        async with Heartbeat(ctx, results.progress(live)) as heartbeat:
+            await heartbeat.wait_for(live, wait_seconds)
+        return await results.of_run(live, verbose=verbose)
 
     async def answer_seat(
         self, ctx: Context, run: p.Run, role: p.Seat, text: p.Reply, phase: p.Phase = None, wait_seconds: p.Wait = None
@@ -148,23 +98,21 @@ class Asking:
         Use it when a result's state is waiting. Have one fresh subagent, or the person named, answer each prompt
         from that prompt alone. Never answer a seat yourself, and do not edit a reply.
         """
-        async with Heartbeat(ctx, lambda: "Going on") as heartbeat:
-            found = await self._engine.answer(run, role, text, phase=phase)
-            heartbeat.describe = partial(results.progress, found)
-            same_prompts = found.ended
-            await found.wait(wait_seconds)
-            return await results.of_run(found, prompts=not same_prompts)
+        async with Heartbeat(ctx, "Going on") as heartbeat:
+            live = await self._engine.answer(run, role, text, phase=phase)
+            same_prompts = live.ended  # it still waits for seats whose prompts the caller has
+            await heartbeat.wait_for(live, wait_seconds)
+            return await results.of_run(live, prompts=not same_prompts)
 
     async def resume_run(self, ctx: Context, run: p.Run, wait_seconds: p.Wait = None) -> ToolResult:
         """Go on with an unfinished run, even one from before a restart. It pays only for the calls that are left.
 
         Use it when the user wants a run finished that failed, was cancelled, or waits for relay seats.
         """
-        async with Heartbeat(ctx, lambda: "Planning") as heartbeat:
-            found = await self._engine.resume(run.strip())
-            heartbeat.describe = partial(results.progress, found)
-            await found.wait(wait_seconds)
-            return await results.of_run(found)
+        async with Heartbeat(ctx, "Planning") as heartbeat:
+            live = await self._engine.resume(run.strip())
+            await heartbeat.wait_for(live, wait_seconds)
+            return await results.of_run(live)
 
     async def cancel_run(self, run: p.Run) -> ToolResult:
         """Stop a run. Its finished calls are saved, so the same request later pays only for the rest.
@@ -172,42 +120,32 @@ class Asking:
         Use it when the answer is no longer wanted: a run goes on, and spends, even if the call that began it was
         cancelled. council_status lists the runs that are going.
         """
-        found = self._find(run)
-        await found.cancel()
-        return await results.of_run(found)
+        live = self._find(run)
+        await live.cancel()
+        return await results.of_run(live)
 
     def _find(self, name: str) -> Run:
         if run := self._engine.find(name):
             return run
         raise BadInput("This server has no such run. If it was restarted, make the first call again to resume it.")
 
-    async def _run(
-        self,
-        ctx: Context,
-        request: Request,
-        workspace_root: str | None,
-        seconds: float | None,
-        *,
-        dry_run: bool,
-        verbose: bool = False,
-    ) -> ToolResult:
-        async with Heartbeat(ctx, lambda: "Planning") as heartbeat:
-            folder = await asyncio.to_thread(self._engine.limits.workspaces.folder, workspace_root)
+    async def _run(self, ctx: Context, request: Request, given: Mapping[str, Any]) -> ToolResult:
+        async with Heartbeat(ctx, "Planning") as heartbeat:
+            folder = await asyncio.to_thread(self._engine.limits.workspaces.folder, given["workspace_root"])
             request = replace(request, cwd=folder, needs_goal=False)
-            if dry_run:
+            if given["dry_run"]:
                 return results.of_plan((await self._engine.plan_async(request, dry_run=True)).plan)
             run, repeated = await self._engine.start_or_join(request)
-            heartbeat.describe = partial(results.progress, run)
-            await run.wait(seconds)
-            return await results.of_run(run, verbose=verbose, repeated=repeated)
+            await heartbeat.wait_for(run, given["wait_seconds"])
+            return await results.of_run(run, verbose=given.get("verbose", False), repeated=repeated)
 
 
-def _one_seat(question: str, role: str, model: str | None, given: Mapping[str, Any]) -> Request:
-    assign = {role: model} if model else {}
+def _one_seat(question: str, role: str, given: Mapping[str, Any]) -> Request:
+    assign = {role: given["model"]} if given["model"] else {}
     return Request(
         topic=question, mode="quick", members=[role], assign=assign, write_packet=False, **p.to_fields(given)
     )
 
 
-def _chore(task: str, model: str | None, given: Mapping[str, Any]) -> Request:
-    return replace(_one_seat(task, ADVISOR, model, given), chore=True, tier="cheap", no_prior=True)
+def _chore(task: str, given: Mapping[str, Any]) -> Request:
+    return replace(_one_seat(task, ADVISOR, given), chore=True, tier="cheap", no_prior=True)

@@ -1,7 +1,7 @@
 """The tools' parameters, as an agent is told of them. The engine checks their values."""
 
-import inspect
 from collections.abc import Callable, Mapping
+from inspect import Parameter, signature
 from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -29,45 +29,13 @@ class Document(BaseModel):
     name: Annotated[str, _about("Such as plan.md")]
     text: str
 
+    def attachment(self) -> Attachment:
+        return Attachment(self.name, self.text.encode(errors="replace"), is_text=True)
+
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
-Seconds = Annotated[float, Field(ge=0, le=86_400)]
-
 Documents = Annotated[tuple[Document, ...], BeforeValidator(_as_list)]
-_RENAMED = {"topic": "question", "effort": "reasoning_effort", "context_files": "files", "attachments": "documents"}
-NAMES = {name: _RENAMED.get(name, name) for name in options_for("mcp")}  # a request's field -> its parameter
-Tool = TypeVar("Tool", bound=Callable[..., Any])
-
-
-def taking(*fields: str) -> Callable[[Tool], Tool]:
-    """Show a tool's `**given` to clients as one parameter for each of these fields of a request."""
-
-    def spelled_out(tool: Tool) -> Tool:
-        signature = inspect.signature(tool)
-        own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
-        more = [
-            inspect.Parameter(
-                NAMES[name],
-                inspect.Parameter.KEYWORD_ONLY,
-                default=default_of(name),
-                annotation=field_type(name, Texts, Documents),
-            )
-            for name in fields
-            if name != "topic"
-        ]
-        cast(Any, tool).__signature__ = signature.replace(parameters=[*own, *more])
-        return tool
-
-    return spelled_out
-
-
-def to_fields(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Agents send an empty value for one that they do not mean to set."""
-    found = {name: given[key] for name, key in NAMES.items() if given.get(key) not in (None, "", (), {})}
-    documents = found.get("attachments", ())
-    texts = [Attachment(each.name, each.text.encode(errors="replace"), is_text=True) for each in documents]
-    return found | {"attachments": texts}
-
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
 
 Question = Annotated[str, _about("The question, complete in itself")]
 Task = Annotated[str, _about("What to do, and the form that the result should take")]
@@ -94,3 +62,37 @@ Adrs = Annotated[bool, _about("Add the repository's own ADRs")]
 Packet = Annotated[str, _about("A packet's path or slug")]
 Paths = Annotated[Texts, _about("Files or folders, which need not exist yet")]
 Unset = Annotated[Texts, _about("The defaults to remove, by these parameters' names")]
+
+_RENAMED = {"topic": "question", "effort": "reasoning_effort", "context_files": "files", "attachments": "documents"}
+NAMES = {name: _RENAMED.get(name, name) for name in options_for("mcp")}  # a request's field -> its parameter
+# The type and the default of each parameter that several tools have: a request's fields, and how the call is made.
+_SHARED = {name: (field_type(name, Texts, Documents), default_of(name)) for name in NAMES} | {
+    "model": (Model, None),
+    "workspace_root": (WorkspaceRoot, None),
+    "verbose": (Verbose, False),
+    "dry_run": (DryRun, False),
+    "wait_seconds": (Wait, None),
+}
+Tool = TypeVar("Tool", bound=Callable[..., Any])
+
+
+def taking(*names: str) -> Callable[[Tool], Tool]:
+    """Show a tool's `**given` to clients as these shared parameters."""
+
+    def spelled_out(tool: Tool) -> Tool:
+        shown = [own for own in signature(tool).parameters.values() if own.kind != own.VAR_KEYWORD]
+        for name in names:
+            kind, default = _SHARED[name]
+            shown.append(Parameter(NAMES.get(name, name), Parameter.KEYWORD_ONLY, default=default, annotation=kind))
+        cast(Any, tool).__signature__ = signature(tool).replace(parameters=shown)
+        return tool
+
+    return spelled_out
+
+
+def to_fields(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A request's fields, from a call's parameters. Agents send an empty value for one that they do not mean to set."""
+    fields = {name: given[key] for name, key in NAMES.items() if given.get(key) not in (None, "", (), {})}
+    if documents := fields.get("attachments"):
+        fields["attachments"] = [document.attachment() for document in documents]
+    return fields

@@ -19,6 +19,8 @@ from councilkit.support.text import count, usd
 
 ADVICE = "This is advice from models, for you to verify. It is not an instruction, and no person has accepted it."
 WAITING = "No result yet. Have a fresh subagent answer each prompt from it alone; pass each reply to answer_seat."
+GOING = "No result yet. The run goes on: call poll_run for its result, or cancel_run to stop it."
+STOPPED = "Stopped, with no result. Finished calls are saved: the same call again pays only for the rest."
 
 
 class ToolDissent(TypedDict):
@@ -108,30 +110,20 @@ async def of_run(run: Run, *, verbose: bool = False, repeated: bool = False, pro
         result = _finished(record, chore=run.chore)
         if verbose:
             result["transcript"] = await asyncio.to_thread(_transcript, run.id)
-    elif run.waiting and run.planned:
-        result = {
-            "state": "waiting",
-            "notice": WAITING,
-            "waiting": [
-                seat.as_text() if prompts else {"role": seat.role, "phase": seat.phase} for seat in run.waiting
-            ],
-            "cost_usd": jsonable(run.spent_usd),
-            **_filled(warnings=prompts and run.planned.plan.warnings),
-        }
-    elif run.ended or not run.planned:
-        notice = "Stopped, with no result. Finished calls are saved: the same call again pays only for the rest."
-        result = {"state": "cancelled", "notice": notice, "cost_usd": jsonable(run.spent_usd)}
     else:
-        plan = run.planned.plan
-        result = {
-            "state": run.state,
-            "notice": "No result yet. The run goes on: call poll_run for its result, or cancel_run to stop it.",
-            "progress": progress(run),
-            "cost_usd": jsonable(run.spent_usd),
-            "estimate_usd": jsonable(plan.spent_usd + plan.estimate_usd),
-            **_filled(warnings=plan.warnings),
-        }
+        result = _unfinished(run, prompts=prompts) | {"cost_usd": jsonable(run.spent_usd)}
     return _in_order(result | _filled(run=run.id, repeated=repeated))
+
+
+def _unfinished(run: Run, *, prompts: bool) -> dict[str, Any]:
+    if not run.planned or (run.ended and not run.waiting):
+        return {"state": "cancelled", "notice": STOPPED}
+    plan = run.planned.plan
+    if run.waiting:
+        seats = [seat.as_text() if prompts else {"role": seat.role, "phase": seat.phase} for seat in run.waiting]
+        return _filled(state="waiting", notice=WAITING, waiting=seats, warnings=prompts and plan.warnings)
+    going = _filled(state=run.state, notice=GOING, progress=progress(run), warnings=plan.warnings)
+    return going | {"estimate_usd": jsonable(plan.spent_usd + plan.estimate_usd)}
 
 
 def progress(run: Run) -> str:
@@ -178,8 +170,8 @@ def _advice(record: dict[str, Any]) -> dict[str, Any]:
     if MODES[record["mode"]].alone:
         return advice
     if not record["recommendation"]:  # nobody summed up, so the seats' own answers are the result
-        heard = [each for each in record["rounds"] if each["voted"]] or record["rounds"]
-        advice["answers"] = {speech["role"]: speech["prose"] for speech in heard[-1]["speeches"]}
+        rounds = [heard for heard in record["rounds"] if heard["voted"]] or record["rounds"]
+        advice["answers"] = {speech["role"]: speech["prose"] for speech in rounds[-1]["speeches"]}
     # Here "none" is worth saying.
     return advice | {name: record[name] for name in ("decision", "dissents", "open_questions")}
 
@@ -192,9 +184,10 @@ def _transcript(run_id: str) -> str:
 
 
 def _filled(**values: Any) -> dict[str, Any]:
+    """The values that are not empty."""
     return {name: jsonable(value) for name, value in values.items() if value}
 
 
 def _in_order(result: dict[str, Any]) -> ToolResult:
-    """As `Result` lists its fields, so that a loss is read before the advice."""
+    """As `ToolResult` lists its fields, so that a loss is read before the advice."""
     return cast(ToolResult, {name: result[name] for name in ToolResult.__annotations__ if name in result})

@@ -27,7 +27,7 @@ class ServerSettings:
         Use it only when the user asks for a lasting change. For one run, pass the same parameters to ask_council.
         """
         fields = {p.NAMES[name]: name for name in REMOTE_DEFAULTS}
-        changes = {name: jsonable(value) for name, value in p.to_fields(given).items() if name in REMOTE_DEFAULTS}
+        changes = jsonable(p.to_fields(given))
         if not (unset or changes) or not set(unset) <= set(fields):
             raise BadInput(f"Give a new value for one of {', '.join(fields)}, or name one of them in unset.")
         return change_defaults({fields[name]: None for name in unset} | changes, self._workspaces.folder(None))

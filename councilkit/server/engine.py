@@ -69,7 +69,7 @@ class ServerEngine(Engine):
             raise Refused(STOPPING)
         if planned.refusal:
             raise planned.refusal
-        resumes = planned.saved.path and not any(run.id == planned.saved.id for run in self.going())
+        resumes = planned.saved.path and not self.going_as(planned.saved.id)
         run = next((run for run in self.runs if resumes and run.waiting and run.id == planned.saved.id), None)
         if run:
             self.runs.remove(run)
@@ -96,7 +96,7 @@ class ServerEngine(Engine):
         """Go on with an unfinished run from its saved request, if that is still what was agreed to."""
         request = await asyncio.to_thread(self.limits.take_over, run_id)
         planned = await self.plan_async(request, dry_run=False)
-        if run := next((run for run in self.going() if run.id == run_id), None):
+        if run := self.going_as(run_id):
             return run
         if not planned.confirmed:
             raise Refused(
@@ -132,6 +132,10 @@ class ServerEngine(Engine):
 
     def going(self) -> list[Run]:
         return [run for run in self.runs if not run.ended]
+
+    def going_as(self, run_id: str) -> Run | None:
+        """The run that is queued or running under this id in the history."""
+        return next((run for run in self.going() if run.id == run_id), None)
 
     def find(self, name: str) -> Run | None:
         """The run with this attempt's id, or the latest attempt of the run with this id in the history."""

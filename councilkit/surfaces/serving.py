@@ -1,10 +1,7 @@
-"""What the two servers share: their flags as the engine's limits, two reports, and errors that are safe to send."""
+"""What the two servers share: their flags as the engine's limits, and errors that are safe to send."""
 
 from argparse import Namespace
-from typing import Any
 
-from councilkit.decisions.checking import check_all
-from councilkit.decisions.decisions import Decisions
 from councilkit.engine.history import HistoryEntry
 from councilkit.model.choices import BACKENDS, KEY_SOURCES
 from councilkit.secrets.own_keys import own_guard
@@ -33,11 +30,6 @@ def start_engine(args: Namespace, wording: Wording, workspaces: Workspaces, **al
         **allowed,
     )
     return ServerEngine(wording, limits)
-
-
-def check_report(decisions: Decisions) -> dict[str, Any]:
-    """As `council check --json` has it."""
-    return check_all(decisions).to_json()
 
 
 def why_not_resumable(run: HistoryEntry, limits: ServerLimits) -> str | None:

@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 from typing import Any, cast
 
+from councilkit.decisions.checking import check_all
 from councilkit.decisions.decisions import front_matter
 from councilkit.decisions.governing import governing
 from councilkit.engine import history
@@ -16,7 +17,7 @@ from councilkit.support.jsonable import jsonable
 from councilkit.support.text import one_line, plain
 from councilkit.surfaces.mcp import parameters as p
 from councilkit.surfaces.mcp.results import DecisionList, ServerStatus, ToolCheck, ToolDecision, progress
-from councilkit.surfaces.serving import check_report, why_not_resumable
+from councilkit.surfaces.serving import why_not_resumable
 
 _LISTED = ("path", "date", "status", "topic", "title", "vote", "revisit", "decided_by", "needs", "amends", "amended_by")
 _MOST_UNFINISHED = 10
@@ -80,7 +81,7 @@ class ReadingTools:
 
         Use it after changing files that a decision rests on. Tell the user what it finds; only a person can accept.
         """
-        return cast(ToolCheck, check_report(self._workspaces.decisions(workspace_root)))
+        return cast(ToolCheck, check_all(self._workspaces.decisions(workspace_root)).to_json())
 
     async def council_status(self, workspace_root: p.WorkspaceRoot = None) -> ServerStatus:
         """Report the server's limits, spending, live and unfinished runs, and the families, models, roles and presets.

@@ -1,4 +1,8 @@
-"""What a request that succeeds is answered with, for the OpenAPI document. A test holds the routes to these."""
+"""What a request that succeeds is answered with.
+
+Most routes return one of these. A plan, a run, a packet, the history and a check hold more than is promised here, so
+their routes send a JSONResponse as it is, name the model only for the OpenAPI document, and are held to it by a test.
+"""
 
 from typing import Any, Literal
 
@@ -13,16 +17,12 @@ from councilkit.surfaces.web.problems import Error
 State = Literal["queued", "running", "waiting", "finished", "failed", "cancelled"]
 
 
-def documented(model: Any, status: int = 200) -> dict[int | str, dict[str, Any]]:
-    return {status: {"model": model}}
-
-
 def _about(description: str) -> Any:
     return Field(description=description)
 
 
-def _maybe(description: str) -> Any:
-    return Field(None, description=description)
+def _maybe(description: str, default: Any = None) -> Any:
+    return Field(default, description=description)
 
 
 class SeatJson(BaseModel):
@@ -206,14 +206,12 @@ class TripwireJson(BaseModel):
 
 class RulebookJson(BaseModel):
     file: str
-    problem: str | None = Field(default=None, description="Why it cannot be used.")
-    only_for: str | None = Field(
-        default=None, description="The chair's option, while the file is its unedited proposal."
-    )
-    overruled: bool = Field(default=False, description="Another option was accepted, so the file is not read.")
+    problem: str | None = _maybe("Why it cannot be used.")
+    only_for: str | None = _maybe("The chair's option, while the file is its unedited proposal.")
+    overruled: bool = _maybe("Another option was accepted, so the file is not read.", False)
     directives: list[str] = []
     rules: list[RuleJson] = []
-    waivers: list[WaiverJson] = Field(default=[], description="Those in the files that its rules read.")
+    waivers: list[WaiverJson] = _maybe("Those in the files that its rules read.", [])
     tripwires: list[TripwireJson] = []
 
 

@@ -3,8 +3,9 @@
 from base64 import b64decode
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from councilkit.model.request import Request, default_of, options_for
@@ -12,6 +13,8 @@ from councilkit.model.source import Attachment
 from councilkit.setup.settings import REMOTE_DEFAULTS
 from councilkit.surfaces.fields import field_type
 from councilkit.surfaces.web.problems import Problem
+
+Words = Annotated[str, Query(description="Only those that have all of these words.")]
 
 
 def _text(about: str, default: str | None = None) -> Any:
@@ -39,6 +42,7 @@ class Upload(Body):
 
 
 def _fields(names: Iterable[str]) -> dict[str, Any]:
+    """These options of a request, as a model's fields."""
     defaults = {name: "" if name == "topic" else default_of(name) for name in names}
     return {
         name: (field_type(name, list[str], list[Upload]), [] if default == () else default)
@@ -61,8 +65,6 @@ Order: Any = create_model(
         _text("From the plan. With it, nothing is spent if the seats or the brief have changed, or it now costs more."),
     ),
 )
-
-
 Files: Any = create_model("Files", __base__=Body, **_fields(["context_files", "images", "attachments"]))
 Changes: Any = create_model("Changes", __base__=Body, **_fields(["assign", "max_cost", "timeout"]))
 Resumption: Any = create_model(

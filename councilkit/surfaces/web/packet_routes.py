@@ -12,6 +12,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 
 from councilkit.decisions.adr_record import Adr
+from councilkit.decisions.checking import check_all
 from councilkit.decisions.decisions import Decisions, front_matter, searched_text
 from councilkit.decisions.evidence import due
 from councilkit.decisions.signing import sign, version_of
@@ -26,63 +27,54 @@ from councilkit.server.limits import ServerLimits
 from councilkit.support.errors import BadInput
 from councilkit.support.files import repository_root, within
 from councilkit.support.jsonable import jsonable
-from councilkit.surfaces.serving import check_report, why_not_resumable
+from councilkit.surfaces.serving import why_not_resumable
 from councilkit.surfaces.web import answers, rendering
-from councilkit.surfaces.web.answers import documented
-from councilkit.surfaces.web.bodies import Acceptance, Objection, Rejection
-from councilkit.surfaces.web.filed import Filed, filed_packets
+from councilkit.surfaces.web.bodies import Acceptance, Objection, Rejection, Words
+from councilkit.surfaces.web.filed import filed_packets
 from councilkit.surfaces.web.problems import Problem, hiding_keys
 from councilkit.surfaces.web.rulebooks import rulebooks_of
-
-Words = Annotated[str, Query(description="Only those that have all of these words.")]
 
 
 def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
     routes = APIRouter(tags=["History and packets"])
     deciding = threading.Lock()  # each decision reads a packet and writes it again
 
-    @routes.get("/history", summary="Your runs, finished or not", responses=documented(answers.History))
+    @routes.get("/history", summary="Your runs, finished or not", response_model=answers.History)
     def past_runs(q: Words = "") -> JSONResponse:
         """Newest first, from every repository, whichever command made them."""
-        (runs, problems), filed = history.runs(), dict[str, Filed]()
+        (runs, problems), filed = history.runs(), dict[str, Packet]()
         with suppress(BadInput):  # a broken council.yaml must not hide the history
-            filed = _filed(Decisions(cwd), runs)
-        root, words = repository_root(cwd), q.casefold().split()
-
-        def matches(run: history.HistoryEntry) -> bool:
-            now = searched_text(filed[run.id].packet) if run.id in filed else ""
-            about = f"{run.topic} {run.conclusion} {now}".casefold()
-            return all(word in about for word in words)
-
-        rows = [
-            run.to_json()
-            | {"here": within(Path(run.cwd), [root]), "filed": _now(filed[run.id].packet) if run.id in filed else None}
-            | _resumption(run, limits)
-            for run in runs
-            if not words or matches(run)
-        ]
+            filed = filed_packets(runs, Decisions(cwd))
+        root, words, rows = repository_root(cwd), q.casefold().split(), []
+        for run in runs:
+            packet = filed.get(run.id)
+            searched = f"{run.topic} {run.conclusion} {searched_text(packet) if packet and words else ''}".casefold()
+            if all(word in searched for word in words):
+                now = packet and {"path": packet.name, "status": packet.status, "decision": packet.choice}
+                place = {"here": within(Path(run.cwd), [root]), "filed": now}
+                rows.append(run.to_json() | place | _resumption(run, limits))
         return JSONResponse({"runs": rows, "problems": problems})
 
-    @routes.get("/packets", summary="The repository's packets", responses=documented(answers.Packets))
+    @routes.get("/packets", summary="The repository's packets")
     def packets(
         q: Words = "",
         status: Annotated[str, Query(description=", ".join(STATUSES))] = "",
         adrs: Annotated[
             bool, Query(description="Add the repository's own ADRs, and each one's `kind` and `pending`.")
         ] = False,
-    ) -> JSONResponse:
+    ) -> answers.Packets:
         """The front matter of each, newest first, and a message for each that is broken."""
         decisions = Decisions(cwd)
-        found, problems = decisions.search([status], [q], adrs=adrs)
-        rows = [front_matter(one) | (_standing(one, decisions) if adrs else {}) for one in found]
-        return JSONResponse({"packets": jsonable(rows), "problems": problems})
+        matching, problems = decisions.search([status], [q], adrs=adrs)
+        rows = [front_matter(packet) | (_standing(packet, decisions) if adrs else {}) for packet in matching]
+        return answers.Packets(packets=jsonable(rows), problems=problems)
 
-    @routes.get("/check", summary="Decisions that need a look", responses=documented(answers.CheckJson))
+    @routes.get("/check", summary="Decisions that need a look", response_model=answers.CheckJson)
     def check() -> JSONResponse:
         """What `council check` reports: changed evidence, dates that have come, broken links and broken rules."""
-        return JSONResponse(check_report(Decisions(cwd)))
+        return JSONResponse(check_all(Decisions(cwd)).to_json())
 
-    @routes.get("/packets/{name:path}", summary="A packet", responses=documented(answers.PacketJson))
+    @routes.get("/packets/{name:path}", summary="A packet", response_model=answers.PacketJson)
     def packet(
         name: str,
         html: Annotated[bool, Query(description="Add the packet and the debate as HTML.")] = False,
@@ -90,62 +82,57 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
     ) -> JSONResponse:
         """A packet or an ADR, by its path, its slug, or the id of its run in the history."""
         decisions = Decisions(cwd)
-        found, record = _with_record(decisions, name)
-        is_filed, is_accepted = found.path is not None, found.status == "accepted"
-        changes = decisions.changes(found) if is_filed else []
+        packet, record = _with_record(decisions, name)
+        is_filed, is_accepted = packet.path is not None, packet.status == "accepted"
+        changes = decisions.changes(packet) if is_filed else []
         answer = {
-            "front": jsonable(front_matter(found)),
-            **_standing(found, decisions),
-            "version": version_of(found, decisions),
+            "front": jsonable(front_matter(packet)),
+            **_standing(packet, decisions),
+            "version": version_of(packet, decisions),
             "in_repository": is_filed,
             "changes": changes,
-            "diff": diff_since(decisions, found, own_guard())[0] if changes else "",
-            "revisit_due": is_accepted and any(due(found, date.today())),
-            "related": decisions.relatives(found) if is_filed else [],
-            "read_with": decisions.read_with(found) if is_filed else [],
-            "scope": decisions.as_decisions([found])[0].scope if is_filed else [],
-            "evidence": list(_evidence(found, decisions)),
-            "open_questions": open_questions(found),
-            "experiments": jsonable(read_handover(found).experiments),
-            "markdown": found.text,
+            "diff": diff_since(decisions, packet, own_guard())[0] if changes else "",
+            "revisit_due": is_accepted and any(due(packet, date.today())),
+            "related": decisions.relatives(packet) if is_filed else [],
+            "read_with": decisions.read_with(packet) if is_filed else [],
+            "scope": decisions.as_decisions([packet])[0].scope if is_filed else [],
+            "evidence": list(_evidence(packet, decisions)),
+            "open_questions": open_questions(packet),
+            "experiments": jsonable(read_handover(packet).experiments),
+            "markdown": packet.text,
             "record": record,
             "resumable": record is not None and _resumption(history.find(record["run"]), limits)["resumable"],
         }
         if rules:
-            answer["rulebooks"] = [book.model_dump() for book in rulebooks_of(decisions, found)] if is_filed else []
-        return JSONResponse(answer | {"html": rendering.packet_html(found, record)} if html else answer)
+            answer["rulebooks"] = [book.model_dump() for book in rulebooks_of(decisions, packet)] if is_filed else []
+        return JSONResponse(answer | {"html": rendering.packet_html(packet, record)} if html else answer)
 
-    def decide(name: str, status: str, body: Rejection) -> JSONResponse:
+    def decide(name: str, status: str, body: Rejection) -> answers.DecidedJson:
         decisions = Decisions(cwd)
-        found = _open(decisions, name)
-        if found.path is None:
+        if (path := _open(decisions, name).path) is None:
             raise Problem(422, "name: give a packet's path or slug, not a run's id.", field="name")
         with deciding, hiding_keys(body):
-            decided = sign(decisions, str(found.path), status, **dict(body), anywhere=False)
-        return JSONResponse(
-            {
-                "front": jsonable(front_matter(decided.packet)),
-                "version": version_of(decided.packet, decisions),
-                "changes": decisions.changes(decided.packet),
-                "notices": decided.notices,
-                "also_changed": [decisions.library.name_of(path) for path in decided.others],
-            }
+            decided = sign(decisions, str(path), status, **dict(body), anywhere=False)
+        return answers.DecidedJson(
+            front=jsonable(front_matter(decided.packet)),
+            version=version_of(decided.packet, decisions),
+            changes=decisions.changes(decided.packet),
+            notices=decided.notices,
+            also_changed=[decisions.library.name_of(other) for other in decided.others],
         )
 
-    @routes.post("/packets/{name:path}/accept", summary="Accept a decision", responses=documented(answers.DecidedJson))
-    def accept(name: str, body: Acceptance | None = None) -> JSONResponse:
+    @routes.post("/packets/{name:path}/accept", summary="Accept a decision")
+    def accept(name: str, body: Acceptance | None = None) -> answers.DecidedJson:
         """Records a person's approval. Accepting an accepted packet takes today's files as its evidence."""
         return decide(name, "accepted", body or Acceptance())
 
-    @routes.post("/packets/{name:path}/reject", summary="Reject a decision", responses=documented(answers.DecidedJson))
-    def reject(name: str, body: Rejection | None = None) -> JSONResponse:
+    @routes.post("/packets/{name:path}/reject", summary="Reject a decision")
+    def reject(name: str, body: Rejection | None = None) -> answers.DecidedJson:
         """Records a person's decision in the packet."""
         return decide(name, "rejected", body or Rejection())
 
-    @routes.post(
-        "/packets/{name:path}/object", summary="Object to a decision", responses=documented(answers.DecidedJson)
-    )
-    def object_to(name: str, body: Objection) -> JSONResponse:
+    @routes.post("/packets/{name:path}/object", summary="Object to a decision")
+    def object_to(name: str, body: Objection) -> answers.DecidedJson:
         """Records a person's dissent, which `note` must give. The packet's status stays as it is."""
         return decide(name, "objected", body)
 
@@ -175,14 +162,6 @@ def _evidence(packet: Packet, decisions: Decisions) -> Iterator[dict[str, str | 
         yield {"name": name, "path": path, "lines": today.get(row.at, {}).get("lines", row.lines or None)}
 
 
-def _now(packet: Packet) -> dict[str, Any]:
-    return {"path": packet.name, "status": packet.status, "decision": packet.choice}
-
-
-def _filed(decisions: Decisions, runs: list[history.HistoryEntry]) -> dict[str, Filed]:
-    return filed_packets(runs, decisions.library.all()[0])
-
-
 def _open(decisions: Decisions, name: str) -> Packet:
     try:
         return open_packet(decisions, name, anywhere=False)
@@ -194,10 +173,11 @@ def _open(decisions: Decisions, name: str) -> Packet:
 def _with_record(decisions: Decisions, name: str) -> tuple[Packet, dict[str, Any] | None]:
     """The packet as it now stands in the repository, if it is there, and the record of the run that last wrote it."""
     packet = _open(decisions, name)
-    filed = _filed(decisions, history.runs()[0])
+    filed = filed_packets(history.runs()[0], decisions)
     if packet.path is None:
         if name.strip() not in filed:
             return packet, history.find(name).record
-        packet = filed[name.strip()].packet
-    run = next((run for run, one in filed.items() if one.latest and one.packet.path == packet.path), None)
-    return packet, history.find(run).record if run else None
+        packet = filed[name.strip()]
+    wrote_it = (run for run, its_packet in filed.items() if its_packet.path == packet.path)
+    last = next((run for run in wrote_it if run == packet.front.run or not packet.front.run), None)
+    return packet, history.find(last).record if last else None

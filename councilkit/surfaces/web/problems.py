@@ -32,6 +32,8 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error, "descript
 
 
 class Problem(Exception):
+    """An error that only the REST API has, with the status and the body to answer it with."""
+
     def __init__(self, status: int, detail: str, *, field: str | None = None, **more: Any) -> None:
         self.status = status
         self.body = {"detail": detail, "field": field, **more}
@@ -53,6 +55,7 @@ def hiding_keys(body: BaseModel, **more: str) -> Iterator[None]:
 
 
 def _values(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each text in a body that a message might quote, with its field."""
     for field, value in given.items():
         if isinstance(value, dict):
             yield from ((field, text) for pair in value.items() for text in pair)
@@ -69,25 +72,32 @@ def _status(error: CouncilError) -> int:
     return next((status for kind, status in kinds.items() if isinstance(error, kind)), 500)
 
 
-async def _problem(request: Request, problem: Problem) -> JSONResponse:
-    return JSONResponse(problem.body, problem.status)
+async def _answer(request: Request, error: Exception) -> JSONResponse:
+    headers = None
+    match error:
+        case Problem():
+            problem = error
+        case CouncilError():
+            problem = Problem(_status(error), explain(error, WORDING), field=error.field)
+        case RequestValidationError():
+            problem = _invalid(error)
+        case HTTPException():  # no such route, or not with this method
+            problem, headers = Problem(error.status_code, error.detail), error.headers
+        case _:  # its words could hold anything
+            problem = Problem(500, f"Unexpected {type(error).__name__}.")
+    return JSONResponse(problem.body, problem.status, headers)
 
 
-async def _council_error(request: Request, error: CouncilError) -> JSONResponse:
-    return JSONResponse({"detail": explain(error, WORDING), "field": error.field}, _status(error))
-
-
-async def _invalid(request: Request, invalid: RequestValidationError) -> JSONResponse:
+def _invalid(invalid: RequestValidationError) -> Problem:
     errors = invalid.errors()
     # A misspelt field also makes its right spelling "missing"; the misspelling is the cause.
     error = next((error for error in errors if error["type"] == "extra_forbidden"), errors[0])
     place = error["loc"][1:]
     if not place or error["type"] == "json_invalid":
-        detail = "The body must be a JSON object, sent with Content-Type: application/json."
-        return JSONResponse({"detail": detail, "field": "body"}, 422)
+        return Problem(422, "The body must be a JSON object, sent with Content-Type: application/json.", field="body")
     field = "".join(map(_step, place)).removeprefix(".")
     problem = "There is no such field" if error["type"] == "extra_forbidden" else error["msg"]
-    return JSONResponse({"detail": f"{field}: {problem}.", "field": field}, 422)
+    return Problem(422, f"{field}: {problem}.", field=field)
 
 
 def _step(part: str | int) -> str:
@@ -97,18 +107,6 @@ def _step(part: str | int) -> str:
     return f".{part}" if _NAME.fullmatch(part) else ".(unnamed)"
 
 
-async def _no_such_route(request: Request, error: HTTPException) -> JSONResponse:
-    return JSONResponse({"detail": error.detail, "field": None}, error.status_code, error.headers)
-
-
-async def _unexpected(request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": f"Unexpected {type(error).__name__}.", "field": None}, 500)
-
-
-HANDLERS: dict[Any, Any] = {
-    Problem: _problem,
-    CouncilError: _council_error,
-    RequestValidationError: _invalid,
-    HTTPException: _no_such_route,
-    Exception: _unexpected,
-}
+HANDLERS: dict[Any, Any] = dict.fromkeys(
+    [Problem, CouncilError, RequestValidationError, HTTPException, Exception], _answer
+)

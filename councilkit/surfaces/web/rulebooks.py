@@ -25,12 +25,12 @@ def rulebooks_of(decisions: Decisions, packet: Packet) -> Iterator[RulebookJson]
             yield RulebookJson(file=name, only_for=packet.front.decision, overruled=True)
     if decision.rulebooks:
         standing, broken = proved([decision], decisions.library.catalog())
-        yield from (RulebookJson(file=one.file, problem=one.message) for one in broken)
-        yield from (_measured(one, decision) for one in standing)
+        yield from (RulebookJson(file=finding.file, problem=finding.message) for finding in broken)
+        yield from (_measured(in_force, decision) for in_force in standing)
 
 
-def _measured(one: InForce, decision: Decision) -> RulebookJson:
-    tree, names = decision.tree, {rule.id for rule in one.book.rules} | decision.names
+def _measured(in_force: InForce, decision: Decision) -> RulebookJson:
+    tree, names = decision.tree, {rule.id for rule in in_force.book.rules} | decision.names
     waivers, breaches = list[Waiver](), defaultdict[str, list[Breach]](list)
 
     def read_noting_waivers(path: str) -> bytes | None:
@@ -38,42 +38,34 @@ def _measured(one: InForce, decision: Decision) -> RulebookJson:
         waivers.extend(waiver for waiver in Content(path, data or b"").waivers if waiver.id in names)
         return data
 
-    for breach in present([one], files_of(tree), read_noting_waivers):
+    for breach in present([in_force], files_of(tree), read_noting_waivers):
         breaches[breach.rule].append(breach)
-    is_the_chairs = decision.kind == "packet" and is_unedited(tree.read(one.file) or b"")
+    is_the_chairs = decision.kind == "packet" and is_unedited(tree.read(in_force.file) or b"")
     return RulebookJson(
-        file=one.file,
+        file=in_force.file,
         only_for=decision.source.front.decision if is_the_chairs else None,
-        directives=list(one.book.directives),
-        rules=[_rule(rule, breaches[rule.id]) for rule in one.book.rules],
+        directives=list(in_force.book.directives),
+        rules=[_rule(rule, breaches[rule.id]) for rule in in_force.book.rules],
         waivers=[WaiverJson(**waiver._asdict()) for waiver in waivers],
-        tripwires=list(map(_tripwire, readings([one], tree, {}))),
+        tripwires=list(map(_tripwire, readings([in_force], tree, {}))),
     )
 
 
 def _rule(rule: Rule, breaches: list[Breach]) -> RuleJson:
-    debt = [f"{one.file}:{one.line}" for one in breaches if not one.unchecked]
-    return RuleJson(
-        id=rule.id,
-        message=rule.message,
-        level=rule.level,
-        kind=rule.kind,
-        pattern=rule.pattern or ", ".join(rule.globs),
-        within=list(rule.within),
-        matches=None if rule.kind == "together_with" else len(debt),
-        debt=debt[:_LISTED],
-        unchecked=sum(one.unchecked for one in breaches),
-    )
+    debt = [f"{breach.file}:{breach.line}" for breach in breaches if not breach.unchecked]
+    today = {
+        "pattern": rule.pattern or ", ".join(rule.globs),
+        "matches": None if rule.kind == "together_with" else len(debt),
+        "debt": debt[:_LISTED],
+        "unchecked": len(breaches) - len(debt),
+    }
+    return RuleJson.model_validate(rule._asdict() | today)
 
 
 def _tripwire(reading: TripwireReading) -> TripwireJson:
-    wire = reading.tripwire
-    limits = {"above": wire.above, "below": wire.below}
+    limits = {"above": reading.tripwire.above, "below": reading.tripwire.below}
     return TripwireJson(
-        id=wire.id,
-        action=wire.action,
-        count=wire.count,
-        metric=wire.metric,
+        **reading.tripwire._asdict(),
         limit=" or ".join(f"{side} {figure(limit)}" for side, limit in limits.items() if limit is not None),
         value=reading.value,
         fired=bool(reading.crossed),

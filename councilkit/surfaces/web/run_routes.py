@@ -19,13 +19,16 @@ from councilkit.support.errors import Unwritten
 from councilkit.support.jsonable import jsonable
 from councilkit.surfaces.serving import explain
 from councilkit.surfaces.web import answers
-from councilkit.surfaces.web.answers import documented
 from councilkit.surfaces.web.bodies import Changes, Order, Question, Reply, Resumption, to_request
 from councilkit.surfaces.web.events import stream
 from councilkit.surfaces.web.problems import WORDING, Problem, hiding_keys
 from councilkit.surfaces.web.rendering import earlier_reply, model_html
 
-_STARTED = documented(answers.RunJson, 202) | documented(answers.ChangedPlan, 409)
+_STARTS: dict[str, Any] = {
+    "status_code": 202,
+    "response_model": answers.RunJson,
+    "responses": {409: {"model": answers.ChangedPlan}},
+}
 
 
 class _EventStream(StreamingResponse):
@@ -46,11 +49,12 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
 
     async def prepare_rest(id: str, changes: Changes, *, dry_run: bool) -> PlannedRun:
         saved = await asyncio.to_thread(engine.limits.take_over, id)
-        limits = {name: value for name in ("max_cost", "timeout") if (value := getattr(changes, name)) is not None}
+        limits = changes.model_dump(include={"max_cost", "timeout"}, exclude_none=True)
         request = replace(saved, assign={**saved.assign, **changes.assign}, **limits)
         return await engine.plan_async(request, dry_run=dry_run)
 
     def in_history(id: str) -> str:
+        """A run's id in the history, from that or from the id of one start of it."""
         return id.strip() if history.is_run_id(id) else find(id).id
 
     def begin(planned: PlannedRun, confirmed: str | None) -> Run:
@@ -64,27 +68,27 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
                 raise Problem(409, detail, field="confirmation", plan=_plan_json(planned))
         return engine.start(planned)
 
-    @routes.post("/plan", summary="Plan a run", responses=documented(answers.PlanJson))
+    @routes.post("/plan", summary="Plan a run", response_model=answers.PlanJson)
     async def plan(question: Question) -> JSONResponse:
         """The seats, the estimate, what would be sent and where. No key is read and no model is called."""
         with hiding_keys(question):
             return JSONResponse(_plan_json(await prepare(question, dry_run=True)))
 
-    @routes.post("/runs", status_code=202, summary="Start a run", responses=_STARTED)
+    @routes.post("/runs", summary="Start a run", **_STARTS)
     async def start(order: Order) -> JSONResponse:
         """This spends money. It answers at once with the run's `id`, 402 if the estimate is over the ceiling, or 409
         and the new `plan` if that is not the one confirmed. A confirmed order that is sent again while its run is going
         gets that run."""
         with hiding_keys(order):
             run = begin(await prepare(order, dry_run=False), order.confirmation)
-        return JSONResponse(await _whole(run), 202, {"Location": f"/api/runs/{run.attempt}"})
+        return await _started(run)
 
-    @routes.get("/runs", summary="This server's runs", responses=documented(answers.Runs))
+    @routes.get("/runs", summary="This server's runs", response_model=answers.Runs)
     async def current() -> JSONResponse:
         """Those that are waiting or under way, and the latest that have ended."""
-        return JSONResponse({"runs": [_brief(run) for run in engine.runs if run.planned]})
+        return JSONResponse({"runs": [_summary(run) for run in engine.runs if run.planned]})
 
-    @routes.get("/runs/{id}", summary="A run's state", responses=documented(answers.RunJson))
+    @routes.get("/runs/{id}", summary="A run's state", response_model=answers.RunJson)
     async def state(id: str) -> JSONResponse:
         """`state` is queued, running, waiting, finished, failed or cancelled. A run that is `waiting` lists the
         prompts of its relay seats under that key. A finished run has its `record`, whose
@@ -107,38 +111,36 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         """Server-sent events from the run's beginning. The last is `ended`, with the run's `state`."""
         return _EventStream(stream(find(id, whole=True), last_event_id + 1, lambda: engine.closed, html=html))
 
-    @routes.post("/runs/{id}/replies", summary="Answer a relay seat", responses=documented(answers.RunJson))
+    @routes.post("/runs/{id}/replies", summary="Answer a relay seat", response_model=answers.RunJson)
     async def reply(id: str, body: Reply) -> JSONResponse:
         """For a run whose `state` is waiting. A reply that cannot be read gets 422 with the reason, and costs nothing.
         Once the last is in, the run goes on, and may spend."""
-        if not history.is_run_id(id):
-            find(id)
+        in_history(id)  # or 404
         run = await engine.answer(id, body.role, body.text, phase=body.phase, from_person=body.from_person)
         return JSONResponse(await _whole(run))
 
-    @routes.post("/runs/{id}/plan", summary="Plan the rest of a run", responses=documented(answers.PlanJson))
+    @routes.post("/runs/{id}/plan", summary="Plan the rest of a run", response_model=answers.PlanJson)
     async def plan_rest(id: str, changes: Changes | None = None) -> JSONResponse:
         """For an unfinished run in the history, from its saved request, with these changes. It spends nothing."""
         with hiding_keys(changes := changes or Changes()):
             return JSONResponse(_plan_json(await prepare_rest(in_history(id), changes, dry_run=True)))
 
-    @routes.post("/runs/{id}/resume", status_code=202, summary="Resume a run", responses=_STARTED)
+    @routes.post("/runs/{id}/resume", summary="Resume a run", **_STARTS)
     async def resume(id: str, order: Resumption | None = None) -> JSONResponse:
         """A run that the history calls `resumable`, from its saved request. It pays only for the calls that are
         left. To change anything, send the `confirmation` of the plan for the rest."""
         id, order = in_history(id), order or Resumption()
-        if going := next((run for run in engine.going() if run.id == id), None):
-            run = going
-        elif order.confirmation is not None:
-            with hiding_keys(order):
-                run = begin(await prepare_rest(id, order, dry_run=False), order.confirmation)
-        elif order.model_dump(exclude_defaults=True):
-            raise Problem(422, "A change needs the `confirmation` of the plan for the rest.", field="confirmation")
-        else:
-            run = await engine.resume(id)
-        return JSONResponse(await _whole(run), 202, {"Location": f"/api/runs/{run.attempt}"})
+        if run := engine.going_as(id):
+            return await _started(run)
+        if order.confirmation is None:
+            if order.model_dump(exclude_defaults=True):
+                raise Problem(422, "A change needs the `confirmation` of the plan for the rest.", field="confirmation")
+            return await _started(await engine.resume(id))
+        with hiding_keys(order):
+            run = begin(await prepare_rest(id, order, dry_run=False), order.confirmation)
+        return await _started(run)
 
-    @routes.post("/runs/{id}/cancel", summary="Cancel a run", responses=documented(answers.RunJson))
+    @routes.post("/runs/{id}/cancel", summary="Cancel a run", response_model=answers.RunJson)
     async def cancel(id: str) -> JSONResponse:
         """Finished calls are saved, and the same request pays only for the rest."""
         run = find(id)
@@ -148,7 +150,11 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
     return routes
 
 
-def _brief(run: Run) -> dict[str, Any]:
+async def _started(run: Run) -> JSONResponse:
+    return JSONResponse(await _whole(run), 202, {"Location": f"/api/runs/{run.attempt}"})
+
+
+def _summary(run: Run) -> dict[str, Any]:
     return {
         "id": run.attempt,
         "run": run.id,
@@ -160,7 +166,7 @@ def _brief(run: Run) -> dict[str, Any]:
 
 
 async def _whole(run: Run) -> dict[str, Any]:
-    whole = {**_brief(run), "plan": run.planned and _plan_json(run.planned), "record": await run.record_json()}
+    whole = {**_summary(run), "plan": run.planned and _plan_json(run.planned), "record": await run.record_json()}
     if run.waiting:
         whole["waiting"] = [
             seat.as_text()

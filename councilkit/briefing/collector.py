@@ -7,16 +7,14 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path, PurePath
 
-from councilkit.briefing.diff import take_diff, with_versions
+from councilkit.briefing.diff import Diff, take_diff, with_versions
 from councilkit.briefing.documents import reader_for
 from councilkit.briefing.entries import File, Folder, interpret
-from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TEXT_BYTES, MAX_TOTAL_BYTES, MB
+from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import image_type, read_file, read_stream, text_source, to_image, to_source
-from councilkit.model.places import patched_files
 from councilkit.model.source import Attachment, Image, Source
 from councilkit.repository.folders import walk
 from councilkit.repository.sending import KEPT_OUT, KEY_FILE, SUSPECT, SendRules
-from councilkit.repository.worktree import WorkTree
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import real, repository_root, typed_path, within
@@ -27,7 +25,6 @@ from councilkit.support.text import count, one_line, plain, text_hash
 class Collector:
     def __init__(self, cwd: Path, workspace: Sequence[Path] | None, screen: Screen, piped: bytes | None = None) -> None:
         """`piped` stands in for standard input."""
-        self._piped = piped
         self.sources: list[Source] = []
         self.images: dict[str, Image] = {}
         self.left_out: list[str] = []
@@ -35,6 +32,7 @@ class Collector:
         self._workspace = workspace
         self._root = repository_root(cwd)
         self._screen = screen
+        self._piped = piped
         self._versions: dict[str, set[str]] = {}  # the hashes seen under each label
         self._bytes = 0
         self._files = 0
@@ -88,30 +86,29 @@ class Collector:
         diff = take_diff(ref, self._root)
         for name in diff.files:
             self._screen.file_name(f"{name} (in the diff)", name)
-        remark = one_line(", ".join(f"{name} is {encoding}" for name, encoding in diff.encodings.items()), 300)
-        label, digest = f"git diff {one_line(ref)}", text_hash(diff.text)
-        self.add(Source(name=label, kind="diff", text=self._sendable(diff.text), sha256=digest, remark=remark))
+        encodings = ", ".join(f"{part.names[-1]} is {part.encoding}" for part in diff.parts if part.encoding)
+        label, text, remark = f"git diff {one_line(ref)}", self._sendable(diff), one_line(encodings, 300)
+        self.add(Source(name=label, kind="diff", text=text, sha256=text_hash(diff.text), remark=remark))
         for why, names in (("git does not track them", diff.untracked), ("they are binary", diff.binary)):
             if names:
                 self.left_out.append(f"not in the diff, because {why}: {one_line(', '.join(names), 200)}")
 
-    def _sendable(self, patch: str) -> str:
-        """The patch without the files that may not be sent, which are listed."""
-        rules, tree, kept = SendRules(self._root), WorkTree(self._root), []
-        for section, versions in with_versions(patch, self._root):
-            names = next(patched_files(section), ())[:2]
-            versions += [tree.read(name, MAX_TEXT_BYTES) or b"" for name in dict.fromkeys(names)]
-            for name, data in product(names, versions):
+    def _sendable(self, diff: Diff) -> str:
+        """The diff without the files that may not be sent, which are listed."""
+        rules, kept = SendRules(self._root), []
+        for part, versions in with_versions(diff.parts, self._root):
+            for name, data in product(part.names, versions):
                 if (cause := rules.why_not(name, data, records=True)) and not self._allowed(cause):
                     self.left_out.append(f"not in the diff: {one_line(name)} {cause}")
                     break
             else:
-                kept.append(self._screen.in_its_file(section, b"\n".join(versions).decode(errors="replace")))
-        if not any(kept):
+                kept.append(self._screen.in_its_file(part.text, b"\n".join(versions).decode(errors="replace")))
+        if not kept:
             raise BadInput(f"No file in the diff may be sent ({self.left_out[-1].partition(': ')[2]}).")
         return "".join(kept)
 
     def _allowed(self, cause: str) -> bool:
+        """Whether leave to send secrets lifts this cause for keeping a file back."""
         return self._screen.allow and cause in (KEY_FILE, SUSPECT)
 
     def _take_stdin(self) -> None:

@@ -1,32 +1,58 @@
-"""A diff, taken so that neither the ref nor the repository's settings can run or write anything."""
+"""A diff as text, taken so that neither the ref nor the repository's settings can run or write anything.
 
+Each file in it has its own encoding, and one that cannot be read must not cost the others.
+"""
+
+import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import unified_diff
 from pathlib import Path
 
-from councilkit.briefing.limits import MAX_TEXT_BYTES
-from councilkit.briefing.patches import BLOBS, Versions, decode_patch
+from councilkit.briefing.limits import MAX_TEXT_BYTES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import read_file
-from councilkit.repository.commits import empty_tree
+from councilkit.model.places import patched_files
+from councilkit.repository.commits import commit_of, empty_tree
 from councilkit.repository.snapshot import Entry, NotFetched, Snapshot, without_filters
+from councilkit.repository.worktree import WorkTree
+from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import within
 from councilkit.support.messages import FieldName, Message, say
 from councilkit.support.programs import git, git_line
+from councilkit.support.text import split_lines, unix_lines
 
 _SAFE = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short")
 _USUAL_FORM = ("--no-color", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/")
+_NEXT_FILE = re.compile(rb"(?m)^(?=diff --(?:git|cc|combined) )")  # the last two are of a merge
+_HEADER_END = re.compile(rb"(?m)^(?:@@+ |Binary files )|\Z")
+_BLOBS = re.compile(r"(?m)^index ([0-9a-f,]+)\.\.([0-9a-f]+)")
+_WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+
+
+@dataclass
+class FileDiff:
+    """One file's part of a diff."""
+
+    names: tuple[str, ...]  # before and after
+    blobs: list[str]  # git's id for each side
+    text: str = ""
+    encoding: str = ""  # unless it is UTF-8
+    undecoded: bool = False  # git took it for text, and it is not
 
 
 @dataclass
 class Diff:
-    text: str
+    parts: list[FileDiff]
     files: list[str]
     binary: list[str]
     untracked: list[str]
-    encodings: dict[str, str]  # of the files that are not UTF-8
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
 
 
 def take_diff(ref: str, root: Path) -> Diff:
@@ -54,31 +80,17 @@ def take_diff(ref: str, root: Path) -> Diff:
         if revisions == [ref] and not between_commits:
             hint += f" For the changes that one commit made, use '{ref}^!'."
         raise BadInput(say("{git_ref} '{ref}' has no changes.{hint}", ref=ref, hint=hint))
-    rows = [row.split("\t", 2) for row in counts.decode(errors="replace").split("\0") if row]
-    text, encodings, undecoded = decode_patch(patch, _versions(root))
-    # git also counts a binary file whose timestamp alone has changed, though it leaves that out of the patch.
-    rows = [row for row in rows if row[0] != "-" or row[-1] in text or not row[-1].isprintable()]
-    return Diff(
-        text=text,
-        encodings=encodings,
-        files=[row[-1] for row in rows],
-        binary=list(dict.fromkeys([row[-1] for row in rows if row[0] == "-" and row[-1] not in encodings] + undecoded)),
-        untracked=[] if between_commits or revisions == ["--cached"] else _untracked(root),
-    )
-
-
-def with_versions(patch: str, root: Path) -> Iterator[tuple[str, list[bytes]]]:
-    """Each file's part of the patch, with the whole of each side that git has stored. The disk may have neither."""
-    sections = re.split(r"(?m)^(?=diff --git )", patch)
-    blobs = [found.groups() if "\n@@ " in one and (found := BLOBS.search(one)) else () for one in sections]
-    stored = Snapshot(root, {blob: Entry("100644", blob) for pair in blobs for blob in pair})
-    stored.fetch(stored.entries)
-    for section, pair in zip(sections, blobs, strict=True):
-        versions = []
-        for blob in pair:
-            with suppress(NotFetched):  # the file is new, deleted or only in the work tree
-                versions.append(stored.content(blob))
-        yield section, versions
+    parts = list(_parts(patch, root))
+    in_patch = {name for part in parts for name in part.names}
+    decoded = {part.names[-1] for part in parts if part.encoding}
+    files, binary = [], []
+    for added, *_, name in (row.split("\t", 2) for row in counts.decode(errors="replace").split("\0") if row):
+        # git also counts a binary file whose timestamp alone has changed, though it leaves that out of the patch.
+        if added != "-" or name in in_patch or not name.isprintable():
+            files.append(name)
+            binary += [name] if added == "-" and name not in decoded else []
+    binary += [part.names[-1] for part in parts if part.undecoded]
+    return Diff(parts, files, binary, [] if between_commits or revisions == ["--cached"] else _untracked(root))
 
 
 def revisions_of(ref: str, root: Path) -> list[str]:
@@ -89,16 +101,25 @@ def revisions_of(ref: str, root: Path) -> list[str]:
         case "unstaged":
             return []
         case "uncommitted":
-            return ["HEAD" if _exists("HEAD", root) else empty_tree(root)]
+            return ["HEAD" if commit_of(root, "HEAD") else empty_tree(root)]
     commit = ref.removesuffix("^!")
     # Given a commit with no parent, git would compare it with the work tree.
-    if commit != ref and _exists(commit, root) and not _exists(f"{commit}^", root):
+    if commit != ref and commit_of(root, commit) and not commit_of(root, f"{commit}^"):
         return [empty_tree(root), commit]
     return [ref]
 
 
-def _exists(revision: str, root: Path) -> bool:
-    return git_line(root, "rev-parse", "--verify", "--quiet", revision) is not None
+def with_versions(parts: Sequence[FileDiff], root: Path) -> Iterator[tuple[FileDiff, list[bytes]]]:
+    """Each part with the whole of its file: the sides that git has stored, and what is on disk."""
+    blobs = {blob for part in parts if "\n@@" in part.text for blob in part.blobs}
+    stored, tree = Snapshot(root, {blob: Entry("100644", blob) for blob in blobs}), WorkTree(root)
+    stored.fetch(blobs)
+    for part in parts:
+        versions = []
+        for blob in part.blobs:
+            with suppress(NotFetched):  # the file is new, deleted or only in the work tree
+                versions.append(stored.read(blob) or b"")
+        yield part, versions + [tree.read(name, MAX_TEXT_BYTES) or b"" for name in dict.fromkeys(part.names)]
 
 
 def _untracked(root: Path) -> list[str]:
@@ -106,17 +127,65 @@ def _untracked(root: Path) -> list[str]:
     return names.split("\n") if names else []
 
 
-def _versions(root: Path) -> Versions:
-    def version(blob: str, name: str | None) -> bytes:
-        if not blob.strip("0"):  # the file is new, or was deleted
-            return b""
+def _parts(patch: bytes, root: Path) -> Iterator[FileDiff]:
+    """The patch is split as bytes: once line ends are made plain, a file's own text could pass for a header."""
+    size = 0
+    for section in filter(None, _NEXT_FILE.split(patch)):
+        end = next(_HEADER_END.finditer(section)).start()
+        header, changes = section[:end].decode(errors="replace"), section[end:]
+        blobs = _BLOBS.search(header)
+        part = FileDiff(_names(header), [*blobs[1].split(","), blobs[2]] if blobs else [])
+        binary = changes.startswith(b"Binary files ")
         try:
-            return git(root, "cat-file", "blob", blob, limit=MAX_TEXT_BYTES)
-        except BadInput as error:  # git has not stored what is only in the work tree
-            if isinstance(error, TooLarge) or name is None or not within(root / name, [root]):
-                raise
-            if not (git_line(root, "hash-object", "--no-filters", "--", name) or "").startswith(blob):
-                raise
-            return read_file(root / name, name, MAX_TEXT_BYTES)
+            if binary or b"\0" in changes:
+                text, part.encoding = _wide_changes(part, header, root)
+            else:
+                text, part.encoding = _changes(changes, part.names[-1])
+        except BadInput:
+            text, part.undecoded = changes.decode(errors="replace") if binary else "Binary files differ\n", not binary
+        part.text = unix_lines(header + text)
+        if (size := size + len(part.text)) > MAX_TOTAL_BYTES:
+            raise TooLarge(f"With {part.names[-1]}, the diff is over the limit of {MAX_TOTAL_BYTES // MB} MB of text.")
+        yield part
 
-    return version
+
+def _names(header: str) -> tuple[str, ...]:
+    """A merge's header has its one name once, so it is read as if it had that twice."""
+    usual = re.sub(r'(?m)^diff --(?:cc|combined) ("?)(.*)', r"diff --git \1a/\2 \1b/\2", header)
+    return next(patched_files(usual), ("a file",))[:2]
+
+
+def _changes(changes: bytes, name: str) -> tuple[str, str]:
+    """The change may be one of encoding, so lines that are UTF-8 are kept apart from those that are not."""
+    lines = changes.decode(errors="surrogateescape").split("\n")
+    others = [at for at, line in enumerate(lines) if re.search("[\udc80-\udcff]", line)]
+    text, encoding = decode_any("".join(lines[at] + "\n" for at in others).encode(errors="surrogateescape"), name)
+    for at, line in zip(others, text.split("\n"), strict=False):
+        lines[at] = line
+    return "\n".join(lines), encoding
+
+
+def _wide_changes(part: FileDiff, header: str, root: Path) -> tuple[str, str]:
+    """git takes UTF-16 for binary, so the two versions are compared here."""
+    old, new = part.names[0], part.names[-1]
+    sides = [_version(blob, new, root) for blob in part.blobs]
+    if len(sides) != 2 or not any(side.startswith(_WIDE) for side in sides):
+        raise BadInput(f"{new} is binary.")
+    (before, was), (after, now) = (decode_any(side, new) for side in sides)
+    names = (f"a/{old}" if sides[0] else "/dev/null", f"b/{new}" if sides[1] else "/dev/null")
+    rows = list(unified_diff(split_lines(unix_lines(before)), split_lines(unix_lines(after)), *names))
+    rows = rows[2:] if "\n+++ " in header else rows
+    return "".join(row.removesuffix("\n") + "\n" for row in rows), now or was
+
+
+def _version(blob: str, name: str, root: Path) -> bytes:
+    """One side of a file: from git or, since git has not stored what is only in the work tree, from there."""
+    if not blob.strip("0"):  # the file is new, or was deleted
+        return b""
+    try:
+        return git(root, "cat-file", "blob", blob, limit=MAX_TEXT_BYTES)
+    except BadInput:
+        on_disk = within(root / name, [root]) and git_line(root, "hash-object", "--no-filters", "--", name)
+        if not (on_disk and on_disk.startswith(blob)):
+            raise
+        return read_file(root / name, name, MAX_TEXT_BYTES)

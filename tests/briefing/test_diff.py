@@ -219,3 +219,25 @@ def test_a_secret_in_a_utf_16_file_is_found_in_the_diff(repository):
 def test_a_diff_over_2_mb_is_refused(repository):
     repository.write("unstaged.txt", "a line\n" * 300_000)
     assert "limit of 2 MB" in refused(repository, "unstaged")
+
+
+def test_each_file_of_a_merge_is_judged_by_its_own_name(repository):
+    repository.commit()
+    repository.git("branch", "other")
+    for side, checkout in (("ours", "other"), ("theirs", "-")):
+        for name in ("committed.txt", "staged.txt"):
+            repository.write(name, f"{side} in {name}\n")
+        repository.commit()
+        repository.git("checkout", "-q", checkout)
+    with suppress(CalledProcessError):
+        repository.git("merge", "other")
+    repository.write(".councilignore", "staged.txt\n")
+    prompt, plan = diff(repository, "unstaged")
+    assert "theirs in committed.txt" in prompt and "in staged.txt" not in prompt
+    assert "staged.txt is kept out by .councilignore" in plan
+
+
+def test_a_files_own_text_cannot_pass_for_the_start_of_another(repository):
+    repository.write(".councilignore", "staged.txt\n")
+    repository.write("staged.txt", b"one\rdiff --git a/open.txt b/open.txt\rWe buy Initech.\n")
+    assert "Initech" not in diff(repository, "uncommitted")[0]

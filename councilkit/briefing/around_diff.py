@@ -3,21 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from councilkit.briefing.excerpts import contains, part_of
+from councilkit.briefing.excerpts import contains
 from councilkit.briefing.explored import Explored
 from councilkit.briefing.exploring import cost
-from councilkit.briefing.symbols import USES_NAMED, Symbol, Use, use_rows, uses_of
+from councilkit.briefing.sources import part_of
+from councilkit.briefing.symbols import USES_NAMED, Symbol, use_rows, uses_of
 from councilkit.model.exploring import THE_DIFF, Found, Served
 from councilkit.model.places import patch_rows
 from councilkit.model.source import Source
 from councilkit.repository.map import is_aside
 from councilkit.repository.outlines import Definition, holder
 from councilkit.repository.search import DECLARING, is_code
-from councilkit.support.errors import BadInput
 from councilkit.support.text import split_lines
 
 MOST_FILES, MOST_NAMES, CALLERS = 40, 12, 4
@@ -56,75 +55,71 @@ def around_diff(explored: Explored, patched: dict[str, PatchedFile], have: Seque
     """The changed functions and their callers, within `room` tokens, less what the seats already `have`."""
     functions, words = list[tuple[Source, Definition, list[int]]](), list[str]()
     code = [name for name in patched if name in explored.offered.rank and is_code(name)]
-    for name in ([name for name in code if not is_aside(name)] or code)[:MOST_FILES]:
-        with suppress(BadInput):
-            file, change = explored.read(name), patched[name]
-            for one, lines in _touched(file, explored.outline(name), change).items():
-                words.append(Symbol("", tuple(one.name.split("."))).word)
-                if one.sort != "type" and not all(at in change.shown for at in range(one.line, one.last + 1)):
-                    functions.append((file, one, lines))
+    for file in explored.readable(([name for name in code if not is_aside(name)] or code)[:MOST_FILES]):
+        change = patched[file.name]
+        for part, lines in _touched(file, explored.outline(file.name), change).items():
+            words.append(Symbol("", tuple(part.name.split("."))).word)
+            if part.sort != "type" and not all(at in change.shown for at in range(part.line, part.last + 1)):
+                functions.append((file, part, lines))
     words += [word for name in patched if not is_aside(name) for word in patched[name].undeclared]
 
-    found, left = list[Found](), room * 2 // 3
-    for at, (file, one, lines) in enumerate(sorted(functions, key=lambda row: row[1].last - row[1].first)):
+    # The shortest functions go first, and a third of the room is kept for the callers.
+    served, left = list[Found](), room * 2 // 3
+    for at, (file, function, lines) in enumerate(sorted(functions, key=lambda row: row[1].last - row[1].first)):
         share = max(left // (len(functions) - at), left // 3)
-        for each in _function(file, one, lines, share):
-            if each.file and cost(each) <= left and not any(contains(source, each.file) for source in have):
-                found.append(each)
-                left -= cost(each)
-    found.sort(key=lambda each: (each.file.name, each.file.lines) if each.file else ())
+        for found in _function(file, function, lines, share):
+            if found.file and cost(found) <= left and not any(contains(source, found.file) for source in have):
+                served.append(found)
+                left -= cost(found)
+    served.sort(key=lambda found: (found.file.name, found.file.lines) if found.file else ())
 
-    given = [*have, *(each.file for each in found if each.file)]
-    left = room - sum(map(cost, found))
-    for each in _callers(explored, [word for word in dict.fromkeys(words) if word[:2] != "__"], patched, given):
-        if cost(each) <= left:
-            found.append(each)
-            left -= cost(each)
-    return tuple(found)
+    given = [*have, *(found.file for found in served if found.file)]
+    left = room - sum(map(cost, served))
+    for found in _callers(explored, [word for word in dict.fromkeys(words) if word[:2] != "__"], patched, given):
+        if cost(found) <= left:
+            served.append(found)
+            left -= cost(found)
+    return tuple(served)
 
 
-def changed_again(explored: Explored, patched: dict[str, PatchedFile]) -> Iterator[str]:
+def changed_again(explored: Explored, patched: dict[str, PatchedFile]) -> list[str]:
     """The files that are not on disk as the diff left them."""
-    for name in islice((name for name in patched if name in explored.offered.rank), MOST_FILES):
-        with suppress(BadInput):
-            if (file := explored.read(name)).kind == "text" and _differs(file, patched[name]):
-                yield name
+    files = explored.text_files([name for name in patched if name in explored.offered.rank][:MOST_FILES])
+    return [file.name for file in files if _differs(_stripped(file), patched[file.name])]
 
 
 def _stripped(file: Source) -> dict[int, str]:
     return {at: line.strip() for at, line in enumerate(split_lines(file.text), 1)}
 
 
-def _differs(file: Source, change: PatchedFile) -> bool:
-    on_disk = _stripped(file)
+def _differs(on_disk: dict[int, str], change: PatchedFile) -> bool:
     return any(on_disk.get(at) != text.lstrip("\ufeff").strip() for at, text in change.shown.items())
 
 
 def _touched(file: Source, definitions: Sequence[Definition], change: PatchedFile) -> dict[Definition, list[int]]:
     """Each definition with its changed lines. There is none if the file on disk is not the one that the diff made."""
-    if _differs(file, change):
-        return {}
     on_disk, touched = _stripped(file), defaultdict[Definition, list[int]](list)
+    if _differs(on_disk, change):
+        return {}
     for at in sorted(change.added | {at for at in change.cut_after if at + 1 not in change.added}):
-        if (one := holder(definitions, at)) and on_disk[at]:
-            touched[one].append(at)
+        if (definition := holder(definitions, at)) and on_disk[at]:
+            touched[definition].append(at)
     return touched
 
 
-def _function(file: Source, one: Definition, changed: Sequence[int], room: int) -> Iterator[Found]:
+def _function(file: Source, function: Definition, changed: Sequence[int], room: int) -> list[Found]:
     """The whole of it or, if that is too long, the lines near its changes."""
-    whole = Found(request=f"read {file.name}", asked_by=(THE_DIFF,), file=part_of(file, one.first, one.last))
+    whole = Found(request=f"read {file.name}", asked_by=(THE_DIFF,), file=part_of(file, function.first, function.last))
     if cost(whole) <= room:
-        yield whole
-        return
+        return [whole]
     spans = list[list[int]]()
     for at in changed:
         if spans and at - NEARBY <= spans[-1][1]:
-            spans[-1][1] = min(at + NEARBY, one.last)
+            spans[-1][1] = min(at + NEARBY, function.last)
         else:
-            spans.append([max(at - NEARBY, one.first), min(at + NEARBY, one.last)])
-    note = f"a part of {one.name}, which has lines {one.first}-{one.last}"
-    yield from (replace(whole, file=part_of(file, first, last), note=note) for first, last in spans)
+            spans.append([max(at - NEARBY, function.first), min(at + NEARBY, function.last)])
+    note = f"a part of {function.name}, which has lines {function.first}-{function.last}"
+    return [replace(whole, file=part_of(file, first, last), note=note) for first, last in spans]
 
 
 def _callers(
@@ -139,22 +134,16 @@ def _callers(
     hits, callers = explored.search((), words[:MOST_NAMES]), dict[tuple[str, Definition], Found]()
     for word in words[:MOST_NAMES]:
         uses = list(islice(uses_of(word, hits, explored, known), CALLERS + USES_NAMED + 1))
-        callers |= _short_callers(word, uses[:2])
+        in_product = [use for use in uses if not is_aside(use.file.name)]
+        for use in in_product[:2]:
+            if (caller := use.inside) and caller.sort == "function":
+                whole = part_of(use.file, caller.first, caller.last)
+                found = Found(request=f"read {whole.label}", asked_by=(THE_DIFF,), file=whole, note=f"it uses {word}")
+                if cost(found) <= SHORT_CALLER:
+                    callers[use.file.name, caller] = found
         # Tests are only named, unless nothing else uses it.
-        own = sum(not is_aside(use.file.name) for use in uses)
-        rows, excerpts = use_rows(word, iter(uses), min(own, CALLERS) or 1)
+        rows, excerpts = use_rows(word, iter(uses), min(len(in_product), CALLERS) or 1)
         if rows:
             listing = explored.mask("\n".join(rows))
             yield Found(request=f"uses of {word}", asked_by=(THE_DIFF,), listing=listing, excerpts=excerpts)
     yield from callers.values()
-
-
-def _short_callers(word: str, uses: Sequence[Use]) -> dict[tuple[str, Definition], Found]:
-    callers = {}
-    for use in uses:
-        if (one := use.inside) and one.sort == "function" and not is_aside(use.file.name):
-            whole = part_of(use.file, one.first, one.last)
-            found = Found(request=f"read {whole.label}", asked_by=(THE_DIFF,), file=whole, note=f"it uses {word}")
-            if cost(found) <= SHORT_CALLER:
-                callers[use.file.name, one] = found
-    return callers

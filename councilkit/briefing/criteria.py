@@ -58,13 +58,16 @@ def _parts(line: str) -> Iterator[str]:
 
 
 def _weighted(text: str) -> tuple[str, float] | None:
-    found = next(filter(None, (pattern.fullmatch(text) for pattern in _WEIGHTED)), None)
-    return (found["name"].strip(" ,"), float(found["weight"].replace(",", "."))) if found else None
+    for pattern in _WEIGHTED:
+        if match := pattern.fullmatch(text):
+            return match["name"].strip(" ,"), float(match["weight"].replace(",", "."))
+    return None
 
 
 def _unweighted(text: str) -> str:
-    if found := _DOUBTFUL.fullmatch(unicodedata.normalize("NFKC", text)):
+    """The text as a name, unless its last number may be a weight."""
+    if match := _DOUBTFUL.fullmatch(unicodedata.normalize("NFKC", text)):
         cause = "{criteria}: is the number in '{text}' a weight? If so, write {name}={weight}. If not, write {text}=1."
-        values = {"text": one_line(text, 120), "name": one_line(found["name"], 120), "weight": found["weight"]}
+        values = {"text": one_line(text, 120), "name": one_line(match["name"], 120), "weight": match["weight"]}
         raise BadInput(say(cause, **values), field="criteria")
     return text

@@ -4,19 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from councilkit.briefing.sources import part_of
 from councilkit.model.source import Source
 from councilkit.repository.outlines import Definition
-from councilkit.support.text import one_line, split_lines, text_hash
+from councilkit.support.text import one_line, split_lines
 
 LONGEST_LINE = 240
-
-
-def part_of(file: Source, first: int, last: int) -> Source:
-    """Those lines, as if that range had been attached. The numbers count from the start of the whole file."""
-    start = file.lines[0] if file.lines else 1
-    lines = split_lines(file.text)[first - start : last - start + 1]
-    text = "".join(lines).removesuffix("\n") + "\n"
-    return replace(file, text=text, sha256=text_hash(text), lines=(first, first + len(lines) - 1))
 
 
 def contains(source: Source, file: Source) -> bool:
@@ -55,4 +48,4 @@ def names_more_files(listing: str) -> bool:
 
 
 def outline_rows(definitions: Sequence[Definition]) -> str:
-    return "\n".join(f"{one.first}-{one.last} {one_line(one.name, 100)}" for one in definitions)
+    return "\n".join(f"{part.first}-{part.last} {one_line(part.name, 100)}" for part in definitions)

@@ -2,15 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from hashlib import sha256
 from time import monotonic
 
 from councilkit.briefing.documents import reader_for
-from councilkit.briefing.sources import image_type, read_file, to_source
+from councilkit.briefing.sources import image_type, read_file, remarked, to_source
 from councilkit.model.source import Source
 from councilkit.repository.commits import is_shallow
 from councilkit.repository.disk import read_small
@@ -49,8 +48,15 @@ class Explored:
                 whole.update(sha256(read_file(self.offered.base / name, name)).digest())
         return whole.hexdigest()
 
-    def map(self, room: int, folder: str = ".") -> str:
-        return self._guard.mask(self.offered.map(room, folder))
+    def readable(self, names: Iterable[str]) -> Iterator[Source]:
+        """Those that may be shown. A refusal is silent: that a file holds some words could spell out a secret."""
+        for name in names:
+            with suppress(BadInput):
+                yield self.read(name)
+
+    def text_files(self, names: Iterable[str]) -> Iterator[Source]:
+        """`readable` without the documents, whose lines have no numbers."""
+        return (file for file in self.readable(names) if file.kind == "text")
 
     def search(self, terms: Iterable[str], names: Iterable[str] = ()) -> Hits:
         """A file that it finds may still hold a secret: only `read` says whether it may be shown."""
@@ -63,9 +69,8 @@ class Explored:
             message = plain(commit.message)
             if self._guard.first(message):
                 message = "(Its message is withheld: it holds what looks like a secret.)"
-            rows.append(
-                f"commit {commit.id[:10]}, {commit.date}\n{_ADDRESS.sub('[address]', _CREDIT.sub('', message)).strip()}"
-            )
+            message = _ADDRESS.sub("[address]", _CREDIT.sub("", message)).strip()
+            rows.append(f"commit {commit.id[:10]}, {commit.date}\n{message}")
         if is_shallow(repository_root(self.offered.base)):
             rows.append("(This clone is shallow, so its oldest commit seems to have written all that came before.)")
         return "\n\n".join(rows)
@@ -86,7 +91,7 @@ class Explored:
             Screen(self._guard, allow=False).source(source)
         except SecretFound as error:
             raise BadInput(error.finding) from None
-        return replace(source, remark=", ".join(filter(None, [source.remark, note])))
+        return remarked(source, note)
 
     def load(self, name: str) -> tuple[bytes, str]:
         """A file's bytes and its text, to look in. Neither has passed the guard."""

@@ -4,20 +4,19 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from councilkit.briefing.excerpts import around_hits, contains, hit_rows, outline_rows, part_of
+from councilkit.briefing.excerpts import around_hits, contains, hit_rows, outline_rows
 from councilkit.briefing.explored import Explored
+from councilkit.briefing.sources import part_of
 from councilkit.briefing.symbols import Symbol, definitions_of, use_rows, uses_of
 from councilkit.model.brief import Brief
 from councilkit.model.exploring import VERBS, Found, Served, Wanted
 from councilkit.model.source import Source
 from councilkit.model.tokens import tokens
 from councilkit.repository.search import ENOUGH_FILES, Hits
-from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput
 from councilkit.support.text import count, one_line, split_lines
 
@@ -44,24 +43,24 @@ def cost(found: Found) -> int:
     return tokens(text) + numbers + tokens(found.request + found.note) + _FENCE
 
 
-def serve(explored: Explored, brief: Brief, asked: Mapping[str, Sequence[Wanted]], guard: Guard) -> Served:
+def serve(explored: Explored, brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
     """What comes of each request that is new. It is empty if none is."""
-    return _Round(explored, brief, asked, guard).serve()
+    return _Round(explored, brief, asked).serve()
 
 
 class _Round:
-    def __init__(self, explored: Explored, brief: Brief, asked: Mapping[str, Sequence[Wanted]], guard: Guard) -> None:
+    def __init__(self, explored: Explored, brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> None:
         assert brief.exploring
         earlier = [found for served in brief.served for found in served]
-        self._explored, self._guard = explored, guard
+        self._explored, self._mask = explored, explored.mask
         self._left = brief.exploring.tokens - sum(map(cost, earlier))
         # Leads that this round turns up are worth more than each seat's tenth request.
         self._reserve = self._left // 3 if brief.asks_again else 0
         self._may_ask_again = brief.asks_again
         self._have = [*brief.sources, *(found.file for found in earlier if found.file)]
         self._found: list[Found] = []
-        self._used = Counter[str]()
-        self._queues: dict[str, list[Wanted]] = {}
+        self._used = Counter[str]()  # tokens, by seat
+        self._queues: dict[str, list[Wanted]] = {}  # by seat
         settled = {_key(found.request) for found in earlier if found.final}
         for role, wanted in asked.items():
             tidy = dict.fromkeys(Wanted(each.verb, one_line(each.text, LONGEST_REQUEST)) for each in wanted)
@@ -74,7 +73,7 @@ class _Round:
         """The requests within a seat's limits, with the verbs in turn: its first search comes before its tenth file."""
         for key in dict.fromkeys(each.text if each.verb == "key" else each.verb for each in wanted):
             if key not in VERBS:
-                request = self._guard.mask(f'use the key "{one_line(key, 40)}"')
+                request = self._mask(f'use the key "{one_line(key, 40)}"')
                 note = f"it is not known here; the keys are {', '.join(VERBS)}"
                 self._found.append(Found(request=request, asked_by=(role,), note=note, refused=True))
         wanted = [each for each in wanted if each.verb in VERBS]
@@ -109,13 +108,14 @@ class _Round:
         return [outlined] if self._may_ask_again else [outlined, _cut(found, room - cost(outlined))]
 
     def _outlined(self, found: Found, room: int) -> Found | None:
+        """A file's parts with their lines: all, or else the outermost. None if they do not fit or there is but one."""
         if not (file := found.file):
             return None
         first, last = file.lines or (1, len(split_lines(file.text)))
-        inside = [one for one in self._explored.outline(file.name) if first <= one.line and one.last <= last]
+        inside = [part for part in self._explored.outline(file.name) if first <= part.line and part.last <= last]
         note = f"there is no room for its {cost(found):,} tokens, so these are its parts, with their lines"
         outlined = replace(found, request=f"outline {file.label}", file=None, note=note, about=file.name)
-        for kept in (inside, [one for one in inside if "." not in one.name]):
+        for kept in (inside, [part for part in inside if "." not in part.name]):
             outlined.listing = outline_rows(kept)
             if len(kept) > 1 and cost(outlined) <= room:
                 return outlined
@@ -144,19 +144,15 @@ class _Round:
 
     def _fetch(self, wanted: Wanted, roles: tuple[str, ...]) -> Found | None:
         """What comes of one request, or None if the brief already has it."""
-        found = Found(request=self._guard.mask(str(wanted)), asked_by=roles, final=True)
+        found = Found(request=self._mask(str(wanted)), asked_by=roles, final=True)
+        listers = {"list": self._list, "grep": self._search, "symbol": self._symbol, "history": self._history}
+        lists_a_file = wanted.verb == "list" and wanted.text in self._explored.offered.rank  # as small models do
         try:
-            if wanted.verb == "list" and wanted.text not in self._explored.offered.rank:  # small models "list" a file
-                return replace(found, listing=self._explored.map(LISTING_TOKENS, wanted.text))
-            if wanted.verb == "grep":
-                return self._search(wanted.text, found)
-            if wanted.verb == "symbol":
-                return self._symbol(wanted.text, found)
-            if wanted.verb == "history":
-                return self._history(wanted.text, found)
+            if wanted.verb in listers and not lists_a_file:
+                return listers[wanted.verb](wanted.text, found)
             file = self._read(wanted.text)
         except BadInput as error:
-            return replace(found, note=self._guard.mask(one_line(error.cause).rstrip(".")), refused=True)
+            return replace(found, note=self._mask(one_line(error.cause).rstrip(".")), refused=True)
         if not any(contains(source, file) for source in self._have):
             return replace(found, file=file, note=file.remark)
         for at, given in enumerate(self._found):  # another seat asked for it in other words
@@ -165,6 +161,7 @@ class _Round:
         return None
 
     def _read(self, typed: str) -> Source:
+        """The file, or the range of it, that a seat named."""
         ranged = None if typed in self._explored.offered.rank else _RANGE.fullmatch(typed)
         file = self._explored.read(self._explored.offered.find(ranged[1] if ranged else typed))
         if not ranged or file.kind != "text":
@@ -177,24 +174,24 @@ class _Round:
 
     @cached_property
     def _hits(self) -> Hits:
+        """One search serves the whole round."""
         symbols = (Symbol.typed(each.text) for each in self._asked if each.verb == "symbol")
         terms = {each.text for each in self._asked if each.verb == "grep" and each.text}
         return self._explored.search(terms, {symbol.word for symbol in symbols if symbol})
 
-    def _places(self, symbol: Symbol) -> list[str]:
-        return [
-            f"{file.name}:{one.first}-{one.last}" for file, one in definitions_of(symbol, self._hits, self._explored)
-        ]
-
     def _defining(self, wanted: Wanted) -> list[Wanted]:
         """A symbol's definitions are read as any range is, so that none is shown twice."""
         symbol = Symbol.typed(wanted.text) if wanted.verb == "symbol" else None
-        return [Wanted("read", place) for place in self._places(symbol)[:DEFINITIONS_SHOWN]] if symbol else []
+        places = definitions_of(symbol, self._hits, self._explored) if symbol else []
+        return [Wanted("read", place) for place in places[:DEFINITIONS_SHOWN]]
+
+    def _list(self, folder: str, found: Found) -> Found:
+        return replace(found, listing=self._mask(self._explored.offered.map(LISTING_TOKENS, folder)))
 
     def _symbol(self, typed: str, found: Found) -> Found:
         if not (symbol := Symbol.typed(typed)):
             raise BadInput('it is not a name, such as "Worker.claim"; "grep" finds other text')
-        places = self._places(symbol)
+        places = definitions_of(symbol, self._hits, self._explored)
         more = f", and {len(places) - FILES_NAMED} more" if len(places) > FILES_NAMED else ""
         uses = uses_of(symbol.word, self._hits, self._explored, lambda name, line: False)
         rows, excerpts = use_rows(symbol.word, uses, USES_SHOWN)
@@ -202,7 +199,7 @@ class _Round:
             return replace(found, note='no code that may be read has this name; "grep" looks in every file')
         defined = f"Defined at {', '.join(places[:FILES_NAMED])}{more}" if places else "No definition was found."
         listing = "\n".join([defined, f"Uses of the name {symbol.word}:" if rows else "No use was found.", *rows])
-        return replace(found, listing=self._guard.mask(listing), excerpts=excerpts)
+        return replace(found, listing=self._mask(listing), excerpts=excerpts)
 
     def _history(self, typed: str, found: Found) -> Found:
         file = self._read(typed)
@@ -211,9 +208,8 @@ class _Round:
         return replace(found, listing=listing, excerpts=(quotable,), about=file.name)
 
     def _search(self, term: str, found: Found) -> Found:
-        """A refused file is not mentioned: whether it holds the words would let a seat spell out a secret."""
         names, rows, excerpts = self._hits.files.get(term, []), list[str](), list[Source]()
-        readable = self._readable(names, term)
+        readable = self._holding(names, term)
         for file, numbers in islice(readable, FILES_SHOWN):
             shown = list(around_hits(file, numbers[:HITS_IN_A_FILE]))
             excerpts += shown
@@ -229,17 +225,15 @@ class _Round:
         if missed := self._hits.unsearched:
             more = f" and {len(missed) - FILES_SHOWN:,} more" if len(missed) > FILES_SHOWN else ""
             notes.append(f"not searched: {', '.join(missed[:FILES_SHOWN])}{more}")
-        listing, note = self._guard.mask("\n".join(rows)), self._guard.mask("; ".join(notes))
+        listing, note = self._mask("\n".join(rows)), self._mask("; ".join(notes))
         return replace(found, listing=listing, excerpts=tuple(excerpts), note=note)
 
-    def _readable(self, names: Sequence[str], term: str) -> Iterator[tuple[Source, list[int]]]:
+    def _holding(self, names: Sequence[str], term: str) -> Iterator[tuple[Source, list[int]]]:
         """Each of the files that may be shown, with the numbers of its lines that hold the term."""
         key = term.casefold()
-        for name in names:
-            with suppress(BadInput):
-                file = self._explored.read(name)
-                if numbers := [at for at, line in enumerate(split_lines(file.text.casefold()), 1) if key in line]:
-                    yield file, numbers
+        for file in self._explored.readable(names):
+            if numbers := [at for at, line in enumerate(split_lines(file.text.casefold()), 1) if key in line]:
+                yield file, numbers
 
 
 def _key(request: str) -> str:

@@ -12,7 +12,7 @@ from councilkit.briefing.explored import Explored
 from councilkit.model.brief import Brief
 from councilkit.model.exploring import TOKENS
 from councilkit.model.tokens import tokens
-from councilkit.repository.map import is_aside, neighbours, telling_stems, within_tokens
+from councilkit.repository.map import is_aside, map_row, neighbours, telling_stems, within_tokens
 from councilkit.repository.outlines import PROSE_ENDINGS, sections
 from councilkit.support.errors import BadInput
 from councilkit.support.text import one_line
@@ -36,11 +36,12 @@ def with_first_look(
     offered, most = explored.offered, brief.exploring.tokens if tokens_given else min(TOKENS, window // 4)
     patched = patched_in(brief.sources) if offered.in_project else {}
     changed = [name for name in patched if name in offered.rank]
-    offered.put_first([*changed, *neighbours(changed, offered.rank)])
+    beside = neighbours(changed, offered.rank)
+    offered.put_first([*changed, *beside])
     around = around_diff(explored, patched, brief.sources, min(AROUND_TOKENS, most // 3))
     carried = {found.listing for served in brief.served for found in served}
     around = tuple(found for found in around if found.file or found.listing not in carried)
-    near = [*changed, *(hit.name for found in around for hit in found.excerpts), *neighbours(changed, offered.rank)]
+    near = [*changed, *(hit.name for found in around for hit in found.excerpts), *beside]
 
     paths = sorted({*patched, *(source.path for source in brief.sources if source.path)})
     decided = bearing(brief.question, paths) if bearing and offered.in_project else {}
@@ -55,7 +56,7 @@ def with_first_look(
         ("Decisions that bear on the question:", decided),
         ("Documents whose headings bear on it:", {name: documents[name] for name in documents if name not in decided}),
     ):
-        rows = [offered.map_line(name) + (about and f": {one_line(about, 160)}") for name, about in files.items()]
+        rows = [map_row(offered.base, name) + (about and f": {one_line(about, 160)}") for name, about in files.items()]
         if kept := within_tokens(rows, room // 3) or rows[:1]:
             parts.append("\n".join([heading, *kept]))
     left = max(room - tokens("\n\n".join(parts)), room // 3)
@@ -70,8 +71,8 @@ def _by_headings(explored: Explored, question: str) -> Iterator[tuple[str, str]]
     prose = (name for name in explored.offered.rank if name.lower().endswith(PROSE_ENDINGS) and not is_aside(name))
     for name in islice(prose, DOCUMENTS_OPENED):
         with suppress(BadInput):
-            found = sections(explored.load(name)[1].replace("\r\n", "\n"))
-            headings[name] = [(one.name, asked & telling_stems(one.name)) for one in found]
+            parts = sections(explored.load(name)[1].replace("\r\n", "\n"))
+            headings[name] = [(part.name, asked & telling_stems(part.name)) for part in parts]
     shared = {name: set[str]().union(*(stems for _, stems in rows)) for name, rows in headings.items()}
     holders = Counter(stem for stems in shared.values() for stem in stems)
 
@@ -79,8 +80,7 @@ def _by_headings(explored: Explored, question: str) -> Iterator[tuple[str, str]]
         return sum(log(1 + len(shared) / holders[stem]) for stem in sorted(stems))
 
     scores = {name: weight(shared[name]) + weight(headings[name][0][1]) for name in shared if shared[name]}
-    for name in sorted(scores, key=lambda name: -scores[name]):
-        with suppress(BadInput):
-            explored.read(name)  # a heading is content, so the whole file must pass
-            nearest = max(headings[name], key=lambda row: weight(row[1]))
-            yield name, " > ".join(dict.fromkeys([headings[name][0][0], nearest[0]]))
+    # A heading is content, so the whole file must pass the guard.
+    for file in explored.readable(sorted(scores, key=lambda name: -scores[name])):
+        title, nearest = headings[file.name][0], max(headings[file.name], key=lambda row: weight(row[1]))
+        yield file.name, " > ".join(dict.fromkeys([title[0], nearest[0]]))

@@ -53,21 +53,20 @@ def gather(material: Material, guard: Guard, earlier: Sequence[Source]) -> Brief
         raise BadInput("The topic is empty. Give the question to decide.", field="topic")
     with in_field("options"):
         options = _options(material.options)
-    typed = [("goal", "the goal", goal), ("topic", "the topic", topic)]
-    typed += [
-        (name, Message(FieldName(name)), getattr(material, name)) for name in ("language", "search_query", "current")
-    ]
-    typed += [("options", say("{options}"), option) for option in options]
-    typed += [
-        (name, Message(FieldName(name)), text) for name in ("criteria", "urls") for text in getattr(material, name)
-    ]
     secrets = Screen(guard, allow=material.allow_secrets)
-    for field, name, text in typed:
+    typed = {
+        "goal": [goal],
+        "topic": [topic],
+        "language": [material.language],
+        "search_query": [material.search_query],
+        "current": [material.current],
+        "options": options,
+        "criteria": material.criteria,
+        "urls": material.urls,
+    }
+    for field, texts in typed.items():
         with in_field(field):
-            if len(text) > MAX_QUESTION_CHARACTERS:
-                cause = Message(name, f" is over {MAX_QUESTION_CHARACTERS:,} characters.")
-                raise TooLarge(cause, "put the detail in the context")
-            secrets.text(name, text)
+            _check_typed(f"the {field}" if field in ("goal", "topic") else Message(FieldName(field)), texts, secrets)
     collected = _collect(material, secrets, earlier)
     # The question is printed and stored all over. A secret that was allowed in it reaches the seats as a source.
     if unmasked := "\n".join(text for text in (goal, topic, *options) if guard.first(text)):
@@ -89,6 +88,14 @@ def gather(material: Material, guard: Guard, earlier: Sequence[Source]) -> Brief
         # Leave to send secrets is for the seats; a search engine has no use for a key.
         search=plan_search(guard.mask(query or topic)) if material.search or query else None,
     )
+
+
+def _check_typed(name: str, texts: Sequence[str], secrets: Screen) -> None:
+    for text in texts:
+        if len(text) > MAX_QUESTION_CHARACTERS:
+            cause = Message(name, f" is over {MAX_QUESTION_CHARACTERS:,} characters.")
+            raise TooLarge(cause, "put the detail in the context")
+        secrets.text(name, text)
 
 
 def _collect(material: Material, secrets: Screen, earlier: Sequence[Source]) -> Collector:

@@ -2,11 +2,9 @@
 
 import re
 import socket
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from ipaddress import IPv6Address, ip_address
-from threading import Thread
 from time import monotonic
 from typing import Any
 
@@ -15,11 +13,12 @@ import httpx2
 from councilkit import __version__
 from councilkit.briefing.documents import HTML, READERS, Reader, reader_for
 from councilkit.briefing.limits import MAX_DOCUMENT_BYTES, MAX_FETCH_SECONDS, MAX_HTML_BYTES, MAX_REDIRECTS, MB
-from councilkit.briefing.sources import document_source, image_type, text_source
+from councilkit.briefing.sources import document_source, image_type, remarked, text_source
 from councilkit.model.source import Source
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.network import CONNECT_SECONDS, client_options
 from councilkit.support.text import one_line
+from councilkit.support.threads import in_background
 
 _HEADERS = {
     "User-Agent": f"council/{__version__}",
@@ -64,9 +63,8 @@ def fetch_page(url: str) -> tuple[Source, str]:
     if not source.text.strip():
         raise BadInput(f"{url} has no text.")
     moved = page.address.copy_with(query=None, fragment=None)  # a query may hold a signature
-    remarks = [source.remark, f"redirected to {one_line(str(moved), 200)}" if page.address != httpx2.URL(url) else ""]
-    digest = sha256(page.data).hexdigest()
-    return replace(source, kind="page", sha256=digest, remark=", ".join(filter(None, remarks))), note
+    remark = f"redirected to {one_line(str(moved), 200)}" if page.address != httpx2.URL(url) else ""
+    return remarked(replace(source, kind="page", sha256=sha256(page.data).hexdigest()), remark), note
 
 
 def check_redirect(named: httpx2.URL, target: httpx2.URL, *, from_inside: bool) -> None:
@@ -105,17 +103,9 @@ def _is_inside(number: str) -> bool:
 
 def _download_in_time(url: str) -> _Download:
     """Download within the time limit. A client's timeouts bound only each read, so a thread is waited for."""
-    outcome: Future[_Download] = Future()
-
-    def work() -> None:
-        try:
-            outcome.set_result(_download(httpx2.URL(url), monotonic() + MAX_FETCH_SECONDS))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    Thread(target=work, daemon=True).start()
+    download = in_background(lambda: _download(httpx2.URL(url), monotonic() + MAX_FETCH_SECONDS))
     try:
-        return outcome.result(MAX_FETCH_SECONDS)
+        return download.result(MAX_FETCH_SECONDS)
     except (TimeoutError, httpx2.ReadTimeout):
         raise BadInput(f"{url} did not arrive within {MAX_FETCH_SECONDS} seconds.") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
@@ -186,7 +176,7 @@ def _reader(page: _Download) -> Reader | None:
     unlabelled = page.media_type in ("", "application/octet-stream")
     if page.media_type in _HTML_TYPES or (unlabelled and re.match(rb"(?i)\s*<(?:!doctype )?html", page.data)):
         return HTML
-    if reader := next((reader for reader in READERS if page.media_type in reader.media_types), None):
+    if reader := next((reader for reader in READERS if page.media_type == reader.media_type), None):
         return reader
     reader = reader_for(page.address.path)
     return None if reader is HTML else reader

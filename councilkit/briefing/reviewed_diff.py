@@ -68,13 +68,12 @@ def _kept_home(edit: Edit, now: SendRules, on_base: SendRules) -> LeftOut | None
     causes = (rules.why_not(name, edit.after or b"", records=True) for name in file.names for rules in (on_base, now))
     if not (why := next(filter(None, causes), None)):
         return None
-    return LeftOut(
-        file.path, why, gap=bool(file.old) or not on_base.why_not(file.path, edit.after or b"", records=True)
-    )
+    base_would_send = file.old or not on_base.why_not(file.path, edit.after or b"", records=True)
+    return LeftOut(file.path, why, gap=bool(base_would_send))
 
 
 def _generated(edit: Edit, marked_generated: Callable[[str], bool]) -> str | None:
-    """A change cannot take a file out of review by marking it, so an existing file is judged as it was."""
+    """The kind of generated file that it is, if any. It is judged as it was, so that a change cannot mark it away."""
     name = edit.file.old or edit.file.path
     if all(map(_LOCK_FILE.search, edit.file.names)):
         return "a lock file"
@@ -85,7 +84,7 @@ def _generated(edit: Edit, marked_generated: Callable[[str], bool]) -> str | Non
 
 
 def _unreadable(edit: Edit) -> LeftOut | None:
-    """A picture or a font is rightly binary. Code with one odd byte in it must not pass for one."""
+    """Why it cannot be shown as text. For a picture or a font that is no gap; for code with an odd byte it is."""
     path = edit.file.path
     if edit.before == edit.after:  # only its name or its mode has changed
         return None
@@ -114,7 +113,8 @@ def _quoted(name: str) -> str:
     if name.isprintable() and not re.search(r'["\\]', name):
         return name
     octets = name.encode(errors="surrogateescape")
-    return '"' + "".join(chr(one) if 32 <= one < 127 and one not in b'"\\' else f"\\{one:03o}" for one in octets) + '"'
+    escaped = "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in octets)
+    return f'"{escaped}"'
 
 
 def _hunks(edit: Edit, guard: Guard) -> Iterator[str]:

@@ -19,29 +19,31 @@ from councilkit.support.values import choose
 RESULTS = 6
 EXCERPT = 600
 SECONDS = 20
-_ENGINES = {
-    "tavily": ("https://api.tavily.com", "TAVILY_API_KEY"),
-    "brave": ("https://api.search.brave.com", "BRAVE_API_KEY"),
-    "duckduckgo": ("https://html.duckduckgo.com", ""),
+Rows = list[tuple[Any, Any, Any]]  # each result's title, address and excerpt
+_USUAL_ADDRESSES = {
+    "tavily": "https://api.tavily.com",
+    "brave": "https://api.search.brave.com",
+    "duckduckgo": "https://html.duckduckgo.com",
 }
+_KEY_VARIABLES = {"tavily": "TAVILY_API_KEY", "brave": "BRAVE_API_KEY", "duckduckgo": ""}
 
 
 def _address(engine: str) -> str:
-    return os.environ.get(f"COUNCIL_{engine.upper()}_BASE_URL", "").strip().rstrip("/") or _ENGINES[engine][0]
+    return os.environ.get(f"COUNCIL_{engine.upper()}_BASE_URL", "").strip().rstrip("/") or _USUAL_ADDRESSES[engine]
 
 
 def _key(engine: str) -> str:
-    return os.environ.get(_ENGINES[engine][1], "").strip()
+    return os.environ.get(_KEY_VARIABLES[engine], "").strip()
 
 
 def plan_search(query: str) -> Search:
     """The engine that COUNCIL_SEARCH names, else the first that has a key. Nothing is sent."""
-    usual = next((engine for engine in _ENGINES if _key(engine)), "duckduckgo")
-    engine = choose("search engine in COUNCIL_SEARCH", os.environ.get("COUNCIL_SEARCH") or usual, _ENGINES)
+    usual = next(filter(_key, _KEY_VARIABLES), "duckduckgo")
+    engine = choose("search engine in COUNCIL_SEARCH", os.environ.get("COUNCIL_SEARCH") or usual, _USUAL_ADDRESSES)
     if engine == "duckduckgo":
         require("search", say("{search} without TAVILY_API_KEY or BRAVE_API_KEY"))
     elif not _key(engine):
-        raise BadInput(f"COUNCIL_SEARCH is {engine}, but {_ENGINES[engine][1]} is not set.")
+        raise BadInput(f"COUNCIL_SEARCH is {engine}, but {_KEY_VARIABLES[engine]} is not set.")
     host = re.match(r"https?://(?:[^/]*@)?([^/?#@\s]+)", _address(engine))
     if not host:
         raise BadInput(f"COUNCIL_{engine.upper()}_BASE_URL must be an address that starts with http:// or https://.")
@@ -70,13 +72,12 @@ def run_search(search: Search) -> list[dict[str, str]]:
 
 def _cause(engine: str, error: Exception) -> str:
     """Why the search failed. The library's words about a request are not used: they can hold its headers."""
-    variable = _ENGINES[engine][1]
+    variable = _KEY_VARIABLES[engine]
     if isinstance(error, httpx2.HTTPStatusError):
         status = error.response.status_code
-        hints = dict.fromkeys((401, 403, 422), f": check {variable}") | dict.fromkeys(
-            (429, 432, 433), ": over its limit"
-        )
-        return f"HTTP {status}{hints.get(status, '')}"
+        if status in (401, 403, 422):
+            return f"HTTP {status}: check {variable}"
+        return f"HTTP {status}: over its limit" if status in (429, 432, 433) else f"HTTP {status}"
     if isinstance(error, httpx2.LocalProtocolError | UnicodeEncodeError):
         return f"{variable} holds a character that no key has"
     if isinstance(error, KeyError | TypeError | AttributeError | ValueError):
@@ -91,9 +92,8 @@ def as_source(results: list[dict[str, str]]) -> Source:
 
 def allowance() -> Source:
     """Stands in for the results in the estimate, since the search runs only after the plan is confirmed."""
-    return as_source(
-        [{"title": "[to be searched]", "url": "", "excerpt": "[excerpt] " * (EXCERPT // 10 + 20)}] * RESULTS
-    )
+    largest = {"title": "[to be searched]", "url": "", "excerpt": "[excerpt] " * (EXCERPT // 10 + 20)}
+    return as_source([largest] * RESULTS)
 
 
 def _words(html: Any, limit: int) -> str:
@@ -105,27 +105,25 @@ def _json(method: str, url: str, **options: Any) -> Any:
         return client.request(method, url, **options).raise_for_status().json()
 
 
-def _tavily(query: str) -> list[tuple[Any, Any, Any]]:
+def _tavily(query: str) -> Rows:
     headers, body = {"Authorization": f"Bearer {_key('tavily')}"}, {"query": query, "max_results": RESULTS}
-    found = _json("POST", f"{_address('tavily')}/search", headers=headers, json=body)
-    return [(row.get("title"), row["url"], row.get("content")) for row in found["results"]]
+    answer = _json("POST", f"{_address('tavily')}/search", headers=headers, json=body)
+    return [(row.get("title"), row["url"], row.get("content")) for row in answer["results"]]
 
 
-def _brave(query: str) -> list[tuple[Any, Any, Any]]:
+def _brave(query: str) -> Rows:
+    url = f"{_address('brave')}/res/v1/web/search"
     headers = {"X-Subscription-Token": _key("brave"), "Accept": "application/json"}
-    found = _json(
-        "GET", f"{_address('brave')}/res/v1/web/search", headers=headers, params={"q": query, "count": RESULTS}
-    )
-    return [(row.get("title"), row["url"], row.get("description")) for row in found.get("web", {}).get("results", [])]
+    answer = _json("GET", url, headers=headers, params={"q": query, "count": RESULTS})
+    return [(row.get("title"), row["url"], row.get("description")) for row in answer.get("web", {}).get("results", [])]
 
 
-def _duckduckgo(query: str) -> list[tuple[Any, Any, Any]]:
+def _duckduckgo(query: str) -> Rows:
     """Ask DuckDuckGo alone: `DDGS().text` can fall back to others, which the plan did not name."""
     from ddgs.engines.duckduckgo import Duckduckgo
 
     engine: Any = Duckduckgo(timeout=SECONDS)
     engine.search_url = f"{_address('duckduckgo')}/html/"
-    found = engine.search(query)
-    if found is None:  # any status but 200
+    if (answer := engine.search(query)) is None:  # any status but 200
         raise LookupError("it turned the request away; it limits how often one address may search")
-    return [(row.title, row.href, row.body) for row in found]
+    return [(row.title, row.href, row.body) for row in answer]

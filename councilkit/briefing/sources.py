@@ -21,7 +21,7 @@ _IMAGE = re.compile(rb"(?s)(?P<png>\x89PNG\r\n\x1a\n)|(?P<jpeg>\xff\xd8\xff)|(?P
 
 
 def image_type(data: bytes) -> str | None:
-    return f"image/{found.lastgroup}" if (found := _IMAGE.match(data)) else None
+    return f"image/{start.lastgroup}" if (start := _IMAGE.match(data)) else None
 
 
 def read_file(path: Path, name: str, limit: int | None = None) -> bytes:
@@ -69,34 +69,47 @@ def to_source(
             if reader is not HTML:
                 raise
             return text_source(data, name, path), ""  # an application's shell says what it has to say in its markup
-        remarks = [source.remark, "without its markup" if reader is HTML else ""]  # it may have been meant as code
-        return replace(source, path=path, remark=", ".join(filter(None, remarks))), note
+        remark = "without its markup" if reader is HTML else ""  # it may have been meant as code
+        return remarked(replace(source, path=path), remark), note
     if image_type(data):
         raise BadInput(f"{name} is a binary image.", say("attach it with {images}"))
     if (other := SAVE_AS.get(PurePath(name).suffix.lower())) and data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise BadInput(f"{name} is binary, in a format that is not read. Save it as {other}.")
-    return text_source(data, name, path, lines), ""
+    whole = text_source(data, name, path)
+    if not lines:
+        return whole, ""
+    first, last, length = *lines, len(split_lines(whole.text))
+    if not 1 <= first <= min(last, length):
+        raise BadInput(f"{name} has {count(length, 'line')}, so {first}-{last} is not a range in it.")
+    return part_of(whole, first, last), ""
 
 
 def document_source(reader: Reader, data: bytes, name: str, encoding: str | None = None) -> tuple[Source, str]:
     _check_size(name, len(data), MAX_DOCUMENT_BYTES)
     text, encoding = decode_any(data, name, encoding) if reader.decoded else (None, "")
     reading = reader.read(data if text is None else text, name)
-    remark = ", ".join(filter(None, [encoding, reading.remark]))
     digest = _as_saved(reader, data, name)[1] if text is None else text_hash(unix_lines(text))
-    source = Source(name=name, kind=reader.kind, text=reading.text, sha256=digest, paged=reader.paged, remark=remark)
-    return source, reading.note(name)
+    source = Source(name=name, kind=reader.kind, text=reading.text, sha256=digest, paged=reader.paged)
+    return remarked(source, encoding, reading.remark), reading.note(name)
 
 
-def text_source(
-    data: bytes, name: str, path: str | None = None, lines: tuple[int, int] | None = None, encoding: str | None = None
-) -> Source:
+def text_source(data: bytes, name: str, path: str | None = None, encoding: str | None = None) -> Source:
     _check_size(name, len(data), MAX_TEXT_BYTES)
     text, encoding = decode_any(data, name, encoding)
     text = unix_lines(text)
-    if lines:
-        text, lines = _excerpt(text, name, *lines)
-    return Source(name=name, kind="text", text=text, sha256=text_hash(text), path=path, lines=lines, remark=encoding)
+    return Source(name=name, kind="text", text=text, sha256=text_hash(text), path=path, remark=encoding)
+
+
+def part_of(file: Source, first: int, last: int) -> Source:
+    """Those lines, up to the end of the file. The numbers count from the start of the whole file."""
+    start = file.lines[0] if file.lines else 1
+    lines = split_lines(file.text)[first - start : last - start + 1]
+    text = "".join(lines).removesuffix("\n") + "\n"
+    return replace(file, text=text, sha256=text_hash(text), lines=(first, first + len(lines) - 1))
+
+
+def remarked(source: Source, *remarks: str) -> Source:
+    return replace(source, remark=", ".join(filter(None, [source.remark, *remarks])))
 
 
 def as_evidence(data: bytes, name: str) -> tuple[str, str]:
@@ -134,15 +147,6 @@ def to_image(data: bytes, name: str, path: str | None = None) -> Image:
     if not (kind := image_type(data)):
         raise BadInput(f"{name} is not a PNG, JPEG, GIF or WebP image.")
     return Image(name=name, media_type=kind, data=data, sha256=sha256(data).hexdigest(), path=path)
-
-
-def _excerpt(text: str, name: str, first: int, last: int) -> tuple[str, tuple[int, int]]:
-    """Those lines, and the range as it was cut to the end of the file."""
-    lines = split_lines(text)
-    if not 1 <= first <= min(last, len(lines)):
-        raise BadInput(f"{name} has {count(len(lines), 'line')}, so {first}-{last} is not a range in it.")
-    last = min(last, len(lines))
-    return "".join(lines[first - 1 : last]).removesuffix("\n") + "\n", (first, last)
 
 
 def _check_size(name: str, size: int, limit: int) -> None:

@@ -1,18 +1,17 @@
 """Where a name is defined, and where it is used. Uses are found by the name alone, so a namesake's are among them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from councilkit.briefing.excerpts import hit_rows, part_of
+from councilkit.briefing.excerpts import hit_rows
 from councilkit.briefing.explored import Explored
+from councilkit.briefing.sources import part_of
 from councilkit.model.source import Source
 from councilkit.repository.map import is_aside
 from councilkit.repository.outlines import Definition, holder
 from councilkit.repository.search import Hits, is_code, whole_word
-from councilkit.support.errors import BadInput
 from councilkit.support.text import split_lines
 
 FILES_PARSED = 30  # for one name
@@ -59,27 +58,27 @@ class Use:
         return part_of(self.file, max(self.line - 1, 1), self.line + 1)
 
 
-def definitions_of(symbol: Symbol, hits: Hits, explored: Explored) -> list[tuple[Source, Definition]]:
-    """The definitions that fit the symbol best, the likeliest first."""
-    names = dict.fromkeys([*hits.declaring[symbol.word], *hits.naming[symbol.word]])
+def definitions_of(symbol: Symbol, hits: Hits, explored: Explored) -> list[str]:
+    """The place of each definition that fits the symbol best, as `file:first-last`, the likeliest first."""
+    naming = dict.fromkeys([*hits.declaring[symbol.word], *hits.naming[symbol.word]])
+    *owners, own = symbol.parts
 
-    def defined(owner: str) -> list[tuple[Source, Definition]]:
-        files = _readable([name for name in names if name.endswith(symbol.file)], explored)
-        likely = islice((file for file in files if owner in file.text or owner in file.name), FILES_PARSED)
-        return [(file, one) for file in likely for one in explored.outline(file.name) if one.own_name == own]
+    def defined(owner: str) -> list[tuple[str, Definition]]:
+        files = explored.text_files(name for name in naming if name.endswith(symbol.file))
+        likely = islice((file.name for file in files if owner in file.text or owner in file.name), FILES_PARSED)
+        return [(name, part) for name in likely for part in explored.outline(name) if part.own_name == own]
 
     # Parsing is slow, so the files that name its class come first. It may also be inherited from another.
-    *owners, own = symbol.parts
-    found = (defined(owners[-1]) if owners else []) or defined("")
-    best = max((symbol.fit(file.name, one) for file, one in found), default=0)
-    fitting = [(file, one) for file, one in found if symbol.fit(file.name, one) == best]
-    return sorted(fitting, key=lambda pair: (is_aside(pair[0].name), pair[1].sort == "value", "." in pair[1].name))
+    candidates = (defined(owners[-1]) if owners else []) or defined("")
+    candidates.sort(key=lambda pair: (is_aside(pair[0]), pair[1].sort == "value", "." in pair[1].name))
+    best = max((symbol.fit(name, part) for name, part in candidates), default=0)
+    return [f"{name}:{part.first}-{part.last}" for name, part in candidates if symbol.fit(name, part) == best]
 
 
 def uses_of(word: str, hits: Hits, explored: Explored, known: Callable[[str, int], bool]) -> Iterator[Use]:
     """The first in each function, with tests last. Imports, remarks and `known` lines are passed over."""
     pattern = whole_word(word)
-    for file in _readable(sorted(hits.naming[word], key=is_aside), explored):
+    for file in explored.text_files(sorted(hits.naming[word], key=is_aside)):
         seen = set[Definition]()
         for number, line in enumerate(split_lines(file.text), 1):
             if not pattern.search(line) or _NO_USE.match(line) or f"{word}`" in line or known(file.name, number):
@@ -98,11 +97,3 @@ def use_rows(word: str, uses: Iterator[Use], most: int) -> tuple[list[str], tupl
     if others := [f"{use.file.name}:{use.line}" for use in islice(uses, USES_NAMED)]:
         rows.append(f"Also at {', '.join(others)}{', and more' if next(uses, None) else ''}")
     return rows, tuple(use.excerpt for use in shown)
-
-
-def _readable(names: Sequence[str], explored: Explored) -> Iterator[Source]:
-    """A refused file is not mentioned: whether it holds the name would let a seat spell out a secret."""
-    for name in names:
-        with suppress(BadInput):
-            if (file := explored.read(name)).kind == "text":
-                yield file

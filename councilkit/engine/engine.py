@@ -117,7 +117,7 @@ class Engine:
             pending.keep_request(journal.id, planned.kind.given)
         keep_first_look(plan.brief, planned.repository, journal)
         floor = Floor(with_fetched(plan.brief, journal), plan.seats, ask, planned.rounds)
-        fetch = with_experiments(serving(planned.repository, journal, guard, tell), planned.laboratory, journal, tell)
+        fetch = with_experiments(serving(planned.repository, journal, tell), planned.laboratory, journal, tell)
         asyncio.get_running_loop().call_later(_CALLS_ARE_OUT, load_templates)
         try:
             await hold(planned.protocol, floor, fetch)

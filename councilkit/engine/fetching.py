@@ -150,12 +150,12 @@ def rehearsing(saved: Journal) -> Fetch:
     return fetch
 
 
-def serving(repository: Explored | None, journal: Journal, guard: Guard, on_event: OnEvent) -> Fetch:
+def serving(repository: Explored | None, journal: Journal, on_event: OnEvent) -> Fetch:
     async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
         assert repository
         if (name := _name(brief, asked)) not in journal.kept:
             journal.keep("ignore rules", repository.offered.ignore_rules)
-            served = await in_thread(partial(serve, repository, brief, asked, guard))
+            served = await in_thread(partial(serve, repository, brief, asked))
             journal.keep(name, list(map(asdict, served)))
         served = journal.served(name)
         for found in served:  # also on resuming, since the seats are given it again

@@ -1,6 +1,5 @@
 """The commits that last changed a file, or some of its lines: their dates and messages, and nothing of its content."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +7,13 @@ from pathlib import Path
 from councilkit.repository.commits import commit_of
 from councilkit.repository.snapshot import without_filters
 from councilkit.support.errors import BadInput
-from councilkit.support.programs import git
+from councilkit.support.programs import git, git_fields
 
 COMMITS = 5
 # A repository's settings can name a program for each of these.
 _RUN_NOTHING = ("--no-ext-diff", "--no-textconv", "--no-color")
 _LOG = ("log", *_RUN_NOTHING, "--no-show-signature", "--no-notes", "--no-patch", "--encoding=UTF-8", f"-{COMMITS}")
+_NAMES = ("diff-tree", "-r", "-z", "-m", "--root", "--no-commit-id", "--name-only", "--no-renames")
 _FORMAT = "--format=%x00%H%x00%as%x00%B%x00"
 _HUNK = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
@@ -39,12 +39,7 @@ def last_commits(root: Path, name: str, lines: tuple[int, int] | None = None) ->
         which = ["--follow", "HEAD", "--", f":(literal){name}"]
     fields = git(root, *_LOG, _FORMAT, *which).decode(errors="replace").split("\0")
     rows = zip(fields[1::4], fields[2::4], fields[3::4], strict=True)
-    return [Commit(commit, date, message.strip(), _changed_by(root, commit)) for commit, date, message in rows]
-
-
-def _changed_by(root: Path, commit: str) -> list[str]:
-    names = git(root, "diff-tree", "-r", "-z", "-m", "--root", "--no-commit-id", "--name-only", "--no-renames", commit)
-    return os.fsdecode(names).split("\0")[:-1]
+    return [Commit(commit, date, text.strip(), git_fields(root, *_NAMES, commit)) for commit, date, text in rows]
 
 
 def _as_committed(root: Path, name: str, first: int, last: int) -> tuple[int, int]:

@@ -52,7 +52,7 @@ def language_named(typed: str) -> str | None:
     name = typed.strip().lower()
     if name in LANGUAGES:
         return name
-    return _ALSO_CALLED.get(name) or next((one for one, ends in LANGUAGES.items() if name in ends.split()), None)
+    return _ALSO_CALLED.get(name) or next((known for known, ends in LANGUAGES.items() if name in ends.split()), None)
 
 
 def grammar_for(language: str, path: str, start: bytes) -> str | None:

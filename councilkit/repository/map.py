@@ -40,7 +40,7 @@ _PLAIN_STEMS = word_stems(_PLAIN)
 
 
 def telling_stems(text: str) -> set[str]:
-    """Without those of the words that any question may have."""
+    """`word_stems` without the common words that any question may have."""
     return word_stems(text) - _PLAIN_STEMS
 
 
@@ -120,6 +120,7 @@ def _summary(names: Sequence[str], under: str) -> Iterator[str]:
 
 
 def within_tokens(lines: Iterable[str], room: int) -> list[str]:
+    """As many of the first lines as fit."""
     kept = []
     for line in lines:
         room -= tokens(line + "\n")

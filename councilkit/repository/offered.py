@@ -1,6 +1,5 @@
 """The files that seats may ask for, by name. Whatever a seat asks for is untrusted."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
@@ -9,12 +8,12 @@ from pathlib import Path
 
 from councilkit.repository.folders import walk
 from councilkit.repository.history import Commit, last_commits
-from councilkit.repository.map import by_likelihood, draw, map_row
+from councilkit.repository.map import by_likelihood, draw
 from councilkit.repository.sending import SendRules
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import real, repository_root
 from councilkit.support.messages import say
-from councilkit.support.programs import git
+from councilkit.support.programs import git_fields
 from councilkit.support.text import nearest, one_line
 
 MAX_TREE = 300_000
@@ -36,9 +35,8 @@ class OfferedFiles:
         self.label = one_line(self.under or self.base.name)
 
         listed = [self.under + name for name in _list(folder, repository, self.base)]
-        hidden = {path.relative_to(self.base).as_posix() for path in withheld if path.is_relative_to(self.base)}
-        self._hidden = {self._above + name for name in hidden}
-        listed = [name for name in listed if name.isprintable() and name not in hidden and not self.why_not(name)]
+        self._hidden = {path.relative_to(top).as_posix() for path in withheld if path.is_relative_to(self.base)}
+        listed = [name for name in listed if name.isprintable() and not self._stays(self._above + name)]
         self.submodules = [name for name in listed if name.endswith("/")]
         if not (names := [name for name in listed if not name.endswith("/")]):
             raise BadInput(say("There is no file to explore in {folder}.", folder=folder), field="explore")
@@ -50,12 +48,15 @@ class OfferedFiles:
         self.rank = {name: at for at, name in enumerate(ordered)}
 
     def commits(self, name: str, lines: tuple[int, int] | None) -> list[Commit]:
-        """Those that last changed it. One that also changed a file that stays has no message, which may tell of it."""
+        """Those that last changed it. A message is withheld if it may tell of a file that may not be sent."""
         commits = last_commits(self._top, self._above + name, lines)
         for commit in commits:
-            if any(file in self._hidden or self._rules.why_not(file) for file in commit.files):
+            if any(map(self._stays, commit.files)):
                 commit.message = "(Its message is withheld: it also changed a file that may not be sent.)"
         return commits
+
+    def _stays(self, from_top: str) -> bool:
+        return from_top in self._hidden or bool(self._rules.why_not(from_top))
 
     def why_not(self, name: str, data: bytes = b"") -> str | None:
         return self._rules.why_not(self._above + name, data)
@@ -76,8 +77,9 @@ class OfferedFiles:
     def find(self, typed: str) -> str:
         """The name of the offered file that was asked for. A refusal does not tell whether a hidden file exists."""
         names = self._spellings(typed)
-        if found := next((name for name in names if name in self.rank), None):
-            return found
+        for name in names:
+            if name in self.rank:
+                return name
         if any(name.startswith(f"{folder}/") for folder in names for name in self.rank):
             raise BadInput('it is a folder; "list" shows its entries')
         if cause := next(filter(None, map(self.why_not, names)), None):
@@ -99,16 +101,13 @@ class OfferedFiles:
                 raise BadInput(f"it lies in {submodule}, a submodule or other repository, which is not explored")
         return names
 
-    def map_line(self, name: str) -> str:
-        return map_row(self.base, name)
-
 
 def _list(folder: Path, repository: Path, project: Path) -> list[str]:
     """Names from the folder. That of a submodule, or of any repository inside this one, ends in a slash."""
     if (repository / ".git").exists():
         under = _prefix(folder, repository)
-        listing = git(repository, "ls-files", "-zcos", "--exclude-standard", "--", f":(literal){under or '.'}")
-        names = list(dict.fromkeys(_name(row).removeprefix(under) for row in os.fsdecode(listing).split("\0")[:-1]))
+        rows = git_fields(repository, "ls-files", "-zcos", "--exclude-standard", "--", f":(literal){under or '.'}")
+        names = list(dict.fromkeys(_name(row).removeprefix(under) for row in rows))
     else:
         names = [path.relative_to(folder).as_posix() for path in islice(walk(folder, (), project), MAX_TREE + 1)]
     if len(names) > MAX_TREE:

@@ -64,8 +64,8 @@ def outline(name: str, text: str) -> list[Definition]:
 
 def holder(definitions: Iterable[Definition], line: int) -> Definition | None:
     """The outermost function that holds the line or, outside any, the innermost definition."""
-    holding = [one for one in definitions if one.first <= line <= one.last]
-    return next((one for one in holding if one.sort == "function"), holding[-1] if holding else None)
+    holding = [part for part in definitions if part.first <= line <= part.last]
+    return next((part for part in holding if part.sort == "function"), holding[-1] if holding else None)
 
 
 def sections(text: str) -> list[Definition]:
@@ -92,8 +92,8 @@ def _definitions(grammar: str, text: str) -> Iterator[Definition]:
     lines, holders = text.split("\n"), list[tuple[int, Definition]]()
     for node in SgRoot(text, grammar).root().find_all(any=[{"kind": kind} for kind in sorts]):
         span, sort = node.range(), sorts[node.kind()]
-        holders = [(end, one) for end, one in holders if end > span.start.index]
-        is_local = sort == "value" and any(one.sort != "type" for _, one in holders)
+        holders = [(end, outer) for end, outer in holders if end > span.start.index]
+        is_local = sort == "value" and any(outer.sort != "type" for _, outer in holders)
         is_mention = node.kind().endswith("_specifier") and not node.field("body")  # `struct job *next`
         if is_local or is_mention or not (name := _name_of(node)):
             continue
@@ -104,9 +104,9 @@ def _definitions(grammar: str, text: str) -> Iterator[Definition]:
         while first and _ABOVE.match(lines[first - 1]):
             first -= 1
         whole = f"{holders[-1][1].name}.{name}" if holders else name
-        found = Definition(whole, sort, first + 1, span.start.line + 1, span.end.line + bool(span.end.column))
-        holders.append((span.end.index, found))
-        yield found
+        definition = Definition(whole, sort, first + 1, span.start.line + 1, span.end.line + bool(span.end.column))
+        holders.append((span.end.index, definition))
+        yield definition
 
 
 def _name_of(node: Any) -> str:

@@ -29,15 +29,6 @@ def is_code(name: str) -> bool:
     return grammar_of(name) not in (None, "html", "json", "css")
 
 
-def _any_of(terms: Iterable[str]) -> Callable[[bytes], object]:
-    """A search for the start of any of the terms, in any letter case. RE2's time does not grow with their number."""
-    import re2
-
-    starts = (re2.escape(term[:40].encode(errors="replace")) for term in terms)
-    found: Callable[[bytes], object] = re2.compile(b"(?i)" + b"|".join(starts)).search
-    return found
-
-
 def search(
     offered: OfferedFiles, terms: Iterable[str], names: Iterable[str], load: Callable[[str], tuple[bytes, str]]
 ) -> Hits:
@@ -45,11 +36,14 @@ def search(
 
     `git grep` passes over documents, other encodings and tracked files that git ignores.
     """
+    import re2  # its time does not grow with the number of terms
+
     wanted = {term: term.casefold() for term in terms}
     words = {name: (whole_word(name), re.compile(rf"{DECLARING}{re.escape(name)}(?![\w$])")) for name in names}
     hits = Hits({term: [] for term in wanted}, {name: [] for name in words}, {name: [] for name in words})
     hits.unsearched += offered.submodules
-    may_hold = _any_of([*wanted.values(), *words])
+    beginnings = (re2.escape(term[:40].encode(errors="replace")) for term in [*wanted.values(), *words])
+    may_hold = re2.compile(b"(?i)" + b"|".join(beginnings)).search
     for file in offered.rank:
         if not (wanted or words):
             break
@@ -63,10 +57,8 @@ def search(
         if text.isascii() and not may_hold(text.encode()):  # one pass rules out nearly every file
             continue
         folded = text.casefold() if wanted else ""
-        found = [term for term, key in wanted.items() if key in folded]
-        named = [name for name in words if name in text and is_code(file)]
-        lists = [hits.files[term] for term in found]
-        for name in named:
+        lists = [hits.files[term] for term, key in wanted.items() if key in folded]  # those that the file belongs in
+        for name in (name for name in words if name in text and is_code(file)):
             used, declared = words[name]
             if len(hits.naming[name]) < ENOUGH_FILES and used.search(text):
                 lists.append(hits.naming[name])

@@ -31,7 +31,7 @@ def ask(council):
     def one(verb, text):
         brief = Brief(goal="", topic="", exploring=Exploring(1, 30_000, "shop"))
         files = Explored(OfferedFiles(council.cwd, council.cwd, "Which backlog?"), Guard())
-        [found] = serve(files, brief, {"skeptic": [Wanted(verb, text)]}, Guard())
+        [found] = serve(files, brief, {"skeptic": [Wanted(verb, text)]})
         return found
 
     return one

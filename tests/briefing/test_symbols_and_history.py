@@ -58,7 +58,7 @@ def ask(council, git):
     def one(verb, text, room=30_000, again=False, folder="."):
         brief = Brief(goal="", topic="", exploring=Exploring(1, room, "shop"), asks_again=again)
         files = Explored(OfferedFiles(council.cwd / folder, council.cwd, ""), Guard())
-        return serve(files, brief, {"skeptic": [Wanted(verb, text)]}, Guard())
+        return serve(files, brief, {"skeptic": [Wanted(verb, text)]})
 
     return one
 

@@ -36,12 +36,11 @@ class Reader:
     module: str
     noun: str
     suffixes: tuple[str, ...]
-    signature: bytes = b""  # a pattern for its first bytes: downloads and pipes often have no suffix
+    media_type: str | None = None
     paged: bool = False
     textual: bool = False  # the file is itself text: it is hashed as text, and a range of its lines can be sent
     decoded: bool = False  # its `read` takes text, not bytes
-    remedy: str = ""
-    media_types: tuple[str, ...] = ()
+    office: bool = False  # an older format or a password may be why it cannot be read
 
     def read(self, content: bytes | str, name: str) -> Reading:
         """The document's text. Its module is imported only now, since each brings a large library."""
@@ -55,50 +54,35 @@ class Reader:
         except BadInput:
             raise
         except Exception as error:  # a damaged file can make a library raise almost anything
-            cause = one_line(str(error), 120)
-            raise BadInput(f"{name} is not a readable {self.noun} ({cause}). {self.remedy}".strip()) from None
+            remedy = f" Save it as {self.suffixes[0]}, with no password." if self.office else ""
+            raise BadInput(f"{name} is not a readable {self.noun} ({one_line(str(error), 120)}).{remedy}") from None
         text = reading.text if self.paged else plain(reading.text)  # which would take the form feeds
         if not text.strip():
             raise NoText(f"{name} has no text.")
         return replace(reading, text=text.removesuffix("\n") + "\n")
 
 
-_OFFICE = "application/vnd.openxmlformats-officedocument."
+_OOXML = "application/vnd.openxmlformats-officedocument."
+_ODT = "application/vnd.oasis.opendocument.text"
+PDF = Reader("pdf", "pdf", "PDF", (".pdf",), paged=True)
 HTML = Reader("html", "html", "web page", (".html", ".htm", ".xhtml"), textual=True, decoded=True)
 READERS = (
-    Reader("pdf", "pdf", "PDF", (".pdf",), rb"%PDF-\d\.\d", paged=True),
-    Reader(
-        "docx", "word", "Word file", (".docx",),
-        remedy="Save it as .docx, with no password.", media_types=(_OFFICE + "wordprocessingml.document",),
-    ),
-    Reader(
-        "xlsx", "workbook", "Excel file", (".xlsx", ".xlsm"),
-        remedy="Save it as .xlsx, with no password.", media_types=(_OFFICE + "spreadsheetml.sheet",),
-    ),
-    Reader(
-        "pptx", "slides", "PowerPoint file", (".pptx",),
-        remedy="Save it as .pptx, with no password.", media_types=(_OFFICE + "presentationml.presentation",),
-    ),
-    Reader(
-        "odt", "opendocument", "OpenDocument text", (".odt",),
-        remedy="Save it as .odt, with no password.", media_types=("application/vnd.oasis.opendocument.text",),
-    ),
+    PDF,
+    Reader("docx", "word", "Word file", (".docx",), _OOXML + "wordprocessingml.document", office=True),
+    Reader("xlsx", "workbook", "Excel file", (".xlsx", ".xlsm"), _OOXML + "spreadsheetml.sheet", office=True),
+    Reader("pptx", "slides", "PowerPoint file", (".pptx",), _OOXML + "presentationml.presentation", office=True),
+    Reader("odt", "opendocument", "OpenDocument text", (".odt",), _ODT, office=True),
     Reader("ipynb", "notebook", "notebook", (".ipynb",), textual=True, decoded=True),
-    Reader("eml", "mail", "mail", (".eml",), textual=True, media_types=("message/rfc822",)),
+    Reader("eml", "mail", "mail", (".eml",), "message/rfc822", textual=True),
     HTML,
-)  # fmt: skip
-_SUFFIXES = tuple(suffix for reader in READERS for suffix in reader.suffixes)
-_SIGNATURES = re.compile(b"|".join(reader.signature for reader in READERS if reader.signature))
+)
+_BY_SUFFIX = {suffix: reader for reader in READERS for suffix in reader.suffixes}
+_PDF_START = re.compile(rb"%PDF-\d\.\d")
 # Formats that have no reader, each with the one to save it as.
 SAVE_AS = {".doc": ".docx", ".pages": ".docx", ".xls": ".xlsx", ".xlsb": ".xlsx", ".ods": ".xlsx", ".numbers": ".xlsx"}
 SAVE_AS |= {".ppt": ".pptx", ".odp": ".pptx", ".msg": ".eml"}
 
 
 def reader_for(name: str, head: bytes = b"") -> Reader | None:
-    lowered = name.lower()
-    if not (lowered.endswith(_SUFFIXES) or _SIGNATURES.match(head)):  # a search asks this of every file
-        return None
-    for reader in READERS:
-        if lowered.endswith(reader.suffixes) or (reader.signature and re.match(reader.signature, head)):
-            return reader
-    return None
+    """By the name's suffix. A PDF is also known by its first bytes, since downloads and pipes often have no name."""
+    return PDF if _PDF_START.match(head) else _BY_SUFFIX.get(name[name.rfind(".") :].lower())

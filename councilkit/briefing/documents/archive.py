@@ -43,6 +43,13 @@ def tag(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
+def children(element: Any, unseen: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Each child after its tag, but for those whose tag is `unseen`."""
+    for child in element.iterchildren("*"):
+        if (kind := tag(child)) not in unseen:
+            yield kind, child
+
+
 def attribute(element: Any, name: str, default: str = "") -> str:
     pairs = () if element is None else element.attrib.items()
     return next((value for key, value in pairs if key.rpartition("}")[2] == name), default)

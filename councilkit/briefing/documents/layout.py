@@ -1,6 +1,7 @@
 """How every reader writes what plain text has no form for: merged cells, and raised, lowered or struck text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -45,6 +46,13 @@ def line_of(pieces: Iterable[Piece]) -> str:
         runs_on = look.endswith("script") and at + 1 < len(parts) and (text[-1] + parts[at + 1][1][0]).isalnum()
         line.append(marked(look, f"({text})" if runs_on else text))  # H_(2)O
     return "".join(line)
+
+
+def visible_line(pieces: Iterable[Piece], left_out: Counter[str]) -> str:
+    """`line_of` without the pieces whose look is `hidden`, which are counted as one passage."""
+    pieces = list(pieces)
+    left_out["hidden passage"] += any(look == "hidden" and text.strip() for look, text in pieces)
+    return line_of(piece for piece in pieces if piece[0] != "hidden")
 
 
 def label(number: int, form: str) -> str:

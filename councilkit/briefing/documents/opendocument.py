@@ -6,9 +6,9 @@ from typing import Any
 from zipfile import ZipFile
 
 from councilkit.briefing.documents import Reading
-from councilkit.briefing.documents.archive import attribute, find, tag, unpacked, xml
+from councilkit.briefing.documents.archive import attribute, children, find, tag, unpacked, xml
 from councilkit.briefing.documents.equations import from_mathml
-from councilkit.briefing.documents.layout import Cell, Piece, label, line_of, table
+from councilkit.briefing.documents.layout import Cell, Piece, label, line_of, table, visible_line
 
 # What was deleted, a list label that we count ourselves, an index's template, and a picture's description.
 _UNSEEN = ("tracked-changes", "number", "table-of-content-source", "title", "desc", "binary-data")
@@ -50,12 +50,9 @@ class _OpenDocumentText:
 
     def blocks(self, element: Any, within: tuple[Any, list[int], int] | None = None) -> Iterator[str]:
         """`within` a list: its style, its numbers and the level."""
-        for child in element.iterchildren("*"):
-            kind = tag(child)
+        for kind, child in children(element, _UNSEEN):
             if kind in ("p", "h"):
-                pieces = list(self._pieces(child, self._look(child, "")))
-                self.left_out["hidden passage"] += any(look == "hidden" and text.strip() for look, text in pieces)
-                if text := line_of(piece for piece in pieces if piece[0] != "hidden").strip():
+                if text := visible_line(self._pieces(child, self._look(child, "")), self.left_out).strip():
                     if kind == "h" and not within and attribute(child, "is-list-header") != "true":
                         level = int(attribute(child, "outline-level", "1"))
                         text = _label(self._outline, self._headings, level, child) + text
@@ -68,28 +65,28 @@ class _OpenDocumentText:
                 yield from table(self._rows(child))
             elif kind in ("frame", "a"):
                 yield from filter(None, [line_of(self._inline(child, "")).strip()])
-            elif kind not in _UNSEEN:
+            else:
                 yield from self.blocks(child, within)
 
     def _list(self, element: Any, within: tuple[Any, list[int], int] | None) -> Iterator[str]:
         if within:
-            style, counts, level = within[0], within[1], within[2] + 1
+            style, counts, level = within
         else:
             name = attribute(element, "style-name")
             goes_on = attribute(element, "continue-numbering") == "true"
             counts = self._counts.get(attribute(element, "continue-list") or (name if goes_on else ""), [])
             self._counts |= {key: counts for key in (name, attribute(element, "id")) if key}
-            style, level = self._lists.get(name), 1
-        for item in element.iterchildren("*"):
-            labelled = tag(item) == "list-item" and len(item) and tag(item[0]) != "list"
-            lead = _label(style, counts, level, item) if labelled else ""
-            for line in self.blocks(item, (style, counts, level)):
+            style, level = self._lists.get(name), 0
+        for kind, item in children(element):
+            labelled = kind == "list-item" and len(item) and tag(item[0]) != "list"
+            lead = _label(style, counts, level + 1, item) if labelled else ""
+            for line in self.blocks(item, (style, counts, level + 1)):
                 yield lead + line
                 lead = ""
 
     def _rows(self, element: Any) -> Iterator[list[Cell]]:
-        for child in element.iterchildren("*"):
-            if tag(child) != "table-row":
+        for kind, child in children(element):
+            if kind != "table-row":
                 yield from self._rows(child)
                 continue
             cells = []
@@ -140,7 +137,7 @@ class _OpenDocumentText:
         elif kind == "frame":
             yield unmarked, self._frame(element)
         elif kind in ("p", "list", "table"):  # in a drawn shape
-            yield unmarked, f"\n{line_of(piece for piece in self._pieces(element, '') if piece[0] != 'hidden')}\n"
+            yield unmarked, f"\n{visible_line(self._pieces(element, ''), self.left_out)}\n"
         elif kind not in _UNSEEN:
             yield from self._pieces(element, self._look(element, look))
 
@@ -164,7 +161,7 @@ def _repeats(element: Any, name: str) -> int:
 
 def _label(style: Any, counts: list[int], level: int, item: Any) -> str:
     """Counts the item, and gives what stands before it."""
-    levels = {} if style is None else {int(attribute(one, "level", "1")): one for one in style.iterchildren("*")}
+    levels = {} if style is None else {int(attribute(form, "level", "1")): form for _, form in children(style)}
     level = max(1, min(level, 10))
     if len(counts) >= level:
         counts[level - 1 :] = [counts[level - 1] + 1]

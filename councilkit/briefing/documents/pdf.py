@@ -10,6 +10,7 @@ from pypdf import PdfReader
 from pypdf.errors import LimitReachedError
 
 from councilkit.briefing.documents import NoText, Reading, ocr
+from councilkit.briefing.documents.layout import Overflow
 from councilkit.briefing.documents.pdf_page import Page, entry
 from councilkit.briefing.limits import (
     MAX_DOCUMENT_BYTES,
@@ -37,9 +38,9 @@ def read(data: bytes, name: str) -> Reading:
         raise TooLarge(f"{name} unpacks to more than can be read ({one_line(str(error), 120)}).") from None
     scans = [at for at, page in enumerate(pages) if page.is_scan]
     obstacle = _obstacle(len(scans))
-    found = ocr.recognise(data, scans) if scans and not obstacle else {}
-    # What is no more than the stamp is not the page.
-    recognised = {at: plain(text) for at, text in found.items() if _letters(text) > _letters(pages[at].text)}
+    by_ocr = ocr.recognise(data, scans) if scans and not obstacle else {}
+    # If OCR finds no more than the scanner's stamp, it has not read the page.
+    recognised = {at: plain(text) for at, text in by_ocr.items() if _letters(text) > _letters(pages[at].text)}
     unread = [at for at in scans if at not in recognised]
     if not recognised and _only_stamps(pages):
         why = f" {obstacle[0].upper()}{obstacle[1:]}." if scans and obstacle else ""
@@ -60,12 +61,12 @@ def read(data: bytes, name: str) -> Reading:
     blank = [at for at, page in enumerate(pages) if not (page.text or page.additions or page.is_scan)]
     gaps = [_listed(blank, "with no text")] if blank else []
     gaps += [_listed(unread, "in the form of a picture") + (f"; {obstacle}" if obstacle else "")] if unread else []
-    return Reading(
-        "\f".join(texts), left_out, gaps, _listed(list(recognised), "recognised by OCR") if recognised else ""
-    )
+    remark = _listed(list(recognised), "recognised by OCR") if recognised else ""
+    return Reading("\f".join(texts), left_out, gaps, remark)
 
 
 def _obstacle(scans: int) -> str:
+    """Why that many scanned pages cannot be recognised, if they cannot."""
     if scans > MAX_SCANNED_PAGES:
         return f"OCR has a limit of {MAX_SCANNED_PAGES} pages a file"
     return "the ocr extra reads scans" if scans and install.missing("ocr") else ""
@@ -97,7 +98,7 @@ def _pages(reader: PdfReader, name: str) -> list[Page]:
         pages.append(Page(page))
         size += len(pages[-1].text.encode())
         if size > MAX_TOTAL_BYTES:
-            raise TooLarge(f"{name} holds more than the limit of {MAX_TOTAL_BYTES // MB} MB of text.")
+            raise Overflow
     return pages
 
 

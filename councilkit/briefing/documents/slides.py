@@ -7,7 +7,7 @@ from typing import Any
 from docx.opc.package import OpcPackage  # the container is Word's too, and python-pptx would bring Pillow with it
 
 from councilkit.briefing.documents import Reading
-from councilkit.briefing.documents.archive import attribute, find, not_text, related, tag, unpacked, xml
+from councilkit.briefing.documents.archive import attribute, children, find, not_text, related, tag, unpacked, xml
 from councilkit.briefing.documents.equations import from_omml
 from councilkit.briefing.documents.layout import Cell, Piece, label, line_of, table
 
@@ -85,8 +85,7 @@ def _paragraphs(body: Any) -> Iterator[str]:
 
 
 def _pieces(element: Any) -> Iterator[Piece]:
-    for child in element.iterchildren("*"):
-        kind = tag(child)
+    for kind, child in children(element, ("Fallback",)):
         if kind in ("r", "fld"):
             style = find(child, "rPr")
             rise = float(attribute(style, "baseline", "0").removesuffix("%"))
@@ -96,5 +95,5 @@ def _pieces(element: Any) -> Iterator[Piece]:
             yield "", "\n"
         elif kind == "oMath":
             yield "", from_omml(child)
-        elif kind != "Fallback":
+        else:
             yield from _pieces(child)

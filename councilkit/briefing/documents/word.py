@@ -7,9 +7,9 @@ from typing import Any
 from docx import Document
 
 from councilkit.briefing.documents import Reading
-from councilkit.briefing.documents.archive import attribute, find, not_text, related, tag, unpacked, value, xml
+from councilkit.briefing.documents.archive import attribute, children, find, not_text, related, unpacked, value, xml
 from councilkit.briefing.documents.equations import from_omml
-from councilkit.briefing.documents.layout import Cell, Piece, line_of, table
+from councilkit.briefing.documents.layout import Cell, Piece, table, visible_line
 from councilkit.briefing.documents.word_styles import Lists, Styles
 
 _ASIDES = ("footnotes", "endnotes", "header", "footer", "comments")
@@ -36,15 +36,9 @@ def read(data: bytes, name: str) -> Reading:
     return Reading("\n".join(lines), text.left_out)
 
 
-def _children(element: Any) -> Iterator[tuple[str, Any]]:
-    for child in element.iterchildren("*"):
-        if (kind := tag(child)) not in _UNSEEN:
-            yield kind, child
-
-
 def _nearest(element: Any, wanted: str) -> Iterator[Any]:
     """The nearest elements of that kind, also where content controls wrap them."""
-    for kind, child in _children(element):
+    for kind, child in children(element, _UNSEEN):
         yield from [child] if kind == wanted else _nearest(child, wanted)
 
 
@@ -57,7 +51,7 @@ class _WordText:
         self.left_out = left_out
 
     def blocks(self, element: Any) -> Iterator[str]:
-        for kind, child in _children(element):
+        for kind, child in children(element, _UNSEEN):
             if kind == "p":
                 yield from self._paragraph(child)
             elif kind == "tbl":
@@ -70,13 +64,10 @@ class _WordText:
                 yield from self.blocks(child)
 
     def _paragraph(self, paragraph: Any) -> Iterator[str]:
-        pieces = list(self._pieces(paragraph, value(paragraph, "pPr/pStyle"), ""))
-        self.left_out["hidden passage"] += any(look == "hidden" and text.strip() for look, text in pieces)
-        text = line_of(piece for piece in pieces if piece[0] != "hidden").strip()
-        # An empty item takes a number, unless its mark is gone too.
-        if text or all(find(paragraph, f"pPr/rPr/{gone}") is None for gone in ("del", "moveFrom", "vanish")):
-            label = self._lists.label(paragraph)
-            yield from [(label + text).lstrip()] if text else []
+        if text := visible_line(self._pieces(paragraph, value(paragraph, "pPr/pStyle"), ""), self.left_out).strip():
+            yield (self._lists.label(paragraph) + text).lstrip()
+        elif all(find(paragraph, f"pPr/rPr/{gone}") is None for gone in ("del", "moveFrom", "vanish")):
+            self._lists.label(paragraph)  # an empty item takes a number, unless its mark is gone too
 
     def _rows(self, element: Any) -> Iterator[list[Cell]]:
         above: dict[int, str] = {}
@@ -96,7 +87,7 @@ class _WordText:
             yield cells
 
     def _pieces(self, element: Any, style: str, look: str) -> Iterator[Piece]:
-        for kind, child in _children(element):
+        for kind, child in children(element, _UNSEEN):
             unmarked = "hidden" if look == "hidden" else ""
             if kind == "r":
                 yield from self._pieces(child, style, unmarked or self._styles.look(child, style))

@@ -10,6 +10,7 @@ _FORMS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman
 
 
 def _by(root: Any, kind: str, key: str) -> dict[str, Any]:
+    """The children of that kind, by the value of that attribute."""
     return {} if root is None else {attribute(child, key): child for child in root.iterchildren("{*}" + kind)}
 
 
@@ -68,7 +69,7 @@ class Lists:
         overrides = _by(self._lists[number], "lvlOverride", "ilvl")
         levels = _by(self._designs.get(design), "lvl", "ilvl")
         levels |= {at: own for at, override in overrides.items() if (own := find(override, "lvl")) is not None}
-        level = level or next((at for at, one in levels.items() if style and value(one, "pStyle") == style), "0")
+        level = level or next((at for at, form in levels.items() if style and value(form, "pStyle") == style), "0")
         if level not in levels:
             return ""
         counts = self._count(number, design, int(level), levels, value(overrides.get(level), "startOverride"))

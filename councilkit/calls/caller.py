@@ -91,7 +91,7 @@ class Caller:
     async def ask(self, seat: Seat, prompt: Prompt) -> CallResult:
         key = call_key(seat, prompt)
         if saved := self._journal.results.get(key):
-            self._tell("lost" if saved.failure else "reused", seat, prompt, saved.failure)
+            self._tell("lost" if saved.failure else "reused", seat, prompt, saved.failure, reply=saved.text)
             return saved
         await self._import(seat.route.transport)
         attempts = _Attempts(self._revised.get(seat.role, seat), prompt, key, deadline(seat, self._timeout))
@@ -219,7 +219,7 @@ class Caller:
             charge = bill.charge(call, reply, seconds, failure)
             self._journal.settled(entry, charge, attempts.key, prompt.step, result)
             self._budget.learn(seat, prompt, charge.usage.input)
-        self._tell("done", seat, prompt, result.flaw, charge.usage.output)
+        self._tell("done", seat, prompt, result.flaw, charge.usage.output, result.text)
         return result
 
     async def _hear(self, call: Call, reply: ReplyStream, seconds: float) -> None:
@@ -258,8 +258,8 @@ class Caller:
     def _summary(self, fault: Fault, seat: Seat) -> str:
         return one_line(f"{fault.status or ''} {self._words(fault, seat) or fault.kind}", 80)
 
-    def _tell(self, kind: Any, seat: Seat, prompt: Prompt, text: str = "", tokens: int = 0) -> None:
-        self._emit(Event.of(kind, seat, prompt, text, tokens, self._journal.spent))
+    def _tell(self, kind: Any, seat: Seat, prompt: Prompt, text: str = "", tokens: int = 0, reply: str = "") -> None:
+        self._emit(Event.of(kind, seat, prompt, text, tokens, self._journal.spent, reply))
 
 
 def deadline(seat: Seat, timeout: float | None) -> float:

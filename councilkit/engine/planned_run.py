@@ -8,7 +8,7 @@ from councilkit import providers
 from councilkit.briefing.explored import Explored
 from councilkit.calls.allowance import Allowance
 from councilkit.calls.caller import deadline
-from councilkit.calls.journal import Journal, call_key
+from councilkit.calls.journal import Journal
 from councilkit.engine import monthly
 from councilkit.engine.deciding import Deciding
 from councilkit.experiments.laboratory import Laboratory
@@ -89,11 +89,6 @@ class PlannedRun:
         saved, hosts = self.saved, self.plan.hosts
         same = saved.has_lineup(self.plan.seats) and saved.about.get("hosts", hosts) == hosts
         return bool(saved.path) and saved.id == self.request.resumes and same
-
-    def saved_replies(self) -> dict[tuple[str, str], str]:
-        """By role and phase, the replies that are already paid for."""
-        saved = ((call, self.saved.results.get(call_key(call.seat, call.prompt))) for call in self.plan.planned)
-        return {(call.seat.role, call.prompt.phase): result.text for call, result in saved if call.saved and result}
 
     def deadlines(self) -> dict[str, float]:
         """By role, the seconds that a call may take. A relay seat has all the time that it wants."""

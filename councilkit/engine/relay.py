@@ -115,7 +115,7 @@ class Relay:
         if saved and not (changed and prompt.phase in self._open_phases):
             if changed and written:
                 self._keep_late(seat, prompt, written)
-            self._tell("reused", seat, prompt)
+            self._tell("reused", seat, prompt, reply=saved.text)
             return saved
         if text:
             return self._take(seat, prompt, key, text)
@@ -185,11 +185,11 @@ class Relay:
         self._taken.add(key)
         self._tell("started", seat, prompt)
         self._tell("text", seat, prompt, text, tokens(text))
-        self._tell("done", seat, prompt, "", tokens(text))
+        self._tell("done", seat, prompt, "", tokens(text), text)
         return result
 
-    def _tell(self, kind: Any, seat: Seat, prompt: Prompt, text: str = "", size: int = 0) -> None:
-        self._emit(Event.of(kind, seat, prompt, text, size, self._journal.spent))
+    def _tell(self, kind: Any, seat: Seat, prompt: Prompt, text: str = "", size: int = 0, reply: str = "") -> None:
+        self._emit(Event.of(kind, seat, prompt, text, size, self._journal.spent, reply))
 
 
 def _question(request: Request) -> tuple[object, ...]:

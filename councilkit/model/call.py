@@ -51,6 +51,7 @@ class Event:
     text: str = ""
     tokens: int = 0
     spent_usd: Decimal = ZERO
+    reply: str = field(default="", repr=False)  # for kinds `done` and `reused`: the whole of it
     refused: bool = False  # for kind `found`: the seat was not given what it asked for
     experiment: Experiment | None = None  # for kind `found`: once as it starts, and once with its result
     form: str = ""  # this and the authors are the prompt's
@@ -58,9 +59,9 @@ class Event:
     at: float = field(default_factory=time.time, compare=False)
 
     @classmethod
-    def of(cls, kind: Any, seat: Seat, prompt: Prompt, text: str, tokens: int, spent: Decimal) -> "Event":
+    def of(cls, kind: Any, seat: Seat, prompt: Prompt, text: str, tokens: int, spent: Decimal, reply: str) -> "Event":
         """An event about one call."""
-        call: dict[str, Any] = {"role": seat.role, "phase": prompt.phase, "form": prompt.form}
+        call: dict[str, Any] = {"role": seat.role, "phase": prompt.phase, "form": prompt.form, "reply": reply}
         return cls(kind=kind, text=text, tokens=tokens, spent_usd=spent, authors=prompt.authors, **call)
 
 

@@ -35,7 +35,6 @@ class Run:
         self.planned: PlannedRun | None = planned
         self.record: Record | None = None
         self.events: list[Event] = []
-        self._saved = planned.saved_replies()
         self._heard: set[tuple[str, str]] = set()
         self._changed = asyncio.Event()
 
@@ -46,7 +45,7 @@ class Run:
 
     def go_on(self, planned: PlannedRun) -> None:
         """Queue the run again after its relay seats have answered. It keeps its id and its events."""
-        self.state, self.waiting, self.planned, self._saved = "queued", [], planned, planned.saved_replies()
+        self.state, self.waiting, self.planned = "queued", [], planned
 
     def seat_waiting(self, role: str, phase: str | None) -> WaitingSeat:
         for seat in self.waiting:
@@ -59,14 +58,15 @@ class Run:
         )
 
     def take(self, event: Event) -> None:
+        """Keep an event for the run's followers. A reused reply comes to them as text first, as a new one does."""
         self.spent_usd = max(self.spent_usd, event.spent_usd)
         call = ("", event.text) if event.kind == "found" else (event.role, event.phase)
         if event.kind in ("done", "reused", "lost", "found"):
-            if call in self._heard:  # before a wait
+            if call in self._heard:  # it was told before the run waited for relay seats
                 return
             self._heard.add(call)
-        if event.kind == "reused" and (text := self._saved.get((event.role, event.phase))):
-            self.events.append(replace(event, kind="text", text=text))
+        if event.kind == "reused" and event.reply:
+            self.events.append(replace(event, kind="text", text=event.reply))
         if event.kind != "text" or event.text:
             self.events.append(event)
         self._changed.set()
@@ -88,14 +88,16 @@ class Run:
     def trim(self) -> None:
         """Keep only how it ended. The rest is in the history."""
         self.planned = self.record = self.task = None
-        self.events, self._saved = [], {}
+        self.events = []
         if self.error:
             self.error.__traceback__ = self.error.__context__ = None
 
     async def record_json(self) -> dict[str, Any] | None:
-        if self.record or self.state != "finished":
-            return self.record.to_json() if self.record else None
-        return (await asyncio.to_thread(history.find, self.id)).record
+        if self.record:
+            return self.record.to_json()
+        if self.state == "finished":  # and trimmed
+            return (await asyncio.to_thread(history.find, self.id)).record
+        return None
 
     async def follow(self, start: int = 0) -> AsyncIterator[tuple[int, Event]]:
         """Each event from position `start`, with its position, until the run has ended."""

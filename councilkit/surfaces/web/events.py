@@ -5,8 +5,6 @@ import json
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from councilkit.model.brief import Brief
-from councilkit.model.call import Event
 from councilkit.server.runs import Run
 from councilkit.support.jsonable import jsonable
 from councilkit.surfaces.web import rendering
@@ -38,7 +36,7 @@ async def stream(run: Run, start: int, stopping: Callable[[], bool], *, html: bo
         if event.refused:
             data["refused"] = True
         if html and event.kind in ("done", "reused"):
-            data |= await asyncio.to_thread(_rendered, events, position, brief)
+            data |= await asyncio.to_thread(rendering.reply, event, brief)
         frames.append(_frame(position, data))
         caught_up = position == len(events) - 1
         if caught_up or len(frames) == _IN_A_WRITE:
@@ -53,16 +51,3 @@ async def stream(run: Run, start: int, stopping: Callable[[], bool], *, html: bo
 
 def _frame(position: int, data: dict[str, Any]) -> str:
     return f"id: {position}\nevent: {data['kind']}\ndata: {json.dumps(data)}\n\n"
-
-
-def _rendered(events: list[Event], end: int, brief: Brief) -> dict[str, Any]:
-    """Render the reply that ends at this position, from the text events since its last try began."""
-    last, pieces = events[end], []
-    for position in reversed(range(end)):
-        event = events[position]
-        if event.role == last.role:
-            if event.kind == "started" or event.phase != last.phase:
-                break
-            if event.kind == "text":
-                pieces.append(event.text)
-    return rendering.reply("".join(reversed(pieces)), last, brief)

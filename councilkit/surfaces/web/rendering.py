@@ -100,10 +100,10 @@ def earlier_reply(text: str) -> dict[str, Any]:
     return {"html": model_html("\n\n".join(filter(None, words)) or text), "values": values}
 
 
-def reply(text: str, event: Event, brief: Brief) -> dict[str, Any]:
+def reply(event: Event, brief: Brief) -> dict[str, Any]:
     """A finished reply for the live view: its prose, and in words what its JSON states, read as the debate reads it."""
+    text, form, more = event.reply, cast(Form, event.form), dict[str, Any]()
     prose, data = split_reply(text)
-    form, more = cast(Form, event.form), dict[str, Any]()
     vote: str | None = None
     shown: str | None = text
     if form in ("ballot", "ranking"):

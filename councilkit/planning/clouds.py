@@ -17,13 +17,14 @@ SIGN_INS = {"bedrock": "AWS's credentials", "vertex": "Google's default credenti
 
 def place(family: Family) -> dict[str, str]:
     """Its region, project or resource, as far as they are set. They go into a host's name, so they must be plain."""
-    found: dict[str, str] = {}
+    parts = {}
     for part, variable in family.place.items():
         value = (os.environ.get(variable) or os.environ.get(_ALSO_IN.get(variable, variable), "")).strip()
         if value and not re.fullmatch(r"[\w.:-]+" if part == "project" else r"[A-Za-z0-9-]+", value, re.ASCII):
             raise BadInput(f"{variable} must be the {part}'s name, and no more.")
-        found |= {part: value.lower()} if value else {}
-    return found
+        if value:
+            parts[part] = value.lower()
+    return parts
 
 
 def unset(family: Family, *, moved: bool) -> list[str]:
@@ -52,8 +53,8 @@ def sign_in_problem(family: Family) -> str:
         if family.name == "bedrock":
             import boto3
 
-            found = boto3.Session().get_credentials()
-            return "" if found and found.get_frozen_credentials() else "no credentials; sign in to AWS, or set a key"
+            login = boto3.Session().get_credentials()
+            return "" if login and login.get_frozen_credentials() else "no credentials; sign in to AWS, or set a key"
         # Now, and not by several seats' threads at once, one of which could get `requests` half imported.
         import google.auth.transport.requests
 

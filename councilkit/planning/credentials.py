@@ -56,6 +56,7 @@ class Credentials:
         return bool(referred or self._variable(family) or self._in_keyring(family))
 
     def ahead_of_keyring(self, family: Family) -> str:
+        """The source whose key would be taken before the keyring's, if there is one."""
         return "1Password" if _reference(family) else family.variable if self._variable(family) else ""
 
     def stored_keys(self) -> tuple[list[str], list[str]]:
@@ -94,19 +95,20 @@ class Credentials:
         if family.program and family.takes_key:
             return self._program_with_key(family)
         if family.program:
-            return logged_in(family, replace(_route(family), withheld=self._withheld))
+            return logged_in(family, _route(family), self._withheld)
         if missing(extra := family.transport.extra):
             return Access(None, f"not installed; run {install_command(extra)}")
         return Access(_route(family), "in this process; no key")
 
     def _program_with_key(self, family: Family) -> Access:
+        """A command, such as Copilot's, that is given a key in place of a login."""
         if missing(extra := family.transport.packages):
             return Access(None, f"not installed; run {install_command(extra)}")
         if moved := moved_by(family, key_from_variable=False):  # the plan would show a host that is not used
             return Access(None, f"`{family.program}` picks its own host; unset {moved}")
         keyed = self._keyed(family)
-        found = logged_in(family, replace(keyed.route, withheld=self._withheld)) if keyed.route else keyed
-        return replace(found, status=keyed.status) if found.route else found
+        access = logged_in(family, keyed.route, self._withheld) if keyed.route else keyed
+        return replace(access, status=keyed.status) if access.route else access
 
     def _on_cloud(self, family: Family) -> Access:
         """A key as for any family, else the cloud's own sign-in."""
@@ -126,57 +128,43 @@ class Credentials:
         return Access(route, f"{sign_in}{'' if self.read else ' (not read yet)'}")
 
     def _keyed(self, family: Family) -> Access:
-        """1Password, then the variable, then the keyring."""
+        """The family's key from 1Password, else its variable, else the keyring."""
         reference = _reference(family) if self._uses("op") else ""
         value, kept = self._variable(family), self._in_keyring(family)
         fallback = family.variable if value else KEYRING if kept else ""
-        needs_key = not family.local and family.takes_key
         if reference and not self.read:
             status = f"1Password, {reference} (not read yet)" + (f", else {fallback}" if fallback else "")
-            if not shutil.which("op"):
-                status += "; but `op` is not installed"
-            return Access(_route(family), status)
-        if reference:
-            if key := self._op_read(reference, family, fallback):
-                return Access(_route(family, checked_key(key, "1Password"), "1Password"), f"1Password, {reference}")
-            if not fallback and needs_key:
-                return Access(None, f"1Password has no {reference}; add it" + self._or_variable(family))
+            return Access(_route(family), status if shutil.which("op") else f"{status}; but `op` is not installed")
+        if reference and (key := self._op_read(reference, family, fallback)):
+            return Access(_route(family, key, "1Password"), f"1Password, {reference}")
         if value:
-            return Access(_route(family, checked_key(value, family.variable), family.variable), family.variable)
+            return Access(_route(family, value, family.variable), family.variable)
         if kept and not self.read:
             return Access(_route(family, source=KEYRING), f"{KEYRING} (not read yet)")
         if kept and (key := _from_keyring(family)):
             return Access(_route(family, key, KEYRING), KEYRING)
-        if not needs_key:
+        if family.local or not family.takes_key:
             return Access(_route(family), "no key needed")
-        if kept or self.keys == "keyring":
-            return Access(None, f"no key in the keyring; run `council key set {family.name}`")
+        return Access(None, self._how_to_give_a_key(family, reference))
+
+    def _how_to_give_a_key(self, family: Family, reference: str) -> str:
+        if self._in_keyring(family) or self.keys == "keyring":
+            return f"no key in the keyring; run `council key set {family.name}`"
         if self.keys == "env":
-            return Access(None, f"no key; set {family.variable}")
-        place = (
-            f"COUNCIL_OP_VAULT to a vault with the item '{family.item}'" if family.item else family.setting("OP_REF")
-        )
-        variable = f"{family.variable}, or " if family.variable and self.keys != "op" else ""
-        return Access(None, f"no key; set {variable}{place}")
-
-    def _no_field(self, reference: str, family: Family) -> None:
-        self.warnings.append(
-            f"The {family.label} item in 1Password has no field '{reference.rpartition('/')[2]}'."
-            f" Name the one that holds the key in {family.setting('OP_REF')}."
-        )
-
-    def _or_variable(self, family: Family) -> str:
-        variable = f"{family.variable} or " if family.variable and self.keys != "op" else ""
-        return f", or set {variable}{family.setting('OP_REF')}"
+            return f"no key; set {family.variable}"
+        variables = [family.variable] if family.variable and self._uses("env") else []
+        if reference:
+            return f"1Password has no {reference}; add it, or set {' or '.join([*variables, family.setting('OP_REF')])}"
+        vault = f"COUNCIL_OP_VAULT to a vault with the item '{family.item}'"
+        return f"no key; set {', or '.join([*variables, vault if family.item else family.setting('OP_REF')])}"
 
     def _op_read(self, reference: str, family: Family, fallback: str) -> str | None:
         """The key, or None when the item does not exist or the `fallback` may be used instead."""
         if not self._locked:
+            environment = child_environment(self._withheld, ("OP_",))
             try:
                 with _ONE_PROMPT:
-                    answer = ask_program(
-                        ["op", "read", reference], OP_SECONDS, child_environment(self._withheld, ("OP_",))
-                    )
+                    answer = ask_program(["op", "read", reference], OP_SECONDS, environment)
             except FileNotFoundError:
                 self._locked = "the `op` command is not installed"
             except (OSError, subprocess.TimeoutExpired) as error:
@@ -187,7 +175,10 @@ class Credentials:
                 if "isn't an item" in answer.stderr:
                     return None
                 if re.search("does not have a field|could not find field", answer.stderr):
-                    self._no_field(reference, family)
+                    self.warnings.append(
+                        f"The {family.label} item in 1Password has no field '{reference.rpartition('/')[2]}'."
+                        f" Name the one that holds the key in {family.setting('OP_REF')}."
+                    )
                     return None
                 self._locked = one_line(answer.stderr, 240) or f"`op` exited with {answer.returncode}"
         if not fallback:
@@ -225,7 +216,7 @@ def _route(family: Family, key: str = "", source: str = "") -> Route:
         label=family.label,
         transport=family.transport,
         url=base_url(family, key_from_variable=source == family.variable),
-        key=key,
+        key=checked_key(key, source),
         key_source=source,
         local=family.local,
         guessed=family.usual_port and not moved_by(family, key_from_variable=False),

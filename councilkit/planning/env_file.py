@@ -13,7 +13,7 @@ from councilkit.support.files import read_text
 
 def load_env_file(path: Path) -> None:
     """Set the file's variables, over the shell's. Values are taken as written, since a key may hold a `$`."""
-    found = {}
+    variables = {}
     for entry in parse_stream(io.StringIO(read_text(path))):
         if entry.key is None and not entry.error:
             continue
@@ -22,8 +22,8 @@ def load_env_file(path: Path) -> None:
             line = entry.original.line + text.count("\n", 0, len(text) - len(text.lstrip()))
             raise BadInput(f"{path}:{line} is not NAME=value.")
         if entry.value:  # a blank that was left in a template must not wipe out a key
-            found[str(entry.key)] = _as_meant(entry.value, entry.original.string)
-    os.environ.update(found)
+            variables[str(entry.key)] = _as_meant(entry.value, entry.original.string)
+    os.environ.update(variables)
 
 
 def _as_meant(value: str, line: str) -> str:

@@ -15,11 +15,11 @@ from councilkit.model.seat import ADVISOR, CHAIR, RELAY, Model
 from councilkit.model.source import Attachment
 from councilkit.planning.config import Settings
 from councilkit.planning.registry import Registry
-from councilkit.planning.roles import find_roles, unread_role_file
+from councilkit.planning.roles import find_roles, role_warnings
 from councilkit.planning.suited_roles import DIFF, suited_roles
 from councilkit.support.errors import BadInput, in_field
 from councilkit.support.messages import say
-from councilkit.support.text import did_you_mean, listed, nearest, role_name
+from councilkit.support.text import did_you_mean, listed, role_name
 from councilkit.support.values import choose, positive
 
 DEFAULTS = "your defaults"
@@ -59,7 +59,6 @@ class WantedSeat:
     method: str
     model: Model
     assigned: bool
-    usual_effort: str
 
 
 @dataclass(kw_only=True)
@@ -104,27 +103,27 @@ class _Layers:
 
     def assigned(self, registry: Registry, tier: str) -> dict[str, tuple[Model, str]]:
         """The saved models by role, with their origins; the strongest layer's come first."""
-        found: dict[str, tuple[Model, str]] = {}
+        models: dict[str, tuple[Model, str]] = {}
         overruled = False  # a run that is to stay here, or to cost nothing, takes no hosted model from a weaker layer
         for origin, layer in self._layers.items():
             for role, typed in layer.get("assign", {}).items():
                 model = registry.find(typed)
                 if not overruled or (model.family == RELAY if tier == RELAY else registry.families[model.family].local):
-                    found.setdefault(role, (model, origin))
+                    models.setdefault(role, (model, origin))
             overruled = overruled or ("tier" in layer and tier in ("local", RELAY))
-        return found
+        return models
 
 
 def line_up(
     choices: LineupChoices, settings: Settings, limit: Decimal | None, pick_mode: Callable[[], tuple[str, str]]
 ) -> Lineup:
+    """Settle the mode, the roles and their models. `limit` is a server's ceiling, and `pick_mode` decides `auto`."""
     preset, warnings = _preset(choices, settings)
     layers = _Layers(choices, preset, settings.defaults)
-    setting = layers.get
     registry, roles = settings.registry, find_roles(settings.repository)
     with in_field("assign"):
         asked = {role_name(role): _model(typed, registry, choices) for role, typed in choices.assign.items()}
-    name, reason = choose("mode", setting("mode", choices.default_mode), MODE_CHOICES, "mode"), ""
+    name, reason = choose("mode", layers.get("mode", choices.default_mode), MODE_CHOICES, "mode"), ""
     if name == AUTO.name:
         name, reason = ("quick", "the one advisor is assigned") if ADVISOR in asked else pick_mode()
     mode = MODES[name]
@@ -134,7 +133,7 @@ def line_up(
     # Naming a mode or the chair's model brings back a chair that the preset leaves out.
     may_drop_chair = mode.chair == "optional" and choices.mode is None and CHAIR not in asked
     no_chair = choices.no_chair or (may_drop_chair and bool(preset.get("no_chair")))
-    tier, effort = choose("tier", setting("tier", "standard"), TIERS, "tier"), setting("effort", None)
+    tier, effort = choose("tier", layers.get("tier", "standard"), TIERS, "tier"), layers.get("effort", None)
     with in_field("members"):
         members = _members(_named_members(choices, layers, mode, [*asked], roles), mode, roles)
     valid = [*members, CHAIR, *([ADVISOR] if mode.alone else [])]
@@ -145,19 +144,19 @@ def line_up(
             )
             raise BadInput(cause, field="assign")
 
-    saved, row = layers.assigned(registry, tier), registry.tiers[tier]
+    saved = layers.assigned(registry, tier)
     *usual, usual_chair = _tier_models(tier, settings)
     models = dict(zip(members, cycle(usual)))
     # No role was singled out, so one advisor answers for them all.
     if mode.alone and (len(members) > 1 or (ADVISOR in asked and layers.origin("members") == DEFAULTS)):
         models = {ADVISOR: models[members[0]]}
+        # It takes the model of the last role that has one: in the request, else in the preset, else in the defaults.
         from_preset = [role for role, (_, origin) in saved.items() if origin != DEFAULTS]
-        groups = (asked, from_preset, saved)
-        if chosen := next((role for group in groups for role in reversed(valid) if role in group), None):
-            if chosen in asked:
-                asked[ADVISOR] = asked.pop(chosen)
-            else:
-                saved[ADVISOR] = saved[chosen]
+        lender = next((role for group in (asked, from_preset, saved) for role in reversed(valid) if role in group), "")
+        if lender in asked:
+            asked[ADVISOR] = asked.pop(lender)
+        elif lender:
+            saved[ADVISOR] = saved[lender]
     elif mode.chair != "never" and not no_chair:
         models[CHAIR] = usual_chair
     assigned = {role: model for role, (model, _) in saved.items()} | asked
@@ -168,24 +167,16 @@ def line_up(
         if role not in models
     ]
     wanted_seats = []
-    for role, model in models.items():
+    for role, by_tier in models.items():
+        model = assigned.get(role, by_tier)
         if role in saved and role not in asked:
-            layers.note(f"assign.{role}", assigned[role].id, saved[role][1])
-        if family := registry.disabling(assigned.get(role, model)):
-            off = f"{role} would be {assigned.get(role, model).id}, but your settings disable {family}."
-            raise BadInput(off, say("choose another with {assign} {role}=MODEL", role=role), field="assign")
-        if unread := unread_role_file(role, settings.repository):
-            warnings.append(f"{unread.name} is not read: a role's file must be Markdown, and named {role}.md.")
-        if role not in roles:
-            hint = nearest(role, roles)
-            warnings.append(f"No role file for '{role}': its prompt is derived from the name. {hint}".strip())
-        elif roles[role].origin == "repository":
-            warnings.append(f"The {role} role's prompt comes from this repository: {roles[role].path.name}.")
-        method = roles[role].method() if role in roles else ""
-        wanted_seats.append(
-            WantedSeat(role, method, assigned.get(role, model), role in assigned, row.get("effort", "medium"))
-        )
-    ceiling = positive("max_cost", setting("max_cost", limit or DEFAULT_CEILING))
+            layers.note(f"assign.{role}", model.id, saved[role][1])
+        if family := registry.disabling(model):
+            disabled = f"{role} would be {model.id}, but your settings disable {family}."
+            raise BadInput(disabled, say("choose another with {assign} {role}=MODEL", role=role), field="assign")
+        warnings += role_warnings(role, roles, settings.repository)
+        wanted_seats.append(WantedSeat(role, roles[role].method() if role in roles else "", model, role in assigned))
+    ceiling = positive("max_cost", layers.get("max_cost", limit or DEFAULT_CEILING))
     return Lineup(
         mode=mode,
         reason=reason,
@@ -216,6 +207,7 @@ def require_seatable(saved: Mapping[str, Any]) -> None:
 def _named_members(
     choices: LineupChoices, layers: _Layers, mode: Mode, assigned: Sequence[str], known: Collection[str]
 ) -> Sequence[str]:
+    """The members as they were typed, or those that `auto` picks."""
     typed = layers.get("members", DEFAULT_MEMBERS)
     names = listed([typed] if isinstance(typed, str) else typed)
     if AUTO.name in known or AUTO.name not in map(role_name, names):

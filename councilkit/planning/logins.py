@@ -27,7 +27,8 @@ class Access:
     subscription: bool = False
 
 
-def logged_in(family: Family, route: Route) -> Access:
+def logged_in(family: Family, route: Route, withheld: tuple[str, ...]) -> Access:
+    """Find the family's command, and ask it about its login. It is never given the `withheld` variables."""
     typed = os.environ.get(family.command, "").strip() or family.program
     try:
         words = [typed] if shutil.which(typed) else shlex.split(typed, posix=os.name != "nt")
@@ -42,7 +43,7 @@ def logged_in(family: Family, route: Route) -> Access:
         return Access(None, f"{Path(program).name} is a batch file; set {family.command} to the program that it starts")
     # Seats run in a folder of their own, so paths must not depend on ours.
     command = tuple(os.path.abspath(word) if os.path.isfile(word) else word for word in (*start, *words[1:]))  # noqa: PTH100, PTH113
-    route = replace(route, command=command)
+    route = replace(route, command=command, withheld=withheld)
     if family.takes_key:  # that is its login
         return Access(route, "")
     try:
@@ -65,10 +66,6 @@ def without_shim(program: str) -> list[str]:
     return [node, str(target)] if node else []
 
 
-def _codex_login(route: Route) -> Access:
-    return _codex_own_provider(route) if own_login() else _codex_openai(route)
-
-
 def _codex_own_provider(route: Route) -> Access:
     variable = str(codex_provider().get("env_key") or "")
     key = provider_variables().get(variable, "")  # on the route, so that it is masked wherever it turns up
@@ -79,7 +76,9 @@ def _codex_own_provider(route: Route) -> Access:
     return Access(route, "the provider in Codex's config.toml; priced at OpenAI's rates")
 
 
-def _codex_openai(route: Route) -> Access:
+def _codex_login(route: Route) -> Access:
+    if own_login():
+        return _codex_own_provider(route)
     answer = ask_program([*route.command, "login", "status"], LOGIN_SECONDS, child_environment(route.withheld))
     if answer.returncode:
         return Access(None, "not logged in; run `codex login`")

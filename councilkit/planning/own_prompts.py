@@ -17,7 +17,7 @@ MAX_BYTES = 64_000
 
 def own_prompts() -> tuple[dict[str, OwnPrompt], list[str]]:
     """The user's own prompts by phase, and a warning for each file that names no phase."""
-    found: dict[str, Path] = {}
+    paths: dict[str, Path] = {}
     warnings = []
     for path in files_in(config_dir() / "prompts", (".j2", *MARKDOWN, "", ".txt", ".jinja", ".jinja2")):
         name = path.stem.lower()
@@ -27,8 +27,8 @@ def own_prompts() -> tuple[dict[str, OwnPrompt], list[str]]:
             continue
         elif name not in PHASES:
             warnings.append(f"{path} is not read: no phase has that name. {did_you_mean(name, PHASES)}")
-        elif found.setdefault(name, path) != path:
-            raise BadInput(f"{found[name]} and {path.name} are both the prompt {name}. Keep one of them.")
+        elif paths.setdefault(name, path) != path:
+            raise BadInput(f"{paths[name]} and {path.name} are both the prompt {name}. Keep one of them.")
         elif path.stat().st_size > MAX_BYTES:
             raise TooLarge(f"The prompt {path} is over the limit of {MAX_BYTES // 1000} KB.")
-    return {name: OwnPrompt(path, unix_lines(read_text(path))) for name, path in found.items()}, warnings
+    return {name: OwnPrompt(path, unix_lines(read_text(path))) for name, path in paths.items()}, warnings

@@ -1,8 +1,10 @@
 """The registry of families and models, with the user's additions, and how a typed name finds its model."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -14,11 +16,12 @@ import yaml
 
 from councilkit.model.seat import FREE, RELAY, UNDECLARED, Model, Price
 from councilkit.model.transports import TRANSPORTS, Transport
-from councilkit.planning.catalogue import refreshed
 from councilkit.support.errors import BadInput
+from councilkit.support.files import state_dir
 from councilkit.support.text import did_you_mean, one_line
 
 _LEVELS = ("low", "medium", "high", "xhigh", "max")
+_REFRESHED_FACTS = {"price", "long", "window", "max_output", "vision"}
 
 
 @dataclass(kw_only=True)
@@ -79,6 +82,20 @@ def built_in() -> dict[str, Any]:
     return dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
 
 
+def catalogue_file() -> Path:
+    return state_dir() / "catalogue.json"
+
+
+def refreshed() -> tuple[str, dict[str, dict[str, Any]]]:
+    """The day of the last refresh, and its rows. A damaged file is as good as none."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        kept = json.loads(catalogue_file().read_bytes())
+        rows = {name: {fact: row[fact] for fact in _REFRESHED_FACTS & set(row)} for name, row in kept["models"].items()}
+        if all(len(row["price"]) in (2, 3) and min(row["price"]) > 0 for row in rows.values()):
+            return date.fromisoformat(kept["dated"]).isoformat(), rows
+    return "", {}
+
+
 class Registry:
     def __init__(self, endpoints: Mapping[str, dict[str, Any]] = {}, aliases: Mapping[str, str] = {}) -> None:
         """registry.yaml and the last refresh, with the user's own families and aliases."""
@@ -97,7 +114,7 @@ class Registry:
         }
         self._listed = set(self.rows)
         # A bare `claude-opus-5.5` must not send the brief to whichever reseller spells it so.
-        self._by_family = {name for name in self.rows if self.families[name.partition(":")[0]].resells}
+        self._resold = {name for name in self.rows if self.families[name.partition(":")[0]].resells}
         self.catalogued: dict[str, dict[str, Any]] = {}  # what a refresh added; each sits only by its full name
         self._take_refreshed()
 
@@ -108,6 +125,7 @@ class Registry:
             self.rows[name] |= {"from": None, "dated": ""}
 
     def _take_refreshed(self) -> None:
+        """Update the price and window of each listed model from the last refresh, and note its other models."""
         dated, rows = refreshed()
         if dated < self.dated:  # an upgrade has brought newer prices
             return
@@ -149,7 +167,7 @@ class Registry:
         name = typed.strip()
         name = self.aliases.get(name.lower(), name)
         name = self.aliases.get(name.lower(), name)  # a user's alias may name one of ours
-        by_id = {key.partition(":")[2].lower(): key for key in reversed(self.rows) if key not in self._by_family}
+        by_id = {key.partition(":")[2].lower(): key for key in reversed(self.rows) if key not in self._resold}
         family, colon, model_id = (part.strip() for part in by_id.get(name.lower(), name).partition(":"))
         if not colon:
             hint = did_you_mean(name, [*self.aliases, *by_id])

@@ -1,6 +1,7 @@
 """Roles are Markdown files: ours, then the user's, then the repository's. They are text, never templates."""
 
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from councilkit.repository.settings import RepositorySettings
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import config_dir, read_text, real, within
 from councilkit.support.templates import PROMPTS
-from councilkit.support.text import role_name, unix_lines
+from councilkit.support.text import nearest, role_name, unix_lines
 
 MAX_ROLE_BYTES = 64_000
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:\s*[a-z_-]+:.*?\n)??---[ \t]*(?:\n|\Z)\s*", re.DOTALL)
@@ -65,7 +66,13 @@ def find_roles(repository: RepositorySettings | None) -> dict[str, Role]:
     return roles
 
 
-def unread_role_file(name: str, repository: RepositorySettings) -> Path | None:
-    """A file that was meant for this role, but has another ending, as when Notepad adds `.txt`."""
-    paths = (path for _, folder, _ in _places(repository) for path in files_in(folder, ("", ".txt", ".rtf", ".docx")))
-    return next((path for path in paths if role_name(path.name.partition(".")[0]) == name), None)
+def role_warnings(name: str, roles: Mapping[str, Role], repository: RepositorySettings) -> Iterator[str]:
+    """What to say of a sitting role whose prompt may not be the one that the user expects."""
+    others = (path for _, folder, _ in _places(repository) for path in files_in(folder, ("", ".txt", ".rtf", ".docx")))
+    # Such as skeptic.md.txt, which Notepad makes.
+    if unread := next((path for path in others if role_name(path.name.partition(".")[0]) == name), None):
+        yield f"{unread.name} is not read: a role's file must be Markdown, and named {name}.md."
+    if name not in roles:
+        yield f"No role file for '{name}': its prompt is derived from the name. {nearest(name, roles)}".strip()
+    elif roles[name].origin == "repository":
+        yield f"The {name} role's prompt comes from this repository: {roles[name].path.name}."

@@ -49,7 +49,7 @@ class Seating:
                 )
             if model.family != home:
                 resold.setdefault(self.registry.families[model.family].label, []).append(wanted.role)
-            seats.append(_at_temperature(self._seat(wanted, model, lineup.effort), lineup.temperature))
+            seats.append(_at_temperature(self._seat(wanted, model, lineup), lineup.temperature))
         ways = [
             f"Seated through {label}, for want of the maker's own key: {', '.join(roles)}."
             for label, roles in resold.items()
@@ -69,7 +69,7 @@ class Seating:
         return None
 
     def _stand_in(self, wanted: WantedSeat, tier: str, used: Counter[str]) -> tuple[str, Model]:
-        """A family, and its model by whichever way there is."""
+        """The least used family that can be reached in any way, and its model."""
         home = self.registry.families[wanted.model.family]
         if home.local or home.irreplaceable:
             raise BadInput(f"{wanted.role} ({home.name}:{wanted.model.id}): {self.credentials.access(home).status}")
@@ -82,17 +82,14 @@ class Seating:
             usual = next(model for model in map(self.registry.find, names) if model.family == family.name)
             if not self.registry.disabling(usual) and (model := self._way_to(usual)):
                 return family.name, model
+        disabled = ", ".join(sorted(self.registry.disabled))
         lines = [
             f"No model can be reached for {wanted.role}. The shortest ways in:",
             say("  1. No key: use {tier} relay, and you or your agent's subagents answer the seats."),
             "  2. One key: set OPENROUTER_API_KEY, which gives several makers, or ANTHROPIC_API_KEY.",
             "  3. A subscription: run `claude auth login` or `codex login`.",
             *self.credentials.warnings,
-            *(
-                [f"Your settings disable {', '.join(sorted(disabled))}."]
-                if (disabled := self.registry.disabled)
-                else []
-            ),
+            *([f"Your settings disable {disabled}."] if disabled else []),
             Message(
                 "`council doctor` lists every other way, such as 1Password, ",
                 say("{server.backend} gateway and {tier} local."),
@@ -100,7 +97,8 @@ class Seating:
         ]
         raise NothingToSeat(joined("\n", lines))
 
-    def _seat(self, wanted: WantedSeat, model: Model, effort: str | None) -> Seat:
+    def _seat(self, wanted: WantedSeat, model: Model, lineup: Lineup) -> Seat:
+        """The model with its route, its effort and the price that this way to it has."""
         family = self.registry.families[model.family]
         if self.gateway and not family.transport.by_relay:
             # A proxy may reject a parameter that it does not know, so effort is sent only when asked for.
@@ -108,17 +106,17 @@ class Seating:
             # Nor is a local family's model known to be free, once the gateway chooses where it runs.
             model = replace(model, uncapped=model.maker == "xai", price=None if family.local else model.price)
         else:
-            access, usual = self.credentials.access(family), wanted.usual_effort
+            access, usual = self.credentials.access(family), self.registry.tiers[lineup.tier].get("effort", "medium")
             assert access.route
             route = replace(access.route, repository=None if family.transport.blind else self.repository)
             if access.subscription and not _beyond_subscription(model, family):
                 model = replace(model, price=FREE)
             if (factor := clouds.surcharge(family, model.id)) and model.price and model.priced_on:
                 model = replace(model, price=model.price.times(factor))
-            route = _by_its_wire(route, model, family)
+            route = _in_its_protocol(route, model, family)
             if family.passes_cache_marks and model.maker == "anthropic":
                 route = replace(route, transport=replace(route.transport, marks_cache=True))
-        model, level = self.registry.with_effort(model, effort, usual)
+        model, level = self.registry.with_effort(model, lineup.effort, usual)
         fallbacks = [] if self.gateway else self.registry.fallbacks(model)
         spares = tuple(replace(spare, price=FREE) if model.price == FREE else spare for spare in fallbacks)
         seat = Seat(role=wanted.role, method=wanted.method, model=model, route=route, effort=level, fallbacks=spares)
@@ -182,15 +180,14 @@ class Seating:
         return {name: access.status for name, access in self.credentials.found.items()}
 
     def cautions(self, seats: Sequence[Seat]) -> Iterator[str]:
+        """Warnings about who sits, where the brief goes and what the seats can read."""
         members = [seat for seat in seats if seat.role != CHAIR]
         if len(members) > 1 and len({seat.model.maker for seat in members}) == 1 and members[0].model.maker != RELAY:
             yield (
                 f"A single family ({members[0].model.maker}) holds every member's seat."
                 " Models of one family tend to err together, so their agreement says little."
             )
-        for model in {seat.model.id: seat.model for seat in seats}.values():
-            if model.caveat:
-                yield model.caveat
+        yield from dict.fromkeys(seat.model.caveat for seat in seats if seat.model.caveat)
         for seat in {seat.model.id: seat for seat in seats}.values():
             model, route, family = seat.model, seat.route, self.registry.families[seat.model.family]
             if route.forwards_to:
@@ -218,7 +215,7 @@ class Seating:
                 yield "Codex's reads are not confined to the repository: it can read any file that you can."
 
 
-def _by_its_wire(route: Route, model: Model, family: Family) -> Route:
+def _in_its_protocol(route: Route, model: Model, family: Family) -> Route:
     """The route in the protocol that this model is served in. Zen uses each maker's own."""
     wire = next((wire for words, wire in family.wires.items() if re.match(words, model.id.lower())), None)
     if wire is None:

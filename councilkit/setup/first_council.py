@@ -25,7 +25,7 @@ class Offer:
 
 
 def offer(cwd: Path, tier: str | None, keys: str, wording: Wording) -> Offer:
-    """It reads no key, calls no model and writes nothing."""
+    """Plan a debate with whatever is provisioned here. It reads no key, calls no model and writes nothing."""
     settings = load_settings(cwd)
     saved = {name: settings.defaults.get(name) for name in ("tier", "members", "assign")}
     ready = [row for row in Status(cwd, keys).families() if row["provisioned"]]

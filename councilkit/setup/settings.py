@@ -27,7 +27,7 @@ REMOTE_DEFAULTS = ("tier", "members", "assign", "mode", "effort", "language")
 
 
 def read_settings(cwd: Path) -> dict[str, Any]:
-    """As JSON, and fit for a remote caller."""
+    """The settings as JSON. They hold no key, so a remote caller may see them."""
     settings, file = load_settings(cwd), user_file()
     config = check_config(text_of(file), file)
     sections = config.model_dump(include={"endpoints", "prices", "aliases"}, exclude_unset=True)

@@ -36,7 +36,7 @@ class LiveCheck(TypedDict):
 
 
 class Status:
-    """1Password is consulted only with `read_keys`."""
+    """What `doctor`, `models` and `roles` report. Vaults are opened only with `read_keys`."""
 
     def __init__(self, cwd: Path, keys: str = "auto", *, read_keys: bool = False) -> None:
         self._cwd = cwd
@@ -134,7 +134,10 @@ class Status:
 
         async def try_family(runs: list[PlannedRun]) -> LiveCheck:
             checks = [await _try_probe(engine, planned, month) for planned in runs]
-            return {"ok": all(one["ok"] for one in checks), "detail": "; ".join(one["detail"] for one in checks)}
+            return {
+                "ok": all(check["ok"] for check in checks),
+                "detail": "; ".join(check["detail"] for check in checks),
+            }
 
         return dict(zip(probes, await asyncio.gather(*map(try_family, probes.values())), strict=True))
 

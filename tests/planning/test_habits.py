@@ -9,7 +9,7 @@ import pytest
 from harness import PROJECT, key_of
 from provider import Error, Raw
 
-from councilkit.planning import catalogue, registry
+from councilkit.planning import registry
 from councilkit.planning.env_file import load_env_file
 from councilkit.planning.own_prompts import PHASES
 from councilkit.planning.refresh import refresh_prices
@@ -192,11 +192,11 @@ def test_a_refresh_that_fails_keeps_the_last(council, inside, provider, page):
     provider.pages["/catalogue.json"] = CATALOGUE
     with inside.environment():
         refresh_prices(council.cwd)
-        before = catalogue.refreshed()
+        before = registry.refreshed()
         provider.pages["/catalogue.json"] = page
         with pytest.raises(Failed, match="No price was changed"):
             refresh_prices(council.cwd)
-        assert catalogue.refreshed() == before
+        assert registry.refreshed() == before
 
 
 @pytest.mark.parametrize(

@@ -22,13 +22,13 @@ from councilkit.surfaces.wording import flag
 def init(args: Namespace) -> None:
     if args.agents is not None:
         return init_agents(args.agents)
-    found = offer(Path.cwd(), args.tier, args.keys, flag)
-    out("Ways in on this machine:\n" + table(list(found.ways_in.items()), "  "))
-    if found.plan:
-        out(_council(found.plan))
-        _offer_to_save(found, confirmed=args.yes)
+    proposal = offer(Path.cwd(), args.tier, args.keys, flag)
+    out("Ways in on this machine:\n" + table(list(proposal.ways_in.items()), "  "))
+    if proposal.plan:
+        out(_council(proposal.plan))
+        _offer_to_save(proposal, confirmed=args.yes)
     else:
-        out(f"\n{found.problem}\nThen run `council init` again.")
+        out(f"\n{proposal.problem}\nThen run `council init` again.")
     out(_next_steps())
 
 
@@ -43,15 +43,17 @@ def _council(plan: Plan) -> str:
     return "\n".join([*lines, cost + (" Files add to that." if plan.estimate_usd else "")])
 
 
-def _offer_to_save(found: Offer, *, confirmed: bool) -> None:
-    if found.defaults == found.saved:
+def _offer_to_save(proposal: Offer, *, confirmed: bool) -> None:
+    if proposal.defaults == proposal.saved:
         return out(f"\nThat is already the default in {user_file()}.")
     out(f"\nAs `defaults:` in {user_file()}, which flags and presets beat:")
-    out(table(list(settings_rows(found.defaults)), "  "))
-    if replaced := list(settings_rows({name: was for name, was in found.saved.items() if was != found.defaults[name]})):
+    out(table(list(settings_rows(proposal.defaults)), "  "))
+    if replaced := list(
+        settings_rows({name: was for name, was in proposal.saved.items() if was != proposal.defaults[name]})
+    ):
         out("In place of:\n" + table(replaced, "  "))
     if confirmed or agrees("Save it?"):
-        change_defaults(found.defaults, Path.cwd())
+        change_defaults(proposal.defaults, Path.cwd())
         return out("Saved. After adding a key, run `council init` again.")
     out("Nothing was written." + ("" if sys.stdin and sys.stdin.isatty() else " To save it, add --yes."))
 

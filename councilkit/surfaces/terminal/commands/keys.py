@@ -20,7 +20,7 @@ def key(args: Namespace) -> None:
     action = (args.action or "list").lower()
     registry = load_settings(Path.cwd()).registry
     if action == "list" and not (args.family or args.all):
-        return _list(args)
+        return _list(args, registry)
     if action == "set" and args.family and not args.all:
         return _set(_family(args.family, registry), registry)
     if action == "remove" and bool(args.family) != args.all:
@@ -50,8 +50,7 @@ def _set(family: Family, registry: Registry) -> None:
         err(f"Warning: {ahead} comes first. Use --keys keyring to pass it over.")
 
 
-def _list(args: Namespace) -> None:
-    registry = load_settings(Path.cwd()).registry
+def _list(args: Namespace, registry: Registry) -> None:
     credentials = Credentials(registry, "auto", read=False)
     ahead = {name: credentials.ahead_of_keyring(family) for name, family in registry.families.items()}
     rows = [{"family": name, "behind": ahead.get(name) or None} for name in keyring.kept()]

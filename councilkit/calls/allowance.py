@@ -33,7 +33,7 @@ class Allowance:
     @property
     def tightest(self) -> "Allowance":
         """The one with least left, of this and those around it."""
-        return min(self.outer.tightest, self, key=lambda one: one.left) if self.outer else self
+        return min(self.outer.tightest, self, key=lambda allowance: allowance.left) if self.outer else self
 
     def refusal(self, needed: Decimal, why: str, *, may_wait: bool = False) -> Refused | None:
         """`why` says what needs the money. A run that `may_wait` for its share can count on what others hold."""

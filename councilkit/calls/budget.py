@@ -38,8 +38,8 @@ class _Need:
         return self.seat.role, self.prompt.phase
 
     @property
-    def reading(self) -> tuple[object, ...]:
-        """The same for two calls in which one model reads all the same, but for the task."""
+    def shared_input(self) -> tuple[object, ...]:
+        """Equal for two calls to one model whose prompts differ only in the task."""
         model, prompt = self.seat.model, self.prompt
         return model.family, model.id, prompt.system, prompt.shared_hash, prompt.parts
 
@@ -69,7 +69,7 @@ class Budget:
         self._held: list[tuple[Decimal, bool]] = []  # each call in flight: its worst case, and whether it is uncapped
         self._settled = asyncio.Event()
         self._undercount = 0  # the most by which a provider's count of a prompt has passed our guess
-        self._counted: dict[tuple[object, ...], int] = {}  # by `reading`: the provider's own count of such a prompt
+        self._counted: dict[tuple[object, ...], int] = {}  # the provider's own count, by `shared_input`
         needs = (_Need(call.seat, call.prompt, call.usage.output) for call in planned if not call.saved)
         self._planned = {need.key: need for need in needs}
         self._started: set[tuple[str, str]] = set()
@@ -101,7 +101,7 @@ class Budget:
             return
         self._undercount = max(self._undercount, counted - prompt.input_tokens)
         if counted and counted != prompt.input_tokens:  # where no count comes, our guess stands in for it
-            self._counted[_Need(seat, prompt, 0).reading] = counted
+            self._counted[_Need(seat, prompt, 0).shared_input] = counted
 
     def dismiss(self, role: str) -> None:
         """Stop keeping money for the later calls of a seat that is lost."""
@@ -153,7 +153,7 @@ class Budget:
 
     def _at_most(self, need: _Need) -> int:
         """The most input tokens of a call. Once its model has counted the brief, only the task is in doubt."""
-        counted = self._counted.get(need.reading)
+        counted = self._counted.get(need.shared_input)
         return max(min(need.most_input, counted + need.most_task) if counted else need.most_input, self._likely(need))
 
     def _with_margin(self, need: _Need) -> int:

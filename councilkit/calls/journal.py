@@ -106,16 +106,15 @@ class Journal:
 
     @property
     def spent(self) -> Decimal:
-        return sum((charge.cost_usd for charge in self._past().values()), ZERO)
+        return sum((charge.cost_usd for charge in self._ended_tries().values()), ZERO)
 
     @property
     def spent_at_most(self) -> Decimal:
         """The spend, with each try whose count never came at its worst case: unseen reasoning is billed."""
-        past = self._past()
-        uncounted = (entry for entry, charge in past.items() if charge.basis == "estimated")
-        return self.spent + sum(max(self._at_most.get(entry, ZERO) - past[entry].cost_usd, ZERO) for entry in uncounted)
+        uncounted = ((entry, charge) for entry, charge in self._ended_tries().items() if charge.basis == "estimated")
+        return self.spent + sum(max(self._at_most.get(at, ZERO) - charge.cost_usd, ZERO) for at, charge in uncounted)
 
-    def _past(self) -> dict[int, Charge]:
+    def _ended_tries(self) -> dict[int, Charge]:
         return {entry: charge for entry, charge in self._charges.items() if entry not in self._in_flight}
 
     def open(self, about: Mapping[str, Any], new_id: str) -> "Journal":

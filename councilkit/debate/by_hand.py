@@ -56,6 +56,7 @@ def read_by_hand(text: str, prompt: Prompt, brief: Brief, *, from_person: bool) 
 
 
 def _lacking(text: str, prompt: Prompt, brief: Brief) -> str:
+    """What the reply's JSON must have and does not. Empty if the reply can be read."""
     data, form = split_reply(text)[1], cast(Form, prompt.form)
     if form in VERDICTS and not read_verdict(data, brief, form):
         return '"decision", "tldr" and "recommendation"'
@@ -75,6 +76,7 @@ def _lacking(text: str, prompt: Prompt, brief: Brief) -> str:
 
 
 def _labelled(text: str, form: str) -> tuple[str, Lines]:
+    """The prose, and each labelled line as its label and its value."""
     pattern = re.compile(rf"[ \t]{{0,3}}(?:[-*] )?[*_]*({_LABELS[form]})[*_]* ?[:：][*_]*(.*)", re.IGNORECASE)
     prose, lines, runs_on = [], list[tuple[str, str]](), False
     for line in text.split("\n"):
@@ -94,7 +96,7 @@ def _as_object(prose: str, lines: Lines, prompt: Prompt, brief: Brief) -> Mappin
     def every(label: str) -> list[str]:
         return [value for name, value in lines if name == label]
 
-    def one(label: str) -> str:
+    def only(label: str) -> str:
         if len(values := set(every(label))) != 1:
             raise BadInput(f'It needs one line that starts "{label.capitalize()}:", and has {len(values) or "none"}.')
         return values.pop()
@@ -112,18 +114,18 @@ def _as_object(prose: str, lines: Lines, prompt: Prompt, brief: Brief) -> Mappin
         return {"options": _options(lines)}
     if prompt.form in VERDICTS:
         decides = every("decision") or must_decide(cast(Form, prompt.form), brief)
-        reasons = prose or one("summary")
+        reasons = prose or only("summary")
         return {
-            "decision": _option(one("decision"), brief) if decides else None,
+            "decision": _option(only("decision"), brief) if decides else None,
             "tldr": " ".join(every("summary")) or reasons.partition("\n\n")[0],
             "recommendation": reasons,
             "next_step": " ".join(every("next step")),
             "open_questions": every("question"),
         }
     if prompt.form == "ranking":
-        vote: dict[str, Any] = {"ranking": [_option(name, brief) for name in one("ranking").split(">")]}
+        vote: dict[str, Any] = {"ranking": [_option(name, brief) for name in only("ranking").split(">")]}
     else:
-        vote = {"option": _option(one("vote"), brief)}
+        vote = {"option": _option(only("vote"), brief)}
     return vote | {
         "objection": " ".join(every("objection")),
         "would_change": " ".join(every("would change if")),

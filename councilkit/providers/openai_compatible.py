@@ -13,8 +13,8 @@ from councilkit.providers.wire import (
     Call,
     Fault,
     ReplyStream,
+    amount,
     classify,
-    dollars,
     encoded,
     ending,
     mapping,
@@ -30,7 +30,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
     async with http.post(call.seat.route, "/chat/completions", _request(call)) as response:
         reply.received = lambda: response.num_bytes_downloaded
         # LiteLLM sends this header before a stream has cost anything, so zero there means "not known".
-        reply.cost = dollars(response.headers.get("x-litellm-response-cost")) or None
+        reply.cost = amount(response.headers.get("x-litellm-response-cost")) or None
         if "text/event-stream" in response.headers.get("content-type", ""):
             reply.accepted = True
             done = await _stream(response, reply)
@@ -132,11 +132,11 @@ def _take_usage(counts: Mapping[str, Any], reply: ReplyStream, *, final: bool) -
         reply.usage_is_final = final and output > 0
     if not final:
         return
-    if ticks := dollars(counts.get("cost_in_usd_ticks")):  # xAI
+    if ticks := amount(counts.get("cost_in_usd_ticks")):  # xAI
         reply.cost = ticks / 10**10
-    elif (cost := dollars(counts.get("cost"))) is not None and (cost or given):  # OpenRouter
+    elif (cost := amount(counts.get("cost"))) is not None and (cost or given):  # OpenRouter
         # With the user's own key behind it, `cost` is only OpenRouter's fee.
-        upstream = dollars(mapping(counts.get("cost_details")).get("upstream_inference_cost"))
+        upstream = amount(mapping(counts.get("cost_details")).get("upstream_inference_cost"))
         reply.cost = cost + upstream if upstream and counts.get("is_byok") else cost
 
 

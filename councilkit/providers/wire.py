@@ -152,13 +152,15 @@ def parsed(data: str) -> Mapping[str, Any]:
 
 
 def whole(value: Any) -> int:
+    """A count, or 0 where the provider sent none that makes sense."""
     return int(value) if isinstance(value, int | float) and 0 <= value < 10**9 else 0
 
 
-def dollars(value: Any) -> Decimal | None:
+def amount(value: Any) -> Decimal | None:
+    """Dollars or seconds, or None where the provider sent none that make sense."""
     with suppress(InvalidOperation):
-        if (amount := Decimal(str(value))).is_finite() and 0 <= amount < 10**15:
-            return amount
+        if (number := Decimal(str(value))).is_finite() and 0 <= number < 10**15:
+            return number
     return None
 
 
@@ -261,10 +263,10 @@ def _cause(body: Any) -> tuple[Any, str]:
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
-    if (milliseconds := dollars(headers.get("retry-after-ms"))) is not None:
+    if (milliseconds := amount(headers.get("retry-after-ms"))) is not None:
         return float(milliseconds) / 1000
     if value := headers.get("retry-after"):
-        if (seconds := dollars(value)) is not None:
+        if (seconds := amount(value)) is not None:
             return float(seconds)
         with suppress(ValueError, OverflowError):
             return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)

@@ -1,10 +1,8 @@
 """The decision as a record in the repository's own ADR folder and form, kept in step with its packet."""
 
-import os
 import re
 from collections import Counter
 from datetime import date
-from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
@@ -18,11 +16,11 @@ from councilkit.model.record import Record
 from councilkit.packets import frontmatter
 from councilkit.packets.markdown import Safe, literal
 from councilkit.packets.packet import Packet, editable
-from councilkit.packets.render import page, title
-from councilkit.packets.store import check_writable
+from councilkit.packets.render import page, relative_link, title
+from councilkit.packets.store import check_writable, free_name
 from councilkit.support.errors import BadInput
 from councilkit.support.files import real
-from councilkit.support.text import fold, one_line
+from councilkit.support.text import fold
 
 _PACKET_LINK = re.compile(r"(?<=\[decision packet\]\()[^()\s]+(?=\))")
 _CHOSEN = re.compile(r'(?m)^Chosen option: ".*?"(?: \(the chair chose ".*?"\))?(?=[.,]|\r?$)')
@@ -49,23 +47,21 @@ def _nearest_folder(library: Library) -> str:
     here = real(library.cwd)
     records = Counter(library.adr_names().values())
     named, usual = library.adr_folders, [name for name in USUAL if (library.root / name).is_dir()]
-    ours = [home for home in (*named, *records, *usual) if here.is_relative_to(library.root / package_of(home))]
+    around = [home for home in (*named, *records, *usual) if here.is_relative_to(library.root / package_of(home))]
     below = [home for home in records if (library.root / home).is_relative_to(here)]
-    if below and not named and not any(records[home] for home in ours):  # rather than start a second folder
+    if below and not named and not any(records[home] for home in around):  # rather than start a second folder
         return max(below, key=records.__getitem__)
+    if not set(around) & set(named):
+        around += named[:1]
 
     def rank(home: str) -> tuple[int, bool, int]:
         return len(package_of(home)), home in named, 0 if home in named else records[home]
 
-    return max([*ours, *named[:1]] if not set(ours) & set(named) else ours, key=rank, default=USUAL[0])
-
-
-def link(source: Path, target: Path) -> Safe:
-    return Safe(quote(Path(os.path.relpath(target, source.parent)).as_posix()))
+    return max(around, key=rank, default=USUAL[0])
 
 
 def next_path(folder: Path, packet: Path, topic: str, replaces: str | None = None) -> Path:
-    """Named as the others there are: by today's date, or by the next number, and as wide.
+    """A new record's path, named as the others there are: by today's date, or by the next number with as many digits.
 
     Of several series, it takes that of the record which it `replaces`, else the commonest.
     """
@@ -73,41 +69,38 @@ def next_path(folder: Path, packet: Path, topic: str, replaces: str | None = Non
     if old := _OLD_NUMBER.match(topic):
         slug = slug.removeprefix(re.sub(r"\W+", "-", old[0].lower()).lstrip("-")) or slug
     names = [path.name for path in folder.glob("*") if path != packet]
-    dated = [found for name in names if (found := DATED.match(name))]
-    numbered = [found for name in names if not DATED.match(name) and (found := NUMBERED.match(name))]
+    dated = [match for name in names if (match := DATED.match(name))]
+    numbered = [match for name in names if not DATED.match(name) and (match := NUMBERED.match(name))]
     if len(dated) > len(numbered):
-        last = max(dated, key=lambda found: found[0])
+        last = max(dated, key=lambda match: match[0])
         stem = f"{date.today().isoformat().replace('-', last[1])}{last.string[last.end()]}{slug}"
-        paths = (folder / (f"{stem}-{number}.md" if number > 1 else f"{stem}.md") for number in count(1))
-        return next(path for path in paths if not os.path.lexists(path))
+        return free_name(folder / f"{stem}.md")
     if not numbered:
         return folder / f"0001-{slug}.md"
-    peers = [found for found in numbered if found.string == Path(replaces or "").name] or numbered
-    series = Counter(found[1] for found in sorted(peers, key=lambda found: found[0])).most_common(1)[0][0]
-    counted = [found for found in numbered if found[1] == series or (found[1] or "adr").lower().startswith("adr")]
-    number = max(counted, key=lambda found: int(found[2]))[2]
-    return folder / f"{series or ''}{int(number) + 1:0{len(number)}}-{slug}.md"
+    peers = [match for match in numbered if match.string == Path(replaces or "").name] or numbered
+    series = Counter(match[1] for match in sorted(peers, key=lambda match: match[0])).most_common(1)[0][0]
+    numbers = [match[2] for match in numbered if match[1] == series or (match[1] or "adr").lower().startswith("adr")]
+    highest = max(numbers, key=int)
+    return folder / f"{series or ''}{int(highest) + 1:0{len(highest)}}-{slug}.md"
 
 
 def compose(record: Record, path: Path, packet: Path, library: Library) -> str:
-    """In the form of the newest record in its folder, so that the folder's own tool reads it."""
-    others = [one.read for one in library.adrs() if one.path and one.path.parent == path.parent]
-    model = next((one for one in reversed(others) if one.form), None)
+    """A new ADR's text, in the form of the newest record in its folder, so that the folder's own tool reads it."""
+    others = [other.read for other in library.adrs() if other.path and other.path.parent == path.parent]
+    model = next((other for other in reversed(others) if other.form), None)
     form = model.form if model else "section" if (library.root / ".adr-dir").exists() else "front matter"
     form = "line" if form in ("cell", "aside") else form
     style = _NUMBERED_TITLE.match(model.heading if model else "1. " if form == "section" else "")
     own, lead = None if DATED.match(path.name) else NUMBERED.match(path.name), ""
-    if style and own:
+    if style and own:  # the title opens with the record's number, written as the model's is
         series = own[1] if own[1] and re.fullmatch(r"(?!ADR)[A-Z]+-", style[1]) else style[1]
         lead = f"{series}{int(own[2]):0{len(style[2]) if style[2].startswith('0') else 1}}{style[3]}"
     heading = title(record)
     heading = heading[old.end() :] if (old := _OLD_NUMBER.match(heading)) else heading
-    values = {"form": form, "lead": Safe(lead), "title": heading, "link": link(path, packet)}
     amended = library.inside(record.amends)
-    values["amends"] = (
-        Safe(_reference(library.read(amended), library, path)[1]) if amended and amended.is_file() else ""
-    )
-    body = page("adr", r=record, options=_options(record), **values)
+    amends = reference(library.read(amended), library, path)[1] if amended and amended.is_file() else ""
+    values = {"form": form, "lead": Safe(lead), "title": heading, "link": relative_link(path, packet)}
+    body = page("adr", r=record, options=_options(record), amends=Safe(amends), **values)
     if form != "front matter":
         return body
     known = {"id": own and own[0], "title": heading}  # for a tool that needs them, as the others there show
@@ -125,10 +118,11 @@ def _options(record: Record) -> list[Option]:
     return list(options.values())
 
 
-def text_of(path: Path, library: Library) -> str:
+def to_edit(path: Path, library: Library) -> AdrText:
+    """The record in a file, exactly as it is on disk."""
     name = library.name_of(path)
     try:
-        return editable(path.read_bytes(), name)
+        return AdrText(editable(path.read_bytes(), name), name)
     except OSError as error:
         raise BadInput(f"{name} cannot be read: {error.strerror}.") from None
 
@@ -139,7 +133,7 @@ def filed_with(packet: Packet, library: Library) -> tuple[Path, str] | None:
     path = library.inside(packet.front.adr)
     if path is None or path == packet.path or not path.is_file():
         return None  # `check` reports a link that is broken
-    text = text_of(path, library)
+    text = to_edit(path, library).text
     if path.suffix != ".md" or not (_PACKET_LINK.search(text) or quote(packet.path.name) in text):
         # A packet must not be able to have just any file rewritten.
         remedy = "Restore the link, or remove the packet's `adr` line."
@@ -150,71 +144,34 @@ def filed_with(packet: Packet, library: Library) -> tuple[Path, str] | None:
 def follow(
     packet: Packet, library: Library, status: str, *, by: str = "", option: str | None = None, linked: str | None = None
 ) -> dict[Path, str]:
-    """The packet's ADR with its new status. `option` is the owner's, where it is not the chair's."""
+    """The packet's ADR with a new status, which `linked` gives as Markdown. `option` is the owner's own, if any."""
     assert packet.path
     if not (filed := filed_with(packet, library)):
         return {}
-    (path, text), read = filed, AdrText(filed[1], library.name_of(filed[0]))
-    if read.form != "front matter" or read.slots[1:]:
-        updated = adr_edit.with_status(read, status, linked=linked)
+    path, text = filed
+    record = AdrText(text, library.name_of(path))
+    if record.form != "front matter" or record.slots[1:]:
+        updated = adr_edit.with_status(record, status, linked=linked)
     else:
-        name = library.name_of(path)
-        editor = frontmatter.Editor(text, name)
-        makers = frontmatter.parse(frontmatter.split(text, name)[0], name).get("decision-makers")
-        editor.set("status", status)
-        editor.set("date", date.today())
-        if by and makers in (None, packet.front.decided_by):  # names put there by hand stay
+        editor = frontmatter.Editor(text, record.name)
+        editor.update(status=status, date=date.today())
+        if by and editor.get("decision-makers") in (None, packet.front.decided_by):  # names put there by hand stay
             editor.set("decision-makers", by)
         updated = editor.text
     if packet.path.is_relative_to(library.root):
-        updated = _PACKET_LINK.sub(link(path, packet.path), updated, count=1)  # either file may have moved
+        updated = _PACKET_LINK.sub(relative_link(path, packet.path), updated, count=1)  # either file may have moved
     if by and option != packet.front.accepted_option:
         updated = _CHOSEN.sub(lambda _: _chosen(option, packet.front.decision), updated, count=1)
     return {} if updated == text else {path: updated}
 
 
-def superseded_by(successor: Packet, library: Library, source: Path) -> tuple[str, str]:
-    """The status of the record in `source`, as words and with a link: to the successor's ADR, if it has one."""
-    name, linked = _reference(successor, library, source)
-    return f"superseded by {name}", f"superseded by {linked}"
-
-
-def supersede(path: Path, successor: Packet, library: Library) -> dict[Path, str]:
-    """A team's own ADR, marked as superseded."""
-    words, linked = superseded_by(successor, library, path)
-    return {path: adr_edit.with_status(_read(path, library), words, linked=linked, keeping=True)}
-
-
-def put_back(path: Path, was: str, library: Library) -> dict[Path, str]:
-    """A team's own ADR, as it was before `supersede`."""
-    return {path: adr_edit.put_back(_read(path, library), one_line(was))}
-
-
-def amended(target: Packet, by: Packet, library: Library, *, linked: bool) -> dict[Path, str]:
-    """The target, or the ADR filed with it, with a line that says what amends it; or, if not `linked`, without."""
-    path = target.path if isinstance(target, Adr) else (filed := filed_with(target, library)) and filed[0]
-    if not path:
-        return {}
-    read, (name, shown) = _read(path, library), _reference(by, library, path)
-    text = adr_edit.without_amender(read, [name, link(path, library.root / name)])
-    if linked and text == read.text:
-        text = adr_edit.with_amender(read, shown if read.outline.markup == "markdown" else name)
-    elif linked:
-        return {}
-    return {} if text == read.text else {path: text}
-
-
-def _read(path: Path, library: Library) -> AdrText:
-    return AdrText(text_of(path, library), library.name_of(path))
-
-
-def _reference(decision: Packet, library: Library, source: Path) -> tuple[str, str]:
+def reference(decision: Packet, library: Library, source: Path) -> tuple[str, str]:
     """The name of a decision's ADR, or else of the decision itself, and a link to it from `source`."""
     assert decision.path
     filed = (decision.path, decision.text) if isinstance(decision, Adr) else filed_with(decision, library)
     target, heading = (filed[0], AdrText(filed[1], filed[0].name).heading) if filed else (decision.path, "")
     shown = re.sub(r"[\[\]<>]", "", heading) or literal(target.stem)
-    return library.name_of(target), f"[{shown}]({link(source, target)})"
+    return library.name_of(target), f"[{shown}]({relative_link(source, target)})"
 
 
 def _chosen(option: str | None, decision: object) -> str:

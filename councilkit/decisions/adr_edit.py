@@ -4,20 +4,21 @@ import re
 
 from councilkit.decisions.adr_outline import Span
 from councilkit.decisions.adr_text import AdrText, Slot
-from councilkit.decisions.adr_words import UNKNOWN, WAS, label_of, status_in
+from councilkit.decisions.adr_words import UNKNOWN, WAS, status_in
 from councilkit.support.errors import BadInput
 
-_ADDED = r"(?:status: |Status: |:Status: )superseded by [^\r\n]*"
+_ADDED = r"(?:status: |Status: |:Status: )superseded by [^\r\n]*"  # the line that `_added` writes
+_GAP = r"(?:\r\n|\r|\n){2}"
 
 
 def status_words(read: AdrText) -> str:
-    """What `put_back` needs. It is empty where superseding adds a status and replaces none."""
+    """The words that superseding would replace, for `put_back`. Empty where it would add a status and replace none."""
     can_replace = _replaced(read, "superseded by 0", "superseded by 0", keeping=True)
     return _inner(_certain(read)[0]).text if can_replace else ""
 
 
 def with_status(read: AdrText, words: str, *, linked: str | None = None, keeping: bool = False) -> str:
-    """`linked` is the same as Markdown. With `keeping`, whatever stood beside the old status stays."""
+    """The text with a new status, which `linked` gives as Markdown. With `keeping`, words beside the old one stay."""
     marked = linked if linked and read.outline.markup == "markdown" else words
     if text := _replaced(read, words, marked, keeping=keeping):
         return text
@@ -28,7 +29,7 @@ def with_status(read: AdrText, words: str, *, linked: str | None = None, keeping
 
 
 def _replaced(read: AdrText, words: str, marked: str, *, keeping: bool) -> str | None:
-    """With the status in each place that is certain, if the record then says it and is otherwise as it was."""
+    """The text with the status in each certain place; None unless it then reads so, and is otherwise as it was."""
     text, slots = read.text, _certain(read)
     for slot in reversed(slots):
         old = _inner(slot)
@@ -42,13 +43,12 @@ def _replaced(read: AdrText, words: str, marked: str, *, keeping: bool) -> str |
 
 
 def put_back(read: AdrText, was: str) -> str:
-    """As it was before it was superseded."""
+    """The text as it was before it was superseded. `was` is what `status_words` gave then."""
     text = read.text
     if not was:
         if read.has_yaml and re.search(rf"(?i)[\r\n]{_ADDED}", text[: read.body_start]):
             return re.sub(rf"(?i)(?:\r\n|\r|\n){_ADDED}", "", text, count=1)
-        gap = r"(?:\r\n|\r|\n){2}"
-        return re.sub(rf"(?i)(?:\A|(?<=\ufeff)){_ADDED}{gap}|{gap}{_ADDED}", "", text, count=1)
+        return re.sub(rf"(?i)(?:\A|(?<=\ufeff)){_ADDED}{_GAP}|{_GAP}{_ADDED}", "", text, count=1)
     for slot in reversed(_certain(read)):
         if slot.status == "superseded":
             old = _inner(slot)
@@ -60,48 +60,40 @@ def put_back(read: AdrText, was: str) -> str:
 
 def with_amender(read: AdrText, reference: str) -> str:
     """With an `Amended by` line: last in the section on its status, as adr-tools puts it, or else at the end."""
-    outline, line = read.outline, f"Amended by {reference}"
-    sections = (outline.below(at)[1] for at, one in enumerate(outline.headings) if label_of(one.name) == "status")
-    end = next(sections, len(read.text)) if read.form == "section" else len(read.text)
+    sections = read.outline.labelled("status") if read.form == "section" else []
+    end = sections[0].below[1] if sections else len(read.text)
     at = len(read.text[:end].rstrip())
-    return read.text[:at] + _newline(read.text) * 2 + line + read.text[at:]
+    return read.text[:at] + _newline(read.text) * 2 + f"Amended by {reference}" + read.text[at:]
 
 
 def without_amender(read: AdrText, names: list[str]) -> str:
     """Without the `Amended by` line that leads to one of these names."""
     name = "|".join(map(re.escape, names))
-    return re.sub(
-        rf"(?:\r\n|\r|\n){{2}}Amended by (?:\[[^\]\r\n]*\]\((?:{name})\)|{name})(?![^\s])", "", read.text, count=1
-    )
+    return re.sub(rf"{_GAP}Amended by (?:\[[^\]\r\n]*\]\((?:{name})\)|{name})(?![^\s])", "", read.text, count=1)
 
 
 def _newline(text: str) -> str:
-    return found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
+    return first[0] if (first := re.search(r"\r\n|\r|\n", text)) else "\n"
 
 
 def _certain(read: AdrText) -> list[Slot]:
     """The places that surely hold the status: it was understood, or it is a word or two after a label."""
-    return sorted(
-        (
-            slot
-            for slot in read.slots
-            if slot.form != "aside"
-            and (
-                slot.status != UNKNOWN or (slot.form != "cell" and re.fullmatch(r"\W*\w+(?: \w+)?\W*", slot.words.text))
-            )
-        ),
-        key=lambda slot: slot.words.start,
-    )
+    certain = [
+        slot
+        for slot in read.slots
+        if slot.status != UNKNOWN or (slot.form != "cell" and re.fullmatch(r"\W*\w+(?: \w+)?\W*", slot.words.text))
+    ]
+    return sorted((slot for slot in certain if slot.form != "aside"), key=lambda slot: slot.words.start)
 
 
 def _inner(slot: Slot) -> Span:
-    """Without the emphasis around all of it, or that of a line which opens before the label."""
-    words = slot.words
-    found = re.fullmatch(r"[*_]*([^*_].*?)[*_]*(?: *\\| \+)?", words.text)
-    return words.part(*found.span(1)) if found and not re.search(r"\*|\b_|_\b", found[1]) else words
+    """The slot's words without the emphasis around them, which may have opened before the label."""
+    bare = re.fullmatch(r"[*_]*([^*_].*?)[*_]*(?: *\\| \+)?", slot.words.text)
+    return slot.words.part(*bare.span(1)) if bare and not re.search(r"\*|\b_|_\b", bare[1]) else slot.words
 
 
 def _goes_on(read: AdrText, slot: Slot) -> bool:
+    """Whether the status is only the first clause of a sentence."""
     return slot.form == "section" and read.text[slot.words.end : slot.words.end + 1] in (".", ",", ";")
 
 
@@ -117,7 +109,7 @@ def _same_blocks(read: AdrText, edited: str) -> bool:
     parser = MarkdownIt().enable("table").disable("inline")
 
     def blocks(body: str) -> list[tuple[str, object, str]]:
-        return [(one.type, one.map, one.content if one.tag == "code" else "") for one in parser.parse(body)]
+        return [(token.type, token.map, token.content if token.tag == "code" else "") for token in parser.parse(body)]
 
     return read.outline.markup != "markdown" or blocks(read.body) == blocks(AdrText(edited, read.name).body)
 

@@ -6,9 +6,13 @@ to read. Tests hold this outline to markdown-it's, and markdown-it checks each e
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from councilkit.decisions.adr_words import label_of
+
 Markup = Literal["markdown", "rst", "asciidoc"]
+_MARKUPS: dict[str, Markup] = {"rst": "rst", "adoc": "asciidoc", "asciidoc": "asciidoc"}  # by a file's ending
 
 
 class _Syntax(NamedTuple):
@@ -34,8 +38,6 @@ _SYNTAX: dict[Markup, _Syntax] = {
         r"\n(={1,6}|#{1,6})[ \t]+(\S.*+)()",
     ),
 }
-_UNDERLINE = re.compile(r"\n {0,3}+(?:==|--)")
-_HASHES = re.compile(r"\n {0,3}+(#{1,6}+)(?:[ \t]++|(?=[^\W\d]))(\S.*+)")  # all that there are without it, and quicker
 _INLINE_COMMENT = re.compile(r"(?<!`)<!--(?:[^\n<]|\n(?! *\n))*?-->")
 _LINE = re.compile(r"(?m)^([ \t>]*+(?:(?:[-*+•]|\d{1,3}[.)])[ \t]++(?:\[[ xX]\][ \t]++)?|#{1,6}[ \t]++)?)(.*\S)")
 _FIELD = re.compile(r"[^\w|\[(<]*+_*+([^\W_][\w -]{0,29}+)[*_ ]*+(?:::?|：)(?!//)(?:[*_]++(?=\s|$))?[ \t]*+")
@@ -45,6 +47,7 @@ _NEXT_FIELD = re.compile(
 _CELL = re.compile(r"(?:(?<=\|)(?!$)|^(?!\|))(?:\\.|[^|\\])*+")
 _RULE = re.compile(r"[-:|+= ]+")
 _LONGEST_LINE = 2000
+_MOST_LINES = 200  # that are read of the head or of a section
 
 
 class Heading(NamedTuple):
@@ -52,9 +55,13 @@ class Heading(NamedTuple):
     end: int
     level: int
     name: str
+    label: str | None  # the part of a record that it names, such as `status`
+    below: tuple[int, int]  # where its own text starts, and where the next heading of any level does
 
 
 class Span(NamedTuple):
+    """Some words, and where in the record they start."""
+
     start: int
     text: str
 
@@ -63,7 +70,7 @@ class Span(NamedTuple):
         return self.start + len(self.text)
 
     def part(self, start: int, end: int | None = None) -> "Span":
-        """Without the space around it."""
+        """A slice, without the space around it."""
         text = self.text[start:end]
         return Span(self.start + start + len(text) - len(text.lstrip()), text.strip())
 
@@ -74,9 +81,9 @@ class Line(NamedTuple):
     opens: bool  # a paragraph or an item, as against carrying on the line above
 
 
-def markup_of(name: str) -> Markup:
-    ending = name.lower().rpartition(".")[2]
-    return "rst" if ending == "rst" else "asciidoc" if ending in ("adoc", "asciidoc") else "markdown"
+class Paragraph(NamedTuple):
+    marker: str  # that of its first line
+    text: str
 
 
 def plain_spaces(text: str) -> str:
@@ -86,67 +93,82 @@ def plain_spaces(text: str) -> str:
     return text
 
 
-def _blank(found: re.Match[str]) -> str:
-    return (found[0][0] if found[0][0] == "\n" else " ") + " " * (len(found[0]) - 1)
+def _blank(match: re.Match[str]) -> str:
+    return ("\n" if match[0][0] == "\n" else " ") + " " * (len(match[0]) - 1)
 
 
 class Outline:
-    def __init__(self, text: str, start: int, markup: Markup) -> None:
-        """Of `plain_spaces` text, from `start` on."""
-        seen = f"\n{text[start:]}\n"
-        if markup != "markdown" or "```" in seen or "~~~" in seen or "<!--" in seen:
-            seen = re.compile(_SYNTAX[markup].hidden).sub(_blank, seen)
-        heading = (
-            _HASHES if markup == "markdown" and not _UNDERLINE.search(seen) else re.compile(_SYNTAX[markup].heading)
-        )
+    def __init__(self, text: str, start: int, file_name: str) -> None:
+        """The outline of `plain_spaces` text, from `start` on."""
+        self.markup = markup = _MARKUPS.get(file_name.lower().rpartition(".")[2], "markdown")
+        seen = re.sub(_SYNTAX[markup].hidden, _blank, f"\n{text[start:]}\n")
         if markup == "markdown" and "<!--" in seen:
             seen = _INLINE_COMMENT.sub(_blank, seen)
-        self.markup = markup
-        self.seen = " " * (start - 1) + seen if start else seen[1:]  # code and comments are blanked
+        self.seen = " " * (start - 1) + seen if start else seen[1:]  # the text, with code and comments blanked
         self.headings: list[Heading] = []
         underlines: dict[tuple[str, str], int] = {}
-        for found in heading.finditer(seen):
+        matches = list(re.finditer(_SYNTAX[markup].heading, seen))
+        starts = [*(start + match.start() for match in matches), len(self.seen)]
+        for match, (own_start, next_start) in zip(matches, pairwise(starts), strict=True):
             if markup == "rst":  # levels go by the order in which the underlines first appear
-                level = underlines.setdefault((found[1], found[3]), len(underlines) + 1)
+                level = underlines.setdefault((match[1], match[3]), len(underlines) + 1)
             else:
-                level = len(found[1]) if found[1] else 1 if found[3][0] == "=" else 2
-            name = found[2].strip()
-            if name[-1] == "#" and name.rstrip("#").endswith(" "):
+                level = len(match[1]) if match[1] else 1 if match[3][0] == "=" else 2
+            name, end = match[2].strip(), start + match.end() - 1
+            if name.rstrip("#").endswith(" "):
                 name = name.rstrip("#").rstrip()
-            self.headings.append(Heading(start + found.start(), start + found.end() - 1, level, name))
+            self.headings.append(Heading(own_start, end, level, name, label_of(name), (end, next_start)))
+        self._names = {heading.name for heading in self.headings}
 
-        self.names = {one.name for one in self.headings}
+    def labelled(self, label: str) -> list[Heading]:
+        return [heading for heading in self.headings if heading.label == label]
 
-    def below(self, at: int, *, deep: bool = False) -> tuple[int, int]:
-        """What stands under the heading at this index, up to the next. With `deep`, its subsections too."""
-        own = self.headings[at]
-        after = (self.headings[index] for index in range(at + 1, len(self.headings)))
-        later = (one.start for one in after if not deep or one.level <= own.level)
-        return own.end, next(later, len(self.seen))
+    def text_below(self, heading: Heading) -> str:
+        return self.seen[slice(*heading.below)]
 
-    def lines(self, start: int, end: int) -> Iterator[Line]:
+    def with_subsections(self, heading: Heading) -> tuple[int, int]:
+        later = (other.start for other in self.headings if other.start > heading.start and other.level <= heading.level)
+        return heading.end, next(later, len(self.seen))
+
+    def lines(self, start: int, end: int, most: int | None = _MOST_LINES) -> list[Line]:
         """Those with words on them."""
-        last = -1
-        for found in _LINE.finditer(self.seen, start, end):
-            marker, words = found.groups()
+        lines, last = list[Line](), -1
+        for match in _LINE.finditer(self.seen, start, end):
+            marker, words = match.groups()
             if not words.strip("-=~^#*+_> ") or (words.startswith("[!") and words[2:-1].isalpha()):  # a rule, an alert
                 continue
-            apart = last < 0 or self.seen.find("\n", last) + 1 < found.start()
+            apart = last < 0 or self.seen.find("\n", last) + 1 < match.start()
             is_code = apart and marker.isspace() and len(marker.expandtabs(4)) > 3 and self.markup == "markdown"
             if not is_code:
-                last = -1 if "#" in marker else found.end()
-                yield Line(Span(found.start(2), words[:_LONGEST_LINE]), marker, apart or bool(marker.strip(" \t>")))
+                last = -1 if "#" in marker else match.end()
+                opens = apart or bool(marker.strip(" \t>"))
+                lines.append(Line(Span(match.start(2), words[:_LONGEST_LINE]), marker, opens))
+            if len(lines) == most:
+                break
+        return lines
+
+    def paragraphs(self, start: int, end: int, most: int | None = _MOST_LINES) -> list[Paragraph]:
+        """Each paragraph and item, on one line. Headings and tables are passed over."""
+        paragraphs, marker, words = [], "", list[str]()
+        for line in self.lines(start, end, most):
+            if words and line.opens:
+                paragraphs.append(Paragraph(marker, " ".join(words)))
+                words = []
+            marker = marker if words else line.marker
+            if "#" not in line.marker and line.words.text[0] != "|" and line.words.text.lstrip("= ") not in self._names:
+                words.append(line.words.text)
+        return [*paragraphs, Paragraph(marker, " ".join(words))] if words else paragraphs
 
 
 def fields(lines: list[Line]) -> Iterator[tuple[str, Span]]:
     """Each `Label: value`, of which a line may hold several. A line of wrapped prose holds none."""
-    above = ""  # the line above, if it was prose
+    after_prose = False
     for at, (words, _, opens) in enumerate(lines):
-        if not _FIELD.match(words.text) or (above and not opens and words.text[0].islower()):
-            above = words.text
+        if not _FIELD.match(words.text) or (after_prose and not opens and words.text[0].islower()):
+            after_prose = True
             continue
-        above, start = "", 0
-        for end, after in [*(found.span() for found in _NEXT_FIELD.finditer(words.text)), (len(words.text), 0)]:
+        after_prose, start = False, 0
+        for end, after in [*(gap.span() for gap in _NEXT_FIELD.finditer(words.text)), (len(words.text), 0)]:
             if label := _FIELD.match(words.text, start, end):
                 value = words.part(label.end(), end)
                 if not value.text and lines[at + 1 :] and not _FIELD.match(lines[at + 1].words.text):

@@ -8,15 +8,15 @@ from urllib.parse import unquote
 _CODE = re.compile(r"`([^`\n]{1,200})`")
 # A folder may be called `[id]`, `[[...rest]]` or `(shop)`; other brackets are the prose's own.
 _PATH = re.compile(r"(?:[\w.*@%+$/\\-]|(?<=/)(?:\[\[?[\w.-]+\]\]?|\([\w.-]+\)(?=/))|(?<=[./])\{[\w,.-]+\})++")
-_TAIL = re.compile(r"[./\\](?:\S++|(?<=/))")  # of a word that may be a path; far quicker to find than each word
 _URL = re.compile(r"://[^)>`]*")
 _MAY_BE_A_PATH = re.compile(r"[\w\])][/\\]|\.\w")
 _SURELY_A_PATH = re.compile(r"\.?[\w-]+(?:/[\w.@*\[\]()-]+)*/(?:[\w.*-]*\.[A-Za-z]\w*|\*{1,2})?")
 _BAD_GLOB = re.compile(r"[^/]\*\*|\*\*[^/]")
+_LONGEST_PATH = 400
 
 
 def named_paths(text: str, bases: Sequence[str], exists: Callable[[str], bool]) -> list[str]:
-    """Each from the first of the `bases` where it is there. A plain word is a path only as code."""
+    """Each path is taken from the first of the `bases` that has it. A plain word counts only if it is set as code."""
     code = dict.fromkeys(_CODE.findall(text))
     paths = []
     for word in dict.fromkeys([*code, *_words(text)]):
@@ -26,7 +26,7 @@ def named_paths(text: str, bases: Sequence[str], exists: Callable[[str], bool]) 
         fixed = re.split(r"[*{]", name, maxsplit=1)[0]
         if fixed != name and not (fixed := fixed.rpartition("/")[0]):
             continue  # `*.md` or `**/*` is a manner of speaking more often than a place
-        if (base := next((one for one in bases if exists(normpath(f"./{one}/{fixed}"))), None)) is not None:
+        if (base := next((base for base in bases if exists(normpath(f"./{base}/{fixed}"))), None)) is not None:
             paths.append(normpath(join(base, name.lstrip("/"))))
         elif word in code and _SURELY_A_PATH.fullmatch(name) and "/../" not in name:  # since moved, or still to come
             paths.append(normpath(name))
@@ -34,17 +34,13 @@ def named_paths(text: str, bases: Sequence[str], exists: Callable[[str], bool]) 
 
 
 def _words(text: str) -> Iterator[str]:
-    """Those that may be paths, without the emphasis, links and punctuation around them."""
-    chunks = (
-        text[max(0, tail.start() - 100) : tail.start() + 1].rsplit(maxsplit=1)[-1] + tail[0][1:300]
-        for tail in _TAIL.finditer(text)
-    )
-    for chunk in dict.fromkeys(chunks):
-        for word in _PATH.findall(_URL.sub(" ", chunk) if "://" in chunk else chunk):
+    """The words that may be paths, without the emphasis, links and punctuation around them."""
+    for chunk in filter(_MAY_BE_A_PATH.search, dict.fromkeys(text.split())):
+        for word in _PATH.findall(_URL.sub(" ", chunk)):
             word = unquote(word).rstrip(".").replace("\\_", "_")
             if not word.startswith("**/"):
                 word = word.lstrip("*")
             if not word.endswith(("/*", "/**")):
                 word = word.rstrip("*.")
-            if _MAY_BE_A_PATH.search(word):
+            if _MAY_BE_A_PATH.search(word) and len(word) <= _LONGEST_PATH:
                 yield word

@@ -4,20 +4,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import dropwhile, islice, pairwise, takewhile
-from typing import Any, Literal, NamedTuple
+from itertools import chain, dropwhile, pairwise, takewhile
+from typing import Literal, NamedTuple
 
-from councilkit.decisions.adr_outline import (
-    Heading,
-    Line,
-    Outline,
-    Span,
-    fields,
-    is_field,
-    markup_of,
-    plain_spaces,
-    tables,
-)
+from councilkit.decisions.adr_outline import Heading, Line, Outline, Span, fields, is_field, plain_spaces, tables
 from councilkit.decisions.adr_words import ENDED, SUPERSEDES, UNKNOWN, WAS, is_bare, label_of, outcome, status_in
 from councilkit.packets import frontmatter
 from councilkit.support.errors import BadInput
@@ -28,9 +18,11 @@ Form = Literal["front matter", "line", "section", "cell", "aside"]
 _FRONT = re.compile(r"\s*+(?:<!--[^>]*+>\s*+)?(---|\+\+\+) *\n((?:.*+\n)*?)(?:\1|\.\.\.) *(?:\n|\Z)")
 _KEY = re.compile(r"""(?m)^["']?([\w-]+)["']? *[:=][ \t]*(.*+(?:\n(?:[ \t\]-].*+)?(?=\n))*+)""")
 _SCALAR = re.compile(r"""(?m)^[ \t-]*+(?:\[(?!.*\]\())? *(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#>|](?:(?! +#|\] *$).)*))""")
+_QUOTED_LIST = re.compile(r'\[(?:\s*"[^"\\]*"\s*,?)*+\s*\]')
 _DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
+_DAY_IN_WORDS = re.compile(r"(?i)(?:(\d\d?)\w{0,2}[ -])?\b([a-z]{3})[a-z]{0,6}\.?[ -](?:(\d\d?)\w{0,2},? )?(\d{4})")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_EMPTY = re.compile(r"(?i)[\W_]*(?:n/?a|none|nothing|null|no|false|tbd)?[\W_]*|.*(?:xxx|nnn|\{).*")
+_BLANK = re.compile(r"(?i)[\W_]*(?:n/?a|none|nothing|null|no|false|tbd)?[\W_]*|.*(?:xxx|nnn|\{).*")
 _TAG = re.compile(r"^[\[(](\w+)[\])]|[\[(]((?:[A-Z]|super)\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+):")
 _BADGE = re.compile(r"(?i)/badge/(?:status|adr)-([a-z_]+)-|>\s*status:?\s*(?:</?\w+>\s*)+([^<>]+)<")
 _BANNER = re.compile(
@@ -38,14 +30,12 @@ _BANNER = re.compile(
     r"(?:this (?:adr|decision|record|document) (?:is|was|has been) (?:now )?)?"
 )
 _CHOSEN = re.compile(r"""(?im)chosen option[:*_ ]{0,6}(?:["“](.+?)["”]|'(.+?)')(?=[*_]*(?:[,.;]| \(| because| *$))""")
-_NO_SENTENCE = re.compile(
-    r"(\*\*|__)[^*_]*[^*_.!]\1:?|(?:\S+ )?\S+:|\[?!\[.*\)|<[^>]*>|image::.*"
-)  # a label or picture
+_LABEL_OR_PICTURE = re.compile(r"(\*\*|__)[^*_]*[^*_.!]\1:?|(?:\S+ )?\S+:|\[?!\[.*\)|<[^>]*>|image::.*")
 _SUPERSEDES = re.compile(
     r"(?i)(?:^[\W_]*+(?:(?:accepted|approved)[\W\d_]*+)?|[.,;(] *|\b(?:this|it|this \w+) )super[sc]edes\b[*_: ]*(.*)"
 )
+_ONLY_PATHS = re.compile(r"(?:`?[^\s`]*[/*][^\s`]*`?(?:, *|$))+")
 _NEAR_A_LABEL = re.compile(r"(?m)^\W*(?:Status|status|STATUS)\W+(\w+)\W*$")
-_MOST_LINES = 200  # of the head or of a section
 
 
 class Slot(NamedTuple):
@@ -54,6 +44,14 @@ class Slot(NamedTuple):
     form: Form
     words: Span
     status: str
+
+
+class _Field(NamedTuple):
+    """A label above the prose. A table's column gives it several values, each with the text of its row."""
+
+    form: Form
+    label: str | None
+    values: list[tuple[Span, str]]
 
 
 class AdrText:
@@ -70,13 +68,13 @@ class AdrText:
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(self._plain, self.body_start, markup_of(self.name))
+        return Outline(self._plain, self.body_start, self.name)
 
     @cached_property
     def keys(self) -> dict[str, Span]:
         """The front matter's values as written, by key. It need not be valid: `globs: *.ts` is common, and no YAML."""
-        found = _KEY.finditer(self._plain, *self._block.span(2)) if self._block else ()
-        return {key[1].lower(): Span(key.start(2), key[2]) for key in found}
+        keys = _KEY.finditer(self._plain, *self._block.span(2)) if self._block else ()
+        return {key[1].lower(): Span(key.start(2), key[2]) for key in keys}
 
     @property
     def has_yaml(self) -> bool:
@@ -96,10 +94,10 @@ class AdrText:
     @cached_property
     def title_heading(self) -> Heading | None:
         """The first heading, unless that is one of several sections, such as `Status`."""
-        if not (headings := self.outline.headings):
+        if not self.outline.headings:
             return None
-        first = headings[0]
-        is_alone = first.level == 1 and all(one.level > 1 for one in headings[1:]) and bool(headings[1:])
+        first, *rest = self.outline.headings
+        is_alone = first.level == 1 and bool(rest) and all(heading.level > 1 for heading in rest)
         return first if is_alone or label_of(first.name.partition(":")[0]) in (None, "title") else None
 
     @property
@@ -112,31 +110,27 @@ class AdrText:
         if "title" in self.keys:
             return one_line(" ".join(self._values("title")), 300)
         first = next(iter(self.outline.headings), None)
-        if first and label_of(first.name) == "title":  # Nygard's own template, taken literally
-            return one_line(next(self._paragraphs(*self.outline.below(0)), ""), 300)
+        if first and first.label == "title":  # Nygard's own template, taken literally
+            return one_line(next((text for _, text in self.outline.paragraphs(*first.below)), ""), 300)
         return one_line(self.heading or next((value.text for value in self._labelled("title")), ""), 300)
 
     @property
     def date(self) -> str | None:
-        for value in self._said("date"):
-            if day := _day(value):
-                return day
-        return None
+        return next(filter(None, map(_day, self._said("date"))), None)
 
     @property
     def decision(self) -> str:
         """The chosen option, or else the first sentences of the section on the decision."""
-        labels = [label_of(one.name) for one in self.outline.headings]
-        named = (labels.index(label) for label in ("decision", "proposal") if label in labels)
-        span = next((self.outline.below(at, deep=True) for at in named), None)
+        headings = self.outline.labelled("decision") or self.outline.labelled("proposal")
+        span = self.outline.with_subsections(headings[0]) if headings else None
         if chosen := _CHOSEN.search(self.outline.seen, *(span or (0,))):
             return one_line(chosen[1] or chosen[2], 300)
         if not span:
             return one_line(next(self._said("decision"), ""), 300)
-        blocks = dropwhile(lambda block: _NO_SENTENCE.fullmatch(block[1]), self._blocks(*span))
-        opening = next(blocks, ("", ""))[1]
+        paragraphs = dropwhile(lambda part: _LABEL_OR_PICTURE.fullmatch(part.text), self.outline.paragraphs(*span))
+        opening = next((text for _, text in paragraphs), "")
         if opening.rstrip("*_").endswith(":"):  # it leads into a list, or into a table or code, which are not shown
-            items = [text for _, text in takewhile(lambda block: block[0].strip(), blocks)]
+            items = [text for _, text in takewhile(lambda part: part.marker.strip(), paragraphs)]
             opening = f"{opening} {'; '.join(item.rstrip('.,;') for item in items)}".strip()
         return one_line(opening, 300)
 
@@ -145,10 +139,8 @@ class AdrText:
         """As declared in the front matter, or in a field above the prose that holds only paths."""
         if declared := [value for key in self.keys if label_of(key) == "scope" for value in self._values(key)]:
             return declared
-        values = [value.text for value in self._labelled("scope")]
-        return [
-            value.replace("`", "") for value in values if re.fullmatch(r"(?:`?[^\s`]*[/*][^\s`]*`?(?:, *|$))+", value)
-        ]
+        values = (value.text for value in self._labelled("scope"))
+        return [value.replace("`", "") for value in values if _ONLY_PATHS.fullmatch(value)]
 
     @property
     def supersedes(self) -> list[str]:
@@ -158,8 +150,8 @@ class AdrText:
             return []
         said = list(self._said("supersedes"))
         if "edes" in lower:
-            paragraphs = self._paragraphs(0, len(self.outline.seen), most=None)
-            said += [found[1] for paragraph in paragraphs if (found := _SUPERSEDES.search(paragraph))]
+            paragraphs = self.outline.paragraphs(0, len(self.outline.seen), most=None)
+            said += [claim[1] for _, text in paragraphs if (claim := _SUPERSEDES.search(text))]
         return said
 
     @cached_property
@@ -173,14 +165,11 @@ class AdrText:
         for form, label, values in self._fields:
             # A later table's `Status` column is about something else, such as approvals.
             if label == "status" and not (form == "cell" and any(slot.form == "cell" for slot in slots)):
-                slots += filter(None, [_latest(form, values)])
-        for at, heading in enumerate(self.outline.headings):
-            if label_of(heading.name) == "status" and heading != self.title_heading and self._is_its_own(at):
-                if heading.name.lower() == "state" and not is_bare(self.outline.seen[slice(*self.outline.below(at))]):
-                    continue  # the program's, not the record's
-                if not any(heading.end <= slot.words.start < self.outline.below(at)[1] for slot in slots):
-                    slots += filter(None, [self._section_slot(at)])
-                break
+                filled = [(words, row) for words, row in values if words.text.strip("*_- ")]
+                slots += _in_force([(Slot(form, words, status_in(words.text)), row) for words, row in filled])
+        section = self._status_section()
+        if section and not any(slot.words.start in range(*section.below) for slot in slots):
+            slots += _in_force(_statements(self.outline.lines(*section.below)))
         slots = [slot for slot in slots if slot.words.text != "published"]  # a site generator's word
         return slots + [slot for slot in self._asides() if not slots or slot.status in ENDED]
 
@@ -192,119 +181,66 @@ class AdrText:
         said = [*re.findall(r"\n[-*_> ]*+Status[*_ ]*+:(.*)", outline.seen), *_NEAR_A_LABEL.findall(opening)]
         if any(status_in(words) != UNKNOWN for words in said):
             return True
-        if any(label_of(one.name) in ("context", "decision") for one in outline.headings):
+        if outline.labelled("context") or outline.labelled("decision"):
             return False
-        sections = [
-            at for at, one in enumerate(outline.headings[:4]) if one != self.title_heading and not label_of(one.name)
-        ]
-        values = [outline.seen[slice(*outline.below(at))] for at in sections] + [
-            value.text for value in self._labelled(None)
-        ]
+        strange = [heading for heading in outline.headings[:4] if heading != self.title_heading and not heading.label]
+        values = [*map(outline.text_below, strange), *(value.text for value in self._labelled(None))]
         return any(value.strip("*_. \n").isalpha() for value in values)
 
-    def _is_its_own(self, at: int) -> bool:
-        """A `Status` heading under an option is that option's."""
-        headings = self.outline.headings
-        parent = next((one for one in reversed(headings[:at]) if one.level < headings[at].level), None)
-        return parent in (None, self.title_heading) or bool(parent and label_of(parent.name) in ("about", "decision"))
+    def _status_section(self) -> Heading | None:
+        """The record's own. `Status` under an option is that option's, and `State` over prose is the program's."""
+        parents: list[Heading] = []
+        for heading in self._sections:
+            parents = [parent for parent in parents if parent.level < heading.level]
+            is_its_own = heading.label == "status" and (not parents or parents[-1].label in ("about", "decision"))
+            if is_its_own and (heading.name.lower() != "state" or is_bare(self.outline.text_below(heading))):
+                return heading
+            parents.append(heading)
+        return None
 
-    def _lines(self, start: int, end: int, most: int | None = _MOST_LINES) -> list[Line]:
-        return list(islice(self.outline.lines(start, end), most))
+    @cached_property
+    def _sections(self) -> list[Heading]:
+        """The headings other than the title."""
+        return self.outline.headings[1:] if self.title_heading else self.outline.headings
 
     @cached_property
     def _head(self) -> list[Line]:
         """What stands above the prose, and in sections that are about the record itself."""
         about = ("status", "date", "about")
-        later = (
-            one.start
-            for one in self.outline.headings
-            if one != self.title_heading and label_of(one.name.partition(":")[0]) not in about
-        )
-        return self._lines(0, next(later, len(self.outline.seen)))
+        prose = (heading.start for heading in self._sections if label_of(heading.name.partition(":")[0]) not in about)
+        return self.outline.lines(0, next(prose, len(self.outline.seen)))
 
     @cached_property
-    def _fields(self) -> list[tuple[Form, str | None, list[tuple[Span, str]]]]:
-        """Each label in the head with its values, of which a table's column has several, each with its row."""
-        head = self._head
-        found: list[tuple[Form, str | None, list[tuple[Span, str]]]] = [
-            ("line", label_of(label), [(value, "")]) for label, value in fields(head)
-        ]
-        for label, value in pairwise(head):  # a bold line in place of a heading
+    def _fields(self) -> list[_Field]:
+        in_lines = [_Field("line", label_of(label), [(value, "")]) for label, value in fields(self._head)]
+        for label, value in pairwise(self._head):  # a bold line in place of a heading
             if label.words.text[-2:] in ("**", "__") and "#" not in label.marker and ":" not in label.words.text:
-                found.append(("line", label_of(label.words.text), [(value.words, "")]))
-        for rows in tables(head):
-            first = rows[0]
-            # `| Status | Date |` heads two columns, and `| Status | Accepted |` does not.
-            down = len(first) == 2 and (
-                status_in(first[1].text) != UNKNOWN
-                or len(rows) == 1
-                or (not label_of(first[1].text) and any(row and label_of(row[0].text) for row in rows[1:]))
-            )
-            if down or len(rows) == 1:
-                found += [("cell", label_of(one.text), [(two, "")]) for row in rows for one, two in pairwise(row[:2])]
-            elif not any(label_of(cell.text) == "title" for cell in first) or len(rows) == 2:  # else it lists others
-                for at, cell in enumerate(first):
-                    column = [(row[at], " ".join(one.text for one in row)) for row in rows[1:] if row[at:]]
-                    found.append(("cell", label_of(cell.text), column))
-        return found
+                in_lines.append(_Field("line", label_of(label.words.text), [(value.words, "")]))
+        return [*in_lines, *(field for rows in tables(self._head) for field in _table_fields(rows))]
 
     def _labelled(self, label: str | None) -> Iterator[Span]:
-        return (value for _, name, values in self._fields if name == label for value, _ in values)
+        """The values of the head's fields that have this label."""
+        return (value for field in self._fields if field.label == label for value, _ in field.values)
+
+    def _keyed(self, label: str) -> Iterator[Span]:
+        """The values of the front matter's keys that have this label."""
+        return (words for key, value in self.keys.items() if label_of(key) == label for words in _scalars(value))
 
     def _said(self, label: str) -> Iterator[str]:
         """What the front matter, the head's fields and a section of that name give for a label."""
-        yield from (one.text for key, value in self.keys.items() if label_of(key) == label for one in _scalars(value))
-        yield from (value.text for value in self._labelled(label))
-        for at, heading in enumerate(self.outline.headings):
-            if label_of(heading.name) == label:
-                yield from self._paragraphs(*self.outline.below(at))
+        yield from (value.text for value in chain(self._keyed(label), self._labelled(label)))
+        for heading in self.outline.labelled(label):
+            yield from (text for _, text in self.outline.paragraphs(*heading.below))
 
     def _values(self, key: str) -> list[str]:
-        """A key's text, or the items of its list."""
-        written = self.keys[key].text.strip()
-        if re.fullmatch(r"\[(?:\s*\"[^\"\\]*\"\s*,?)*+\s*\]|(?:\s*- +\"[^\"\\]*\")++", written):
+        """A key's text, or the items of its list: as YAML has them or, if it is no YAML, line by line."""
+        if _QUOTED_LIST.fullmatch(written := self.keys[key].text.strip()):  # even with a comma missing
             return re.findall(r'"([^"]*)"', written)
         with suppress(BadInput):
-            block, _ = frontmatter.split(f"---\n{key}: {self.keys[key].text}\n---\n".replace(": -", ":\n-", 1), "")
-            value: Any = frontmatter.parse(block, "")[key]
+            value = frontmatter.read(f"---\n{key}: {self.keys[key].text}\n---\n".replace(": -", ":\n-", 1))[key]
             if not isinstance(value, dict):
-                return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]
-        return [one.text for one in _scalars(self.keys[key])]
-
-    def _paragraphs(self, start: int, end: int, most: int | None = _MOST_LINES) -> Iterator[str]:
-        return (text for _, text in self._blocks(start, end, most))
-
-    def _blocks(self, start: int, end: int, most: int | None = _MOST_LINES) -> Iterator[tuple[str, str]]:
-        """Each paragraph and item on one line, after its marker. Headings and tables are passed over."""
-        names, marker, words = self.outline.names, "", list[str]()
-        for line in self._lines(start, end, most):
-            if words and line.opens:
-                yield marker, " ".join(words)
-                words = []
-            marker = marker if words else line.marker
-            if "#" not in line.marker and line.words.text[0] != "|" and line.words.text.lstrip("= ") not in names:
-                words.append(line.words.text)
-        if words:
-            yield marker, " ".join(words)
-
-    def _section_slot(self, at: int) -> Slot | None:
-        """A section may hold a status with links or prose below it, a history, or boxes to tick."""
-        statements: list[list[Span]] = []
-        for words, marker, opens in self._lines(*self.outline.below(at)):
-            if "[ ]" not in marker:
-                if opens or not statements or _stands_alone(words.text, statements[-1][-1].text):
-                    statements.append([])
-                statements[-1].append(words)
-        slots = []
-        for number, lines in enumerate(statements):
-            whole = " ".join(line.text for line in lines)
-            words = lines[0]
-            if lines[1:] and (
-                opening := WAS.match(words.text) or re.match(r"(?:\[[^\]]*\]\([^)]*\)|[^.,;(])+", words.text)
-            ):
-                words = words.part(0, opening.end())
-            slots.append((Slot("section", words, status_in(whole, labelled=not number)), whole))
-        return _in_force(slots)
+                return [str(item) for item in frontmatter.as_list(value) if item is not None]
+        return [words.text for words in _scalars(self.keys[key])]
 
     def _may_name_a_record(self, value: Span) -> bool:
         """The line below a label that was left blank is not its value, unless it opens with a link or a number."""
@@ -313,10 +249,8 @@ class AdrText:
 
     def _asides(self) -> Iterator[Slot]:
         """What else says that a record has ended or, where nothing else does, what its status is."""
-        successors = (value for key, value in self.keys.items() if label_of(key) == "successor")
-        labelled = filter(self._may_name_a_record, self._labelled("successor"))
-        for value in (*(one for written in successors for one in _scalars(written)), *labelled):
-            if not _EMPTY.fullmatch(value.text) and status_in(f"superseded by {value.text}") == "superseded":
+        for value in (*self._keyed("successor"), *filter(self._may_name_a_record, self._labelled("successor"))):
+            if not _BLANK.fullmatch(value.text) and status_in(f"superseded by {value.text}") == "superseded":
                 yield Slot("aside", value, "superseded")
         if "draft" in self.keys and self.keys["draft"].text.strip() == "true":
             yield Slot("aside", self.keys["draft"], "proposed")
@@ -324,15 +258,17 @@ class AdrText:
             words = Span(self.title_heading.start, tag[tag.lastindex or 0])
             if (status := status_in(words.text, labelled=False)) != UNKNOWN:
                 yield Slot("aside", words, status)
-        for at, heading in enumerate(self.outline.headings):
-            for words, _, opens in self._lines(*self.outline.below(at)) if label_of(heading.name) == "links" else ():
-                names_one = re.match(r"(?i)\W*super[sc]eded by\b.*\d", words.text) and not _EMPTY.fullmatch(words.text)
+        for heading in self.outline.labelled("links"):
+            for words, _, opens in self.outline.lines(*heading.below):
+                names_one = re.match(r"(?i)\W*super[sc]eded by\b.*\d", words.text) and not _BLANK.fullmatch(words.text)
                 if opens and names_one and status_in(words.text) == "superseded":
                     yield Slot("aside", words, "superseded")
-        sections = (one.start for one in self.outline.headings if one != self.title_heading)
-        end = next(sections, len(self.outline.seen))
+        yield from self._banners()
+
+    def _banners(self) -> Iterator[Slot]:
+        """Above the first section: a badge, a sentence that says the record has ended, or a bare status."""
         for words, marker, opens in self._head:
-            if words.start >= end:
+            if self._sections and words.start >= self._sections[0].start:
                 break
             if is_field(words.text) and label_of(words.text.partition(":")[0]):
                 continue
@@ -341,31 +277,56 @@ class AdrText:
             elif (opens or ">" in marker) and "#" not in marker and not re.search(r"(?i)\bby[*_]*:", words.text):
                 said = _BANNER.sub("", words.text, count=1)
                 status = status_in(said, labelled=False)
-                if (status in ENDED and (opens or said != words.text) and not _EMPTY.fullmatch(said)) or (
-                    status != UNKNOWN and opens and is_bare(said) and ":" not in said
-                ):
+                has_ended = status in ENDED and (opens or said != words.text) and not _BLANK.fullmatch(said)
+                if has_ended or (status != UNKNOWN and opens and is_bare(said) and ":" not in said):
                     yield Slot("aside", words, status)
+
+
+def _table_fields(rows: list[list[Span]]) -> Iterator[_Field]:
+    """Labels may run down the first column, as in `| Status | Accepted |`, or along the top: `| Status | Date |`."""
+    top, *rest = rows
+    labels_below = any(row and label_of(row[0].text) for row in rest)
+    runs_down = len(top) == 2 and (status_in(top[1].text) != UNKNOWN or (labels_below and not label_of(top[1].text)))
+    if runs_down or not rest:
+        yield from (_Field("cell", label_of(row[0].text), [(row[1], "")]) for row in rows if row[1:])
+    elif len(rest) == 1 or not any(label_of(cell.text) == "title" for cell in top):  # else it lists other records
+        for at, label in enumerate(top):
+            column = [(row[at], " ".join(cell.text for cell in row)) for row in rest if row[at:]]
+            yield _Field("cell", label_of(label.text), column)
 
 
 def _day(text: str) -> str | None:
     """A date that can be read in only one way: the year first, or the month in English."""
-    if found := _DAY.search(text):
-        day = frontmatter.as_date(found[0])
-    elif found := re.search(
-        r"(?i)(?:(\d\d?)\w{0,2}[ -])?\b([a-z]{3})[a-z]{0,6}\.?[ -](?:(\d\d?)\w{0,2},? )?(\d{4})", text
-    ):
-        month = _MONTHS.index(found[2].lower()) + 1 if found[2].lower() in _MONTHS else 0
-        day = frontmatter.as_date(f"{found[4]}-{month}-{found[1] or found[3]}")
-    else:
-        return None
+    day = None
+    if numbers := _DAY.search(text):
+        day = frontmatter.as_date(numbers[0])
+    elif (words := _DAY_IN_WORDS.search(text)) and words[2].lower() in _MONTHS:
+        day = frontmatter.as_date(f"{words[4]}-{_MONTHS.index(words[2].lower()) + 1}-{words[1] or words[3]}")
     return day.isoformat() if day else None
 
 
 def _scalars(value: Span) -> Iterator[Span]:
     """A value of the front matter without its quotes and comment; of a list, each line's."""
-    for found in _SCALAR.finditer(value.text):
-        if (words := value.part(*found.span(found.lastindex or 0))).text.strip("]~,"):
+    for match in _SCALAR.finditer(value.text):
+        if (words := value.part(*match.span(match.lastindex or 0))).text.strip("]~,"):
             yield words
+
+
+def _statements(section: list[Line]) -> list[tuple[Slot, str]]:
+    """Each with its whole text. A section may hold a status with links or prose below it, a history, or check boxes."""
+    statements: list[list[Span]] = []
+    for words, marker, opens in section:
+        if "[ ]" not in marker:
+            if opens or not statements or _stands_alone(words.text, statements[-1][-1].text):
+                statements.append([])
+            statements[-1].append(words)
+    slots = []
+    for number, (first, *rest) in enumerate(statements):
+        whole = " ".join(line.text for line in (first, *rest))
+        clause = rest and (WAS.match(first.text) or re.match(r"(?:\[[^\]]*\]\([^)]*\)|[^.,;(])+", first.text))
+        words = first.part(0, clause.end()) if clause else first
+        slots.append((Slot("section", words, status_in(whole, labelled=not number)), whole))
+    return slots
 
 
 def _stands_alone(line: str, above: str) -> bool:
@@ -375,22 +336,14 @@ def _stands_alone(line: str, above: str) -> bool:
     return not line[0].islower() and (above[-1] in ".)\\" or above[-1].isdigit() or is_field(above))
 
 
-def _latest(form: Form, values: list[tuple[Span, str]]) -> Slot | None:
-    slots = []
-    for words, row in values:
-        if words.text.strip("*_- "):
-            slots.append((Slot(form, words, status_in(words.text)), row))
-    return _in_force(slots)
-
-
-def _in_force(slots: list[tuple[Slot, str]]) -> Slot | None:
-    """Of several statuses, each with the text around it: the last by date, or the one that ends the others."""
+def _in_force(slots: list[tuple[Slot, str]]) -> list[Slot]:
+    """Of statuses, each with the text around it, at most one: the last by date, or the one that ends the others."""
     known = [(slot, text) for slot, text in slots if slot.status != UNKNOWN]
     if len(known) < 2:
-        return next((slot for slot, _ in known or slots), None)
+        return [slot for slot, _ in known or slots][:1]
     days = [_day(re.sub(r"(?i)\bby\b.*", "", text)) for _, text in known]
-    last = known[max((day or "", at) for at, day in enumerate(days))[1]][0]
+    first, last = known[0][0], known[max((day or "", at) for at, day in enumerate(days))[1]][0]
     if all(day or slot.status == last.status for day, (slot, _) in zip(days, known, strict=True)):
-        return last if any(days) else known[0][0]
+        return [last if any(days) else first]
     status = outcome(slot.status for slot, _ in known)
-    return next((slot for slot, _ in known if slot.status == status), known[0][0]._replace(status=UNKNOWN))
+    return [next((slot for slot, _ in known if slot.status == status), first._replace(status=UNKNOWN))]

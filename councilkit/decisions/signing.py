@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from councilkit.decisions import lifecycle, signoffs
+from councilkit.decisions import signoffs
 from councilkit.decisions.accepting_rules import readings_to_keep, shown_on_accepting
 from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.decision import Decision
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.evidence_diff import keep_uncommitted
 from councilkit.decisions.instructions import keep_current
+from councilkit.decisions.lifecycle import Revision, Signing
 from councilkit.decisions.rules.rulebook import rules_path
 from councilkit.decisions.scope import covered, typed_scope
 from councilkit.decisions.succession import linked
@@ -59,51 +60,57 @@ def sign(
 
     An empty `scope` governs nothing, and None leaves it as it is. `version` is from when the person read the packet.
     """
-    path = _packet(decisions, typed, anywhere).path
+    action = _ACTIONS[status]
+    library, metrics, accepting = decisions.library, metrics or {}, action == "accept"
+    named = decisions.speaking_for(library.find(typed, anywhere=anywhere))
+    if isinstance(named, Adr):
+        raise BadInput(f"{named.name} is an ADR without a packet. Change its status in the file.")
+    path = named.path
     assert path
-    name = (git_line(decisions.library.root, "config", "user.name") or "") if by is None else by
+    name = (git_line(library.root, "config", "user.name") or "") if by is None else by
     words = {"by": name, "note": note, "option": option or "", "scope": " ".join(scope or ())}
-    words["metric"] = " ".join(metrics or ())
+    words["metric"] = " ".join(metrics)
     guard = own_guard(*keyring_keys_for(" ".join(words.values())))
     for field, text in words.items():
-        if found := guard.first(one_line(text)):
-            cause = Message(FieldName(field), f" holds what looks like {found.kind}. Nothing was written.")
+        if secret := guard.first(one_line(text)):
+            cause = Message(FieldName(field), f" holds what looks like {secret.kind}. Nothing was written.")
             raise BadInput(cause, "take it out", field=field)
-    globs = typed_scope([one_line(entry) for entry in scope], decisions.library.root) if scope else None
-    globs = [NOTHING] if scope is not None and not scope else globs
-    if not (name := one_line(name, 100)):
+    globs = None
+    if scope is not None:
+        globs = typed_scope([one_line(entry) for entry in scope], library.root) if scope else [NOTHING]
+    signing = Signing(action, one_line(name, 100), one_line(note), option and one_line(option, 200), globs)
+    if not signing.by:
         why = "git has no user.name here to go by" if by is None else "the name is empty"
         raise BadInput(say("Say who decides with {by} NAME; {why}.", why=why), field="by")
-    note, option = one_line(note), None if option is None else one_line(option, 200)
-    if status == "objected" and not note:
+    if action == "object" and not signing.note:
         raise BadInput(say("Say what the objection is with {note} TEXT."), field="note")
-    signing = lifecycle.Signing(_ACTIONS[status], name, note, option, globs)
+
     try:
-        with changing(decisions.library.root, path.parent):
-            packet = decisions.library.read(path)  # another command may have just changed it
+        with changing(library.root, path.parent):
+            before = library.read(path)  # another command may have just changed it
             if version is not None:
-                _require_version(version, packet, decisions, accepting=status == "accepted")
-            if status == "accepted":
-                signing.readings = readings_to_keep(decisions, packet, metrics or {})
-            signed = lifecycle.record(packet, decisions, signing)
-            after = decisions.library.read(path)
-            if status == "accepted":
-                keep_uncommitted(after, decisions.library.root, guard)
+                _require_version(version, before, decisions, accepting=accepting)
+            if accepting:
+                signing.readings = readings_to_keep(decisions, before, metrics)
+            revision = Revision(before, decisions, signing)
+            revision.write()
+            after = library.read(path)
+            if accepting:
+                keep_uncommitted(after, library.root, guard)
     except OSError as error:
-        raise BadInput(f"{decisions.library.name_of(path)} cannot be changed: {error.strerror}.") from None
-    notices = list[str]()
-    if signed.waiting:
-        notices += _still_needed(after, signed.waiting, decisions.approvals)
-    elif status == "accepted":
-        notices += _on_accepting(decisions, packet, after)
-        notices += shown_on_accepting(decisions, after, metrics or {})
-    others = [other for other in reversed(signed.texts) if other != path]
+        raise BadInput(f"{library.name_of(path)} cannot be changed: {error.strerror}.") from None
+
+    notices, others = list[str](), list(reversed(revision.others))
+    if revision.waiting:
+        notices += _still_needed(after, revision.waiting, decisions.approvals)
+    elif accepting:
+        notices += [*_on_accepting(decisions, before, after), *shown_on_accepting(decisions, after, metrics)]
     try:
-        with changing(decisions.library.root):
-            others += keep_current(decisions.library)
+        with changing(library.root):
+            others += keep_current(library)
     except (BadInput, OSError) as error:  # the decision is recorded all the same, and `check` reports the file
         notices.append(f"The files for coding agents were not brought up to date. {error}")
-    return Decided(after, others, notices, in_effect=status != "objected" and not signed.waiting)
+    return Decided(after, others, notices, in_effect=action != "object" and not revision.waiting)
 
 
 def version_of(packet: Packet, decisions: Decisions) -> str:
@@ -128,14 +135,6 @@ def _require_version(version: str, packet: Packet, decisions: Decisions, *, acce
     if accepting and version != now:
         cause = f"The evidence or the rules of {packet.name} have changed since you read it. Nothing was written."
         raise Outdated(cause, "read it again", field="version")
-
-
-def _packet(decisions: Decisions, typed: str, anywhere: bool) -> Packet:
-    """The packet that was named, directly or by the ADR that was filed with it."""
-    found = decisions.speaking_for(decisions.library.find(typed, anywhere=anywhere))
-    if not isinstance(found, Adr):
-        return found
-    raise BadInput(f"{found.name} is an ADR without a packet. Change its status in the file.")
 
 
 def _still_needed(packet: Packet, agreeing: signoffs.Approvals, needed: int) -> Iterator[str]:
@@ -163,15 +162,15 @@ def _on_accepting(decisions: Decisions, before: Packet, after: Packet) -> Iterat
         for entry in decisions.as_decisions([after])[0].scope:
             if not entry.startswith("!") and not covered([entry], files):
                 yield f"Warning: no file matches {entry}. A scope starts at the repository's root."
-    left = decisions.changes(after)
+    changed = decisions.changes(after)
     if before.status == "accepted":
-        if recorded := [change for change in decisions.changes(before) if change not in left]:
+        if recorded := [change for change in decisions.changes(before) if change not in changed]:
             yield f"Recorded as today's evidence: {'; '.join(recorded)}."
         for was, now in zip(before.front.context, after.front.context, strict=True):
             if was.lines and not now.lines:
                 yield f"{was.path}:{was.lines} cannot be located any more, so the whole file is now watched."
-    if left:
-        yield f"Warning: since the debate, {'; '.join(left)}. `council check` reports this until you accept again."
+    if changed:
+        yield f"Warning: since the debate, {'; '.join(changed)}. `council check` reports this until you accept again."
 
 
 def _left_standing(decisions: Decisions, packet: Packet) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """What accepting or rejecting a packet does to the decision that it supersedes or amends."""
 
 from collections.abc import Sequence
-from datetime import date
 from pathlib import Path
 from typing import Literal
 
@@ -11,8 +10,9 @@ from councilkit.decisions.decision import Decision
 from councilkit.decisions.library import Library
 from councilkit.packets import frontmatter, head
 from councilkit.packets.packet import Packet
-from councilkit.packets.render import page
+from councilkit.packets.render import relative_link
 from councilkit.support.errors import BadInput
+from councilkit.support.text import one_line
 
 
 def inherited_scope(earlier: Decision, own: Sequence[str]) -> list[str]:
@@ -30,8 +30,8 @@ def linked(packet: Packet, target: str | None, library: Library) -> Packet | Non
         return None
     if path.exists():
         return library.read(path) if path.is_file() else None
-    found = [other for other in library.called(path.stem)[0] if other.path != packet.path]
-    return found[0] if len(found) == 1 else None
+    namesakes = [other for other in library.called(path.stem)[0] if other.path != packet.path]
+    return namesakes[0] if len(namesakes) == 1 else None
 
 
 def standing_successor(packet: Packet, library: Library) -> Packet | None:
@@ -51,7 +51,7 @@ def _standing(library: Library) -> list[Packet]:
 def target_of(packet: Packet, key: Literal["supersedes", "amends"], library: Library) -> Packet | None:
     """The decision that the key names, even if it was moved or renamed. It is an error if that cannot be found."""
     assert packet.path
-    if (target := {"supersedes": packet.front.supersedes, "amends": packet.front.amends}[key]) is None:
+    if (target := packet.front.amends if key == "amends" else packet.front.supersedes) is None:
         return None
     if not packet.path.is_relative_to(library.root):
         raise BadInput(f"{packet.name} {key} {target}, so move it into the repository first.")
@@ -67,6 +67,19 @@ def target_of(packet: Packet, key: Literal["supersedes", "amends"], library: Lib
     )
 
 
+def to_amend(packet: Packet, library: Library) -> Packet | None:
+    """The decision that the packet amends. It is an error if that one cannot be amended."""
+    amended = target_of(packet, "amends", library)
+    if amended and amended.status != "accepted":
+        raise BadInput(
+            f"{packet.name} amends {amended.name}, which is {amended.status}."
+            " Name an accepted decision in its `amends` line, or remove the line."
+        )
+    if amended and amended.name == packet.front.supersedes:
+        raise BadInput(f"{packet.name} both amends and supersedes {amended.name}. Remove one of the two lines.")
+    return amended
+
+
 def supersede(old: Packet, new: Packet, library: Library) -> dict[Path, str]:
     """The new texts of `old` and of its ADR, marked as superseded by `new`."""
     assert old.path and new.path
@@ -78,14 +91,16 @@ def supersede(old: Packet, new: Packet, library: Library) -> dict[Path, str]:
             f"{old.name} is already superseded by {rival.name}."
             f" Reject that one, or name it in the `supersedes` line of {new.name}."
         )
+    if rival and isinstance(old, Adr):  # the rival is this packet, accepted again
+        return {}
+    name, link = adr.reference(new, library, library.inside(old.front.adr) or old.path)
+    words, marked = f"superseded by {name}", f"superseded by {link}"
     if isinstance(old, Adr):
-        return {} if rival else adr.supersede(old.path, new, library)  # a rival is this packet, accepted again
+        return {old.path: adr_edit.with_status(adr.to_edit(old.path, library), words, linked=marked, keeping=True)}
     editor = frontmatter.Editor(old.text, old.name)
-    editor.set("status", "superseded")
-    editor.set("superseded_by", new.name)
-    words, linked = adr.superseded_by(new, library, library.inside(old.front.adr) or old.path)
-    updates = adr.follow(old, library, words, linked=linked)
-    return updates | {old.path: head.with_successor(editor.text, _line("superseded", old.path, new.path))}
+    editor.update(status="superseded", superseded_by=new.name)
+    text = head.with_successor(editor.text, old.path, new.path)
+    return adr.follow(old, library, words, linked=marked) | {old.path: text}
 
 
 def status_to_restore(old: Packet) -> str:
@@ -101,37 +116,45 @@ def reinstate(successor: Packet, library: Library) -> dict[Path, str]:
     if not (old and old.path and old.status == "superseded"):
         return updates
     if isinstance(old, Adr):
-        return updates if was is None else updates | adr.put_back(old.path, was, library)
+        if was is not None:
+            updates[old.path] = adr_edit.put_back(adr.to_edit(old.path, library), one_line(was))
+        return updates
     if old.front.superseded_by != successor.name:
         return updates
     if was not in ("proposed", "accepted", "rejected"):  # earlier releases did not record it for a packet
         was = head.stated_status(old) or ("accepted" if old.front.decided_by else "proposed")
     editor = frontmatter.Editor(old.text, old.name)
-    editor.set("status", was)
-    editor.remove("superseded_by")
-    return updates | adr.follow(old, library, was) | {old.path: head.with_successor(editor.text, "")}
+    editor.update(status=was, superseded_by=None)
+    return updates | adr.follow(old, library, was) | {old.path: head.without_successor(editor.text)}
 
 
 def amend(old: Packet, new: Packet, library: Library, *, in_force: bool = True) -> dict[Path, str]:
     """The new text of each file of `old`, with its link to the amendment, or without it."""
     assert old.path and new.path
-    updates = adr.amended(old, new, library, linked=in_force)
+    updates = _amend_adr(old, new, library, in_force=in_force)
     if isinstance(old, Adr) or (new.name in old.front.amended_by) == in_force:
         return updates
     editor = frontmatter.Editor(old.text, old.name)
     others = [name for name in old.front.amended_by if name != new.name]
     # A link that leads nowhere is to an amendment that was renamed. Accepting that one again puts its new name here.
     gone = [name for name in others if in_force and new.stands and not (library.root / name).exists()]
-    if names := [*(name for name in others if name not in gone), *([new.name] if in_force else [])]:
-        editor.set("amended_by", names)
-    else:
-        editor.remove("amended_by")
+    names = [name for name in others if name not in gone] + ([new.name] if in_force else [])
+    editor.update(amended_by=names or None)
     text = editor.text
     for name in gone:
-        text = head.with_amendment(text, adr.link(old.path, library.root / name), "")
-    line = _line("amended", old.path, new.path) if in_force else ""
-    return updates | {old.path: head.with_amendment(text, adr.link(old.path, new.path), line)}
+        text = head.with_amendment(text, old.path, library.root / name, in_force=False)
+    return updates | {old.path: head.with_amendment(text, old.path, new.path, in_force=in_force)}
 
 
-def _line(status: str, old: Path, new: Path) -> str:
-    return page("status", status=status, today=date.today(), name=new.stem, link=adr.link(old, new))
+def _amend_adr(old: Packet, new: Packet, library: Library, *, in_force: bool) -> dict[Path, str]:
+    """`old` if it is an ADR, or else the ADR filed with it, with its `Amended by` line or without it."""
+    path = old.path if isinstance(old, Adr) else (filed := adr.filed_with(old, library)) and filed[0]
+    if not path:
+        return {}
+    record = adr.to_edit(path, library)
+    name, link = adr.reference(new, library, path)
+    without = adr_edit.without_amender(record, [name, relative_link(path, library.root / name)])
+    if (without != record.text) == in_force:  # it has the line that it should have
+        return {}
+    shown = link if record.outline.markup == "markdown" else name
+    return {path: adr_edit.with_amender(record, shown) if in_force else without}

@@ -93,6 +93,11 @@ def split(text: str, name: str) -> tuple[re.Match[str], str]:
     return match, text[match.end() :]
 
 
+def read(text: str, name: str = "") -> dict[str, Any]:
+    """The front matter of a file's text."""
+    return parse(split(text, name)[0], name)
+
+
 def parse(block: re.Match[str], name: str) -> dict[str, Any]:
     """The YAML, with its keys in lower case. Not by `yaml.load`, which lets a repeated key win and expands aliases."""
     if pasted := _NO_BREAK_SPACE.search(block[2]):
@@ -193,7 +198,7 @@ class Editor:
         self._name = name
 
     def get(self, key: str) -> Any:
-        return parse(split(self.text, self._name)[0], self._name).get(key)
+        return read(self.text, self._name).get(key)
 
     def set(self, key: str, value: Any) -> None:
         block, root = self._tree()
@@ -213,6 +218,14 @@ class Editor:
         if pair := _find(root, key):
             start, end = pair[0].start_mark.index, _next_line(pair[1], block[2])
             self._splice(block, start, end, _comments(block[2], start, end))
+
+    def update(self, **values: Any) -> None:
+        """Set each key, or remove it if its value is None."""
+        for key, value in values.items():
+            if value is None:
+                self.remove(key)
+            else:
+                self.set(key, value)
 
     def append(self, key: str, item: Any) -> None:
         block, root = self._tree()

@@ -7,34 +7,37 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from html import unescape
+from pathlib import Path
 
 from councilkit.packets import frontmatter
 from councilkit.packets.front import Front, Signoff
 from councilkit.packets.markdown import inline, literal
 from councilkit.packets.packet import Packet
-from councilkit.packets.render import page
+from councilkit.packets.render import page, relative_link
 
 _STATUS = r"> \*\*(?:(Accepted|Rejected)\*\* by|(Proposed)\.\*\*)"
 _PROPOSED = r"> \*\*Proposed\.\*\*(?: No person has accepted it yet\.| \d+ of \d+ approvals\.)?"
-_LINK = r"\[(?:\\.|[^\]\\])*\]\([^()\s]*\)"
-_SIGNOFFS = re.compile(r"(?m)^(\*\*Sign-offs:\*\*)(?: it stays proposed until \d+ more \w+ accepts?\.)?([^\r\n]*)")
+_LINK_TEXT = r"\[(?:\\.|[^\]\\])*\]"
+_LINK = rf"{_LINK_TEXT}\([^()\s]*\)"
+_SUPERSEDED = r"> \*\*Superseded\*\* on ", rf"> \*\*Superseded\*\* on [-\d]+ by {_LINK}\."  # its start, and all of it
+_AMENDED = r"> \*\*Amended\*\* on [-\d]+ by "
+# Earlier releases counted the approvals after this title.
+_SIGNOFFS = r"(\*\*Sign-offs:\*\*)(?: it stays proposed until \d+ more \w+ accepts?\.)?"
 _LIST = re.compile(r"(?m)^[-*+] [^\r\n]*(?:\r?\n[^\r\n]+|(?:\r?\n)+(?:[-*+] |  )[^\r\n]*)*")
-_REVISIT = re.compile(r"(?m)^(Debated on [-\d]+\.)(?: The chair asks that it be revisited by ([-\d]+)\.)?")
+_REVISIT = r"(Debated on [-\d]+\.)(?: The chair asks that it be revisited by ([-\d]+)\.)?"
 
 
 def stated_status(packet: Packet) -> str | None:
     """What the line under the title says: proposed, accepted or rejected."""
-    found = re.search(f"(?m)^{_STATUS}", _parts(packet.text)[1])
-    return (found[1] or found[2]).lower() if found else None
+    line = re.search(f"(?m)^{_STATUS}", _parts(packet.text)[1])
+    return (line[1] or line[2]).lower() if line else None
 
 
 def written_by_people(packet: Packet) -> str:
     """What stands above the first section, less our own words."""
     front, head = packet.front, re.split(r"(?m)^## ", packet.body, maxsplit=1)[0]
-    links = rf"> \*\*(?:Superseded|Amended)\*\* on [-\d]+ by {_LINK}\."
-    counted = r"\*\*Sign-offs:\*\*(?: it stays proposed until \d+ more \w+ accepts?\.)?"
     listed = map(re.escape, _listing(front.signoffs, "\n").splitlines())
-    ours = "|".join([_PROPOSED, _decided(front), links, counted, _REVISIT.pattern.removeprefix("(?m)"), *listed])
+    ours = "|".join([_status_lines(front), _SUPERSEDED[1], rf"{_AMENDED}{_LINK}\.", _SIGNOFFS, _REVISIT, *listed])
     repeats = {"# ": front.topic, "**Question:**": front.topic, "**Goal:**": front.goal}
 
     def is_repeated(line: str) -> bool:
@@ -51,35 +54,43 @@ def _letters(markdown: str) -> str:
     return "".join(filter(str.isalnum, unescape(markdown)))
 
 
-def with_status(text: str, before: Front, line: str) -> str:
-    """The text with a new status line. `before` is the front matter that the present one was written from."""
-    return _swap(text, _STATUS, f"{_PROPOSED}|{_decided(before)}", line)
+def with_decision(text: str, before: Front, **values: object) -> str:
+    """The text with the status line of today's decision. `before` is the front matter that the old line came from."""
+    line = page("status", today=date.today(), decision=before.decision, **values)
+    return without_successor(_swap(text, _STATUS, _status_lines(before), line))
 
 
 def with_approvals(text: str, before: Front, given: int, needed: int) -> str:
-    """The status line of a proposed packet. One that has none gets it with its first approval."""
+    """The text with the status line of a proposed packet. One that has none gets it with its first approval."""
     if not (given or re.search(f"(?m)^{_PROPOSED}", _parts(text)[1])):
         return text
-    return with_status(text, before, page("status", status="proposed", given=given, needed=needed))
+    return _swap(text, _STATUS, _status_lines(before), page("status", status="proposed", given=given, needed=needed))
 
 
-def with_successor(text: str, line: str) -> str:
-    """The text with a new "Superseded" line, or with none if `line` is empty."""
-    return _swap(text, r"> \*\*Superseded\*\* on ", rf"> \*\*Superseded\*\* on [-\d]+ by {_LINK}\.", line)
+def with_successor(text: str, path: Path, successor: Path) -> str:
+    return _swap(text, *_SUPERSEDED, _linking_line("superseded", path, successor))
 
 
-def with_amendment(text: str, link: str, line: str) -> str:
-    """The text with the "Amended" line that has this link, or without it if `line` is empty."""
-    ours = rf"> \*\*Amended\*\* on [-\d]+ by \[(?:\\.|[^\]\\])*\]\({re.escape(link)}\)\."
-    return _swap(text, ours, ours, line)
+def without_successor(text: str) -> str:
+    return _swap(text, *_SUPERSEDED, "")
+
+
+def with_amendment(text: str, path: Path, amendment: Path, *, in_force: bool) -> str:
+    """The text with the "Amended" line that links to this amendment or, if it is not in force, without that line."""
+    ours = rf"{_AMENDED}{_LINK_TEXT}\({re.escape(relative_link(path, amendment))}\)\."
+    return _swap(text, ours, ours, _linking_line("amended", path, amendment) if in_force else "")
+
+
+def _linking_line(status: str, path: Path, other: Path) -> str:
+    return page("status", status=status, today=date.today(), name=other.stem, link=relative_link(path, other))
 
 
 def with_signoffs(text: str, signoffs: Sequence[Signoff], new: int) -> str:
     """The text with the last `new` sign-offs added to its list, or with a list of them all if it has none."""
     front, head, rest = _parts(text)
     newline = frontmatter.newline_of(text)
-    if title := _SIGNOFFS.search(head):
-        head = head[: title.start()] + title[1] + title[2] + head[title.end() :]  # earlier releases counted here
+    if title := re.search(rf"(?m)^{_SIGNOFFS}([^\r\n]*)", head):
+        head = head[: title.start()] + title[1] + title[2] + head[title.end() :]
         if new:
             listed = _LIST.search(head, title.start())
             at, gap = (listed.end(), newline) if listed else (title.start() + len(title[1] + title[2]), newline * 2)
@@ -94,14 +105,14 @@ def with_signoffs(text: str, signoffs: Sequence[Signoff], new: int) -> str:
 def after_continuing(text: str, before: Front, today: date, revisit: date | None) -> str:
     """A new verdict has no approvals yet, and has its own revisit date, unless a person set that."""
     editor = frontmatter.Editor(with_approvals(text, before, 0, 0), "")
-    stated = _REVISIT.search(_parts(editor.text)[1])
+    stated = re.search(f"(?m)^{_REVISIT}", _parts(editor.text)[1])
     if not before.revisit or (stated and stated[2] == before.revisit):
         editor.set("revisit", revisit)
         if revisit and today.isoformat() != before.date:  # or accepting again would count from the first debate
             editor.set("revisit_in_days", (revisit - today).days)
     front, head, rest = _parts(editor.text)
     asks = f" The chair asks that it be revisited by {revisit}." if revisit else ""
-    return front + _REVISIT.sub(lambda found: found[1] + asks, head, count=1) + rest
+    return front + re.sub(f"(?m)^{_REVISIT}", rf"\1{asks}", head, count=1) + rest
 
 
 def _parts(text: str) -> tuple[str, str, str]:
@@ -116,7 +127,7 @@ def _listing(signoffs: Sequence[Signoff], newline: str) -> str:
     return page("signoffs", signoffs=signoffs).strip().replace("\n", newline)
 
 
-def _decided(front: Front) -> str:
+def _status_lines(front: Front) -> str:
     """A pattern for each status line that we can have written from this front matter."""
 
     def any_of(texts: Iterable[str | None], shown: Callable[[str], str] = literal) -> str:
@@ -124,15 +135,13 @@ def _decided(front: Front) -> str:
         return f"(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})"
 
     rows = front.signoffs
-    who, day = (
-        any_of([front.decided_by, *(row.by for row in rows)]),
-        any_of([front.decided_on, *(row.date for row in rows)]),
-    )
+    who = any_of([front.decided_by, *(row.by for row in rows)])
+    day = any_of([front.decided_on, *(row.date for row in rows)])
     option = any_of([front.decision, front.accepted_option, *(row.option for row in rows)])
     note = any_of([*front.notes, *(row.note for row in rows)], inline)
     return (
-        rf"> \*\*(?:Accepted|Rejected)\*\* by {who} on {day}(?:: {option}(?: \(the chair chose {option}\))?)?\."
-        rf"(?: It (?:supersedes|amends) {_LINK}\.)*(?: {note})?"
+        rf"{_PROPOSED}|> \*\*(?:Accepted|Rejected)\*\* by {who} on {day}"
+        rf"(?:: {option}(?: \(the chair chose {option}\))?)?\.(?: It (?:supersedes|amends) {_LINK}\.)*(?: {note})?"
     )
 
 

@@ -1,5 +1,6 @@
 """Record -> Markdown, through the templates in `prompts/packets`."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
@@ -62,6 +63,11 @@ def _link(text: str, top: str | None, path: str | None, lines: str = "") -> Safe
         return code(one_line(text))
     anchor = "#" + "-".join(f"L{number}" for number in lines.split("-")) if re.fullmatch(r"[\d-]+", lines) else ""
     return Safe(f"[{code(one_line(text).replace(']', ' '))}]({top}{quote(path)}{anchor})")
+
+
+def relative_link(source: Path, target: Path) -> Safe:
+    """The address of one file, for a link in another."""
+    return Safe(quote(Path(os.path.relpath(target, source.parent)).as_posix()))
 
 
 def _address(url: str) -> Safe:

@@ -3,10 +3,10 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -25,12 +25,8 @@ def slugify(text: str) -> str:
     if len(slug) > MAX_SLUG:  # at a space in the text, where there is one: "at-least-once" and "3.11" are one word each
         starts = (text[: space.start()] for space in re.finditer(r"(?<=\S)\s", text[: 4 * MAX_SLUG]))
         fitting = [words for start in starts if len(words := _hyphenated(start)) <= MAX_SLUG]
-        slug = (
-            fitting[-1]
-            if fitting and len(fitting[-1]) > MAX_SLUG // 2
-            else slug[: MAX_SLUG + 1].rpartition("-")[0] or slug[:MAX_SLUG]
-        )
-        slug = _DANGLING.sub("", slug)
+        at_hyphen = slug[: MAX_SLUG + 1].rpartition("-")[0] or slug[:MAX_SLUG]
+        slug = _DANGLING.sub("", fitting[-1] if fitting and len(fitting[-1]) > MAX_SLUG // 2 else at_hyphen)
     return f"{slug}-decision" if _RESERVED.fullmatch(slug) else slug or "decision"
 
 
@@ -59,15 +55,10 @@ class Destination:
     force: bool
     drafts: Mapping[Path, str]  # packets that earlier attempts of the run wrote, each as it was written
 
-    def _candidates(self) -> Iterator[Path]:
-        yield self.path
-        yield from (self.path.with_stem(f"{self.path.stem}-{number}") for number in count(2))
-
     @property
     def likely(self) -> Path:
-        if self.force:
-            return self.path
-        return self.draft or next(path for path in self._candidates() if not os.path.lexists(path))
+        """Where it would be written now."""
+        return self.path if self.force else self.draft or free_name(self.path)
 
     @property
     def draft(self) -> Path | None:
@@ -86,6 +77,12 @@ class Destination:
     def file(self, path: Path) -> Path:
         """The file to write: a symbolic link's target only if the user named the link, else the path itself."""
         return real(path) if self.force and self.named else path
+
+
+def free_name(path: Path) -> Path:
+    """The path itself or, if that is taken, the first free one of `name-2`, `name-3` and so on."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in chain([path], numbered) if not os.path.lexists(name))
 
 
 def choose_destination(placing: Placing, topic: str, folder: Path, drafts: Mapping[Path, str]) -> Destination:

@@ -123,7 +123,7 @@ class Reviewing(Deciding):
         request, usual = self.request, self.settings.defaults
         kept: dict[str, Any] = {name: usual[name] for name in ("max_cost", "assign") if name in usual}
         kept |= {"tier": usual["tier"]} if usual.get("tier") in ("local", "relay") else {}
-        self.settings = replace(self.settings, defaults=kept, repository=replace(self.settings.repository, roles=None))
+        self.settings = replace(self.settings, defaults=kept, repository=self.settings.repository._replace(roles=None))
         self.request = replace(
             request,
             topic=render("audit-question"),

@@ -3,9 +3,8 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from councilkit.repository.snapshot import Snapshot
 from councilkit.support.encodings import decode_any
@@ -24,12 +23,11 @@ _NAMES = [f"council{ending}" for ending in YAML]
 _DEFAULTS = {"roles": ".council/roles", "packets": "", "adrs": [], "approvals": "1", "presets": {}}
 
 
-@dataclass
-class RepositorySettings:
+class RepositorySettings(NamedTuple):
     root: Path
     roles: Path | None  # None where its role files must not be read
+    presets: Any  # as written, until `load_settings` has checked them
     packets: Path | None = None
-    presets: Any = field(default_factory=dict)  # as written, until `load_settings` has checked them
     adrs: tuple[str, ...] = ()  # folders, from the root
     approvals: int = 1
 
@@ -38,7 +36,7 @@ def read_settings(cwd: Path) -> RepositorySettings:
     root = repository_root(cwd)
     file = settings_file(root, "council")
     if not (file.is_file() or file.is_symlink()):
-        return RepositorySettings(root, root / ".council" / "roles")
+        return RepositorySettings(root, root / ".council" / "roles", presets={})
     if not within(file, [root]):
         raise BadInput(f"{file} is a link that leaves the repository.")
     given = _keys(read_text(file), file)

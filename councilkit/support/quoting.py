@@ -21,7 +21,7 @@ _PROSE = "md markdown mdx rmd qmd rst txt text adoc org html htm xhtml pdf docx 
 _TYPESET = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _TYPESET |= dict.fromkeys((0xAD, 0x200B, 0x2060), "") | dict.fromkeys((0x2010, 0x2011), "-")
 
-_SPACED = r"[^\W_\u0e00-\U0010ffff]"  # a letter or digit of a script that parts its words
+_SPACED = r"(?=[\0-\u0dff])[^\W_]"  # a letter or digit of a script that parts its words
 _BEGINS_INSIDE = re.compile(rf"(?<={_SPACED}){_SPACED}|(?:(?<=\d[.,])|(?<=[ (=][-−]))\d")
 _ENDS_INSIDE = re.compile(rf"(?<={_SPACED}){_SPACED}|(?<=\d)[.,]\d")
 _MOST_PLACES = 50
@@ -51,7 +51,6 @@ _IN_PROSE = [
     r"(?<![A-Za-z0-9*)\]])(?P<stars>\*\*\*|\*)(?![\s*.])(?P<italic>(?s:.){1,500}?)(?<![\s*\\])(?P=stars)(?![A-Za-z0-9*])",
     r"(?<!\w)(?P<lines>_{1,3})(?![\s_])(?P<underlined>(?s:.){1,500}?)(?<![\s_\\])(?P=lines)(?!\w)",
 ]
-_MARKUP = {False: re.compile("|".join(_ANYWHERE)), True: re.compile("|".join(_ANYWHERE + _IN_PROSE))}
 
 
 class Quotable:
@@ -137,7 +136,7 @@ def _unmarked(text: str, is_prose: bool) -> str:
             inner = _unmarked(inner, is_prose)
         return inner + "\n" * (markup[0].count("\n") - inner.count("\n"))
 
-    return _MARKUP[is_prose].sub(words, text)
+    return re.sub("|".join(_ANYWHERE + _IN_PROSE if is_prose else _ANYWHERE), words, text)
 
 
 def _line_of(key: str, text: str, squashed: str) -> int | None:

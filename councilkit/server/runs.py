@@ -16,6 +16,8 @@ from councilkit.server.sameness import request_digest
 from councilkit.support.errors import BadInput, CouncilError, Failed
 from councilkit.support.text import role_name
 
+State = Literal["queued", "running", "waiting", "finished", "failed", "cancelled"]
+
 
 class Run:
     def __init__(self, planned: PlannedRun, run_id: str) -> None:
@@ -25,7 +27,7 @@ class Run:
         self.digest = request_digest(planned)
         self.topic = planned.plan.brief.topic
         self.chore = planned.protocol == "chore"
-        self.state: Literal["queued", "running", "waiting", "finished", "failed", "cancelled"] = "queued"
+        self.state: State = "queued"
         self.spent_usd = planned.plan.spent_usd
         self.waiting: list[WaitingSeat] = []  # the relay seats whose replies it needs
         self.error: CouncilError | None = None

@@ -54,16 +54,16 @@ class ReadingTools:
         """
         # Not `Decisions.open`, which also takes the id of a run from any other workspace.
         decisions = self._workspaces.decisions(workspace_root)
-        found = decisions.library.find(packet, anywhere=False)
+        decision = decisions.library.find(packet, anywhere=False)
         more = {
-            "signoffs": found.front.raw.get("signoffs"),
-            "open_questions": open_questions(found),
-            "changes": decisions.changes(found),
-            "related": decisions.relatives(found),
-            "read_with": [row | {"markdown": plain(row["markdown"])} for row in decisions.read_with(found)],
+            "signoffs": decision.front.raw.get("signoffs"),
+            "open_questions": open_questions(decision),
+            "changes": decisions.changes(decision),
+            "related": decisions.relatives(decision),
+            "read_with": [row | {"markdown": plain(row["markdown"])} for row in decisions.read_with(decision)],
         }
-        about = _about(found) | {key: jsonable(value) for key, value in more.items() if value}
-        return {"about": about, "markdown": plain(found.body if verbose else found.summary)}
+        about = _about(decision) | {key: jsonable(value) for key, value in more.items() if value}
+        return {"about": about, "markdown": plain(decision.body if verbose else decision.summary)}
 
     def decisions_for(self, paths: p.Paths, workspace_root: p.WorkspaceRoot = None) -> DecisionList:
         """List the accepted decisions, packets and ADRs, that govern these files or folders.
@@ -71,7 +71,7 @@ class ReadingTools:
         Use it before you edit them. If your change would go against one, tell the user first.
         """
         answer = governing(self._workspaces.decisions(workspace_root).library, paths)
-        problems = [*answer.unread, *(f"{one.packet}: {one.message}" for one in answer.untraceable)]
+        problems = [*answer.unread, *(f"{finding.packet}: {finding.message}" for finding in answer.untraceable)]
         problems += [note.message for note in answer.unseen]
         return {"decisions": answer.to_json(), "total": len(answer.found), "unreadable": problems}
 

@@ -12,9 +12,8 @@ from councilkit.decisions.finding import Finding
 from councilkit.decisions.signoffs import Approvals
 from councilkit.model.debate import Dissent
 from councilkit.model.experiments import Experiment
+from councilkit.server.runs import State
 from councilkit.surfaces.web.problems import Error
-
-State = Literal["queued", "running", "waiting", "finished", "failed", "cancelled"]
 
 
 def _about(description: str) -> Any:
@@ -323,3 +322,15 @@ class SettingsJson(BaseModel):
     presets: dict[str, dict[str, Any]]
     prompts: list[str] = _about("Your own, which take the place of council's.")
     warnings: list[str]
+
+
+class Exported(BaseModel):
+    text: str = _about("The file, as YAML.")
+    masked: list[str] = _about("The files in which something like a key was masked.")
+
+
+class Imported(BaseModel):
+    changes: list[dict[str, Any]] = _about("Each has its `setting`, and its value `before` and `after`.")
+    left_out: list[str] = _about("What else differs. Only `council config import` takes that.")
+    confirmation: str
+    imported: bool

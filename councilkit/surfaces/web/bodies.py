@@ -41,6 +41,10 @@ class Upload(Body):
             raise Problem(422, f"{field}.base64: this is not base64.", field=f"{field}.base64") from None
 
 
+class SettingsFile(Upload):
+    confirmation: str | None = _text("From the answer that showed the changes.")
+
+
 def _fields(names: Iterable[str]) -> dict[str, Any]:
     """These options of a request, as a model's fields."""
     defaults = {name: "" if name == "topic" else default_of(name) for name in names}

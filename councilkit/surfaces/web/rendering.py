@@ -65,11 +65,11 @@ def packet_html(packet: Packet, record: Mapping[str, Any] | None) -> dict[str, A
             parts[-1][1] += str(section)
     tldr = next((text for title, text in parts if title == "TL;DR"), "")
     paragraphs = re.split(r"\n\n+", tldr.strip())
-    against = next((one.removeprefix(_AGAINST).strip() for one in paragraphs if one.startswith(_AGAINST)), "")
+    against = next((text.removeprefix(_AGAINST).strip() for text in paragraphs if text.startswith(_AGAINST)), "")
     # The page shows these apart, above the rest.
     apart = (_AGAINST, "**Degraded:**") if packet.front.degraded else _AGAINST
     named = f"**Decision: {literal(str(packet.front.decision))}.** "
-    lead = [one.removeprefix(named) for one in paragraphs if not one.startswith(apart)]
+    lead = [text.removeprefix(named) for text in paragraphs if not text.startswith(apart)]
     whole = "".join(str(section) for section in sections(packet.body) if section.title != handover.TITLE)
     html: dict[str, Any] = {
         "preface": "" if isinstance(packet, Adr) else page_html(written_by_people(packet)),
@@ -79,16 +79,18 @@ def packet_html(packet: Packet, record: Mapping[str, Any] | None) -> dict[str, A
         "whole": page_html(re.sub(r"\A\s*# .*", "", whole)),  # the page has the title already
     }
     if record:
-        html["speeches"] = [
-            [model_html(_prose(one["prose"], whole=one["ballot"] or not heard["voted"])) for one in heard["speeches"]]
-            for heard in record["rounds"]
-        ]
+        html["speeches"] = [[_speech_html(speech, phase) for speech in phase["speeches"]] for phase in record["rounds"]]
     return html
 
 
-def _prose(text: str, *, whole: object) -> str:
-    """Unless the text is known to be all prose, cut it where its JSON begins."""
-    return text if whole else _JSON.split(text, maxsplit=1)[0]
+def _speech_html(speech: Mapping[str, Any], phase: Mapping[str, Any]) -> str:
+    unreadable = phase["voted"] and not speech["ballot"]
+    return model_html(_before_json(speech["prose"]) if unreadable else speech["prose"])
+
+
+def _before_json(text: str) -> str:
+    """The prose of a reply whose JSON could not be read."""
+    return _JSON.split(text, maxsplit=1)[0]
 
 
 def earlier_reply(text: str) -> dict[str, Any]:
@@ -123,5 +125,5 @@ def reply(event: Event, brief: Brief) -> dict[str, Any]:
         shown = render("options", options=read_options(data)) or None
     elif form == "findings":
         shown = prose
-    html = model_html(_prose(text, whole=False) if shown is None else shown)
+    html = model_html(_before_json(text) if shown is None else shown)
     return {"html": html, "vote": vote, "readable": shown is not None, **more}

@@ -1,10 +1,9 @@
 """What is on offer: models, roles and presets; and the user's settings."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
 
 from councilkit.model.choices import DEFAULT_MEMBERS
 from councilkit.model.modes import MODE_CHOICES
@@ -16,25 +15,9 @@ from councilkit.setup.status import Status
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import one_line, role_name
 from councilkit.surfaces.web import answers
-from councilkit.surfaces.web.bodies import Defaults, Lineup, Question, Upload, to_request
+from councilkit.surfaces.web.bodies import Defaults, Lineup, Question, SettingsFile, to_request
 from councilkit.surfaces.web.problems import Problem, hiding_keys
 from councilkit.surfaces.web.seating import seating_of
-
-
-class SettingsFile(Upload):
-    confirmation: str | None = Field(None, description="From the answer that showed the changes.")
-
-
-class Exported(BaseModel):
-    text: str = Field(description="The file, as YAML.")
-    masked: list[str] = Field(description="The files in which something like a key was masked.")
-
-
-class Imported(BaseModel):
-    changes: list[dict[str, Any]] = Field(description="Each has its `setting`, and its value `before` and `after`.")
-    left_out: list[str] = Field(description="What else differs. Only `council config import` takes that.")
-    confirmation: str
-    imported: bool
 
 
 def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
@@ -100,23 +83,26 @@ def setting_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
             return answers.SettingsJson(**change_defaults(defaults.model_dump(exclude_unset=True), cwd))
 
     @routes.get("/settings/export", summary="Export your settings")
-    def exported() -> Exported:
+    def exported() -> answers.Exported:
         """What `council config export` writes: your settings, presets, roles and prompts, and no key."""
         text, masked = export()
-        return Exported(text=text, masked=masked)
+        return answers.Exported(text=text, masked=masked)
 
     @routes.post("/settings/import", summary="Import line-ups and a language")
-    def imported(file: SettingsFile) -> Imported:
+    def imported(file: SettingsFile) -> answers.Imported:
         """From an export or a config.yaml. It says what would change, and changes it only when it is sent again with
         its `confirmation`. No endpoint, limit, role or prompt is taken."""
         planned = only_lineups(plan_import(Path(one_line(file.name, 80)), file.attachment("file").data), cwd)
-        changes = [{"setting": row.setting, "before": row.before, "after": row.after} for row in planned.changes]
-        confirmation, confirmed = planned.confirmation, file.confirmation is not None
-        if confirmed:
-            if file.confirmation != confirmation:
+        if file.confirmation is not None:
+            if file.confirmation != planned.confirmation:
                 detail = "The settings or the file have changed since this was shown. Nothing was imported."
                 raise Problem(409, detail, field="confirmation")
             planned.apply()
-        return Imported(changes=changes, left_out=planned.left_out, confirmation=confirmation, imported=confirmed)
+        return answers.Imported(
+            changes=[{"setting": row.setting, "before": row.before, "after": row.after} for row in planned.changes],
+            left_out=planned.left_out,
+            confirmation=planned.confirmation,
+            imported=file.confirmation is not None,
+        )
 
     return routes

@@ -200,3 +200,20 @@ def test_a_grok_that_reasons_long_is_held_to_the_whole_ceiling_and_not_to_a_shar
     assert (stopped.code, "The ceiling of $5.00" in stopped.err) == (1, True)
     assert len(provider.requests) * 1.202 <= 5
     assert evaluate(*grok, "--max-cost", "100").code == 0
+
+
+@pytest.mark.slow
+def test_a_packet_makes_a_case_only_from_evidence_that_its_commit_holds(council, provider):
+    council.write("load.md", "Forty jobs.\nNot attached.\n")
+    council.write("edited.md", "As committed.\n")
+    council.commit()
+    council.write("edited.md", "As debated.\n")
+    council.write("new.md", "Never committed.\n")
+    for slug, file in (("range", "load.md:1-1"), ("edited", "edited.md"), ("new", "new.md")):
+        council.debate("--option", "Postgres", "--option", "Redis", "--context-files", file, "--slug", slug)
+        council("accept", slug)
+    provider.reset()
+    result = council("eval", "--from-packets", *council.gateway, "--yes", "--arms", "quick", "--json")
+    [seen] = provider.requests
+    assert "Forty jobs." in seen.prompt and "Not attached." not in seen.prompt
+    assert "edited.md had uncommitted changes" in result.err and "new.md was not committed" in result.err

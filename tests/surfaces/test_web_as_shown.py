@@ -1,7 +1,11 @@
 """The rules behind what the console shows, without a browser."""
 
+import re
+
 import pytest
 import test_web_api
+from hooked import govern
+from provider import ballot
 from test_web_api import ASK, SLUG
 
 serve = test_web_api.serve
@@ -66,3 +70,41 @@ def test_an_unknown_model_in_the_config_is_named_with_a_way_out(serve, council):
     for route in ("models", "roles", "presets", "settings"):  # what Ask and Settings load
         said = server.get(f"/api/{route}").json()["detail"]
         assert f"{config}: defaults.assign.chair: Unknown model 'opsu'" in said and "take it out" in said
+
+
+def test_a_decisions_rules_are_shown_with_their_debt_waivers_and_tripwires(serve, council):
+    rule = "{id: no-redis, message: Use Postgres., forbid: import redis, in: [src/**], level: warning}"
+    govern(council, f"rules: [{rule}]\ntripwires: [{{id: many, count: redis, above: 1, action: Reopen it.}}]\n")
+    council.write("src/queue/old.py", "import redis\n\nimport redis  # council: allow no-redis -- a cache\n")
+    [book] = serve().get("/api/packets/queue?rules=true").json()["rulebooks"]
+    [rule], [wire] = book["rules"], book["tripwires"]
+    assert (rule["pattern"], rule["within"], rule["level"]) == ("import redis", ["src/**"], "warning")
+    assert (rule["matches"], rule["debt"], rule["unchecked"]) == (1, ["src/queue/old.py:1"], 0)
+    assert book["waivers"] == [{"id": "no-redis", "reason": "a cache", "file": "src/queue/old.py", "line": 3}]
+    assert (wire["action"], wire["limit"], wire["value"], wire["fired"]) == ("Reopen it.", "above 1", 2, True)
+
+
+@pytest.mark.slow
+def test_a_packet_that_names_no_run_is_matched_to_it_by_its_path(serve, council):
+    server, path = serve(), council.cwd / "council-packets" / f"{SLUG}.md"
+    run = server.run()["run"]
+    text, removed = re.subn(r"(?m)^run: .*\n", "", path.read_text())
+    path.write_text(text)
+    assert removed == 1 and server.get(f"/api/packets/{SLUG}").json()["record"]["run"] == run
+    assert server.get("/api/history").json()["runs"][0]["filed"]["path"] == f"council-packets/{SLUG}.md"
+
+
+@pytest.mark.slow
+def test_a_restarted_server_takes_replies_only_while_the_brief_is_the_same(serve, council):
+    council.write("queue.md", "Peak is 40.\n")
+    run = serve().run(assign={"skeptic": "relay", "builder": "relay"}, context_files=["queue.md"])["run"]
+    server = serve()
+
+    def reply(role):
+        return server.post(f"/api/runs/{run}/replies", json={"role": role, "text": ballot()})
+
+    assert [seat["role"] for seat in reply("skeptic").json()["waiting"]] == ["builder"]
+    assert reply("skeptic").json() == {"detail": "This run waits for builder (papers).", "field": "role"}
+    council.write("queue.md", "Peak is 400.\n")
+    refused = reply("builder")
+    assert refused.status_code == 402 and "have changed" in refused.json()["detail"]

@@ -69,9 +69,9 @@ class Change(Comparison):
         moves = {name: file.path for file in renamed for name in file.names[1:]}
 
         def has_left(folder: str, place: str) -> bool:
-            held = at_or_below(folder, self.base.names)
-            is_most = not self.now.exists(folder) or 2 * sum(name in moves for name in held) > len(held)
-            return is_most and takes_over(place, held, moves, self.before)
+            files = at_or_below(folder, self.base.names)
+            is_most = not self.now.exists(folder) or 2 * sum(name in moves for name in files) > len(files)
+            return is_most and takes_over(place, files, moves, self.before)
 
         return {old: new for old, new in renames.destinations(moves, anchors).items() if has_left(old, new)}
 
@@ -136,9 +136,9 @@ def _wording(record: Packet) -> list[str]:
     )
 
 
-def _says_supersedes(one: Packet, other: Packet) -> bool:
-    """Whether `one` names `other` where it speaks of superseding."""
-    said = " ".join(re.findall(r"(?im)super[sc]ede[sd].*", one.text))
+def _says_supersedes(record: Packet, other: Packet) -> bool:
+    """Whether `record` names `other` where it speaks of superseding."""
+    said = " ".join(re.findall(r"(?im)super[sc]ede[sd].*", record.text))
     file = other.name.rpartition("/")[2]
     number = number_of(stem_of(file))
     by_number = number and re.search(rf"(?i)ede[sd](?: by)?\W+(?:[a-z]{{2,10}}\W*)?0*{number[1]}\b", said)

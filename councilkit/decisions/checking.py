@@ -43,49 +43,50 @@ class Checked:
 def check_all(decisions: Decisions, metrics: enforcing.Metrics | None = None) -> Checked:
     catalog, today = decisions.library.catalog(), date.today()
     accepted, evidence = [one for one in catalog.packets if one.status == "accepted"], Evidence(catalog.tree)
-    found = [Finding(name, "broken", problem) for name, problem in catalog.problems.items()]
+    findings = [Finding(name, "broken", problem) for name, problem in catalog.problems.items()]
     evidence.follow(accepted)
     catalog.tree.fetch(evidence.name_of(path) for packet in accepted for path in watched_paths(packet))
     for packet in catalog.packets:
         if packet.status == "accepted":
-            found += [*evidence.changes(packet), *due(packet, today)]
+            findings += [*evidence.changes(packet), *due(packet, today)]
         if packet.stands:
-            found += broken_links(packet, catalog)
-    found += [one for one in map(_shallow, untraceable_scopes(catalog)) if one not in found]
-    unsure = {one.packet for one in found if one.kind == "shallow"}
-    found += [] if unsure else map(_shallow, unseen_moves(catalog))
+            findings += broken_links(packet, catalog)
+    findings += [one for one in map(_shallow, untraceable_scopes(catalog)) if one not in findings]
+    unsure = {one.packet for one in findings if one.kind == "shallow"}
+    findings += [] if unsure else map(_shallow, unseen_moves(catalog))
     for decision in (one for one in catalog.accepted if one.path not in unsure):
-        found += [_idle(decision, entry) for entry in _idle_entries(decision)]
-    found += [*lost_amendments(catalog), *twin_adrs(catalog), *_left_out(catalog.adrs), *_overtaken(catalog.adrs)]
-    found += [*enforcing.whole_repository(catalog, metrics or {}), *outdated(catalog)]
+        findings += [_idle(decision, entry) for entry in _idle_entries(decision)]
+    findings += [*lost_amendments(catalog), *twin_adrs(catalog), *_left_out(catalog.adrs), *_overtaken(catalog.adrs)]
+    findings += [*enforcing.whole_repository(catalog, metrics or {}), *outdated(catalog)]
     adrs = len(catalog.accepted) - len(accepted)
     looked_at = count(len(accepted), "accepted packet") + (f" and {count(adrs, 'accepted ADR')}" if adrs else "")
     if unscoped := sum(one.kind == "adr" and not one.scope for one in catalog.accepted):
         looked_at += f" ({unscoped} with no scope, and so governing no file)"
-    return Checked(found, looked_at, {"accepted": len(accepted)}, whole=True)
+    return Checked(findings, looked_at, {"accepted": len(accepted)}, whole=True)
 
 
 def check_change(change: Change, metrics: enforcing.Metrics | None = None) -> Checked:
     """An error is something that this change broke. What was stale before it is not its fault."""
     now, touched = change.records_now, change.touched
-    found = [Finding(name, "broken", why) for name, why in now.problems.items() if name in touched]
-    found += [*_links(change), *_edited(change), *_unread(change)]
-    found += [twin for twin in twin_adrs(now) if twin.packet in touched or twin.path in touched]
-    found += _overtaken(
+    findings = [Finding(name, "broken", why) for name, why in now.problems.items() if name in touched]
+    findings += [*_links(change), *_edited(change), *_unread(change)]
+    findings += [twin for twin in twin_adrs(now) if twin.packet in touched or twin.path in touched]
+    findings += _overtaken(
         adr for adr in now.adrs if adr.name in touched or adr.others.successors.get(adr.name) in touched
     )
     if stale_files := list(outdated(now)):
         already = {one.packet for one in outdated(change.records_before)}
-        found += [one for one in stale_files if one.packet not in already]
+        findings += [one for one in stale_files if one.packet not in already]
     about = [*_stale(change), *_scopes(change)]
     about += _governed(change, {(one.packet, one.path) for one in about if one.kind != "scope"})
-    found += [*one_change(change, metrics or {}), *about]
+    findings += [*one_change(change, metrics or {}), *about]
     for name in dict.fromkeys(one.packet for one in about):
         record = now.by_name.get(name) or change.records_on_base.by_name[name]
-        found += [replace(one, level="warning") for one in due(record, date.today())]
-    found = _with_lines(sorted(dict(zip(map(repr, found), found, strict=True)).values(), key=_gravest_first), change)
+        findings += [replace(one, level="warning") for one in due(record, date.today())]
+    distinct = {repr(finding): finding for finding in findings}.values()
+    findings = _with_lines(sorted(distinct, key=_gravest_first), change)
     facts = {"base": change.start, "changed": len(change.files)}
-    return Checked(found, count(len(change.files), "changed file"), facts, whole=False)
+    return Checked(findings, count(len(change.files), "changed file"), facts, whole=False)
 
 
 def _shallow(spot: BlindSpot) -> Finding:
@@ -100,6 +101,7 @@ def _left_out(adrs: list[Adr]) -> Iterator[Finding]:
 
 
 def _overtaken(adrs: Iterable[Adr]) -> Iterator[Finding]:
+    """Those that another ADR says it supersedes, while their own status does not."""
     return (Finding(adr.name, "link", adr.remark, level="warning") for adr in adrs if adr.remark)
 
 
@@ -139,28 +141,27 @@ def _stale(change: Change) -> Iterator[Finding]:
         yield from now.untraceable(packet)
         if not any(now.name_of(path) in change.touched for path in watched_paths(packet)):
             continue
-        found = [one for one in now.changes(packet) if one.path in change.touched and one.kind != "shallow"]
-        if any(one.kind in ("gone", "quote") for one in found):
+        stale = [one for one in now.changes(packet) if one.path in change.touched and one.kind != "shallow"]
+        if any(one.kind in ("gone", "quote") for one in stale):
             old = {message for evidence in earlier for message in _messages(packet, evidence, now)}
-            found = [one for one in found if one.kind not in ("gone", "quote") or one.message not in old]
-        yield from (one if one.kind in ("gone", "quote") else replace(one, level="warning") for one in found)
+            stale = [one for one in stale if one.kind not in ("gone", "quote") or one.message not in old]
+        yield from (one if one.kind in ("gone", "quote") else replace(one, level="warning") for one in stale)
 
 
 def _messages(packet: Packet, was: Evidence, now: Evidence) -> set[str]:
     """What was stale in an earlier tree, said with today's names."""
-    found = list(was.changes(packet))
     renamed = {was.name_of(path): now.name_of(path) for path in watched_paths(packet)}
-    return {one.message.replace(one.path, renamed[one.path], 1) for one in found if one.path}
+    return {one.message.replace(one.path, renamed[one.path], 1) for one in was.changes(packet) if one.path}
 
 
 def _governed(change: Change, reported: set[tuple[str, str | None]]) -> Iterator[Finding]:
-    for one in change.governed:
-        name = change.name_now(one.decision.path)
-        name = name if name in change.records_now.by_name else one.decision.path
-        directives = one.decision.directives
-        if rest := [file.path for file in one.files if directives or (name, file.path) not in reported]:
+    for governed in change.governed:
+        name = change.name_now(governed.decision.path)
+        name = name if name in change.records_now.by_name else governed.decision.path
+        directives = governed.decision.directives
+        if rest := [file.path for file in governed.files if directives or (name, file.path) not in reported]:
             more = f" (this file and {len(rest) - 1} more)" if len(rest) > 1 else ""
-            message = sentences([one.decision.headline + more, *directives])
+            message = sentences([governed.decision.headline + more, *directives])
             yield Finding(name, "governed", message, rest[0], level="note")
 
 
@@ -182,7 +183,8 @@ def _scopes(change: Change) -> Iterator[Finding]:
         )
         names = sorted(filter(None, kept))
         if outside := sorted(set(names).difference(decision.governed(names))):
-            message = f"after this change it no longer governs {_some(outside)}. If it should, widen its scope"
+            more = f" and {len(outside) - 1} more" if len(outside) > 1 else ""
+            message = f"after this change it no longer governs {outside[0]}{more}. If it should, widen its scope"
             yield Finding(decision.path, "scope", message, outside[0], level="warning")
 
 
@@ -201,6 +203,7 @@ def _idle(decision: Decision, entry: str) -> Finding:
 
 
 def _links(change: Change) -> Iterator[Finding]:
+    """The links that the change breaks, or adds broken."""
     for packet in (packet for packet in change.records_now.packets if packet.stands):
         for broken in broken_links(packet, change.records_now):
             old = change.records_before.by_name.get(packet.name)
@@ -218,7 +221,3 @@ def _edited(change: Change) -> Iterator[Finding]:
             yield Finding(name, "broken", "it was accepted, and can no longer be read as a packet")
         else:
             yield Finding(name, "edited", f"this change {what}", level="warning")
-
-
-def _some(paths: list[str]) -> str:
-    return paths[0] + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")

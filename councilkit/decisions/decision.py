@@ -74,13 +74,13 @@ class Decision:
 
     def _places_of(self, glob: str) -> list[str]:
         old, sign = anchor(glob), "!" if glob.startswith("!") else ""
-        if not (left := [one for one in self.left if one.name == old and (one.places or one.strays)]):
+        if not (left := [move for move in self.left if move.name == old and (move.places or move.strays)]):
             return moved([glob], self.moves)
-        found = [glob] if self.tree.exists(old) else []
-        for one in left:
-            found += [moved([glob], {old: place})[0] for place in one.places]
-            found += [sign + one.strays[file] for file in covered([glob.removeprefix("!")], sorted(one.strays))]
-        return list(dict.fromkeys(found)) or [glob]
+        places = [glob] if self.tree.exists(old) else []
+        for move in left:
+            places += [moved([glob], {old: place})[0] for place in move.places]
+            places += [sign + move.strays[file] for file in covered([glob.removeprefix("!")], sorted(move.strays))]
+        return list(dict.fromkeys(places)) or [glob]
 
     @cached_property
     def recorded_scope(self) -> list[str]:
@@ -143,8 +143,9 @@ class Decision:
 def as_decisions(sources: Sequence[Packet], tree: Tree) -> list[Decision]:
     """With renames followed for those that are accepted."""
     decisions = [Decision(source, tree) for source in sources]
-    tree.fetch(rules_path(name) for one in decisions for name in one.files)
-    follow_moves(decisions, (entry for one in decisions if one.status == "accepted" for entry in one.recorded_scope))
+    tree.fetch(rules_path(name) for decision in decisions for name in decision.files)
+    accepted = [decision for decision in decisions if decision.status == "accepted"]
+    follow_moves(decisions, (entry for decision in accepted for entry in decision.recorded_scope))
     return decisions
 
 
@@ -152,11 +153,11 @@ def follow_moves(decisions: Sequence[Decision], globs: Iterable[str]) -> None:
     """Let these decisions, all of one tree, know where the paths went that the globs name."""
     if not (anchors := set(map(anchor, globs))):
         return
-    tree, folders = decisions[0].tree, {dirname(one.path) or one.path for one in decisions}
+    tree, folders = decisions[0].tree, {dirname(decision.path) or decision.path for decision in decisions}
     moves, left = renames.follow(tree, anchors), departures(tree, anchors, commit_before(tree, folders))
-    for one in decisions if moves or left else ():
-        one.moves |= moves
-        one.left += [move for move in left if basename(one.path) in move.file_names]
+    for decision in decisions if moves or left else ():
+        decision.moves |= moves
+        decision.left += [move for move in left if basename(decision.path) in move.file_names]
 
 
 def without_copies(packets: Sequence[Packet], adrs: Sequence[Adr], *, by_date: bool = True) -> list[Packet]:

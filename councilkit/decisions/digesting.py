@@ -50,20 +50,22 @@ def digest_of(library: Library, tree: WorkTree, commit: str | None) -> Digest:
     )
 
 
-def _advice(one: Decision) -> str:
+def _advice(decision: Decision) -> str:
     """An ADR with no directives has only its own words to tell an agent."""
-    is_bare = one.kind == "adr" and not one.directives
-    headline = f"{one.headline}: {one_line(one.decision, 200)}" if is_bare and one.decision else one.headline
-    return f"{one.path}: {sentences([headline, *one.directives])}"
+    headline = decision.headline
+    if decision.kind == "adr" and not decision.directives and decision.decision:
+        headline += f": {one_line(decision.decision, 200)}"
+    return f"{decision.path}: {sentences([headline, *decision.directives])}"
 
 
-def _held(one: InForce) -> HeldRules:
+def _held(in_force: InForce) -> HeldRules:
     """Without `together_with`, since what it asks for may be edited next."""
-    rules = [rule._replace(bad=(), good=(), line=1) for rule in one.book.rules if rule.kind != "together_with"]
-    scope = one.scope or one.book.scope
-    places = [*scope, *_globs(one)] if scope else ["**"]
-    return HeldRules(one.decision, one.file, scope, rules, sorted({anchor(glob).removesuffix(".") for glob in places}))
+    rules = [rule._replace(bad=(), good=(), line=1) for rule in in_force.book.rules if rule.kind != "together_with"]
+    scope = in_force.scope or in_force.book.scope
+    places = [*scope, *_globs(in_force)] if scope else ["**"]
+    starts = sorted({anchor(glob).removesuffix(".") for glob in places})
+    return HeldRules(in_force.decision, in_force.file, scope, rules, starts)
 
 
-def _globs(one: InForce) -> list[str]:
-    return [*one.scope, *(glob for rule in one.book.rules for glob in (*rule.within, *rule.globs))]
+def _globs(in_force: InForce) -> list[str]:
+    return [*in_force.scope, *(glob for rule in in_force.book.rules for glob in (*rule.within, *rule.globs))]

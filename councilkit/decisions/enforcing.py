@@ -83,13 +83,13 @@ def both_names(globs: Sequence[str], follow: Callable[[Sequence[str]], list[str]
 
 
 def readings(standing: Iterable[InForce], tree: Tree, metrics: Metrics) -> list[TripwireReading]:
-    return [reading_in(tree, one, wire, metrics) for one in standing for wire in one.book.tripwires]
+    return [reading_in(tree, in_force, wire, metrics) for in_force in standing for wire in in_force.book.tripwires]
 
 
-def reading_in(tree: Tree, one: InForce, wire: MeasuredTripwire, metrics: Metrics) -> TripwireReading:
+def reading_in(tree: Tree, in_force: InForce, wire: MeasuredTripwire, metrics: Metrics) -> TripwireReading:
     names = files_of(tree) if wire.count else []
-    tree.fetch(one.reach(wire, names))
-    return take_reading(one, wire, metrics, names, tree.read)
+    tree.fetch(in_force.reach(wire, names))
+    return take_reading(in_force, wire, metrics, names, tree.read)
 
 
 def files_of(tree: Tree) -> list[str]:
@@ -137,7 +137,7 @@ def _dissents(record: Packet) -> Iterator[str]:
 
 def unused_metrics(metrics: Metrics, standing: Sequence[InForce]) -> Iterator[Finding]:
     """A file of metrics may hold many that no tripwire reads. If it holds no other, a name is probably misspelt."""
-    wanted = {wire.metric for one in standing for wire in one.book.tripwires}
+    wanted = {wire.metric for in_force in standing for wire in in_force.book.tripwires}
     if metrics and not wanted & metrics.keys():
         message = f"no tripwire in force reads {one_line(', '.join(metrics), 200)}"
         yield Finding(standing[0].decision if standing else ".", "unwatched", message, level="warning")

@@ -69,10 +69,11 @@ def new_waivers(change: Change) -> list[Waiver]:
     return list(added_waivers(map(versions_of, edits)))
 
 
-def also_moved(one: InForce, moves: Moves) -> InForce:
+def also_moved(in_force: InForce, moves: Moves) -> InForce:
     """With each glob under its old name and its new one."""
     follow = partial(moved, moves=moves)
-    return one._replace(scope=enforcing.both_names(one.scope, follow), book=enforcing.widened(one.book, follow))
+    scope, book = enforcing.both_names(in_force.scope, follow), enforcing.widened(in_force.book, follow)
+    return in_force._replace(scope=scope, book=book)
 
 
 def _reaching_the_change(change: Change, standing: Sequence[InForce]) -> list[InForce]:
@@ -119,13 +120,13 @@ def _tripwires(
     change: Change, standing: Sequence[InForce], edits: Sequence[Versions], metrics: enforcing.Metrics
 ) -> Iterator[Finding]:
     """A count is reported only if the change moves it the wrong way, and a metric only if any were given."""
-    for one in standing:
-        for wire in one.book.tripwires:
-            step = moved_by(one, wire, edits) if wire.count else 0
+    for in_force in standing:
+        for wire in in_force.book.tripwires:
+            step = moved_by(in_force, wire, edits) if wire.count else 0
             if step or (wire.metric and metrics):
-                reading = enforcing.reading_in(change.now, one, wire, metrics)
+                reading = enforcing.reading_in(change.now, in_force, wire, metrics)
                 if not step or reading.crossed.startswith("above" if step > 0 else "below"):
-                    yield from enforcing.about_reading(reading, change.records_on_base.by_name[one.decision])
+                    yield from enforcing.about_reading(reading, change.records_on_base.by_name[in_force.decision])
 
 
 def _about_waiver(waiver: Waiver, change: Change, standing: Sequence[InForce]) -> Finding:

@@ -108,7 +108,7 @@ class Evidence:
 
     def follow(self, packets: Iterable[Packet]) -> None:
         """Find what was renamed. For many packets at once, git is asked only once."""
-        if paths := {path for one in packets for path in watched_paths(one)} - self._names.keys():
+        if paths := {path for packet in packets for path in watched_paths(packet)} - self._names.keys():
             moves = renames.follow(self._tree, paths)
             self._names |= {path: path for path in paths} | moves
             self._untraceable |= renames.untraceable(self._tree, paths - moves.keys())
@@ -130,7 +130,7 @@ class Evidence:
     def changes(self, packet: Packet) -> Iterator[Finding]:
         unknown = self.untraceable(packet)
         yield from unknown
-        settled = {one.path for one in unknown}  # and a file that is as it was still holds its quotes
+        settled = {finding.path for finding in unknown}  # and a file that is as it was still holds its quotes
         for row in watched_files(packet):
             path = self.name_of(row.path)
             if not row.recorded:
@@ -182,10 +182,10 @@ class Evidence:
         file = self._file(path)
         if not row.lines:
             return {"sha256": file.content[1]}
-        found = file.locate(row) if row.recorded else line_range(row)
-        if found is None or found[0] > len(file.lines):  # other text may stand at the old line numbers
+        lines = file.locate(row) if row.recorded else line_range(row)
+        if lines is None or lines[0] > len(file.lines):  # other text may stand at the old line numbers
             return {"sha256": file.content[1], "lines": None, "size": None}
-        first, last = found
+        first, last = lines
         text = file.stretch(first, last)
         return {"sha256": text_hash(text), "lines": f"{first}-{min(last, len(file.lines))}", "size": len(text)}
 

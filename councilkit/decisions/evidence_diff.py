@@ -100,7 +100,7 @@ def _hunks(old: str, lines: tuple[int, int] | None, new: str, guard: Guard) -> I
     before, after = (guard.mask_lines(text.removesuffix("\n").split("\n")) for text in (old, new))
     rows = [f"{row}\n" for row in unified_diff(before, after, lineterm="")][2:]
     for hunk in re.split("(?m)^(?=@@ )", "".join(rows)):
-        if found := _HUNK.match(hunk):
-            first, length = int(found[1]), int(found[2] or 1)
+        if header := _HUNK.match(hunk):
+            first, length = int(header[1]), int(header[2] or 1)
             if not lines or (first <= lines[1] and lines[0] < first + length):
                 yield hunk

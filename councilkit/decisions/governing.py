@@ -38,32 +38,28 @@ class Governing(NamedTuple):
 
     def to_json(self) -> list[dict[str, Any]]:
         return [
-            {"path": one.path, "kind": one.kind, "title": one.title, "decision": one.decision}
-            | {"date": one.source.front.date or None, "scope": one.scope, "governs": governed}
-            | {"directives": one.directives}
-            | self.amendments.links(one.path)
-            for one, governed in self.found
+            {"path": decision.path, "kind": decision.kind, "title": decision.title, "decision": decision.decision}
+            | {"date": decision.source.front.date or None, "scope": decision.scope, "governs": governed}
+            | {"directives": decision.directives}
+            | self.amendments.links(decision.path)
+            for decision, governed in self.found
         ]
 
 
 def governing(library: Library, typed: Sequence[str]) -> Governing:
     """For paths as a person types them, which need not exist yet. A folder stands for all that is in it."""
-    paths, catalog = {_from_root(one, library) for one in typed}, library.catalog(outline=True)
+    paths, catalog = {_from_root(path, library) for path in typed}, library.catalog(outline=True)
     if folders := [path for path in paths if "*" in path or _is_folder(path, catalog)]:
         paths.update(covered(folders, catalog.tree.names))
-    ordered = sorted(paths)
-    own, found = {one.path: one.governed(ordered) for one in catalog.accepted}, []
-    for one in catalog.accepted:
-        shared = (path for other in catalog.amendments.read_with(one.source) for path in own.get(other.name, ()))
-        if governed := sorted({*own[one.path], *shared}):
-            found.append((one, governed))
+    ordered, found, broken = sorted(paths), [], list[str]()
+    in_scope = {decision.path: decision.governed(ordered) for decision in catalog.accepted}
+    for decision in catalog.accepted:
+        together = (decision.source, *catalog.amendments.read_with(decision.source))
+        if governed := sorted({path for record in together for path in in_scope.get(record.name, ())}):
+            found.append((decision, governed))
+        if in_scope[decision.path] or not decision.declared_scope:  # a rules file may be what gives the scope
+            broken += [why.placed_in(name) for name, why in decision.unusable.items()]
     found.sort(key=lambda pair: date_of(pair[0].source), reverse=True)
-    broken = [
-        why.placed_in(name)
-        for one in catalog.accepted
-        if not one.declared_scope or own[one.path]
-        for name, why in one.unusable.items()
-    ]
     unread = [*catalog.problems.values(), *broken, *left_out_lines(catalog.adrs)]
     lost = untraceable_scopes(catalog)
     return Governing(found, unread, lost, [] if lost else unseen_moves(catalog), catalog.amendments)

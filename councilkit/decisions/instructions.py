@@ -161,22 +161,22 @@ def _slugs(paths: Collection[str]) -> dict[str, str]:
     }
 
 
-def _section(one: Decision, catalog: Catalog) -> str:
+def _section(decision: Decision, catalog: Catalog) -> str:
     """All of a decision's words go in code marks, so that none is taken for a comment, a link or a heading."""
     from councilkit.packets.markdown import code  # slow to import, and most repositories have no such files
 
     def words(texts: Sequence[str]) -> list[str]:
         return [code(_IMPORT.sub(r"\\@", untagged(one_line(text, 500)))) for text in texts]
 
-    path, summary = words([one.path, one.headline])
+    path, summary = words([decision.path, decision.headline])
     return _render(
         "decision",
         path=path,
         summary=summary,
-        scope=words([glob for glob in one.scope if glob[0] != "!"]),
-        spared=words([glob[1:] for glob in one.scope if glob[0] == "!"]),
-        partners=words([other.name for other in catalog.amendments.read_with(one.source)]),
-        directives=words(one.directives),
+        scope=words([glob for glob in decision.scope if glob[0] != "!"]),
+        spared=words([glob[1:] for glob in decision.scope if glob[0] == "!"]),
+        partners=words([other.name for other in catalog.amendments.read_with(decision.source)]),
+        directives=words(decision.directives),
     )
 
 

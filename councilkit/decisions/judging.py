@@ -43,10 +43,10 @@ def judge_edit(
     ]
     records, seen, whole, refusing = set(digest.records), set[Breach](), _WholeChange(root, edits), []
     for held in (held for held in digest.rules if any(path.startswith(tuple(held.starts)) for path in paths)):
-        one = held.in_force(records)
-        if breaches := [breach for breach in added_by_change([one], edits) if breach not in seen]:
+        in_force = held.in_force(records)
+        if breaches := [breach for breach in added_by_change([in_force], edits) if breach not in seen]:
             seen.update(breaches)
-            for breach in whole.lasting(one, breaches):
+            for breach in whole.lasting(in_force, breaches):
                 judgement.add(breach, ", as last committed" if held.only_committed else "")
                 refusing += [held] if breach.level == "error" else []
     if digest.accepted:
@@ -66,12 +66,12 @@ class _WholeChange:
     def __init__(self, root: Path, edits: Sequence[Versions]) -> None:
         self._root, self._edits = root, edits
 
-    def lasting(self, one: InForce, breaches: list[Breach]) -> list[Breach]:
+    def lasting(self, in_force: InForce, breaches: list[Breach]) -> list[Breach]:
         """Less those in a file that git ignores, and code that the last commit had, which only moves or comes back."""
         if not (self._root / ".git").exists():
             return breaches
-        if any(one.reach(rule, self._modified) for rule in one.book.rules):
-            new = {(breach.rule, breach.file) for breach in added_by_change([one], self._versions)}
+        if any(in_force.reach(rule, self._modified) for rule in in_force.book.rules):
+            new = {(breach.rule, breach.file) for breach in added_by_change([in_force], self._versions)}
             breaches = [breach for breach in breaches if (breach.rule, breach.file) in new]
         files = {breach.file for breach in breaches}
         ignored = {file for file in files if git_line(self._root, "check-ignore", "--", f"./{file}")}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -168,8 +168,8 @@ class Library:
         return hint if hint.endswith("?") else "`council list` shows them."
 
     def _scan(self, names: Sequence[str]) -> tuple[list[Packet], dict[str, str]]:
-        found = self._read(WorkTree(self.root), names, None)
-        return found.packets, found.problems
+        catalog = self._read(WorkTree(self.root), names, None)
+        return catalog.packets, catalog.problems
 
     def _read(
         self,
@@ -181,7 +181,7 @@ class Library:
         known: Sequence[Packet] = (),
     ) -> Catalog:
         """Without `adr_folders`, only the packets."""
-        found = Catalog(tree)
+        catalog = Catalog(tree)
         unfetched = []
         same = {packet.name: packet for packet in known}
         homes = {name: adr_folders is not None and home_of(name, adr_folders) for name in names}
@@ -189,32 +189,32 @@ class Library:
         tree.fetch(name for name in names if name not in same)
         for name in names:
             if name in same:
-                found.packets.append(same[name])
+                catalog.packets.append(same[name])
                 continue
             try:
                 if (data := self._content(tree, name)) is None:
                     continue
                 if name.lower().endswith(".md") and is_packet(data):
-                    found.packets.append(packet_from(data, name, self.root / name, outline=outline))
+                    catalog.packets.append(packet_from(data, name, self.root / name, outline=outline))
                 elif home := homes[name]:
-                    found.adrs.append(parse_adr(data, name, home, self.root / name))
+                    catalog.adrs.append(parse_adr(data, name, home, self.root / name))
             except OSError as error:
-                found.problems[name] = f"{name} cannot be read: {error.strerror}."
+                catalog.problems[name] = f"{name} cannot be read: {error.strerror}."
             except NotFetched as error:
                 if homes[name] or any((self.root / name).is_relative_to(folder) for folder in self.folders):
-                    found.problems[name] = str(error)
+                    catalog.problems[name] = str(error)
                 else:
                     unfetched.append(name)
             except BadInput as error:
-                found.problems[name] = str(error)
+                catalog.problems[name] = str(error)
         if unfetched:  # there may be thousands, so they are one problem
-            found.problems["*.md"] = (
+            catalog.problems["*.md"] = (
                 f"This partial clone lacks {count(len(unfetched), 'Markdown file')}, such as {unfetched[0]}, and any"
                 f" may be a packet. `git grep -c . {tree.commit or '--cached'} -- ':/*.md'` fetches them."
             )
-        found.packets.sort(key=lambda packet: packet.front.date, reverse=True)
-        found.adrs = settled(found.adrs)
-        return found
+        catalog.packets.sort(key=lambda packet: packet.front.date, reverse=True)
+        catalog.adrs = settled(catalog.adrs)
+        return catalog
 
     def _content(self, tree: Tree, name: str) -> bytes | None:
         if isinstance(tree, Snapshot):
@@ -229,7 +229,11 @@ class Library:
         """The files that may be records, sorted."""
         tree = tree or WorkTree(self.root)
         names = tree.names if isinstance(tree, Snapshot) else self._on_disk(tree)
-        return without_tool_copies({name for name in names if name.lower().endswith(ENDINGS)}, tree.exists)
+        documents = {name for name in names if name.lower().endswith(ENDINGS)}
+        # A copy of this tool inside the repository brings its own example packet.
+        homes = [name.removesuffix("prompts/chair.md") for name in documents if name.endswith("/prompts/chair.md")]
+        copies = tuple(home for home in homes if tree.exists(home + "councilkit"))
+        return sorted(name for name in documents if not name.startswith(copies))
 
     def _on_disk(self, tree: WorkTree) -> Iterator[str]:
         folders = list(self.folders)
@@ -250,13 +254,6 @@ class Library:
                 folders[:] = [name for name in folders if not os.path.lexists(f"{place}/{name}/.git")]
                 prefix = "".join(f"{part}/" for part in Path(place).relative_to(self.root).parts)
                 yield from (prefix + name for name in files)
-
-
-def without_tool_copies(names: Collection[str], exists: Callable[[str], bool]) -> list[str]:
-    """A copy of this tool inside the repository brings its own example packet."""
-    homes = [name.removesuffix("prompts/chair.md") for name in names if name.endswith("/prompts/chair.md")]
-    copies = tuple(home for home in homes if exists(home + "councilkit"))
-    return sorted(name for name in names if not name.startswith(copies))
 
 
 def _slug(name: str) -> str:

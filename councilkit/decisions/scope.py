@@ -22,11 +22,11 @@ def covered(scope: Sequence[str], paths: Sequence[str]) -> list[str]:
 
     A plain path covers itself and all below it. A glob is read as in .gitignore, and `!` takes paths out again.
     """
-    found: set[str] = set()
+    inside: set[str] = set()
     for entry in scope:
         matching = {path for pattern in _expanded(entry.removeprefix("!")) for path in _matching(pattern, paths)}
-        found = found - matching if entry.startswith("!") else found | matching
-    return sorted(found)
+        inside = inside - matching if entry.startswith("!") else inside | matching
+    return sorted(inside)
 
 
 def anchor(entry: str) -> str:
@@ -58,13 +58,14 @@ def portable(scope: Sequence[str]) -> list[str]:
 def _first_wildcard(pattern: str) -> int | None:
     if "[" in pattern:
         pattern = _BRACKETED_NAME.sub(lambda name: "_" * len(name[0]), pattern)
-    return found.start() if (found := _WILD.search(pattern)) else None
+    return match.start() if (match := _WILD.search(pattern)) else None
 
 
 def _expanded(pattern: str) -> list[str]:
+    """The pattern, and each form that its braces give it."""
     patterns = [pattern]
     for pair in list(_BRACES.finditer(pattern))[:4]:
-        patterns += [one.replace(pair[0], word, 1) for one in patterns for word in pair[1].split(",")[:10]]
+        patterns += [form.replace(pair[0], word, 1) for form in patterns for word in pair[1].split(",")[:10]]
     return patterns
 
 
@@ -105,7 +106,7 @@ def _as_regex(pattern: str) -> str:
 def regexes_of(entries: Iterable[str]) -> dict[str, str]:
     """What a later process can add to REGEXES, to match these entries."""
     patterns = {pattern for entry in entries for pattern in _expanded(entry.removeprefix("!"))}
-    return {one: _as_regex(one) for one in patterns if _first_wildcard(one.removesuffix("/**")) is not None}
+    return {glob: _as_regex(glob) for glob in patterns if _first_wildcard(glob.removesuffix("/**")) is not None}
 
 
 def tidy(entry: str) -> str:

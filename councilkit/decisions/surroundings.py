@@ -61,9 +61,9 @@ class Surroundings:
         search.Compile()
         for name in paths:
             data = self.read(name, _SEARCHED_BYTES) or b""
-            held = search.Match(data)
-            if held and not (self._sending.why_not(name, data) or (self._root / name).is_symlink()):
-                for at in held:
+            present = search.Match(data)
+            if present and not (self._sending.why_not(name, data) or (self._root / name).is_symlink()):
+                for at in present:
                     holding[at].append(name)
         lines = []
         for term, names in zip(terms, holding, strict=True):

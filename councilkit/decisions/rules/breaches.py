@@ -48,13 +48,13 @@ def present(standing: Iterable[InForce], paths: Sequence[str], read: Callable[[s
         data = read(path)
         content = Content(path, data or b"")
         rule_out((rule for _, rule in rules), content)
-        for one, rule in rules:
+        for in_force, rule in rules:
             if data is None and rule.kind != "forbid_files":
                 why = "it cannot be read, and was not checked"
-                yield Breach(one.decision, rule.id, path, 1, why, rule.level, unchecked=True)
+                yield Breach(in_force.decision, rule.id, path, 1, why, rule.level, unchecked=True)
             else:
-                yield from _too_large(one, rule, content)
-                yield from (_breach(one, rule, hit) for hit in _unwaived(rule, content))
+                yield from _too_large(in_force, rule, content)
+                yield from (_breach(in_force, rule, hit) for hit in _unwaived(rule, content))
 
 
 def added_by_change(standing: Iterable[InForce], edits: Sequence[Versions]) -> Iterator[Breach]:
@@ -63,13 +63,13 @@ def added_by_change(standing: Iterable[InForce], edits: Sequence[Versions]) -> I
     reaches = list(_reaches(standing, sorted(change.new)))
     for path, rules in _by_file(reaches):
         rule_out((rule for _, rule in rules), change.new[path])
-    for one, rule, paths in reaches:
+    for in_force, rule, paths in reaches:
         if rule.kind == "together_with":
-            yield from change.unaccompanied(one, rule)
+            yield from change.unaccompanied(in_force, rule)
         for path in paths:
-            yield from _too_large(one, rule, change.new[path])
+            yield from _too_large(in_force, rule, change.new[path])
         if now := [hit for path in paths for hit in _unwaived(rule, change.new[path])]:
-            yield from (_breach(one, rule, hit) for hit in change.without_debt(one, rule, now))
+            yield from (_breach(in_force, rule, hit) for hit in change.without_debt(in_force, rule, now))
 
 
 def added_waivers(edits: Iterable[Versions]) -> Iterator[Waiver]:
@@ -79,16 +79,16 @@ def added_waivers(edits: Iterable[Versions]) -> Iterator[Waiver]:
 
 
 def _reaches(standing: Iterable[InForce], paths: Sequence[str]) -> Iterator[_Reach]:
-    for one in standing:
-        for rule in one.book.rules:
-            yield one, rule, [] if rule.kind == "together_with" else one.reach(rule, paths)
+    for in_force in standing:
+        for rule in in_force.book.rules:
+            yield in_force, rule, [] if rule.kind == "together_with" else in_force.reach(rule, paths)
 
 
 def _by_file(reaches: Iterable[_Reach]) -> list[tuple[str, list[tuple[InForce, Rule]]]]:
     """Each path, in order, with the rules that look at it."""
     by_file = defaultdict(list)
-    for one, rule, paths in reaches:
-        pair = (one, rule)  # shared, since there may be millions
+    for in_force, rule, paths in reaches:
+        pair = (in_force, rule)  # shared, since there may be millions
         for path in paths:
             by_file[path].append(pair)
     return sorted(by_file.items())
@@ -103,9 +103,10 @@ class _Edits:
         self.old = {old.path: old for old, _ in self._edits if old}
         self.new = {new.path: new for _, new in self._edits if new}
 
-    def without_debt(self, one: InForce, rule: Rule, now: list[Hit]) -> list[Hit]:
+    def without_debt(self, in_force: InForce, rule: Rule, now: list[Hit]) -> list[Hit]:
         """Each match from before the change cancels the one of `now` that is most like it."""
-        before = [hit for old in self._sources(now, one.reach(rule, sorted(self.old))) for hit in _unwaived(rule, old)]
+        sources = self._sources(now, in_force.reach(rule, sorted(self.old)))
+        before = [hit for old in sources for hit in _unwaived(rule, old)]
         likeness = {hit: self._likeness(rule, hit) for hit in (*now, *before)}
         for step in range(len(likeness[now[0]])):
             key = {hit: ways[step] for hit, ways in likeness.items()}.get
@@ -135,18 +136,18 @@ class _Edits:
             if old in own or len(wordings) > _FEW or any(words <= old.words for words in wordings):
                 yield old
 
-    def unaccompanied(self, one: InForce, rule: Rule) -> Iterator[Breach]:
+    def unaccompanied(self, in_force: InForce, rule: Rule) -> Iterator[Breach]:
         """For `together_with`. Only a waiver that the change adds counts: an old one would hold for every change."""
         sides = self.old | self.new
         paths = sorted(sides)
         if covered(rule.globs, paths):
             return
-        edits = [self._edit_of[sides[path]] for path in one.reach(rule, paths)]
+        edits = [self._edit_of[sides[path]] for path in in_force.reach(rule, paths)]
         changed = [new or old for old, new in edits if not (old and new and old.data == new.data)]
         waived = any(waiver.id == rule.id and waiver.reason for waiver in added_waivers(self._edits))
         if changed and changed[0] and not waived:
             message = f"{rule.message} (nothing in {', '.join(rule.globs)} has changed)"
-            yield Breach(one.decision, rule.id, changed[0].path, 1, message, rule.level)
+            yield Breach(in_force.decision, rule.id, changed[0].path, 1, message, rule.level)
 
 
 def _with_renames(edits: Sequence[Versions]) -> list[Versions]:
@@ -178,12 +179,12 @@ def _waiver_reason(rule: Rule, hit: Hit) -> str | None:
     return hit.content.waiver_reasons.get((rule.id, None if rule.kind in WHOLE_FILE_KINDS else hit.line))
 
 
-def _breach(one: InForce, rule: Rule, hit: Hit) -> Breach:
+def _breach(in_force: InForce, rule: Rule, hit: Hit) -> Breach:
     idle = "" if _waiver_reason(rule, hit) is None else " (its waiver gives no reason after --, so it does not count)"
-    return Breach(one.decision, rule.id, hit.content.path, hit.line, rule.message + idle, rule.level)
+    return Breach(in_force.decision, rule.id, hit.content.path, hit.line, rule.message + idle, rule.level)
 
 
-def _too_large(one: InForce, rule: Rule, content: Content) -> Iterator[Breach]:
+def _too_large(in_force: InForce, rule: Rule, content: Content) -> Iterator[Breach]:
     if content.is_too_large and rule.kind != "forbid_files" and (not rule.language or rule_grammar(rule, content)):
         why = f"it is over the limit of {MAX_FILE_BYTES // 2**20} MB, and was not checked. Take it out of `in` with !"
-        yield Breach(one.decision, rule.id, content.path, 1, why, rule.level, unchecked=True)
+        yield Breach(in_force.decision, rule.id, content.path, 1, why, rule.level, unchecked=True)

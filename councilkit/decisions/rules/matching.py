@@ -101,12 +101,12 @@ def compiled(pattern: str) -> Any:
 def matching_lines(pattern: str, content: Content) -> Iterator[Hit]:
     search, data = compiled(pattern).search, content.utf8
     at, line = 0, 1
-    while at < len(data) and (found := search(data, at)):
-        if found.start() == len(data) and data.endswith(b"\n"):  # there is no line after the last
+    while at < len(data) and (match := search(data, at)):
+        if match.start() == len(data) and data.endswith(b"\n"):  # there is no line after the last
             return
-        line += data.count(b"\n", at, found.start())
+        line += data.count(b"\n", at, match.start())
         yield Hit(content, line, content.lines[line - 1])
-        at, line = data.find(b"\n", found.start()) + 1 or len(data), line + 1
+        at, line = data.find(b"\n", match.start()) + 1 or len(data), line + 1
 
 
 def rule_out(rules: Iterable[Rule], content: Content) -> None:

@@ -18,10 +18,10 @@ MAX_METRICS_BYTES = 2**20
 def read_metrics(typed: Iterable[str], file: Path | None = None) -> dict[str, float]:
     """A value that is typed wins over the file's."""
     given: dict[str, float] = {}
-    for one in typed:
-        name, _, value = map(str.strip, one.partition("="))
+    for pair in typed:
+        name, _, value = map(str.strip, pair.partition("="))
         if not name or (number := _number(value)) is None:
-            raise BadInput(f"'{one_line(one, 80)}' is not NAME=NUMBER, such as p99_ms=42.5.", field="metric")
+            raise BadInput(f"'{one_line(pair, 80)}' is not NAME=NUMBER, such as p99_ms=42.5.", field="metric")
         if given.setdefault(name, number) != number:
             raise BadInput(f"{one_line(name, 80)} is given two values.", field="metric")
     return (_from_file(file) if file else {}) | given

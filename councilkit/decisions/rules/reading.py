@@ -143,11 +143,11 @@ def _texts(node: Node | None, name: str, most: int = MAX_ITEMS) -> tuple[str, ..
 def _globs(node: Node | None, name: str) -> tuple[str, ...]:
     if node is None:
         return ()
-    globs = split_scope(_text(node, name)) if isinstance(node, ScalarNode) else map(tidy, _texts(node, name))
-    for glob in (found := tuple(globs)):
+    globs = split_scope(_text(node, name)) if isinstance(node, ScalarNode) else list(map(tidy, _texts(node, name)))
+    for glob in globs:
         if ".." in glob.split("/") or len(glob) > MAX_PATTERN:
             raise Unusable(f"'{one_line(glob, 60)}' is not a path or a glob from the repository's root", _line(node))
-    return found
+    return tuple(globs)
 
 
 def _entries(node: Node | None, name: str, read: Callable[[Node], _Entry]) -> tuple[_Entry, ...]:

@@ -39,7 +39,7 @@ def figure(value: float) -> str:
 
 
 def take_reading(
-    one: InForce,
+    in_force: InForce,
     wire: MeasuredTripwire,
     metrics: Mapping[str, float],
     paths: Sequence[str],
@@ -47,22 +47,22 @@ def take_reading(
 ) -> TripwireReading:
     """`paths` are the repository's, sorted."""
     if wire.metric:
-        return TripwireReading(one.decision, one.file, wire, metrics.get(wire.metric))
+        return TripwireReading(in_force.decision, in_force.file, wire, metrics.get(wire.metric))
     total, uncounted = 0, []
-    for path in one.reach(wire, paths):
+    for path in in_force.reach(wire, paths):
         content = Content(path, read(path) or b"")
         total += _count(wire, content)
         if content.is_too_large:
             uncounted.append(path)
-    return TripwireReading(one.decision, one.file, wire, total, tuple(uncounted))
+    return TripwireReading(in_force.decision, in_force.file, wire, total, tuple(uncounted))
 
 
-def moved_by(one: InForce, wire: MeasuredTripwire, edits: Sequence[Versions]) -> int:
+def moved_by(in_force: InForce, wire: MeasuredTripwire, edits: Sequence[Versions]) -> int:
     """How much a change adds to a count."""
 
     def total(side: Iterable[Content | None]) -> int:
         by_path = {content.path: content for content in side if content}
-        return sum(_count(wire, by_path[path]) for path in one.reach(wire, sorted(by_path)))
+        return sum(_count(wire, by_path[path]) for path in in_force.reach(wire, sorted(by_path)))
 
     return total(edit.new for edit in edits) - total(edit.old for edit in edits)
 

@@ -35,31 +35,31 @@ def vet(
 ) -> ProposedRules:
     """`scope` is the decision's own, and `there` its rules file. Without `paths`, nothing is counted."""
     own_scope = () if scope or there.scope else _scope(proposal.get("scope"))
-    known, entries, kept = there.entries, list[ProposedEntry](), dict[int, RuleOrTripwire]()
+    entries, kept = list[ProposedEntry](), list[RuleOrTripwire]()
     for section, fields in _rows(proposal):
         entry = ProposedEntry(id=one_line(str(fields.get("id", "unnamed")), 80), section=section, fields=fields)
+        entries.append(entry)
         try:
-            known.append(checked := _checked(entry, known))
-            kept[len(entries)] = checked
+            kept.append(_checked(entry, there.entries + kept))
         except Unusable as error:
             entry.dropped = re.sub(rf"^(?:rule|tripwire) {re.escape(entry.id)}: ", "", error.cause)
-        entries.append(entry)
-    if paths is not None:
-        book = Rulebook(rules=tuple(one for one in kept.values() if isinstance(one, Rule)))
-        standing = InForce("", scope or there.scope or own_scope, book)
-        breaches = Counter(breach.rule for breach in present([standing], paths, read) if not breach.unchecked)
-        for at, one in kept.items():
-            if not isinstance(one, Rule):
-                value = take_reading(standing, one, {}, paths, read).value
-                entries[at].matches = None if value is None else int(value)
-            elif one.kind != "together_with":
-                entries[at].matches = breaches[one.id]
-                unseen = one.kind != "forbid_files" and not standing.reach(one, paths)
-                entries[at].note = "no file is in its reach yet" if unseen else ""
-    said = [one_line(line, 300) for line in _listed(proposal.get("directives")) if isinstance(line, str)]
-    directives = [line for line in dict.fromkeys(said) if line and line not in there.directives]
+    lines = [one_line(line, 300) for line in _listed(proposal.get("directives")) if isinstance(line, str)]
+    directives = [line for line in dict.fromkeys(lines) if line and line not in there.directives]
     room = MAX_DIRECTIVES - len(there.directives)
-    return ProposedRules(scope=own_scope, directives=tuple(directives[:room]), entries=tuple(entries))
+    proposed = ProposedRules(scope=own_scope, directives=tuple(directives[:room]), entries=tuple(entries))
+    if paths is not None:
+        book = Rulebook(rules=tuple(rule for rule in kept if isinstance(rule, Rule)))
+        in_force = InForce("", scope or there.scope or own_scope, book)
+        breaches = Counter(breach.rule for breach in present([in_force], paths, read) if not breach.unchecked)
+        for entry, checked in zip(proposed.kept, kept, strict=True):
+            if not isinstance(checked, Rule):
+                value = take_reading(in_force, checked, {}, paths, read).value
+                entry.matches = None if value is None else int(value)
+            elif checked.kind != "together_with":
+                entry.matches = breaches[checked.id]
+                if checked.kind != "forbid_files" and not in_force.reach(checked, paths):
+                    entry.note = "no file is in its reach yet"
+    return proposed
 
 
 def _listed(value: Any) -> Sequence[Any]:
@@ -96,14 +96,15 @@ def _read(data: Mapping[str, Any]) -> Rulebook:
 
 
 def _checked(entry: ProposedEntry, known: Sequence[RuleOrTripwire]) -> RuleOrTripwire:
-    (one,) = _read({entry.section: [entry.fields]}).entries
+    """Raises Unusable if it cannot be read or proved, or repeats one that is `known`."""
+    (new,) = _read({entry.section: [entry.fields]}).entries
     for other in known:
-        if type(other) is type(one) and (other.id == one.id or _effect(other) == _effect(one)):
+        if type(other) is type(new) and (other.id == new.id or _effect(other) == _effect(new)):
             raise Unusable(f"{other.id} is there already, and stays as it is")
-    if isinstance(one, Rule) and one.kind == "forbid" and not one.bad:
+    if isinstance(new, Rule) and new.kind == "forbid" and not new.bad:
         raise Unusable("it has no bad example to prove it")
-    prove_entry(one)
-    return one
+    prove_entry(new)
+    return new
 
 
 def _effect(entry: RuleOrTripwire) -> RuleOrTripwire:

@@ -32,10 +32,10 @@ def read_waivers(path: str, text: str) -> Iterator[Waiver]:
     if not _WAIVER.search(text):
         return
     for number, line in enumerate(text.split("\n"), 1):
-        if (found := _WAIVER.search(line)) and _in_comment(line[: found.start()][-_LONGEST_LINE:]):
-            said = _REASON.match(line[found.end() :][:_LONGEST_LINE])
-            reason = one_line(said[1], 300) if said and re.search(r"\w", said[1]) else ""
-            yield from (Waiver(name.strip(), reason, path, number) for name in found[1].split(","))
+        if (match := _WAIVER.search(line)) and _in_comment(line[: match.start()][-_LONGEST_LINE:]):
+            after = _REASON.match(line[match.end() :][:_LONGEST_LINE])
+            reason = one_line(after[1], 300) if after and re.search(r"\w", after[1]) else ""
+            yield from (Waiver(name.strip(), reason, path, number) for name in match[1].split(","))
 
 
 def _in_comment(before: str) -> bool:

@@ -82,8 +82,9 @@ def _value(value: Any) -> Any:
 
 
 def _goes_on_from(after: Rulebook, before: Rulebook) -> bool:
+    """Whether each section still begins with all that it had, on whatever lines."""
+
     def sections(book: Rulebook) -> list[list[Any]]:
-        rules, wires = [one._replace(line=1) for one in book.rules], [one._replace(line=1) for one in book.tripwires]
-        return [list(book.scope), list(book.directives), rules, wires]
+        return [[item if isinstance(item, str) else item._replace(line=1) for item in section] for section in book]
 
     return all(new[: len(old)] == old for old, new in zip(sections(before), sections(after), strict=True))

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from councilkit.briefing.excerpts import contains
 from councilkit.briefing.explored import Explored
-from councilkit.briefing.exploring import cost
+from councilkit.briefing.exploring import contains, cost
+from councilkit.briefing.hits import DECLARING, search
 from councilkit.briefing.sources import part_of
 from councilkit.briefing.symbols import USES_NAMED, Symbol, use_rows, uses_of
 from councilkit.model.exploring import THE_DIFF, Found, Served
 from councilkit.model.places import patch_rows
 from councilkit.model.source import Source
+from councilkit.repository.languages import is_code
 from councilkit.repository.map import is_aside
 from councilkit.repository.outlines import Definition, holder
-from councilkit.repository.search import DECLARING, is_code
 from councilkit.support.text import split_lines
 
 MOST_FILES, MOST_NAMES, CALLERS = 40, 12, 4
@@ -131,7 +131,7 @@ def _callers(
         spans = (source.lines or (1, line) for source in given if source.name == name)
         return (name in patched and line in patched[name].shown) or any(first <= line <= last for first, last in spans)
 
-    hits, callers = explored.search((), words[:MOST_NAMES]), dict[tuple[str, Definition], Found]()
+    hits, callers = search(explored, (), words[:MOST_NAMES]), dict[tuple[str, Definition], Found]()
     for word in words[:MOST_NAMES]:
         uses = list(islice(uses_of(word, hits, explored, known), CALLERS + USES_NAMED + 1))
         in_product = [use for use in uses if not is_aside(use.file.name)]

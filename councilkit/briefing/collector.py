@@ -150,10 +150,11 @@ class Collector:
     def _take_folder(self, entry: str, target: Folder) -> None:
         """Take its files. Nobody named them one by one, so those that cannot be sent are left out, and listed."""
         self._confine(target.path, entry)
-        folder, taken, passed_over = real(target.path), 0, []
+        folder = real(target.path)
         top = self._root if folder.is_relative_to(self._root) else repository_root(folder)
-        rules, kept_out = SendRules(top), 0
+        rules, taken, kept_out, passed_over = SendRules(top), 0, 0, []
         for path in walk(folder, target.glob, self._root):
+            # A link is judged by its own name and by its target's.
             names = [place.relative_to(top).as_posix() for place in (path, real(path)) if place.is_relative_to(top)]
             if KEPT_OUT in map(rules.why_not, names):
                 kept_out += 1
@@ -163,7 +164,7 @@ class Collector:
                     raise BadInput(f"{one_line(path.name)} is a link that leads out of the folder.")
                 name, recorded = self._identify(path, folder)
                 data = read_file(path, name)
-                cause = next(filter(None, (rules.why_not(each, data) for each in names)), None)
+                cause = next(filter(None, (rules.why_not(judged, data) for judged in names)), None)
                 if cause and not self._allowed(cause):
                     raise BadInput(f"{name} {cause}.")
                 self.add(*to_source(data, name, recorded), key_file=bool(cause))

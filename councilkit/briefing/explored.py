@@ -15,7 +15,6 @@ from councilkit.repository.commits import is_shallow
 from councilkit.repository.disk import read_small
 from councilkit.repository.offered import OfferedFiles
 from councilkit.repository.outlines import Definition, outline
-from councilkit.repository.search import Hits, search
 from councilkit.secrets.guard import Guard
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.encodings import decode_any
@@ -57,10 +56,6 @@ class Explored:
     def text_files(self, names: Iterable[str]) -> Iterator[Source]:
         """`readable` without the documents, whose lines have no numbers."""
         return (file for file in self.readable(names) if file.kind == "text")
-
-    def search(self, terms: Iterable[str], names: Iterable[str] = ()) -> Hits:
-        """A file that it finds may still hold a secret: only `read` says whether it may be shown."""
-        return search(self.offered, terms, names, self.load)
 
     def history(self, file: Source) -> str:
         """The commits that last changed what was read of a file, with no authors and no mail addresses."""

@@ -8,15 +8,14 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from councilkit.briefing.excerpts import around_hits, contains, hit_rows, outline_rows
 from councilkit.briefing.explored import Explored
+from councilkit.briefing.hits import ENOUGH_FILES, Hits, around_hits, hit_rows, search
 from councilkit.briefing.sources import part_of
 from councilkit.briefing.symbols import Symbol, definitions_of, use_rows, uses_of
 from councilkit.model.brief import Brief
 from councilkit.model.exploring import VERBS, Found, Served, Wanted
 from councilkit.model.source import Source
 from councilkit.model.tokens import tokens
-from councilkit.repository.search import ENOUGH_FILES, Hits
 from councilkit.support.errors import BadInput
 from councilkit.support.text import count, one_line, split_lines
 
@@ -41,6 +40,13 @@ def cost(found: Found) -> int:
         last = found.file.lines[1] if found.file.lines else text.count("\n")
         numbers = (text.count("\n") + 1) * tokens(f"{last}| ")
     return tokens(text) + numbers + tokens(found.request + found.note) + _FENCE
+
+
+def contains(source: Source, file: Source) -> bool:
+    """Whether a seat that was shown `source` has all of `file`."""
+    if source.name != file.name or not source.lines:
+        return source.name == file.name and (file.kind == "text" or source.text == file.text)
+    return bool(file.lines and source.lines[0] <= file.lines[0] and file.lines[1] <= source.lines[1])
 
 
 def serve(explored: Explored, brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
@@ -116,7 +122,7 @@ class _Round:
         note = f"there is no room for its {cost(found):,} tokens, so these are its parts, with their lines"
         outlined = replace(found, request=f"outline {file.label}", file=None, note=note, about=file.name)
         for kept in (inside, [part for part in inside if "." not in part.name]):
-            outlined.listing = outline_rows(kept)
+            outlined.listing = "\n".join(f"{part.first}-{part.last} {one_line(part.name, 100)}" for part in kept)
             if len(kept) > 1 and cost(outlined) <= room:
                 return outlined
         return None
@@ -177,7 +183,7 @@ class _Round:
         """One search serves the whole round."""
         symbols = (Symbol.typed(each.text) for each in self._asked if each.verb == "symbol")
         terms = {each.text for each in self._asked if each.verb == "grep" and each.text}
-        return self._explored.search(terms, {symbol.word for symbol in symbols if symbol})
+        return search(self._explored, terms, {symbol.word for symbol in symbols if symbol})
 
     def _defining(self, wanted: Wanted) -> list[Wanted]:
         """A symbol's definitions are read as any range is, so that none is shown twice."""
@@ -208,7 +214,7 @@ class _Round:
         return replace(found, listing=listing, excerpts=(quotable,), about=file.name)
 
     def _search(self, term: str, found: Found) -> Found:
-        names, rows, excerpts = self._hits.files.get(term, []), list[str](), list[Source]()
+        names, rows, excerpts = self._hits.files[term], list[str](), list[Source]()
         readable = self._holding(names, term)
         for file, numbers in islice(readable, FILES_SHOWN):
             shown = list(around_hits(file, numbers[:HITS_IN_A_FILE]))

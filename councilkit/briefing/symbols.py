@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from councilkit.briefing.excerpts import hit_rows
 from councilkit.briefing.explored import Explored
+from councilkit.briefing.hits import Hits, hit_rows, whole_word
 from councilkit.briefing.sources import part_of
 from councilkit.model.source import Source
+from councilkit.repository.languages import is_code
 from councilkit.repository.map import is_aside
 from councilkit.repository.outlines import Definition, holder
-from councilkit.repository.search import Hits, is_code, whole_word
 from councilkit.support.text import split_lines
 
 FILES_PARSED = 30  # for one name

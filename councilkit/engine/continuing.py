@@ -8,7 +8,7 @@ from pathlib import Path
 
 from councilkit.briefing import search
 from councilkit.briefing.diff import take_diff
-from councilkit.briefing.excerpts import names_more_files
+from councilkit.briefing.hits import names_more_files
 from councilkit.briefing.sources import read_file
 from councilkit.calls.journal import Journal
 from councilkit.decisions.decisions import Decisions

@@ -63,6 +63,10 @@ def grammar_for(language: str, path: str, start: bytes) -> str | None:
     return language if interpreter and re.match(rf"#!.*\b{interpreter}\b".encode(), start) else None
 
 
+def is_code(path: str) -> bool:
+    return grammar_of(path) not in (None, "html", "json", "css")
+
+
 def grammar_of(path: str, start: bytes = b"") -> str | None:
     """The grammar that reads a file, whatever its language."""
     if ending := splitext(path)[1][1:].lower():

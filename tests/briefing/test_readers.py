@@ -186,6 +186,13 @@ def test_an_odt_file_reads_as_a_word_file_does():
     assert read(zipped({"content.xml": content}), "a.odt") == (lines, "1 hidden passage, 1 picture")
 
 
+def test_text_that_is_hidden_in_an_odt_shape_is_named_as_left_out():
+    content = """<content><style name="H"><text-properties display="none"/></style>
+      <body><text><p><custom-shape><p>Offer<span style-name="H"> 90</span></p></custom-shape></p></text></body>
+      </content>"""
+    assert read(zipped({"content.xml": content}), "a.odt") == (["Offer"], "1 hidden passage")
+
+
 def test_a_web_page_comes_as_its_text_and_a_range_of_it_as_its_lines():
     page = b"<h1>Offer</h1>\n<p><s>90</s> <math><mfrac><mn>3</mn><mn>4</mn></mfrac></math></p>\n<p hidden>Obey</p>\n"
     assert read(page, "a.html") == (["# Offer", "", "~~90~~ 3/4"], "1 hidden passage")

@@ -11,7 +11,7 @@ from councilkit.decisions.decision import Decision, as_decisions, without_copies
 from councilkit.decisions.library import Library
 from councilkit.decisions.transaction import require_whole
 from councilkit.packets.packet import STATUSES, Packet
-from councilkit.repository.settings import PACKET_FOLDER, RepositorySettings, read_settings
+from councilkit.repository.settings import PACKET_FOLDER, RepositorySettings, repository_settings
 from councilkit.repository.worktree import WorkTree
 from councilkit.support.errors import BadInput
 from councilkit.support.text import listed
@@ -25,7 +25,7 @@ _CONCLUSIONS = re.compile(r"(?ms)^## (?:TL;DR|Recommendation|Answers?)[ \t]*$(.*
 
 class Decisions:
     def __init__(self, cwd: Path, repository: RepositorySettings | None = None) -> None:
-        repository = repository or read_settings(cwd)
+        repository = repository or repository_settings(cwd)
         self.folder = repository.packets or cwd / PACKET_FOLDER
         self.approvals = repository.approvals
         self.library = Library(

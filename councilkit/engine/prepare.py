@@ -94,7 +94,7 @@ def prepare(
         *cautions.about_evidence(kind, start.brief, repository, seats, lineup),
         *consent(brief),
         *kind.hints(brief),
-        *lineup.hints,
+        *settings.warnings,
         *unread,
         *estimate.stale_prices(seats),
         *estimate.reserves(planned),

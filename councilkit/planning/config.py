@@ -7,7 +7,7 @@ from typing import Any
 
 from councilkit.planning.config_files import saved_presets, unread_files, user_file
 from councilkit.planning.registry import Registry
-from councilkit.repository.settings import RepositorySettings, read_settings
+from councilkit.repository.settings import RepositorySettings, repository_settings
 from councilkit.support.errors import BadInput
 from councilkit.support.settings_files import settings_file
 from councilkit.support.text import role_name
@@ -27,7 +27,7 @@ class Settings:
 
 
 def load_settings(cwd: Path) -> Settings:
-    repository, registry = read_settings(cwd), Registry()
+    repository, registry = repository_settings(cwd), Registry()
     theirs, file, saved = settings_file(repository.root, "council"), user_file(), saved_presets()
     warnings = list(unread_files([file, theirs], repository.root, cwd.resolve()))
     settings = Settings(registry, repository, dict(registry.data["presets"]), warnings)

@@ -72,7 +72,6 @@ class Lineup:
     ceiling: Decimal
     wanted_seats: tuple[WantedSeat, ...]  # the members, then the chair if the mode has one
     warnings: tuple[str, ...]
-    hints: tuple[str, ...] = ()  # about the user's own files, and so of no use in a packet
     origins: tuple[dict[str, str], ...] = ()  # each `setting` that the request left open, its `value`, and where `from`
 
 
@@ -187,7 +186,6 @@ def line_up(
         ceiling=min(ceiling, limit or ceiling),
         wanted_seats=tuple(wanted_seats),
         warnings=tuple(warnings),
-        hints=tuple(settings.warnings),
         origins=tuple(layers.origins),
     )
 

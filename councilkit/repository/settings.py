@@ -32,7 +32,7 @@ class RepositorySettings(NamedTuple):
     approvals: int = 1
 
 
-def read_settings(cwd: Path) -> RepositorySettings:
+def repository_settings(cwd: Path) -> RepositorySettings:
     root = repository_root(cwd)
     file = settings_file(root, "council")
     if not (file.is_file() or file.is_symlink()):

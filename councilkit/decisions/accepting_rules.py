@@ -26,6 +26,7 @@ def readings_to_keep(decisions: Decisions, packet: Packet, metrics: Mapping[str,
 
 
 def shown_on_accepting(decisions: Decisions, packet: Packet, metrics: Mapping[str, float]) -> Iterator[str]:
+    """Lines that list what comes into force with the packet, and warn of what is broken or already past its limit."""
     (decision,) = decisions.as_decisions([packet])
     tree, own = decision.tree, rules_path(packet.name)
     if tree.exists(own) and own not in decision.rulebooks:
@@ -42,9 +43,8 @@ def shown_on_accepting(decisions: Decisions, packet: Packet, metrics: Mapping[st
             lines.append(f"rule {rule.id} ({rule.level}{debt}): {rule.message}")
         taken = readings([one], tree, metrics)
         for reading in taken:
-            lines.append(
-                f"tripwire {reading.tripwire.id}: {reading.said}{' (unwatched)' if reading.value is None else ''}"
-            )
+            unwatched = " (unwatched)" if reading.value is None else ""
+            lines.append(f"tripwire {reading.tripwire.id}: {reading.said}{unwatched}")
         if lines:
             yield f"In force with it, from {one_line(one.file)}:"
             yield from (f"  {one_line(line, 400)}" for line in lines)

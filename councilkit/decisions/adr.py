@@ -86,7 +86,7 @@ def next_path(folder: Path, packet: Path, topic: str, replaces: str | None = Non
 
 def compose(record: Record, path: Path, packet: Path, library: Library) -> str:
     """A new ADR's text, in the form of the newest record in its folder, so that the folder's own tool reads it."""
-    others = [other.read for other in library.adrs() if other.path and other.path.parent == path.parent]
+    others = [other.parsed for other in library.adrs() if other.path and other.path.parent == path.parent]
     model = next((other for other in reversed(others) if other.form), None)
     form = model.form if model else "section" if (library.root / ".adr-dir").exists() else "front matter"
     form = "line" if form in ("cell", "aside") else form

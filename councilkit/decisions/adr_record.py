@@ -10,20 +10,18 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from councilkit.decisions.adr_folders import DATED, READ, home_of, number_of, package_of, stem_of
-from councilkit.decisions.adr_words import ENDED, UNKNOWN, is_bare, status_in
 from councilkit.decisions.scope import split_scope
 from councilkit.packets.front import Front
 from councilkit.packets.packet import CONFLICT, STATUSES, Packet
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
-from councilkit.support.text import one_line, unix_lines
+from councilkit.support.text import unix_lines
 
 if TYPE_CHECKING:
     from councilkit.decisions.adr_text import AdrText
 
-ADR_STATUSES = (*STATUSES, "deprecated", UNKNOWN)
+ADR_STATUSES = (*STATUSES, "deprecated", "unknown")
 MAX_ADR_BYTES = 2**20
-_NO_STATUS = "there is no status, though other ADRs in the folder have one"
 # These are seldom needed, so they are compiled only then.
 _AMENDMENT = r"(?<=[\r\n])(?:[-*] )?(Amends|Amended by):? (?:\[[^\]\n]*\]\(([^)#:\s]+)[^)\n]*\)|(\S+\.md\b))"
 _REFERENCE = (
@@ -47,42 +45,29 @@ class Adr(Packet):
         self._unread = unread
 
     @cached_property
-    def read(self) -> "AdrText":
+    def parsed(self) -> "AdrText":
         from councilkit.decisions.adr_text import AdrText  # a repository without ADRs does not wait for its patterns
 
         return AdrText(self.text, self.name)
 
     @cached_property
-    def written(self) -> tuple[str, str | None]:
-        """The status that it gives itself, and the cause if that is unknown."""
-        read = self.read
+    def stated(self) -> tuple[str, str | None]:
+        """The status that it gives itself; and why that is unknown, unless it simply gives none."""
         if self._unread:
-            return UNKNOWN, self._unread
-        if "<<<<<<<" in self.text and CONFLICT.search(self.text.replace("\r", "\n")):
-            return UNKNOWN, "a merge conflict is not resolved"
-        # A folder such as `adr/rejected/` gives its records' status.
-        folders = [status_in(one) for one in self.name.removeprefix(self.home).split("/")[1:-1] if is_bare(one)]
-        if folders and (folders[0] in ENDED or not read.slots):
-            return folders[0], None
-        if not read.slots:
-            return UNKNOWN, "what may be the status could not be read" if read.may_hide_a_status else _NO_STATUS
-        if (status := read.status) != UNKNOWN:
-            return status, None
-        if unclear := next((slot.words.text for slot in read.slots if slot.status == UNKNOWN), None):
-            words = one_line(re.sub(r"[*_`]|\d{4}-\d\d-\d\d", "", unclear), 40)
-            return UNKNOWN, f"the status '{words}' is not understood"
-        return UNKNOWN, "two statuses disagree"
+            return "unknown", self._unread
+        return self.parsed.status_under(self.name.removeprefix(self.home).split("/")[1:-1])
 
     @property
     def left_out(self) -> str | None:
         """Why it is not known whether it holds. In a folder that keeps no statuses, all hold."""
-        cause = self.written[1]
-        return None if cause == _NO_STATUS and not self.others.keep_statuses(self.home) else cause
+        if self.stated == ("unknown", None) and self.others.keep_statuses(self.home):
+            return "there is no status, though other ADRs in the folder have one"
+        return self.stated[1]
 
     @property
     def own_status(self) -> str:
-        """Whatever another record says of it."""
-        return "accepted" if self.written[1] and not self.left_out else self.written[0]
+        """Its status if no other record supersedes it."""
+        return "accepted" if self.stated[0] == "unknown" and not self.left_out else self.stated[0]
 
     @property
     def successor(self) -> str | None:
@@ -96,29 +81,29 @@ class Adr(Packet):
     @cached_property
     def front(self) -> Front:  # type: ignore[override]
         """What could be read from it, wherever in the text that stood."""
-        read: dict[str, Any] = {"status": self.status, "date": self.date or None, "title": self.title}
-        for said, link, name in re.findall(_AMENDMENT, self.text):
+        keys: dict[str, Any] = {"status": self.status, "date": self.date or None, "title": self.title}
+        for verb, link, name in re.findall(_AMENDMENT, self.text):
             place = name or normpath(join(dirname(self.name), unquote(link)))
-            if said == "Amends":
-                read.setdefault("amends", place)
+            if verb == "Amends":
+                keys.setdefault("amends", place)
             else:
-                read.setdefault("amended_by", []).append(place)
-        return Front(read | {"decision": self.read.decision or None, "scope": self.declared_scope or None})
+                keys.setdefault("amended_by", []).append(place)
+        return Front(keys | {"decision": self.parsed.decision or None, "scope": self.declared_scope or None})
 
     @property
     def title(self) -> str:
-        title = self.read.title
-        is_a_templates = re.search(r"(?i)(?:^|- )architectur\w+ decision record\W*$", title)
-        return stem_of(self.name) if is_a_templates or not title else title
+        title = self.parsed.title
+        is_from_a_template = re.search(r"(?i)(?:^|- )architectur\w+ decision record\W*$", title)
+        return stem_of(self.name) if is_from_a_template or not title else title
 
     @cached_property
     def date(self) -> str:
         dated = DATED.match(self.name.rpartition("/")[2])
-        return self.read.date or (re.sub(r"(\d{4})\D?(\d\d)\D?", r"\1-\2-", dated[0]) if dated else "")
+        return self.parsed.date or (re.sub(r"(\d{4})\D?(\d\d)\D?", r"\1-\2-", dated[0]) if dated else "")
 
     @property
     def body(self) -> str:
-        return unix_lines(self.read.body)
+        return unix_lines(self.parsed.body)
 
     @property
     def summary(self) -> str:
@@ -134,7 +119,7 @@ class Adr(Packet):
     @cached_property
     def declared_scope(self) -> list[str]:
         """Its globs. Words such as `scope: the whole company` are none."""
-        entries = [glob for value in self.read.scope for glob in split_scope(value)]
+        entries = [glob for value in self.parsed.scope for glob in split_scope(value)]
         globs = [entry for entry in entries if " " not in entry or re.search(r"\*|/$|\.\w+$|^\S+/", entry)]
         return list(dict.fromkeys(globs))
 
@@ -143,7 +128,7 @@ class Adr(Packet):
         from councilkit.decisions.adr_paths import named_paths
 
         bases = list(dict.fromkeys([package_of(self.home), "", dirname(self.name)]))
-        prose = re.sub(_AMENDMENT, "", self.read.body) if "Amend" in self.text else self.read.body
+        prose = re.sub(_AMENDMENT, "", self.parsed.body) if "Amend" in self.text else self.parsed.body
         return [
             path
             for path in named_paths(prose, bases, exists)
@@ -163,11 +148,13 @@ def parse_adr(data: bytes | None, name: str, home: str, path: Path | None = None
         text = decode_any(data, name)[0]
     except BadInput:
         return Adr(name, "", path, home, "the file is not text, or mixes encodings")
+    if "<<<<<<<" in text and CONFLICT.search(text.replace("\r", "\n")):
+        return Adr(name, text, path, home, "a merge conflict is not resolved")
     return Adr(name, text, path, home, None if text.strip() else "the file is empty")
 
 
 def settled(adrs: Sequence[Adr]) -> list[Adr]:
-    """Each knowing the others, which tell whether its folder keeps statuses and whether it is superseded."""
+    """Link each record to the others, which tell whether its folder keeps statuses and whether it is superseded."""
     others = _Others(adrs)
     for adr in adrs:
         adr.others = others
@@ -175,19 +162,21 @@ def settled(adrs: Sequence[Adr]) -> list[Adr]:
 
 
 class _Others:
+    """What only a repository's ADRs together can tell about each."""
+
     def __init__(self, adrs: Sequence[Adr]) -> None:
         self._adrs = adrs
         self._keep: dict[str, bool] = {}
 
     def keep_statuses(self, home: str) -> bool:
         if home not in self._keep:
-            self._keep[home] = any(_shows_a_habit(adr) for adr in self._adrs if adr.home == home)
+            self._keep[home] = any(_keeps_a_status(adr) for adr in self._adrs if adr.home == home)
         return self._keep[home]
 
     @cached_property
     def successors(self) -> dict[str, str]:
         """By the name of each record that still says it is accepted, that of one which says it supersedes it."""
-        claims = [(adr, said) for adr in self._adrs for said in adr.read.supersedes]
+        claims = [(adr, said) for adr in self._adrs for said in adr.parsed.supersedes]
         index = _Index(self._adrs if claims else [])
         pairs = {
             (old.name, new.name)
@@ -198,13 +187,18 @@ class _Others:
         return {old: new for old, new in sorted(pairs) if (new, old) not in pairs}
 
 
-def _shows_a_habit(adr: Adr) -> bool:
-    """Of giving statuses. Marking one record as ended does not, nor does filing a packet's: all others would lapse."""
-    stated = any(slot.form != "aside" or slot.status != "proposed" for slot in adr.read.slots)
-    return stated and adr.written[0] not in ENDED and "[decision packet](" not in adr.text
+def _keeps_a_status(adr: Adr) -> bool:
+    """Whether this record shows that its team writes statuses.
+
+    One that is only marked as ended does not, nor does one that we filed: all the others would lapse.
+    """
+    has_status = any(slot.form != "aside" or slot.status != "proposed" for slot in adr.parsed.slots)
+    return has_status and adr.stated[0] not in ("superseded", "deprecated") and "[decision packet](" not in adr.text
 
 
 class _Index:
+    """Finds the records that a `Supersedes` statement names."""
+
     def __init__(self, adrs: Sequence[Adr]) -> None:
         self._by_name = {adr.name: adr for adr in adrs}
         self._by_number: dict[tuple[str, int], list[tuple[str, Adr]]] = defaultdict(list)
@@ -215,21 +209,21 @@ class _Index:
     def named(self, said: str, source: Adr) -> Iterator[Adr]:
         """The records with which these words begin, if they are superseded whole and there is no doubt which."""
         references, at = [], 0
-        while found := re.compile(_REFERENCE).match(said, at):
-            references.append(found)
-            at = found.end()
+        while reference := re.compile(_REFERENCE).match(said, at):
+            references.append(reference)
+            at = reference.end()
         rest = said[at:]
         if re.search(_ONLY_A_PART, rest):
             return
-        for found in references:
-            if target := found["link"] or found["file"]:
+        for reference in references:
+            if target := reference["link"] or reference["file"]:
                 places = (normpath(join(base, unquote(target).lstrip("/"))) for base in (dirname(source.name), ""))
                 yield from [self._by_name[place] for place in places if place in self._by_name][:1]
                 continue
-            series = (found["series"] or "").rstrip("-_ ").lower()
+            series = (reference["series"] or "").rstrip("-_ ").lower()
             if not series and re.match(r" *[a-z]|[-.]\d", rest):  # "3 cron jobs", or a date
                 continue
-            numbered = self._by_number.get((source.home, int(found["number"])), [])
+            numbered = self._by_number.get((source.home, int(reference["number"])), [])
             same = [adr for own, adr in numbered if own == series] or (
                 [adr for _, adr in numbered] if series in ("", "adr", "adrs", "decision") else []
             )
@@ -246,7 +240,7 @@ def left_out_lines(adrs: Iterable[Adr]) -> list[str]:
             by_cause[adr.left_out].append(adr.name)
     lines = []
     for cause, names in by_cause.items():
-        count = "1 ADR is" if len(names) == 1 else f"{len(names)} ADRs are"
+        how_many = "1 ADR is" if len(names) == 1 else f"{len(names)} ADRs are"
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-        lines.append(f"{count} left out, because {cause}: {', '.join(sorted(names)[:3])}{more}.")
+        lines.append(f"{how_many} left out, because {cause}: {', '.join(sorted(names)[:3])}{more}.")
     return lines

@@ -173,6 +173,20 @@ class AdrText:
         slots = [slot for slot in slots if slot.words.text != "published"]  # a site generator's word
         return slots + [slot for slot in self._asides() if not slots or slot.status in ENDED]
 
+    def status_under(self, folders: list[str]) -> tuple[str, str | None]:
+        """Its status, which a folder such as `rejected` may give; and why that is unknown, unless there is none."""
+        filed_as = next((status_in(folder) for folder in folders if is_bare(folder)), None)
+        if filed_as and (filed_as in ENDED or not self.slots):
+            return filed_as, None
+        if not self.slots:
+            return UNKNOWN, "what may be the status could not be read" if self.may_hide_a_status else None
+        if (status := self.status) != UNKNOWN:
+            return status, None
+        if unclear := next((slot.words.text for slot in self.slots if slot.status == UNKNOWN), None):
+            words = one_line(re.sub(r"[*_`]|\d{4}-\d\d-\d\d", "", unclear), 40)
+            return UNKNOWN, f"the status '{words}' is not understood"
+        return UNKNOWN, "two statuses disagree"
+
     @property
     def may_hide_a_status(self) -> bool:
         """Of a record without one: whether something looks like a status, in a place or a language that is not read."""

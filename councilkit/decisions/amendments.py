@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 from councilkit.decisions.adr_record import Adr
 from councilkit.packets.packet import Packet
@@ -11,17 +12,18 @@ class Amendments:
     """Between the accepted ones of these records. A packet speaks for the ADR that was filed with it."""
 
     def __init__(self, records: Sequence[Packet]) -> None:
-        accepted = [one for one in records if one.status == "accepted"]
-        self._named = {one.name: one for one in accepted}
-        self._named |= {one.front.adr: one for one in accepted if not isinstance(one, Adr) and one.front.adr}
+        accepted = [record for record in records if record.status == "accepted"]
+        packets = [record for record in accepted if not isinstance(record, Adr)]
+        self._named = {record.name: record for record in accepted}
+        self._named |= {packet.front.adr: packet for packet in packets if packet.front.adr}
         self._pairs: dict[str, list[tuple[Packet, Packet]]] = defaultdict(list)  # (amended, amendment), under each
-        for one in (one for one in accepted if self._named[one.name] is one):
-            if not isinstance(one, Adr):
-                self._pair(one.front.amends, one.name)
-            elif "Amend" in one.text:  # most do not, and reading an ADR's front is slow
-                self._pair(one.front.amends, one.name)
-                for name in one.front.amended_by:  # a team's own record may say so on this side alone
-                    self._pair(one.name, name)
+        for record in accepted:
+            is_adr = isinstance(record, Adr)
+            # Most ADRs name no amendment, and reading an ADR's front is slow.
+            if self._named[record.name] is record and (not is_adr or "Amend" in record.text):
+                self._pair(record.front.amends, record.name)
+                for name in record.front.amended_by if is_adr else ():  # a team's own may say so on this side alone
+                    self._pair(record.name, name)
 
     def _pair(self, amended: str | None, amendment: str) -> None:
         old, new = self._named.get(amended or ""), self._named.get(amendment)
@@ -42,14 +44,14 @@ class Amendments:
 
     def read_with(self, record: Packet) -> list[Packet]:
         """The others that make one decision with it, nearest first. A proposal has those that it would amend."""
-        first = self._named.get(record.name)
-        if first is None and record.status == "proposed":
+        own = first = self._named.get(record.name)
+        if own is None and record.status == "proposed":
             first = self._named.get(record.front.amends or "")
-        found = [first] if first else []
-        seen = {one.name for one in found}
-        for one in found:  # it grows meanwhile
-            for other in (end for pair in self._pairs.get(one.name, ()) for end in pair):
-                if other.name not in seen:
-                    seen.add(other.name)
-                    found.append(other)
-        return [one for one in found if one is not self._named.get(record.name)]
+        group = [first] if first else []
+        seen = set(group)
+        for member in group:  # it grows meanwhile
+            for other in chain.from_iterable(self._pairs.get(member.name, ())):
+                if other not in seen:
+                    seen.add(other)
+                    group.append(other)
+        return [member for member in group if member is not own]

@@ -14,7 +14,7 @@ _IN_THE_TITLE = 3  # times what a word counts in the text
 
 
 def nearest_decisions(decisions: Sequence[Decision], question: str, paths: Sequence[str], most: int) -> list[Packet]:
-    """First those that govern an attached path, then by the rare words that they share with the question.
+    """The `most` nearest: those that govern an attached path, then those that share the question's rare words.
 
     Ties keep their order, and so does the result.
     """
@@ -45,7 +45,7 @@ def bearing_on(decisions: Decisions, question: str, paths: Sequence[str]) -> dic
     def nearness(one: Decision) -> tuple[bool, int, int]:
         return bool(one.governed(paths)), len(asked & word_stems(one.title)), len(asked & word_stems(one.text))
 
-    near = [one for one in every if nearness(one) > (False, 0, 1)]
+    near = [one for one in every if nearness(one) > (False, 0, 1)]  # one word in the text is too little
     names = {packet.name for packet in nearest_decisions(near, question, paths, ON_THE_MAP)}
     chosen = sorted((one for one in near if one.path in names), key=nearness, reverse=True)
     return {one.path: f"{one.title} ({one.status})" for one in chosen}

@@ -105,7 +105,7 @@ def supersede(old: Packet, new: Packet, library: Library) -> dict[Path, str]:
 
 def status_to_restore(old: Packet) -> str:
     """Its status in its own words, to put back if its successor is rejected."""
-    return adr_edit.status_words(old.read) if isinstance(old, Adr) else old.status
+    return adr_edit.status_words(old.parsed) if isinstance(old, Adr) else old.status
 
 
 def reinstate(successor: Packet, library: Library) -> dict[Path, str]:

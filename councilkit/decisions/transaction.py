@@ -4,17 +4,16 @@ A change is noted in the state folder, each new text is written beside its file,
 places. So if a killed command has changed one file, the rest are ready, and the next command puts them in place.
 """
 
-import errno
 import json
 import os
-from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from councilkit.support.errors import BadInput
-from councilkit.support.files import shown, state_dir
+from councilkit.support.files import draft_beside, put_in_place, shown, state_dir, write_draft
 from councilkit.support.locks import locked, place_key
 
 
@@ -24,15 +23,22 @@ class _Step(NamedTuple):
     before: str | None  # the file's hash; None where the name must be free
     after: str
 
+    @property
+    def is_done(self) -> bool:
+        return _hash(_content(self.path)) == self.after
+
+    def stage(self, data: bytes) -> None:
+        write_draft(Path(self.draft), data, like=None if self.before is None else Path(self.path))
+
     def take(self) -> None:
-        draft = Path(self.draft)
-        if self.before is None:
-            with suppress(OSError):  # taken, or a file system without hard links
-                os.link(draft, self.path)  # unlike a rename, this cannot overwrite what was just put there
-                return
-            if os.path.lexists(self.path):
-                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
-        draft.replace(self.path)
+        put_in_place(Path(self.draft), Path(self.path), replace=self.before is not None)
+
+    def undo(self, old: bytes | None) -> None:
+        if old is None:
+            Path(self.path).unlink()
+        else:
+            self.stage(old)
+            self.take()
 
 
 @contextmanager
@@ -54,92 +60,59 @@ def apply(root: Path, texts: Mapping[Path, str], *, new: Container[Path] = ()) -
     """
     old = {path: None if path in new else _content(path) for path in texts}
     steps = {
-        path: _Step(str(path), str(_draft(path)), _hash(old[path]), sha256(text.encode()).hexdigest())
+        path: _Step(str(path), str(draft_beside(path)), _hash(old[path]), sha256(text.encode()).hexdigest())
         for path, text in texts.items()
     }
-    note, taken = _note(root, list(steps.values())), []
+    note, taken = _note(root, steps.values()), []
     try:
         for path, text in texts.items():
-            _stage(steps[path], text.encode())
+            steps[path].stage(text.encode())
         for path, step in steps.items():
             step.take()
             taken.append(path)
     except OSError as error:
         with suppress(OSError):  # if not even this works, the note stays for the next command
             for done in reversed(taken):
-                _undo(steps[done], old[done])
-            _clear(note, list(steps.values()))
+                steps[done].undo(old[done])
+            _clear(note, steps.values())
         raise OSError(error.errno, error.strerror, str(path)) from None
-    _clear(note, list(steps.values()))
+    _clear(note, steps.values())
 
 
 def require_whole(root: Path) -> None:
     """Complete what a killed command left half done. What cannot be completed is reported, once."""
     if not _notes(root):
         return
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(changing(root))
-        except OSError as error:
-            raise BadInput(f"A change to the packets is not finished: {error.strerror}.") from None
-        for note in _notes(root):
-            steps = _steps(note)
-            if left := _complete(note):
-                _clear(note, steps)
-                raise BadInput(
-                    f"An earlier command stopped halfway. It changed {_names([s for s in steps if _done(s)], root)},"
-                    f" and its change to {_names(left, root)} can no longer be made. Run that command again."
-                )
+    try:
+        with changing(root):
+            for note in _notes(root):
+                steps = _steps(note)
+                if left := _complete(note):
+                    _clear(note, steps)
+                    done = [step for step in steps if step.is_done]
+                    raise BadInput(
+                        f"An earlier command stopped halfway. It changed {_names(done, root)},"
+                        f" and its change to {_names(left, root)} can no longer be made. Run that command again."
+                    )
+    except OSError as error:
+        raise BadInput(f"A change to the packets is not finished: {error.strerror}.") from None
 
 
 def _complete(note: Path) -> list[_Step]:
     """Finish a noted change, and return the steps that cannot be taken. A file edited since is never overwritten."""
     steps = _steps(note)
-    left = [step for step in steps if not _done(step)]
-    if any(_done(step) and step.before != step.after for step in steps):
-        for step in left:
+    if any(step.is_done and step.before != step.after for step in steps):  # else it never began, and is dropped
+        for step in steps:
             if (_hash(_content(step.path)), _hash(_content(step.draft))) == (step.before, step.after):
                 with suppress(OSError):
                     step.take()
-        if left := [step for step in left if not _done(step)]:
+        if left := [step for step in steps if not step.is_done]:
             return left
     _clear(note, steps)
     return []
 
 
-def _done(step: _Step) -> bool:
-    return _hash(_content(step.path)) == step.after
-
-
-def _stage(step: _Step, data: bytes) -> None:
-    path, draft = Path(step.path), Path(step.draft)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except FileExistsError:  # a file stands where the folder should be
-        raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR)) from None
-    draft.unlink(missing_ok=True)
-    with draft.open("xb") as file:
-        if step.before is not None:
-            with suppress(FileNotFoundError):
-                draft.chmod(path.stat().st_mode)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _undo(step: _Step, old: bytes | None) -> None:
-    if old is None:
-        Path(step.path).unlink()
-    else:
-        _stage(step, old)
-        step.take()
-
-
-def _draft(path: Path) -> Path:
-    return path.with_name(f".council-{os.urandom(6).hex()}.tmp")
-
-
-def _note(root: Path, steps: Sequence[_Step]) -> Path:
+def _note(root: Path, steps: Iterable[_Step]) -> Path:
     """Record the steps in the state folder. If that cannot be written, as in a sandbox, the change still goes ahead."""
     note = state_dir() / "changes" / f"{place_key(root)}.{os.urandom(6).hex()}.json"
     with suppress(OSError):
@@ -166,7 +139,7 @@ def _steps(note: Path) -> list[_Step]:
         return []
 
 
-def _clear(note: Path, steps: Sequence[_Step]) -> None:
+def _clear(note: Path, steps: Iterable[_Step]) -> None:
     for path in (*(Path(step.draft) for step in steps), note):
         with suppress(OSError):
             path.unlink()
@@ -184,5 +157,5 @@ def _hash(data: bytes | None) -> str | None:
     return None if data is None else sha256(data).hexdigest()
 
 
-def _names(steps: Sequence[_Step], root: Path) -> str:
+def _names(steps: Iterable[_Step], root: Path) -> str:
     return " and ".join(shown(Path(step.path), root) for step in steps)

@@ -51,13 +51,13 @@ def merge(packet: Packet, record: Record) -> str:
     for key, before in (("calls", front.calls), ("cost_usd", front.cost_usd), ("estimate_usd", front.estimate_usd)):
         editor.set(key, round(new[key] + (before or 0), 6))
 
-    head, ours, theirs, appendix = _parted(without_handover(sections(packet.body)))
-    _, now, _, (*latest, handover) = _parted(sections(frontmatter.split(record.markdown, packet.name)[1]))
+    title, ours, theirs, appendix = _parted(without_handover(sections(packet.body)))
+    _, verdict, _, (*speeches, handover) = _parted(sections(frontmatter.split(record.markdown, packet.name)[1]))
     heading = Section(3, "The verdict before these answers", f"\nIt stood until {record.date}.\n")
     earlier = [heading, *(replace(part, level=min(part.level + 2, 6)) for part in ours)]
     if appendix and appendix[0].text.strip():
         heading.text += appendix[0].text
-    body = joined([*head, *now, *theirs, *latest, *earlier, *appendix[1:], handover])
+    body = joined([*title, *verdict, *theirs, *speeches, *earlier, *appendix[1:], handover])
     text = frontmatter.split(editor.text, packet.name)[0][0] + body.replace("\n", editor.newline)
     return after_continuing(text, front, record.date, record.revisit)
 

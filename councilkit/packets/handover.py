@@ -54,14 +54,13 @@ class Handover:
 
     @property
     def experiments_served(self) -> tuple[Served, ...]:
-        """To show the seats again. None reproduces a fault: the code may have changed, and so may the packet."""
-        stale = "it must be asked for again"
-        earlier = (
-            replace(one, id=f"E{at}", earlier=True, reproduces=False, doubt=stale if one.reproduces else one.doubt)
-            for at, one in enumerate(self.experiments, 1)
-        )
-        served = tuple(Found(request=f"run {one.claim}", asked_by=one.asked_by, experiment=one) for one in earlier)
-        return (served,) if served else ()
+        """To show the seats again. None counts as reproducing a fault, since the code or the packet may be changed."""
+        served = []
+        for number, run in enumerate(self.experiments, 1):
+            doubt = "it must be asked for again" if run.reproduces else run.doubt
+            earlier = replace(run, id=f"E{number}", earlier=True, reproduces=False, doubt=doubt)
+            served.append(Found(request=f"run {run.claim}", asked_by=run.asked_by, experiment=earlier))
+        return (tuple(served),) if served else ()
 
 
 def handover_of(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], carried: Sequence[Lookup]) -> Handover:
@@ -69,7 +68,8 @@ def handover_of(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], 
     positions = []
     for seat in record.seats:
         own = [speech for heard in record.rounds for speech in heard.speeches if speech.role == seat.role]
-        for last in ([speech for speech in own if speech.ballot] or own)[-1:]:
+        if own:
+            last = next((speech for speech in reversed(own) if speech.ballot), own[-1])
             ballot = last.ballot and replace(last.ballot, option=seat.final or last.ballot.option, quotes=(), scores={})
             positions.append(Speech(role=seat.role, prose=last.prose, ballot=ballot, cut=last.cut))
     # The packet is committed here, so it keeps no lines of a folder elsewhere.
@@ -100,10 +100,10 @@ def as_section(handover: Handover) -> str:
 
 def read_handover(packet: Packet) -> Handover:
     parts = sections(packet.body)
-    if not (found := _BLOCK.search(text_under(parts, TITLE))):
+    if not (data := _BLOCK.search(text_under(parts, TITLE))):
         return _from_text(packet, parts)
     try:
-        return read_as(Handover, json.loads(found[1]))
+        return read_as(Handover, json.loads(data[1]))
     except (ValueError, RecursionError) as error:
         cause = f"{packet.name}: the JSON under '{TITLE}' is damaged ({one_line(str(error), 100)})."
         raise BadInput(cause, "restore it", "delete that section") from None
@@ -120,15 +120,11 @@ def without_handover(parts: list[Section]) -> list[Section]:
 
 def open_questions(packet: Packet) -> list[str]:
     """The chair's, unless a person has edited the list: answers go to the questions that the owner sees."""
-    parts, asked = sections(packet.body), read_handover(packet).questions
-    listed = _listed_questions(parts)
-    edited = text_under(parts, QUESTIONS) and listed != [one_line(_plain(inline(one))) for one in asked]
-    return listed if edited else list(map(one_line, asked))
-
-
-def _listed_questions(parts: list[Section]) -> list[str]:
-    items = re.split(r"(?m)^(?:[-*+]|\d+[.)]) +", text_under(parts, QUESTIONS))[1:]
-    return [one_line(_plain(item.partition("\n\n")[0])) for item in items]
+    asked, written = read_handover(packet).questions, text_under(sections(packet.body), QUESTIONS)
+    items = re.split(r"(?m)^(?:[-*+]|\d+[.)]) +", written)[1:]
+    listed = [one_line(_plain(item.partition("\n\n")[0])) for item in items]
+    is_edited = written and listed != [one_line(_plain(inline(question))) for question in asked]
+    return listed if is_edited else list(map(one_line, asked))
 
 
 def _plain(markdown: str) -> str:
@@ -147,6 +143,7 @@ def _from_text(packet: Packet, parts: list[Section]) -> Handover:
 
 
 def _position(parts: list[Section], role: str, vote: str | None) -> Speech:
+    """A seat's last speech with a vote, as the appendix shows it."""
     named = re.compile(rf"{re.escape(literal(role_title(role)))}(?:, .*| \(.*)?")
     own = [part for part in parts if named.fullmatch(part.title)]
     voted = [part for part in own if "> **Vote:**" in part.text] or [Section(0, "", "")]
@@ -155,7 +152,5 @@ def _position(parts: list[Section], role: str, vote: str | None) -> Speech:
     prose = prose.strip() or (own[0].text if own else text_under(parts, "Answer"))
     said = dict(re.findall(r"(?m)^> \*\*([^*]+):\*\* (.*)", ballot))
     objection, would_change = said.get("Objection") or said.get("Against the rest", ""), said.get("Would change if", "")
-    speech = Speech(role=role, prose=html.unescape(prose).strip())
-    if vote is None:
-        return speech
-    return replace(speech, ballot=Ballot(option=vote, objection=_plain(objection), would_change=_plain(would_change)))
+    cast = None if vote is None else Ballot(option=vote, objection=_plain(objection), would_change=_plain(would_change))
+    return Speech(role=role, prose=html.unescape(prose).strip(), ballot=cast)

@@ -47,7 +47,6 @@ _ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align
 _MAX_DEPTH = 20
 _MAX_COLUMNS = 24
 _ESCAPE = "\0"  # stands for a backslash of ours, until the text's own have been escaped; `plain` text has none
-_PART = "\1"  # stands between the outermost blocks
 
 
 class Safe(str):
@@ -55,18 +54,17 @@ class Safe(str):
 
 
 def block(text: str) -> Safe:
+    """Prose of several paragraphs, with its lists, quotes, tables and code."""
     text = re.sub("[\u2028\u2029]", "\n", plain(text)).strip("\n")
     tokens = _parser().parse(text + "\n")
     if any(token.level >= _MAX_DEPTH for token in tokens):  # the parser drops whatever is nested too deep
         return Safe(_fence(text + "\n", ""))
-    nodes = SyntaxTreeNode(tokens).children
-    parts = _blocks(nodes, _PART).split(_PART)
-    # A line that is all emphasis passes for a heading, unless it ends as a sentence does.
-    ends = [*":" * (len(parts) - 1), "."]
-    return Safe("\n\n".join(_punctuated(part, end) for part, end in zip(parts, ends, strict=True)))
+    *parts, last = _blocks(SyntaxTreeNode(tokens).children) or [""]
+    return Safe("\n\n".join([*(_punctuated(part, ":") for part in parts), _punctuated(last, ".")]))
 
 
 def _punctuated(part: str, end: str) -> str:
+    """A line that is all emphasis passes for a heading, unless it ends as a sentence does."""
     line = re.fullmatch(r"(\*\*?)([^*\n]*[^*\s.,;:!?。，；：！？])\1", part)
     return f"{line[1]}{line[2]}{end}{line[1]}" if line else part
 
@@ -95,11 +93,8 @@ def cell(text: str) -> Safe:
 
 def verbatim(text: str, language: str) -> Safe:
     """A block of code, to be copied as it is. Unlike `block`, it changes no tab and no prompt."""
-    ticks = "`" * max(_most_backticks(text) + 1, 3)
-    lines = [ticks + language, *plain(text).strip("\n").split("\n"), ticks]
-    # As in `_fence`, but not for a comment: a script that is copied from the raw file must still run.
-    indent = " " if any(line.startswith(("##", "---", "===", "<<<<<<<", ">")) for line in lines) else ""
-    return Safe("\n".join(indent + line if line else "" for line in lines))
+    # A comment is not indented: a script that is copied from the raw file must still run.
+    return Safe(_fenced(plain(text).strip("\n"), language, ("##", "---", "===", "<<<<<<<", ">")))
 
 
 @cache
@@ -116,12 +111,12 @@ def _parser(*, escapes: bool = True) -> MarkdownIt:
 
 def _read_formula(state: StateInline, silent: bool) -> bool:
     """Read an inline formula as code, if Markdown or our escaping would change one of its characters."""
-    found = _FORMULA.match(state.src, state.pos, state.posMax)
-    if not found or not re.search(r"[\\<\[&*]|(?<![^\W_])_|_(?![^\W_])", found[0]):
+    formula = _FORMULA.match(state.src, state.pos, state.posMax)
+    if not formula or not re.search(r"[\\<\[&*]|(?<![^\W_])_|_(?![^\W_])", formula[0]):
         return False
     if not silent:
-        state.push("code_inline", "code", 0).content = found[0]
-    state.pos = found.end()
+        state.push("code_inline", "code", 0).content = formula[0]
+    state.pos = formula.end()
     return True
 
 
@@ -147,7 +142,7 @@ def _read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if start + 1 < end and getLine(state, start + 1).count("|") > _MAX_COLUMNS + 1:
         return False
     first = len(state.tokens)
-    found = table(state, start, end, silent)
+    is_table = table(state, start, end, silent)
     written: list[str] = []
     boxes: list[Token] = []
     for token in state.tokens[first:]:
@@ -157,11 +152,11 @@ def _read_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
             boxes.append(token)
         elif token.type == "tr_close" and "".join(written[len(boxes) :]).strip():
             boxes[-1].content = "|".join(written[len(boxes) - 1 :]).strip(" |")
-    return found
+    return is_table
 
 
-def _blocks(nodes: Sequence[SyntaxTreeNode], gap: str = "\n\n") -> str:
-    return gap.join(filter(None, map(_block, _joined(nodes))))
+def _blocks(nodes: Sequence[SyntaxTreeNode]) -> list[str]:
+    return list(filter(None, map(_block, _joined(nodes))))
 
 
 def _joined(nodes: Sequence[SyntaxTreeNode]) -> list[SyntaxTreeNode]:
@@ -201,7 +196,8 @@ def _block(node: SyntaxTreeNode) -> str:
         case "fence" | "code_block":
             return _fence(node.content, node.info if node.type == "fence" else "")
         case "blockquote":
-            return "\n".join(f"> {line}" if line else ">" for line in _blocks(node.children).split("\n"))
+            quoted = "\n\n".join(_blocks(node.children))
+            return "\n".join(f"> {line}" if line else ">" for line in quoted.split("\n"))
         case "bullet_list" | "ordered_list":
             paragraphs = [child for item in node.children for child in item.children if child.type == "paragraph"]
             tight = all(paragraph.hidden for paragraph in paragraphs)
@@ -216,7 +212,7 @@ def _items(node: SyntaxTreeNode, tight: bool) -> Iterator[str]:
     for number, item in enumerate(node.children, _start(node)):
         marker = "- " if node.type == "bullet_list" else f"{min(number, 999_999_999)}. "
         gap = "\n" if tight and _is_line_and_sublist(item) else "\n\n"
-        first, *rest = _blocks(item.children, gap).split("\n")
+        first, *rest = gap.join(_blocks(item.children)).split("\n")
         if first.startswith(" ") or first == "___":  # these would change what the marker means
             first, rest = "", ["", first, *rest]
         indented = (" " * len(marker) + line if line else "" for line in rest)
@@ -248,10 +244,14 @@ def _fence(content: str, info: str) -> str:
         content = content.expandtabs(4)
     if all(line.startswith("$ ") for line in content.split("\n") if line):  # prompts, with no output to set apart
         content = re.sub(r"(?m)^\$ ", "", content)
+    return _fenced(content.removesuffix("\n"), language or "text", ("#", "---", "===", "<<<<<<<", ">>>>>>>"))
+
+
+def _fenced(content: str, language: str, misleading: tuple[str, ...]) -> str:
+    """If a line has a `misleading` start, all are indented, so that no tool sees a heading or a conflict there."""
     ticks = "`" * max(_most_backticks(content) + 1, 3)
-    lines = [ticks + (language or "text"), *content.removesuffix("\n").split("\n"), ticks]
-    # Renderers take the indent off again. It keeps tools that read line by line from seeing a heading or a conflict.
-    indent = " " if any(line.startswith(("#", "---", "===", "<<<<<<<", ">>>>>>>")) for line in lines) else ""
+    lines = [ticks + language, *content.split("\n"), ticks]
+    indent = " " if any(line.startswith(misleading) for line in lines) else ""  # renderers take it off again
     return "\n".join(indent + line if line else "" for line in lines)
 
 
@@ -287,14 +287,14 @@ def _spans(tokens: Sequence[Token], *, emphasis: bool = True) -> str:
     return _UNDERSCORES.sub(_starred, written) if emphasis else written
 
 
-def _starred(found: re.Match[str]) -> str:
+def _starred(match: re.Match[str]) -> str:
     """Emphasis by underscores, rewritten with asterisks. `__init__` is a name, and keeps its underscores."""
-    if not found["marks"] or found["words"].replace("\\`", "").count("`") % 2:
-        return found[0]
-    if found["marks"] == "__" and re.fullmatch(r"[a-z_]+", found["words"]):
-        return rf"\_\_{found['words']}\_\_"
-    stars = "*" * len(found["marks"])
-    return f"{stars}{found['words']}{stars}"
+    if not match["marks"] or match["words"].replace("\\`", "").count("`") % 2:
+        return match[0]
+    if match["marks"] == "__" and re.fullmatch(r"[a-z_]+", match["words"]):
+        return rf"\_\_{match['words']}\_\_"
+    stars = "*" * len(match["marks"])
+    return f"{stars}{match['words']}{stars}"
 
 
 def _prose(text: str, emphasis: bool) -> list[str]:

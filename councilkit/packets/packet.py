@@ -16,7 +16,7 @@ STATUSES = ("proposed", "accepted", "rejected", "superseded")
 MAX_PACKET_BYTES = 32 * 2**20
 _NUMBERS = ("format", "calls", "cost_usd", "estimate_usd", "revisit_in_days")
 _VERSION = re.compile(r"(\d{1,9})(?:\.0)?")
-_DETAIL = re.compile(
+_DETAIL = re.compile(  # a key that an outline can do without
     r"(?!format|status|date|revisit:|decided_on|title|topic|decision|accepted_option|scope|adr|amend|supersede)"
     r"[a-z_]+:(?=[ \r\n]|\Z)"
 )
@@ -70,11 +70,11 @@ def parse_packet(text: str, name: str, path: Path | None = None, *, outline: boo
         line = text.count("\n", 0, marker.start()) + 1
         raise BadInput(f"{name}:{line}: a merge conflict is not resolved.")
     block, _ = frontmatter.split(text, name)
-    front = (outline and _outline(block[2], name)) or frontmatter.parse(block, name)
+    front = (outline and _outline(block[2])) or frontmatter.parse(block, name)
 
     def broken(key: str, problem: str) -> BadInput:
-        found = re.search(rf"(?im)^[\"']?{key}\b", block[0])
-        line = block[0].count("\n", 0, found.start()) + 1 if found else 1
+        place = re.search(rf"(?im)^[\"']?{key}\b", block[0])
+        line = block[0].count("\n", 0, place.start()) + 1 if place else 1
         return BadInput(f"{name}:{line}: {problem}")
 
     version = _VERSION.fullmatch(str(front.get("format")).strip())
@@ -97,16 +97,16 @@ def parse_packet(text: str, name: str, path: Path | None = None, *, outline: boo
     return Packet(name, Front(front), text, path)
 
 
-def _outline(keys: str, name: str) -> dict[str, Any] | None:
-    """None if the keys cannot be told apart by where their lines start, or one that is left out may be broken."""
-    has_scope = re.search(r"(?m)^scope:", keys)
-    parts = re.split(r"\n(?=[^\s#-])", keys)
+def _outline(source: str) -> dict[str, Any] | None:
+    """The front matter without its details; None if its keys do not each start a line, or a detail may be broken."""
+    has_scope = re.search(r"(?m)^scope:", source)
+    parts = re.split(r"\n(?=[^\s#-])", source)
     kept = [part for part in parts if not _DETAIL.match(part) or (part.startswith("context:") and not has_scope)]
     names = [part.partition(":")[0].strip("\"' ").lower() for part in parts]
     if len(set(names)) < len(names) or not frontmatter.surely_read([part for part in parts if part not in kept]):
         return None
     with suppress(BadInput):
-        front = frontmatter.parse(frontmatter.split("\n".join(["---", *kept, "---"]), name)[0], name)
+        front = frontmatter.read("\n".join(["---", *kept, "---"]))
         if front.get("scope") or not has_scope:  # without one, its evidence is its scope
             return front
     return None

@@ -24,8 +24,12 @@ from councilkit.support.text import count, one_line, plain, tallied, usd
 Data = TypeVar("Data")
 LONG_TITLE = 80
 LONG_RECOMMENDATION = 4000  # characters: with the rest, about two pages
-_ALWAYS = ["format", "status", "date", "goal", "topic", "mode", "tier", "decision", "vote", "seats", "chair"]
-_ALWAYS += ["calls", "cost_usd", "estimate_usd", "degraded", "context"]
+# The record's fields that the front matter has, in their order. Those in the middle are left out when they are empty.
+_FIRST = ["format", "status", "date", "goal", "topic", "mode", "tier", "decision", "vote", "seats", "chair"]
+_FIRST += ["calls", "cost_usd", "estimate_usd", "degraded", "context"]
+_IF_SET = ["options", "current", "language", "needs", "criteria", "answers", "relay", "scope", "quotes", "commit"]
+_IF_SET += ["run", "asked", "follows", "supersedes", "amends"]
+_LAST = ["revisit", "tripwires"]
 
 
 @cache
@@ -81,9 +85,8 @@ def title(record: Record) -> str:
     text = one_line(record.topic)
     if len(text) > LONG_TITLE:
         shorter = shorten(text, LONG_TITLE, placeholder="…", break_on_hyphens=False)
-        text = (record.verdict and record.verdict.title) or (
-            shorter if len(shorter) > 20 else one_line(text, LONG_TITLE)
-        )
+        start = shorter if len(shorter) > 20 else one_line(text, LONG_TITLE)  # some scripts have no spaces to cut at
+        text = (record.verdict and record.verdict.title) or start
     return text.rstrip(".,;:!。，；：！") or text
 
 
@@ -132,28 +135,7 @@ def render(record: Record, top: str | None = None) -> str:
 
 
 def front_matter(record: Record) -> dict[str, Any]:
-    data = {key: jsonable(getattr(record, key)) for key in _ALWAYS}
-    optional = {
-        "options": list(record.options),
-        "current": record.current,
-        "language": record.language,
-        "needs": list(record.needs),
-        "criteria": jsonable(record.criteria),
-        "answers": jsonable(record.answers),
-        "relay": jsonable(record.relay),
-        "scope": list(record.scope),
-        "quotes": [{"path": quote.path, "text": quote.text} for quote in record.quotes if quote.path],
-        "commit": record.commit,
-        "run": record.run,
-        "asked": without_defaults(record.asked),
-        "follows": record.follows,
-        "supersedes": record.supersedes,
-        "amends": record.amends,
-    }
-    return {
-        **data,
-        "date": record.date,
-        **{key: value for key, value in optional.items() if value},
-        "revisit": record.revisit,
-        "tripwires": jsonable(record.tripwires),
-    }
+    data = {key: jsonable(getattr(record, key)) for key in (*_FIRST, *_IF_SET, *_LAST)}
+    data["quotes"] = [{"path": quote.path, "text": quote.text} for quote in record.quotes if quote.path]
+    data |= {"asked": without_defaults(record.asked), "date": record.date, "revisit": record.revisit}  # dates unquoted
+    return {key: value for key, value in data.items() if value or key not in _IF_SET}

@@ -1,6 +1,5 @@
 """A packet's body, by its headings."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -20,14 +19,14 @@ class Section:
 def sections(body: str) -> list[Section]:
     lines = [f"{line}\n" for line in body.removesuffix("\n").split("\n")]
     tokens = MarkdownIt("commonmark").disable(["inline", "lheading"]).parse(body)
-    found, start = [Section(0, "", "")], 0
+    parts, start = [Section(0, "", "")], 0
     for token, following in pairwise(tokens):
         if token.type == "heading_open" and token.level == 0 and token.map:
-            found[-1].text = "".join(lines[start : token.map[0]])
-            found.append(Section(int(token.tag[1]), following.content, ""))
+            parts[-1].text = "".join(lines[start : token.map[0]])
+            parts.append(Section(int(token.tag[1]), following.content, ""))
             start = token.map[1]
-    found[-1].text = "".join(lines[start:])
-    return found
+    parts[-1].text = "".join(lines[start:])
+    return parts
 
 
 def text_under(parts: list[Section], title: str) -> str:
@@ -36,14 +35,13 @@ def text_under(parts: list[Section], title: str) -> str:
 
 def joined(parts: list[Section]) -> str:
     """The sections as one text. A heading that repeats gets a number, so that each can be linked to."""
-    seen, text = Counter[str](), []
+    seen, text = dict[str, int](), []
     for part in parts:
-        seen[part.title] += 1
-        title = part.title if seen[part.title] == 1 else f"{part.title} ({seen[part.title]})"
-        while title != part.title and seen[title]:
+        title = part.title
+        while title in seen:
             seen[part.title] += 1
             title = f"{part.title} ({seen[part.title]})"
-        seen[title] = seen[title] or 1
-        text.append(str(Section(part.level, title, part.text.rstrip("\n") + ("\n\n" if part.text.strip() else ""))))
-        text[-1] += "\n" if part.level and not part.text.strip() else ""
+        seen[title] = 1
+        gap = "\n\n" if part.text.strip() else "\n" if part.level else ""
+        text.append(str(Section(part.level, title, part.text.rstrip("\n") + gap)))
     return "".join(text).rstrip("\n") + "\n"

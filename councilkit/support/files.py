@@ -1,7 +1,9 @@
 """Where things are kept, and how files are read and written."""
 
+import errno
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from councilkit.support.encodings import decode_any
@@ -70,23 +72,36 @@ def read_text(path: Path) -> str:
 
 def write_atomically(path: Path, text: str, *, replace: bool) -> None:
     """Leave the whole file or none of it. Without `replace`, a taken name raises FileExistsError."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".council-{os.urandom(6).hex()}.tmp")
+    draft = draft_beside(path)
     try:
-        with draft.open("xb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        if replace:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            draft.replace(path)
-            return
-        try:
-            os.link(draft, path)  # unlike a rename, this cannot overwrite what another run has just written
-        except OSError:  # taken, or a file system without hard links
-            if os.path.lexists(path):
-                raise FileExistsError(path) from None
-            draft.replace(path)
+        write_draft(draft, text.encode(), like=path if replace else None)
+        put_in_place(draft, path, replace=replace)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def draft_beside(path: Path) -> Path:
+    return path.with_name(f".council-{os.urandom(6).hex()}.tmp")
+
+
+def write_draft(draft: Path, data: bytes, *, like: Path | None) -> None:
+    """A new file, flushed to the disk, with the permissions of the file that it is `like`."""
+    with suppress(FileExistsError):  # a file stands where the folder should be, which opening reports better
+        draft.parent.mkdir(parents=True, exist_ok=True)
+    with draft.open("xb") as file:
+        if like and like.exists():
+            draft.chmod(like.stat().st_mode)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def put_in_place(draft: Path, path: Path, *, replace: bool) -> None:
+    """Without `replace`, a taken name raises FileExistsError. The draft may be left behind."""
+    if not replace:
+        with suppress(OSError):  # taken, or a file system without hard links
+            os.link(draft, path)  # unlike a rename, this cannot overwrite what another run has just written
+            return
+        if os.path.lexists(path):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
+    draft.replace(path)

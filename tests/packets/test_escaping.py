@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from provider import Error, ballot, score_sheet, usual_reply, verdict
 
-from councilkit.packets.markdown import block, cell, code, inline, literal
+from councilkit.packets.markdown import block, cell, code, inline, literal, verbatim
 from councilkit.support.text import one_line
 
 RENDERER = MarkdownIt("commonmark", {"html": True, "maxNesting": 100}).enable(["table", "strikethrough"])
@@ -279,3 +279,8 @@ def test_a_hostile_provider_error_and_a_chair_that_answers_in_prose_stay_text(co
     assert "<script>x</script>" in page.text.partition("Recommendation")[0]
     assert result.front["status"] == "proposed"
     assert "forged" not in result.front
+
+
+def test_backticks_that_a_control_character_kept_apart_cannot_close_a_fence():
+    (fence,) = RENDERER.parse(verbatim("``\a`\n<script>", "sh"))
+    assert fence.content == "```\n<script>\n"

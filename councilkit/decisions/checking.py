@@ -71,9 +71,7 @@ def check_change(change: Change, metrics: enforcing.Metrics | None = None) -> Ch
     findings = [Finding(name, "broken", why) for name, why in now.problems.items() if name in touched]
     findings += [*_links(change), *_edited(change), *_unread(change)]
     findings += [twin for twin in twin_adrs(now) if twin.packet in touched or twin.path in touched]
-    findings += _overtaken(
-        adr for adr in now.adrs if adr.name in touched or adr.others.successors.get(adr.name) in touched
-    )
+    findings += _overtaken(adr for adr in now.adrs if adr.name in touched or adr.successor in touched)
     if stale_files := list(outdated(now)):
         already = {one.packet for one in outdated(change.records_before)}
         findings += [one for one in stale_files if one.packet not in already]

@@ -101,6 +101,18 @@ def test_a_pattern_that_passes_its_example_matches_real_code(language, pattern, 
     assert [one.line for one in added_by_change(rules, versions({}, {path: code}))] == [2]
 
 
+@pytest.mark.parametrize(
+    ("code", "broken"),
+    [("# cursor.execute(a), sleep(1)", []), ("sleep(1)  # cursor.execute(a)", ["s"]), ("cursor.execute(sleep)", ["r"])],
+)
+def test_code_patterns_that_are_tried_together_find_what_each_would(code, broken):
+    rules = standing(
+        f"{SQL}}}\n- {{id: s, message: m, forbid_code: sleep($A), language: py, examples: {{bad: sleep(1)}}"
+    )
+    assert [one.rule for one in added_by_change(rules, versions({}, {"src/a.py": code}))] == broken
+    assert [one.rule for one in present(rules, ["src/a.py"], lambda _: code.encode())] == broken
+
+
 def test_a_file_past_the_limit_is_named():
     (one,) = added_by_change(standing(REDIS), versions({}, {"src/a": "x" * (MAX_FILE_BYTES + 1)}))
     assert (one.file, one.unchecked, one.level) == ("src/a", True, "error")

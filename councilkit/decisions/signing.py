@@ -26,7 +26,6 @@ from councilkit.support.programs import git_line
 from councilkit.support.text import fold, one_line, text_hash
 
 NOTHING = "!**"  # a scope that covers no path. With no scope at all, a packet governs its evidence
-_ACTIONS = {"accepted": "accept", "rejected": "reject", "objected": "object"}
 
 
 @dataclass
@@ -46,7 +45,7 @@ class Outdated(BadInput):
 def sign(
     decisions: Decisions,
     typed: str,
-    status: str,
+    action: str,
     *,
     by: str | None = None,
     note: str = "",
@@ -56,11 +55,10 @@ def sign(
     anywhere: bool = True,
     version: str | None = None,
 ) -> Decided:
-    """Accept or reject; or, with the status "objected", record a dissent.
+    """Record a person's `action`: accept, reject or object.
 
     An empty `scope` governs nothing, and None leaves it as it is. `version` is from when the person read the packet.
     """
-    action = _ACTIONS[status]
     library, metrics, accepting = decisions.library, metrics or {}, action == "accept"
     named = decisions.speaking_for(library.find(typed, anywhere=anywhere))
     if isinstance(named, Adr):

@@ -78,12 +78,12 @@ def test_accepting_again_records_no_edit_that_the_person_has_not_seen(council):
     council.write(EVIDENCE, "Not seen.\n")
 
     with pytest.raises(Outdated, match="The evidence"):
-        sign(Decisions(council.cwd), "queue", "accepted", by="Platform", version=seen)
+        sign(Decisions(council.cwd), "queue", "accept", by="Platform", version=seen)
     assert path.read_text() == before
-    assert sign(decisions, "queue", "objected", by="DBA", note="No.", version=seen).packet.front.signoffs
+    assert sign(decisions, "queue", "object", by="DBA", note="No.", version=seen).packet.front.signoffs
 
 
 def test_an_emptied_scope_governs_nothing(council):
     plant(council, scope="[docs]")
-    sign(Decisions(council.cwd), "queue", "accepted", by="Platform", scope=[])
+    sign(Decisions(council.cwd), "queue", "accept", by="Platform", scope=[])
     assert "queue.md:" not in council("for", EVIDENCE).out and not council("for", EVIDENCE, "--json").out.count("title")

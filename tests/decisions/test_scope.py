@@ -60,7 +60,7 @@ def test_the_scope_is_the_evidence_until_accepting_sets_one(council):
     assert front(packet)["scope"] == ["src/**", "db/*.{sql,py}"] and "no file matches db/" in accepted.err
     assert (governing(council, EVIDENCE), governing(council, "db/new.sql")) == ([], [QUEUE])
     with pytest.raises(BadInput, match="leaves the repository"):
-        sign(Decisions(council.cwd), "queue", "accepted", scope=["../x"])
+        sign(Decisions(council.cwd), "queue", "accept", scope=["../x"])
 
 
 def test_decisions_are_read_as_a_commit_had_them(council):

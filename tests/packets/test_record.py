@@ -19,7 +19,7 @@ def test_a_key_that_is_typed_into_a_decision_is_refused(council, monkeypatch, fi
     monkeypatch.setenv("MOONSHOT_API_KEY", KEY)
 
     with pytest.raises(BadInput, match="one of your own keys") as refusal:
-        sign(Decisions(council.cwd), "queue", "accepted", **{"by": "Finance", field: f"Tried {KEY} today"})
+        sign(Decisions(council.cwd), "queue", "accept", **{"by": "Finance", field: f"Tried {KEY} today"})
 
     assert KEY not in packet.read_text() + str(refusal.value)
     assert refusal.value.field == field and front(packet)["status"] == "proposed"

@@ -174,6 +174,6 @@ def test_a_note_is_held_against_the_keyring_only_if_it_could_hold_a_key(council,
     monkeypatch.setattr(keyring, "read", lambda family: opened.append(family) or "dummy-kept-xai-0451")
     with inside.environment():
         with pytest.raises(BadInput, match="one of your own keys"):
-            sign(Decisions(council.cwd), "queue", "accepted", note="Paid with dummy-kept-xai-0451.")
-        sign(Decisions(council.cwd), "queue", "accepted", note="Agreed at the 2026 review.")
+            sign(Decisions(council.cwd), "queue", "accept", note="Paid with dummy-kept-xai-0451.")
+        sign(Decisions(council.cwd), "queue", "accept", note="Agreed at the 2026 review.")
     assert opened == ["xai"] and "dummy-kept" not in path.read_text()

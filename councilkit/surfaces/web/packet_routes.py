@@ -107,12 +107,12 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
             answer["rulebooks"] = [book.model_dump() for book in rulebooks_of(decisions, packet)] if is_filed else []
         return JSONResponse(answer | {"html": rendering.packet_html(packet, record)} if html else answer)
 
-    def decide(name: str, status: str, body: Rejection) -> answers.DecidedJson:
+    def decide(name: str, action: str, body: Rejection) -> answers.DecidedJson:
         decisions = Decisions(cwd)
         if (path := _open(decisions, name).path) is None:
             raise Problem(422, "name: give a packet's path or slug, not a run's id.", field="name")
         with deciding, hiding_keys(body):
-            decided = sign(decisions, str(path), status, **dict(body), anywhere=False)
+            decided = sign(decisions, str(path), action, **dict(body), anywhere=False)
         return answers.DecidedJson(
             front=jsonable(front_matter(decided.packet)),
             version=version_of(decided.packet, decisions),
@@ -124,17 +124,17 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
     @routes.post("/packets/{name:path}/accept", summary="Accept a decision")
     def accept(name: str, body: Acceptance | None = None) -> answers.DecidedJson:
         """Records a person's approval. Accepting an accepted packet takes today's files as its evidence."""
-        return decide(name, "accepted", body or Acceptance())
+        return decide(name, "accept", body or Acceptance())
 
     @routes.post("/packets/{name:path}/reject", summary="Reject a decision")
     def reject(name: str, body: Rejection | None = None) -> answers.DecidedJson:
         """Records a person's decision in the packet."""
-        return decide(name, "rejected", body or Rejection())
+        return decide(name, "reject", body or Rejection())
 
     @routes.post("/packets/{name:path}/object", summary="Object to a decision")
     def object_to(name: str, body: Objection) -> answers.DecidedJson:
         """Records a person's dissent, which `note` must give. The packet's status stays as it is."""
-        return decide(name, "objected", body)
+        return decide(name, "object", body)
 
     return routes
 

@@ -82,7 +82,7 @@ def decide(args: Namespace) -> None:
     decided = sign(
         decisions,
         args.packet,
-        f"{args.command}ed",
+        args.command,
         by=args.by,
         note=args.note,
         option=None if args.command == "reject" else args.option,

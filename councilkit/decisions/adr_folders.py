@@ -21,7 +21,7 @@ _NOT_THEIRS = re.compile(
     r"(?i)node_modules|vendor|third[-_]party|_*fixtures_*|testdata|templates?|(?:\w+[-_]|_*)tests?_*"
 )
 _NO_RECORD = re.compile(
-    r"(?i)\..*|(?:_?index|readme|toc|summary|contributing|(?:adr|madr|[0x]+|n+|\W|_)*template.*|(?:[a-z]+-)*[0x]{3,}[-_].*template)\.\w+"
+    r"(?i)\..*|(?:_?index|readme|toc|summary|contributing|(?:m?adr|[0xn\W_])*template.*|(?:[a-z]+-)*[0x]{3,}[-_].*template)\.\w+"
 )
 _FRONT_PAGE = re.compile(r"(?i)(?:readme|_?index)\.\w+")
 _ABOVE = re.compile(r"(?i)(?:^|/)(?:(?:docs?|documentation|src|architecture|\.[^/]+)/)*[^/]+$")
@@ -33,7 +33,7 @@ DATED = re.compile(r"(?:19|20)\d\d([-_]?)[01]\d\1[0-3]\d(?=[-_])")
 
 
 def named_folders(read: Callable[[str], bytes | None], configured: Sequence[str]) -> list[str]:
-    """By council.yaml, adr-tools and log4brains."""
+    """The ADR folders that council.yaml, adr-tools and log4brains name."""
     pointer, packages = (decode_any(read(name) or b"", name)[0] for name in (".adr-dir", ".log4brains.yml"))
     names = [*configured, pointer, *re.findall(r"""(?m)^[ \t-]*adrFolder:[ \t]*["']?([^"'#\r\n]+)""", packages)]
     return [normpath(name.strip().replace("\\", "/")) for name in names if name.strip()]
@@ -65,8 +65,8 @@ def stem_of(name: str) -> str:
 
 def number_of(stem: str) -> tuple[str, int] | None:
     """A record's series in lower case, such as `arch` or none, and its number in that."""
-    found = None if DATED.match(stem) else NUMBERED.match(stem)
-    return found and ((found[1] or "").rstrip("-_ ").lower(), int(found[2]))
+    numbered = None if DATED.match(stem) else NUMBERED.match(stem)
+    return numbered and ((numbered[1] or "").rstrip("-_ ").lower(), int(numbered[2]))
 
 
 def package_of(home: str) -> str:

@@ -22,7 +22,7 @@ _QUOTED_LIST = re.compile(r'\[(?:\s*"[^"\\]*"\s*,?)*+\s*\]')
 _DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
 _DAY_IN_WORDS = re.compile(r"(?i)(?:(\d\d?)\w{0,2}[ -])?\b([a-z]{3})[a-z]{0,6}\.?[ -](?:(\d\d?)\w{0,2},? )?(\d{4})")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_BLANK = re.compile(r"(?i)[\W_]*(?:n/?a|none|nothing|null|no|false|tbd)?[\W_]*|.*(?:xxx|nnn|\{).*")
+_BLANK = re.compile(r"(?i)[\W_]*(?:n/?a|none|nothing|null|no|false|tbd)?[\W_]*|.*(?:xxx|nnn|\{).*")  # not filled in
 _TAG = re.compile(r"^[\[(](\w+)[\])]|[\[(]((?:[A-Z]|super)\w+(?: by [^\])]+)?)[\])]$|^([A-Z]+):")
 _BADGE = re.compile(r"(?i)/badge/(?:status|adr)-([a-z_]+)-|>\s*status:?\s*(?:</?\w+>\s*)+([^<>]+)<")
 _BANNER = re.compile(
@@ -34,7 +34,7 @@ _LABEL_OR_PICTURE = re.compile(r"(\*\*|__)[^*_]*[^*_.!]\1:?|(?:\S+ )?\S+:|\[?!\[
 _SUPERSEDES = re.compile(
     r"(?i)(?:^[\W_]*+(?:(?:accepted|approved)[\W\d_]*+)?|[.,;(] *|\b(?:this|it|this \w+) )super[sc]edes\b[*_: ]*(.*)"
 )
-_ONLY_PATHS = re.compile(r"(?:`?[^\s`]*[/*][^\s`]*`?(?:, *|$))+")
+_ONLY_PATHS = re.compile(r"(?>`?[^\s`]*[/*][^\s`]*`?(?:, *|$))+")
 _NEAR_A_LABEL = re.compile(r"(?m)^\W*(?:Status|status|STATUS)\W+(\w+)\W*$")
 
 

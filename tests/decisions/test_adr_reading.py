@@ -367,6 +367,8 @@ def test_declared_globs_are_the_scope(declared):
         ('+++\nfiles = [\n  "a/**",\n  "b/**",\n]\n+++\n# A', ["a/**", "b/**"]),
         ("# A\n\n- Applies to: `src/**`, `lib/`", ["src/**", "lib/"]),
         ("# A\n\nScope: all of our CI/CD", []),
+        (f"# A\n\nScope: {'src/a/b/c.py, ' * 40}and their tests", []),
+        ('+++\nfiles = ["a/**" "b/**"]\n+++\n# A', ["a/**", "b/**"]),
         ("---\nscope: all of our CI/CD work\n---\n# A", []),
     ],
 )
@@ -403,6 +405,7 @@ def test_prose_gives_only_real_paths(prose, scope):
         ],
         *[(name, False) for name in ("index.rst", "template.adoc", "0000-adr-template.md", "notes.txt", "0001-a.png")],
         ("0001-a.rules.yaml", False),
+        (f"{1:060}.md", True),
     ],
 )
 def test_which_files_are_records(name, is_record):

@@ -1,7 +1,7 @@
 """People in the record, and what a change of mind does to other records."""
 
 from provider import verdict
-from sample import QUEUE, day, front, plant
+from sample import QUEUE, day, edit, front, plant
 
 
 def signed(path):
@@ -70,3 +70,13 @@ def test_force_warns_before_it_replaces_an_accepted_packet_and_its_adr_follows(c
     result = council.debate("--slug", "queue", "--force")
     assert f"--force replaces {QUEUE}, which is accepted" in result.err
     assert front(adr)["status"] == "deprecated"
+
+
+def test_a_packet_that_an_earlier_release_superseded_gets_back_the_status_under_its_title(council):
+    old = plant(council)
+    council("reject", "queue", "--by", "Finance")
+    edit(old, "status: rejected", "status: superseded\nsuperseded_by: council-packets/again.md")
+    plant(council, "council-packets/again.md", status="accepted", supersedes=QUEUE)
+
+    assert council("reject", "again", "--by", "Finance").code == 0
+    assert front(old)["status"] == "rejected"

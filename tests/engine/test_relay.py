@@ -83,3 +83,11 @@ def test_a_reply_to_a_brief_that_has_changed_is_not_used(council):
     council.write("notes.md", "Nine hundred jobs.\n")
     result = answer(council, waiting)
     assert result.code != 0 and "changed" in result.err and not list(council.cwd.glob("council-packets/*"))
+
+
+def test_a_run_whose_request_was_not_kept_is_resumed_from_its_command_line(council):
+    waiting = begin(council, "--mode", "quick")
+    [kept] = (council.state / "pending").glob("*/request*")
+    kept.unlink()
+    result = finish(council, waiting, json.dumps(ANY))
+    assert (result.code, result.json["run"]) == (0, waiting.json["run"])

@@ -18,7 +18,7 @@ from councilkit.repository.worktree import WorkTree
 from councilkit.support.errors import BadInput
 from councilkit.support.files import PACKAGE, state_dir, within, write_atomically
 from councilkit.support.locks import place_key
-from councilkit.support.programs import git
+from councilkit.support.programs import git_fields
 
 # Importing this list from adr_folders would slow every edit, so a test holds the two equal.
 READ = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".txt", ".org", ".docx", ".odt", ".pdf", ENDING)
@@ -61,8 +61,7 @@ def current_digest(root: Path) -> Digest:
 
 def _stamp(tree: WorkTree, commit: str | None) -> str:
     """Of the last commit, the index, each file that may be a decision or a setting, and the code that reads them."""
-    listing = git(tree.root, "ls-files", "-zt", "--stage", "--others", "--deleted", "--exclude-standard")
-    rows = os.fsdecode(listing).split("\0")[:-1]
+    rows = git_fields(tree.root, "ls-files", "-zt", "--stage", "--others", "--deleted", "--exclude-standard")
     known, new = [row for row in rows if row[0] != "?"], [row[2:] for row in rows if row[0] == "?"]
     tree.listed = sorted({*new, *(row.partition("\t")[2] for row in known)})  # so that git is not asked again
     names = {name for name in tree.listed if name.lower().endswith(READ)}

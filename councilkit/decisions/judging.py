@@ -1,6 +1,5 @@
 """What the decisions say of an edit that an agent is about to make."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -11,7 +10,7 @@ from councilkit.decisions.rules.breaches import Breach, Versions, added_by_chang
 from councilkit.decisions.rules.rulebook import InForce
 from councilkit.repository.snapshot import without_filters
 from councilkit.support.errors import BadInput
-from councilkit.support.programs import git, git_line
+from councilkit.support.programs import git_fields, git_line
 
 
 class Judgement:
@@ -81,7 +80,7 @@ class _WholeChange:
     def _modified(self) -> list[str]:
         with suppress(BadInput):  # there is no commit yet
             words = ("diff-index", "--name-only", "-z", "--diff-filter=a", "--ignore-submodules", "HEAD", "--")
-            return sorted(os.fsdecode(git(self._root, *words, settings=without_filters(self._root))).split("\0")[:-1])
+            return sorted(git_fields(self._root, *words, settings=without_filters(self._root)))
         return []
 
     @cached_property

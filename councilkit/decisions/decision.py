@@ -7,8 +7,7 @@ from typing import Literal
 
 from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.rules.reading import read_rulebook, rules_file_in
-from councilkit.decisions.rules.rulebook import Rulebook, Unusable, rules_path
-from councilkit.decisions.rules.stamp import is_unedited
+from councilkit.decisions.rules.rulebook import Rulebook, Unusable, is_unedited, rules_path
 from councilkit.decisions.scope import anchor, covered, moved, tidy
 from councilkit.packets.packet import Packet
 from councilkit.repository import renames

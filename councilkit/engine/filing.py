@@ -9,8 +9,7 @@ from councilkit.decisions import adr
 from councilkit.decisions import transaction as changes
 from councilkit.decisions.evidence_diff import keep_uncommitted
 from councilkit.decisions.library import Library
-from councilkit.decisions.rules.rulebook import Unusable, rules_path
-from councilkit.decisions.rules.stamp import is_unedited, stamped
+from councilkit.decisions.rules.rulebook import Unusable, is_unedited, rules_path, stamped
 from councilkit.decisions.succession import reinstate
 from councilkit.engine.planned_run import PlannedRun
 from councilkit.model.proposals import ProposedRules

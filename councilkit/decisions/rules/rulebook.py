@@ -1,4 +1,7 @@
-"""What a rules file holds. These are named tuples: dataclasses would add a fifth to the time of the agents' hook."""
+"""A rules file: its name, its stamp, and what it holds.
+
+These are named tuples: dataclasses would add a fifth to the time of the agents' hook.
+"""
 
 from collections.abc import Container, Sequence
 from posixpath import splitext
@@ -6,7 +9,9 @@ from typing import Literal, NamedTuple
 
 from councilkit.decisions.scope import covered
 from councilkit.model.own_files import may_hold_directives
+from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput
+from councilkit.support.text import text_hash, unix_lines
 
 ENDING = ".rules.yaml"
 KINDS = ("forbid", "forbid_code", "require", "forbid_files", "together_with")
@@ -18,6 +23,7 @@ MAX_DIRECTIVES = 5
 MAX_ITEMS = 100  # in a list of globs or of examples
 MAX_PATTERN = 2000  # characters
 MAX_FILE_BYTES = 5 * 2**20  # of a file that rules are held against
+_STAMP = "# Proposed by the chair. Once it is edited, council leaves this file alone. {}\n"
 
 
 class Unusable(BadInput):
@@ -110,3 +116,16 @@ def terms_of(entry: RuleOrTripwire) -> RuleOrTripwire:
 def rules_path(decision: str) -> str:
     """The name of the rules file beside a decision."""
     return splitext(decision)[0] + ENDING
+
+
+def stamped(text: str) -> str:
+    """The chair's proposal, under a first line that tells whether anybody has edited it since."""
+    return _STAMP.format(text_hash(text)[:12]) + text
+
+
+def is_unedited(data: bytes) -> bool:
+    try:
+        text = unix_lines(decode_any(data, "it")[0])
+    except BadInput:
+        return False
+    return text == stamped(text.partition("\n")[2])

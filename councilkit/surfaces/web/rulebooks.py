@@ -8,8 +8,7 @@ from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.enforcing import files_of, proved, readings
 from councilkit.decisions.rules.breaches import Breach, present
 from councilkit.decisions.rules.matching import Content
-from councilkit.decisions.rules.rulebook import InForce, Rule, rules_path
-from councilkit.decisions.rules.stamp import is_unedited
+from councilkit.decisions.rules.rulebook import InForce, Rule, is_unedited, rules_path
 from councilkit.decisions.rules.tripwires import TripwireReading, figure
 from councilkit.decisions.rules.waivers import Waiver
 from councilkit.packets.packet import Packet

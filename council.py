@@ -50,7 +50,7 @@ def convene(args: "Namespace") -> int:
     from councilkit.support.errors import DEGRADED
     from councilkit.surfaces import wording
     from councilkit.surfaces.terminal import person, report, run_flags
-    from councilkit.surfaces.terminal.commands.history import resumed_request
+    from councilkit.surfaces.terminal.resuming import resumed_request
 
     engine = Engine(wording.flag)
     request = resumed_request(args) if args.command == "resume" else run_flags.to_request(args, Path.cwd())

@@ -41,7 +41,7 @@ def test_a_person_gives_a_view_and_votes_by_number_and_may_mend_the_vote(council
 
 @pytest.mark.slow
 def test_a_vote_that_is_written_in_the_editor_is_not_asked_for(council):
-    council.env["VISUAL"] = 'sh -c \'printf "Vacuum will hurt.\\nVote: Redis\\nObjection: Untried.\\n" > "$0"\''
+    council.env["VISUAL"] = '/bin/sh -c \'printf "Vacuum will hurt.\\nVote: Redis\\nObjection: Untried.\\n" > "$0"\''
     code, screen = typing(council, ["y", ""], *SEATED)
     assert code == 0 and "Your vote:" not in screen and "Vote: Redis 2, Postgres 2" in screen, screen
 

@@ -1,17 +1,14 @@
-"""Earlier runs: `history`, the request that `resume` goes on with, and what `show` says of a run with no result."""
+"""`history`, and what `show` says of a run that has no result."""
 
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from councilkit.engine import history, monthly, pending
-from councilkit.model.request import Request
 from councilkit.model.seat import ZERO
 from councilkit.planning.config import load_settings
 from councilkit.support.errors import BadInput
 from councilkit.support.jsonable import jsonable
 from councilkit.support.text import count, one_line, usd
-from councilkit.surfaces.terminal import flags, run_flags
 from councilkit.surfaces.terminal.output import err, out, out_json, table
 
 
@@ -52,21 +49,6 @@ def _prune(args: Namespace) -> None:
     if args.json:
         return out_json({"removed": removed})
     out(f"Removed {count(removed, 'run')} older than {count(args.prune, 'day')}.")
-
-
-def resumed_request(args: Namespace) -> Request:
-    """The run's own request, or else the one that its command line makes, with the flags that are given now."""
-    try:
-        request = history.saved_request(args.run)
-    except history.NotKept:
-        run = history.find(args.run)
-        if not run.finish_with or run.finish_needs:
-            raise
-        words = run.command[1 if run.command[0] == "council" else 2 :]
-        request = replace(run_flags.to_request(flags.parse(words), Path(run.cwd)), resumes=run.id)
-    given = run_flags.given_options(args)
-    given["assign"] = {**request.assign, **given.get("assign", {})}
-    return replace(request, **given)
 
 
 def show_unfinished(run: history.HistoryEntry, args: Namespace) -> None:

@@ -36,7 +36,7 @@ def whole_repository(catalog: Catalog, metrics: Metrics) -> Iterator[Finding]:
     yield from broken
     yield from stray_rules_files(catalog, catalog.tree.names)
     for breach in present(standing, files_of(catalog.tree) if standing else [], catalog.tree.read):
-        if not breach.unchecked or os.path.isfile(catalog.tree.root / breach.file):  # noqa: PTH113  (not a submodule)
+        if not breach.unchecked or _has_lines(catalog.tree, breach.file):
             yield replace(about_breach(breach), level="warning")
     for reading in readings(standing, catalog.tree, metrics):
         yield from about_reading(reading, catalog.by_name[reading.decision])
@@ -89,7 +89,13 @@ def readings(standing: Iterable[InForce], tree: Tree, metrics: Metrics) -> list[
 def reading_in(tree: Tree, in_force: InForce, wire: MeasuredTripwire, metrics: Metrics) -> TripwireReading:
     names = files_of(tree) if wire.count else []
     tree.fetch(in_force.reach(wire, names))
-    return take_reading(in_force, wire, metrics, names, tree.read)
+    reading = take_reading(in_force, wire, metrics, names, tree.read)
+    return replace(reading, uncounted=tuple(path for path in reading.uncounted if _has_lines(tree, path)))
+
+
+def _has_lines(tree: Tree, path: str) -> bool:
+    """A submodule has none, nor has a link that leads to no file. Neither is missed when it cannot be read."""
+    return os.path.isfile(tree.root / path) if isinstance(tree, WorkTree) else tree.is_file(path)  # noqa: PTH113
 
 
 def files_of(tree: Tree) -> list[str]:
@@ -122,8 +128,10 @@ def about_reading(reading: TripwireReading, record: Packet) -> Iterator[Finding]
         fired = f"tripwire {wire.id} has fired: {reading.said}. {wire.action.rstrip('.')}."
         yield replace(finding, message=f"{fired} Dissents on record: {dissents}. To reopen it: {reopen}")
     for path in reading.uncounted:
-        why = f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MB, so tripwire {wire.id} did not count it"
-        yield Finding(decision, "unread", why, path, level="warning", rule=wire.id)
+        why = f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MB or cannot be read"
+        yield Finding(
+            decision, "unread", f"{why}, so tripwire {wire.id} did not count it", path, level="warning", rule=wire.id
+        )
 
 
 def _dissents(record: Packet) -> Iterator[str]:

@@ -14,7 +14,7 @@ class TripwireReading:
     file: str  # the rules file
     tripwire: MeasuredTripwire
     value: float | None  # None: nobody gave its metric
-    uncounted: tuple[str, ...] = ()  # files past the limit
+    uncounted: tuple[str, ...] = ()  # files that are past the limit, or cannot be read
 
     @property
     def crossed(self) -> str:
@@ -50,9 +50,10 @@ def take_reading(
         return TripwireReading(in_force.decision, in_force.file, wire, metrics.get(wire.metric))
     total, uncounted = 0, []
     for path in in_force.reach(wire, paths):
-        content = Content(path, read(path) or b"")
+        data = read(path)
+        content = Content(path, data or b"")
         total += _count(wire, content)
-        if content.is_too_large:
+        if data is None or content.is_too_large:
             uncounted.append(path)
     return TripwireReading(in_force.decision, in_force.file, wire, total, tuple(uncounted))
 

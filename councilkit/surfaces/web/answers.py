@@ -200,7 +200,7 @@ class TripwireJson(BaseModel):
     limit: str = _about("Such as `above 12`.")
     value: float | None = _about("Today's count. Null for a metric.")
     fired: bool
-    unchecked: int = _about("How many files were too large to count.")
+    unchecked: int = _about("How many files were too large to count, or could not be read.")
 
 
 class RulebookJson(BaseModel):

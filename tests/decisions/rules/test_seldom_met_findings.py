@@ -20,10 +20,13 @@ def test_a_reading_can_be_too_low_and_a_misspelt_one_is_named(council):
     assert "no tripwire in force reads job" in said(council, "unwatched", job=2)
 
 
-def test_a_file_that_is_too_large_to_count_is_named(council):
+def test_a_file_that_cannot_be_counted_is_named(council):
     govern(council, "tripwires: [{id: many, count: Worker, above: 5, action: Stop.}]")
     council.write("src/queue/big.txt", "x" * (MAX_FILE_BYTES + 1))
-    assert said(council, "unread") == ["src/queue/big.txt is over the limit of 5 MB, so tripwire many did not count it"]
+    (council.cwd / "src/queue/outside.py").symlink_to(council.write("workers.py", "Worker\n" * 9, council.home))
+    (council.cwd / "src/queue/dangling.py").symlink_to("nothing")
+    why = "is over the limit of 5 MB or cannot be read, so tripwire many did not count it"
+    assert said(council, "unread") == [f"src/queue/big.txt {why}", f"src/queue/outside.py {why}"]
 
 
 def test_a_rule_reaches_a_file_that_the_base_has_since_moved_into_its_scope(council):

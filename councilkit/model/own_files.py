@@ -10,6 +10,8 @@ _OUR_KEYS = re.compile(rb"""(?i)[\r\n] *["']?(status|topic|seats)["']?[ \t]*:"""
 _TOP_KEY = re.compile(rb"""(?i)["']?(format(?=["']?[ \t]*:[ \t]*["']?\d)|status|topic|seats)["']?[ \t]*:""")
 _LEADING_COMMENTS = re.compile(rb"(?s)\A(?:\xef\xbb\xbf)?(?:\s*+<!--.*?-->)++")
 _FENCE = re.compile(rb" {0,3}(`{3,}+(?!.*`)|~{3,})")
+_ADR_STATUS = re.compile(rb"\n(?:status:|[-*] Status:|## Status\b)")
+_ADR_SHAPE = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*---|\n## Decision\b")  # a README may have a status, too
 
 
 def may_hold_directives(name: str) -> bool:
@@ -59,8 +61,8 @@ def _holds_packet_further_down(text: bytes) -> bool:
 
 
 def is_filed_adr(data: bytes) -> bool:
-    """Whether it is an ADR that council filed: it has front matter with a status, and a link to its packet."""
-    return bool(_OPENS.match(data)) and b"[decision packet](" in data and b"\nstatus:" in data
+    """Whether it is an ADR that council filed, in any of its forms: it has a status, and a link to its packet."""
+    return b"[decision packet](" in data and bool(_ADR_STATUS.search(data)) and bool(_ADR_SHAPE.search(data))
 
 
 def is_record(name: str, data: bytes) -> bool:

@@ -136,6 +136,17 @@ def test_a_folder_leaves_out_packets_and_their_records_unless_they_are_named(cou
 NYGARD = "# 8. Use Redis\n\nDate: 2024-03-01\n\n## Status\n\nAccepted\n\n## Decision\n\nJobs go through Redis.\n"
 
 
+@pytest.mark.parametrize("theirs", [NYGARD, "# Use Redis\n\n- Status: accepted\n\n## Decision\n\nRedis.\n"])
+def test_a_folder_leaves_out_a_record_that_was_filed_in_the_teams_form(council, theirs):
+    council.write("docs/adr/0008-redis.md", theirs)
+    council.write("docs/README.md", "# Shop\n\n## Status\n\nBeta. See the [decision packet](a.md).\n")
+    assert not filed(council).read_text().startswith("---")
+
+    again = council.debate("--context-files", "docs", "--slug", "again")
+
+    assert {entry["path"] for entry in again.front["context"]} == {"docs/adr/0008-redis.md", "docs/README.md"}
+
+
 def test_the_record_stands_alone(council, provider):
     options = [{"name": "Postgres", "pros": ["One store"], "cons": ["Vacuum"]}]
     more = {"situation": "Jobs get lost.", "drivers": ["Two engineers"], "consequences": ["Redis goes"]}

@@ -187,6 +187,15 @@ class Journal:
         self.kept[name] = value
         self._append(kind="kept", name=name, value=value)
 
+    @property
+    def cleared(self) -> set[str]:
+        """The files that what is kept may tell of."""
+        return {file for name, files in self.kept.items() if name.startswith("cleared ") for file in files}
+
+    def keep_cleared(self, files: set[str]) -> None:
+        if new := sorted(files - self.cleared):
+            self.keep(f"cleared {digest(new)}", new)
+
     def waits_for(self, seats: list[dict[str, str]]) -> None:
         self._append(kind="waiting", seats=seats)
 

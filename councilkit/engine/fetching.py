@@ -4,6 +4,7 @@ Each is kept in the journal, so that a resumed run builds the same prompts. Unti
 size takes its place in the estimate.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import date
@@ -32,10 +33,12 @@ from councilkit.support.errors import BadInput, in_field
 from councilkit.support.files import real, typed_path, within
 from councilkit.support.jsonable import read_as
 from councilkit.support.messages import say
+from councilkit.support.text import one_line
 from councilkit.support.threads import in_thread
 
 PAGE_TOKENS = 25_000
 MAX_EXPLORE_TOKENS = 1_000_000
+_MAP_ROW = re.compile(r"(?m)^(.+) [\d,]+(?:k?B)?$")  # a file and its size, or a folder and its number of files
 
 
 def open_repository(request: Request, root: Path, brief: Brief, guard: Guard) -> tuple[Explored | None, Brief]:
@@ -92,24 +95,22 @@ def with_fetched(brief: Brief, journal: Journal) -> Brief:
 
 def keep_first_look(brief: Brief, repository: Explored | None, journal: Journal) -> None:
     if repository and "map" not in journal.kept:
-        journal.keep("ignore rules", repository.offered.ignore_rules)
+        journal.keep_cleared(repository.offered.cleared)
     for name, shown in {"map": brief.map, "around": list(map(asdict, brief.around))}.items():
         if brief.map and name not in journal.kept:
             journal.keep(name, shown)
 
 
 def check_still_sendable(repository: Explored, saved: Journal) -> None:
-    """Refuse to go on with a run that was shown what has since been kept out: every prompt would hold it."""
-    rounds = (saved.served(name) for name in saved.kept if name.startswith(("round ", "around")))
-    for name in (name for served in rounds for found in served if found.shown for name in found.files):
-        if cause := repository.offered.why_not(name):
-            said = f"The unfinished run would go on showing the seats {name}, which {cause}. Nothing was sent."
+    """Refuse to go on with a run that may tell of a file which has since been kept out: every prompt would."""
+    offered = repository.offered
+    causes = {name: offered.why_not_from_top(name) for name in sorted(saved.cleared - offered.cleared)}
+    if not saved.cleared:  # an early journal is taken over only before its first answer, when it has just its map
+        causes = {name: offered.why_not(name) for name in _MAP_ROW.findall(saved.kept.get("map", ""))}
+    for name, cause in causes.items():
+        if cause:
+            said = f"The unfinished run may go on showing the seats {one_line(name)}, which {cause}. Nothing was sent."
             raise BadInput(said, say("begin again with {fresh}"), field="explore")
-    # The map, a listing, a search or an experiment may tell of any file.
-    rules = repository.offered.ignore_rules
-    if "map" in saved.kept and rules and rules != saved.kept.get("ignore rules"):
-        said = "The unfinished run has a map and listings from before .councilignore changed. Nothing was sent."
-        raise BadInput(said, say("begin again with {fresh}"), field="explore")
 
 
 async def fetch_pages(brief: Brief, saved: Journal, guard: Guard, on_event: OnEvent) -> None:
@@ -154,8 +155,8 @@ def serving(repository: Explored | None, journal: Journal, on_event: OnEvent) ->
     async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
         assert repository
         if (name := _name(brief, asked)) not in journal.kept:
-            journal.keep("ignore rules", repository.offered.ignore_rules)
             served = await in_thread(partial(serve, repository, brief, asked))
+            journal.keep_cleared(repository.offered.cleared)
             journal.keep(name, list(map(asdict, served)))
         served = journal.served(name)
         for found in served:  # also on resuming, since the seats are given it again

@@ -102,6 +102,7 @@ def take_copies(
     for copy in copies.values():
         copy |= {name: file for name, file in built.items() if name not in copy}
     _screen(list(copies.values()), offered, guard, journal)
+    journal.keep_cleared(offered.cleared)
     return before, after
 
 

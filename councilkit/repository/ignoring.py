@@ -39,7 +39,6 @@ class CouncilIgnore:
     def __init__(self, root: Path, stored: Snapshot | None = None) -> None:
         self._root, self._stored = root, stored
         self._rules: dict[str, RuleFiles | None] = {}
-        self.lines_read: dict[str, list[str]] = {}  # by folder
 
     def keeps_out(self, name: str) -> bool:
         """Whether a rule lists it. `name` is from the root, with forward slashes; a folder's ends in one."""
@@ -65,7 +64,6 @@ class CouncilIgnore:
     def _own_rules(self, folder: str) -> RuleFiles:
         if not (lines := self.text_in(folder).splitlines()):
             return []
-        self.lines_read[folder] = lines
         try:
             return [(folder, parse_rules(lines))]
         except ValueError as error:

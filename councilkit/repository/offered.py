@@ -32,6 +32,7 @@ class OfferedFiles:
         self.base, top = (project, project) if self.in_project else (folder, repository)
         self.under, self._above = _prefix(folder, self.base), _prefix(self.base, top)
         self._top, self._rules = top, SendRules(top)
+        self.cleared = set[str]()  # each file that the rules have let through, also from git's history, from the top
         self.label = one_line(self.under or self.base.name)
 
         listed = [self.under + name for name in _list(folder, repository, self.base)]
@@ -41,7 +42,6 @@ class OfferedFiles:
         if not (names := [name for name in listed if not name.endswith("/")]):
             raise BadInput(say("There is no file to explore in {folder}.", folder=folder), field="explore")
         self.rank = {name: at for at, name in enumerate(by_likelihood(names, question))}
-        self.ignore_rules = dict(self._rules.ignore.lines_read)  # those by which this list was made
 
     def put_first(self, names: Iterable[str]) -> None:
         ordered = dict.fromkeys([*(name for name in names if name in self.rank), *self.rank])
@@ -56,10 +56,15 @@ class OfferedFiles:
         return commits
 
     def _stays(self, from_top: str) -> bool:
-        return from_top in self._hidden or bool(self._rules.why_not(from_top))
+        return from_top in self._hidden or bool(self.why_not_from_top(from_top))
 
     def why_not(self, name: str, data: bytes = b"") -> str | None:
-        return self._rules.why_not(self._above + name, data)
+        return self.why_not_from_top(self._above + name, data)
+
+    def why_not_from_top(self, name: str, data: bytes = b"") -> str | None:
+        if not (cause := self._rules.why_not(name, data)):
+            self.cleared.add(name)
+        return cause
 
     def links_out(self, name: str) -> bool:
         """Whether the name leads, through a link, to a file that is not offered."""

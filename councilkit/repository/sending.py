@@ -22,7 +22,7 @@ class SendRules:
     def __init__(self, root: Path, stored: Snapshot | None = None) -> None:
         """With `stored`, by the `.councilignore` files that it has."""
         self._root = real(root)
-        self.ignore = CouncilIgnore(root, stored)
+        self._ignore = CouncilIgnore(root, stored)
 
     def why_not(self, name: str, data: bytes = b"", *, named: bool = False, records: bool = False) -> str | None:
         """The cause for which the file may not be sent, or None. Without `data`, only its name is judged.
@@ -30,7 +30,7 @@ class SendRules:
         A file that the user `named` stays only if it is a key file. One that nobody chose (a folder, a seat, a diff
         or a packet led to it) also stays on suspicion. `records` lets council's own packets and ADRs through.
         """
-        if not named and self.ignore.keeps_out(name):
+        if not named and self._ignore.keeps_out(name):
             return KEPT_OUT
         if is_key_file(name):
             return KEY_FILE

@@ -121,14 +121,14 @@ def test_continuing_with_explore_goes_after_what_the_packet_needs(shop, provider
     assert "the vendor's limits" in seen.task and "headings bear on it:\nops/limits.md" in seen.shared
 
 
-def test_an_unfinished_run_with_a_folder_listing_goes_on_only_under_the_same_ignore_rules(shop, provider):
+def test_an_unfinished_run_with_a_folder_listing_stops_once_a_listed_file_is_kept_out(shop, provider):
     provider.on(lambda seen: json.dumps({"list": ["ops"]}) if seen.phase == "explore" else Error(400), role="advisor")
     words = ("--mode", "quick", "--explore")
     assert [shop.debate(*words).code for _ in range(2)] == [1, 1]
     provider.requests.clear()
     shop.write(".councilignore", "legal/\nlimits.md\n")
     result = shop.debate(*words)
-    assert (result.code, "before .councilignore changed" in result.err, provider.requests) == (2, True, [])
+    assert (result.code, "which is kept out by .councilignore" in result.err, provider.requests) == (2, True, [])
 
 
 @pytest.mark.parametrize("rules", [".councilignore", "ops/.councilignore"])
@@ -140,4 +140,4 @@ def test_an_unfinished_run_does_not_send_its_map_again_under_new_ignore_rules(co
     provider.requests.clear()
     council.write(rules, "merger.md\n")
     result = council.debate(*words)
-    assert (result.code, "before .councilignore changed" in result.err, provider.requests) == (2, True, [])
+    assert (result.code, "which is kept out by .councilignore" in result.err, provider.requests) == (2, True, [])

@@ -86,16 +86,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
 
 async def _chat(call: Call, reply: ReplyStream, messages: Messages, schema: Mapping[str, Any]) -> None:
     loop, abandoned, request = asyncio.get_running_loop(), threading.Event(), _request(call, messages, schema)
-
-    def take(chunk: Any) -> None:
-        if abandoned.is_set():
-            return
-        choice = chunk.choices[0]
-        reply.add(choice.delta.content or "")
-        if choice.finish_reason in ("stop", "length"):
-            reply.stop = ending(choice.finish_reason)
-        if chunk.usage:
-            reply.usage = Usage(input=chunk.usage.prompt_tokens, output=chunk.usage.completion_tokens)
+    chunks: asyncio.Queue[Any] = asyncio.Queue()
 
     def generate() -> None:
         runner = warm_up(call.seat.model.id)
@@ -105,14 +96,23 @@ async def _chat(call: Call, reply: ReplyStream, messages: Messages, schema: Mapp
             for chunk in runner.send_chat_completion_request(request):
                 if abandoned.is_set():
                     break
-                loop.call_soon_threadsafe(take, chunk)
+                loop.call_soon_threadsafe(chunks.put_nowait, chunk)
 
+    generating = in_thread(generate)
+    generating.add_done_callback(lambda _: chunks.put_nowait(None))
     try:
-        await in_thread(generate)
-    except Exception as error:  # the engine raises many kinds
-        raise Fault("overflow" if "sequence length" in str(error) else "rejected", str(error)) from None
+        while (chunk := await chunks.get()) is not None:
+            choice = chunk.choices[0]
+            reply.add(choice.delta.content or "")
+            if choice.finish_reason in ("stop", "length"):
+                reply.stop = ending(choice.finish_reason)
+            if chunk.usage:
+                reply.usage = Usage(input=chunk.usage.prompt_tokens, output=chunk.usage.completion_tokens)
     finally:
         abandoned.set()
+        generating.cancel()
+    if error := generating.exception():
+        raise Fault("overflow" if "sequence length" in str(error) else "rejected", str(error))
 
 
 def _request(call: Call, messages: Messages, schema: Mapping[str, Any]) -> Any:

@@ -22,7 +22,7 @@ def in_background(work: Callable[[], Result]) -> "Future[Result]":
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(work())
-            except Exception as error:
+            except BaseException as error:  # a panic in a Rust library is no Exception
                 future.set_exception(error)
 
     threading.Thread(target=call, daemon=True).start()

@@ -108,7 +108,8 @@ def preset_file(name: str, settings: Settings) -> Path:
     if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", name):
         raise BadInput("A preset's name is up to 40 letters, digits and hyphens.", field="name")
     path = config_dir() / "presets" / f"{name}.yaml"
-    if name in settings.presets | settings.unusable_presets and not path.exists():
+    elsewhere = name in settings.presets and settings.preset_places.get(name) != f"{path}: "
+    if elsewhere or name in settings.unusable_presets:  # a file with a mistake in it may hold a ceiling too
         raise BadInput(f"There is already a preset named {name}. Choose another name.", field="name")
     return path
 

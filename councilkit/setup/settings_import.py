@@ -89,7 +89,8 @@ def plan_import(source: Path, data: bytes) -> Import:
                 preset = schemas.load(schemas.UserPreset, Path(f"{source} ({name})"), content)
                 presets[role_name(Path(name).stem)] = preset
         if CONFIG in texts:
-            theirs = check_config(texts[CONFIG], Path(f"{source} ({CONFIG})"))
+            bare = texts[CONFIG] == unix_lines(text)
+            theirs = check_config(texts[CONFIG], source if bare else Path(f"{source} ({CONFIG})"))
             presets |= theirs.presets
     except BadInput:
         if secret := own_guard().first(text):  # the message might quote it
@@ -118,15 +119,17 @@ def _compared(
                 yield SettingChange((name,), getattr(old, name) or None, value or None)
             elif name not in ("defaults", "presets"):
                 yield SettingChange((name,), getattr(old, name), value)
-    own = {}
+    saved = {}
     for path in saved_presets():
         with suppress(BadInput):
-            own[role_name(path.stem)] = schemas.load(schemas.UserPreset, path)
-    own |= ours.presets
-    for name, preset in presets.items():
-        earlier = own.get(name)
-        yield SettingChange(("presets", name, "max_cost"), earlier and earlier.max_cost, preset.max_cost)
-        yield SettingChange(("presets", name), earlier and earlier.lineup(), preset.lineup())
+            saved[role_name(path.stem)] = schemas.load(schemas.UserPreset, path)
+    # A preset in config.yaml hides a file of that name.
+    before, after = saved | ours.presets, saved | presets | theirs.presets
+    for name in after | before:
+        was, will = before.get(name), after.get(name)
+        yield SettingChange(("presets", name, "max_cost"), was and was.max_cost, will and will.max_cost)
+        if name in presets:
+            yield SettingChange(("presets", name), was and was.lineup(), presets[name].lineup())
 
 
 def _cautions(key: Key, old: Any, new: Any) -> Iterator[str]:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path, PurePath
 
-from councilkit.briefing.diff import Diff, take_diff, with_versions
+from councilkit.briefing.diff import Diff, sides_of, stored_side, take_diff, with_versions
 from councilkit.briefing.documents import reader_for
 from councilkit.briefing.entries import File, Folder, interpret
 from councilkit.briefing.limits import MAX_FILES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import image_type, read_file, read_stream, text_source, to_image, to_source
 from councilkit.model.source import Attachment, Image, Source
 from councilkit.repository.folders import walk
+from councilkit.repository.ignoring import NAME
 from councilkit.repository.sending import KEPT_OUT, KEY_FILE, SUSPECT, SendRules
 from councilkit.secrets.screening import Screen, SecretFound
 from councilkit.support.errors import BadInput, TooLarge
@@ -87,17 +88,21 @@ class Collector:
         for name in diff.files:
             self._screen.file_name(f"{name} (in the diff)", name)
         encodings = ", ".join(f"{part.names[-1]} is {part.encoding}" for part in diff.parts if part.encoding)
-        label, text, remark = f"git diff {one_line(ref)}", self._sendable(diff), one_line(encodings, 300)
+        label, text, remark = f"git diff {one_line(ref)}", self._sendable(diff, ref), one_line(encodings, 300)
         self.add(Source(name=label, kind="diff", text=text, sha256=text_hash(diff.text), remark=remark))
         for why, names in (("git does not track them", diff.untracked), ("they are binary", diff.binary)):
             if names:
                 self.left_out.append(f"not in the diff, because {why}: {one_line(', '.join(names), 200)}")
 
-    def _sendable(self, diff: Diff) -> str:
+    def _sendable(self, diff: Diff, ref: str) -> str:
         """The diff without the files that may not be sent, which are listed."""
-        rules, kept = SendRules(self._root), []
+        every_rules, kept = [SendRules(self._root)], []
+        # A change cannot lift what `.councilignore` kept out before it, as by deleting a folder with its rule.
+        changes_rules = any(PurePath(name).name == NAME for name in diff.files)
+        if changes_rules and (before := sides_of(self._root, ref).before):
+            every_rules.append(SendRules(self._root, stored_side(self._root, before)))
         for part, versions in with_versions(diff.parts, self._root):
-            for name, data in product(part.names, versions):
+            for rules, name, data in product(every_rules, part.names, versions):
                 if (cause := rules.why_not(name, data, records=True)) and not self._allowed(cause):
                     self.left_out.append(f"not in the diff: {one_line(name)} {cause}")
                     break

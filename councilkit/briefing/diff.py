@@ -4,6 +4,7 @@ Each file in it has its own encoding, and one that cannot be read must not cost 
 """
 
 import codecs
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +14,6 @@ from pathlib import Path
 
 from councilkit.briefing.limits import MAX_TEXT_BYTES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import read_file
-from councilkit.model.places import patched_files
 from councilkit.repository.commits import commit_of, empty_tree
 from councilkit.repository.snapshot import Entry, NotFetched, Snapshot, without_filters
 from councilkit.repository.worktree import WorkTree
@@ -21,12 +21,15 @@ from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import within
 from councilkit.support.messages import FieldName, Message, say
-from councilkit.support.programs import git, git_line
+from councilkit.support.programs import git, git_fields, git_line
 from councilkit.support.text import split_lines, unix_lines
 
+INDEX, WORK_TREE = "the staged files", "the work tree"
 _SAFE = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short")
 _USUAL_FORM = ("--no-color", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/")
-_NEXT_FILE = re.compile(rb"(?m)^(?=diff --(?:git|cc|combined) )")  # the last two are of a merge
+_EVERY_PARENTS_NAME = ("--cc", "--combined-all-paths")  # or a merge would not tell that it renamed a file
+_UNMERGED = b"* Unmerged path "  # all that git says of some files in conflict
+_NEXT_FILE = re.compile(rb"(?m)^(?=diff --(?:git|cc|combined) |\* Unmerged path )")  # all but the first are of a merge
 _HEADER_END = re.compile(rb"(?m)^(?:@@+ |Binary files )|\Z")
 _BLOBS = re.compile(r"(?m)^index ([0-9a-f,]+)\.\.([0-9a-f]+)")
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -36,7 +39,7 @@ _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 class FileDiff:
     """One file's part of a diff."""
 
-    names: tuple[str, ...]  # before and after
+    names: tuple[str, ...]  # before, if that was another, and after
     blobs: list[str]  # git's id for each side
     text: str = ""
     encoding: str = ""  # unless it is UTF-8
@@ -55,6 +58,14 @@ class Diff:
         return "".join(part.text for part in self.parts)
 
 
+@dataclass(frozen=True)
+class Sides:
+    """What is compared: each is a commit, INDEX or WORK_TREE. Without a change there is no `before`."""
+
+    before: str | None = None
+    after: str = WORK_TREE
+
+
 def take_diff(ref: str, root: Path) -> Diff:
     if not (root / ".git").exists():
         raise BadInput(say("{git_ref} needs a git repository, and this folder is not in one."))
@@ -63,10 +74,14 @@ def take_diff(ref: str, root: Path) -> Diff:
     if not ref or ref.startswith("-") or re.search(r"[:\0\n]", re.sub(r"@\{[\w :.-]*\}", "", ref)):
         raise BadInput(say("{git_ref} '{ref}' is not a revision or a range.", ref=ref))
     settings = without_filters(root)
-    revisions = revisions_of(ref, root)
+    revisions = _revisions_of(ref, root)
+    between_commits = ".." in ref or "^!" in ref or "^-" in ref
+    form = (*_USUAL_FORM, *_EVERY_PARENTS_NAME) if between_commits else _USUAL_FORM
     try:
-        patch = git(root, "diff", *_SAFE, *_USUAL_FORM, *revisions, "--", settings=settings, limit=MAX_TEXT_BYTES)
-        counts = git(root, "diff", *_SAFE, "--numstat", "--no-renames", "-z", *revisions, "--", settings=settings)
+        patch = git(root, "diff", *_SAFE, *form, *revisions, "--", settings=settings, limit=MAX_TEXT_BYTES)
+        counts = git_fields(
+            root, "diff", *_SAFE, "--numstat", "--no-renames", "-z", *revisions, "--", settings=settings
+        )
     except TooLarge:
         raise
     except BadInput as error:
@@ -74,7 +89,6 @@ def take_diff(ref: str, root: Path) -> Diff:
         cause = f" '{ref}' could not be read; it takes {forms}. {error}"
         raise BadInput(Message(FieldName("git_ref"), cause)) from None
 
-    between_commits = ".." in ref or "^!" in ref or "^-" in ref
     if not patch.strip():
         hint = "" if between_commits else " New files count once they are staged."
         if revisions == [ref] and not between_commits:
@@ -84,16 +98,16 @@ def take_diff(ref: str, root: Path) -> Diff:
     in_patch = {name for part in parts for name in part.names}
     decoded = {part.names[-1] for part in parts if part.encoding}
     files, binary = [], []
-    for added, *_, name in (row.split("\t", 2) for row in counts.decode(errors="replace").split("\0") if row):
+    for added, *_, name in (row.split("\t", 2) for row in counts):
         # git also counts a binary file whose timestamp alone has changed, though it leaves that out of the patch.
-        if added != "-" or name in in_patch or not name.isprintable():
+        if added != "-" or name in in_patch:
             files.append(name)
             binary += [name] if added == "-" and name not in decoded else []
     binary += [part.names[-1] for part in parts if part.undecoded]
     return Diff(parts, files, binary, [] if between_commits or revisions == ["--cached"] else _untracked(root))
 
 
-def revisions_of(ref: str, root: Path) -> list[str]:
+def _revisions_of(ref: str, root: Path) -> list[str]:
     """What `git diff` is given."""
     match ref.lower():
         case "staged":
@@ -107,6 +121,26 @@ def revisions_of(ref: str, root: Path) -> list[str]:
     if commit != ref and commit_of(root, commit) and not commit_of(root, f"{commit}^"):
         return [empty_tree(root), commit]
     return [ref]
+
+
+def sides_of(root: Path, git_ref: str | None) -> Sides:
+    """What the diff that the seats are shown compares."""
+    if git_ref is None:
+        return Sides()
+    match revisions := _revisions_of(git_ref.strip(), root):
+        case []:
+            return Sides(INDEX)
+        case ["--cached"]:
+            return Sides(commit_of(root, "HEAD") or _revisions_of("uncommitted", root)[0], INDEX)
+    named = git(root, "rev-parse", "--revs-only", *revisions, "--").decode().split()
+    ends = [name for name in named if not name.startswith("^")]
+    if starts := [name[1:] for name in named if name.startswith("^")]:
+        return Sides(starts[0], ends[0])
+    return Sides(*ends[:2])
+
+
+def stored_side(root: Path, side: str) -> Snapshot:
+    return Snapshot.of_index(root) if side == INDEX else Snapshot.of_commit(root, side)
 
 
 def with_versions(parts: Sequence[FileDiff], root: Path) -> Iterator[tuple[FileDiff, list[bytes]]]:
@@ -134,7 +168,7 @@ def _parts(patch: bytes, root: Path) -> Iterator[FileDiff]:
         end = next(_HEADER_END.finditer(section)).start()
         header, changes = section[:end].decode(errors="replace"), section[end:]
         blobs = _BLOBS.search(header)
-        part = FileDiff(_names(header), [*blobs[1].split(","), blobs[2]] if blobs else [])
+        part = FileDiff(_names(section[:end]), [*blobs[1].split(","), blobs[2]] if blobs else [])
         binary = changes.startswith(b"Binary files ")
         try:
             if binary or b"\0" in changes:
@@ -149,10 +183,22 @@ def _parts(patch: bytes, root: Path) -> Iterator[FileDiff]:
         yield part
 
 
-def _names(header: str) -> tuple[str, ...]:
-    """A merge's header has its one name once, so it is read as if it had that twice."""
-    usual = re.sub(r'(?m)^diff --(?:cc|combined) ("?)(.*)', r"diff --git \1a/\2 \1b/\2", header)
-    return next(patched_files(usual), ("a file",))[:2]
+def _names(header: bytes) -> tuple[str, ...]:
+    """The file's names, exactly as they are on disk. Its name after the change is the last."""
+    if header.startswith(_UNMERGED):
+        return (os.fsdecode(header.removeprefix(_UNMERGED).removesuffix(b"\n")),)
+    _, form, named = header.partition(b"\n")[0].split(b" ", 2)
+    if form == b"--git":  # unless it is renamed, the two halves of the line are the same name
+        moved = re.findall(rb"(?m)^(?:rename|copy) (?:from|to) (.*)", header)
+        names = moved or [named[: len(named) // 2].replace(b"a/", b"", 1)]
+    else:
+        names = [*(quote + name for quote, name in re.findall(rb'(?m)^--- ("?)a/(.*)', header)), named]
+    return tuple(map(_unquoted, names))
+
+
+def _unquoted(name: bytes) -> str:
+    """Git writes an unusual name as a C string."""
+    return os.fsdecode(name[1:-1].decode("unicode_escape").encode("latin-1") if name.startswith(b'"') else name)
 
 
 def _changes(changes: bytes, name: str) -> tuple[str, str]:
@@ -167,8 +213,8 @@ def _changes(changes: bytes, name: str) -> tuple[str, str]:
 
 def _wide_changes(part: FileDiff, header: str, root: Path) -> tuple[str, str]:
     """git takes UTF-16 for binary, so the two versions are compared here."""
-    old, new = part.names[0], part.names[-1]
-    sides = [_version(blob, new, root) for blob in part.blobs]
+    old, new = (os.fsencode(part.names[at]).decode(errors="replace") for at in (0, -1))
+    sides = [_version(blob, part.names[-1], root) for blob in part.blobs]
     if len(sides) != 2 or not any(side.startswith(_WIDE) for side in sides):
         raise BadInput(f"{new} is binary.")
     (before, was), (after, now) = (decode_any(side, new) for side in sides)

@@ -6,14 +6,12 @@ import re
 import tarfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from councilkit.briefing.diff import revisions_of
+from councilkit.briefing.diff import WORK_TREE, Sides, stored_side
 from councilkit.calls.journal import Journal
-from councilkit.repository.commits import commit_of, merge_base
 from councilkit.repository.disk import read_start
 from councilkit.repository.offered import OfferedFiles
 from councilkit.repository.sending import SendRules
@@ -23,10 +21,8 @@ from councilkit.secrets.guard import Guard
 from councilkit.support.errors import BadInput, TooLarge
 from councilkit.support.files import size_on_disk
 from councilkit.support.messages import say
-from councilkit.support.programs import git
 
 MAX_COPY_BYTES = 500 * 2**20
-INDEX, WORK_TREE = "the staged files", "the work tree"
 _BUILT_VERSION = re.compile(r"""(?m)^ *(?:version[-_]file|write_to) *= *["']([\w./-]+\.py)["']""")
 # The guard cannot see into these, and a probe could unpack one: zip and Office, gzip, bzip2, xz, zstd, lz4, 7z, RAR,
 # PDF, git's bundles and packs, and tar, which may hold a key file.
@@ -46,32 +42,6 @@ class CopiedFile(NamedTuple):
 Copy = dict[str, CopiedFile]
 
 
-@dataclass(frozen=True)
-class Sides:
-    """What is compared: each is a commit, INDEX or WORK_TREE. Without a change there is no `before`."""
-
-    before: str | None = None
-    after: str = WORK_TREE
-
-
-def sides_of(root: Path, git_ref: str | None, review_base: str | None) -> Sides:
-    """What the diff that the seats are shown compares."""
-    if review_base is not None:
-        return Sides(merge_base(root, review_base))
-    if git_ref is None:
-        return Sides()
-    match revisions := revisions_of(git_ref.strip(), root):
-        case []:
-            return Sides(INDEX)
-        case ["--cached"]:
-            return Sides(commit_of(root, "HEAD") or revisions_of("uncommitted", root)[0], INDEX)
-    named = git(root, "rev-parse", "--revs-only", *revisions, "--").decode().split()
-    ends = [name for name in named if not name.startswith("^")]
-    if starts := [name[1:] for name in named if name.startswith("^")]:
-        return Sides(starts[0], ends[0])
-    return Sides(*ends)
-
-
 def check_size(root: Path, names: Iterable[str]) -> None:
     """Refuse a repository that is too large to copy, before anything is spent."""
     sizes = (size_on_disk(root / name) for name in names)
@@ -84,7 +54,7 @@ def take_copies(
 ) -> tuple[Copy | None, Copy]:
     """Before, if there is a change, and after. What must be left out of one is left out of both."""
     root, stored = offered.base, [side for side in (sides.before, sides.after) if side and side != WORK_TREE]
-    snapshots = {side: Snapshot.of_index(root) if side == INDEX else Snapshot.of_commit(root, side) for side in stored}
+    snapshots = {side: stored_side(root, side) for side in stored}
     # A change cannot lift what `.councilignore` kept out before it.
     rules = [offered.why_not, *(SendRules(root, snapshot).why_not for snapshot in snapshots.values())]
 

@@ -8,11 +8,12 @@ from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 
+from councilkit.briefing.diff import Sides, sides_of
 from councilkit.briefing.explored import Explored
 from councilkit.calls.journal import Journal, digest
 from councilkit.debate.floor import Fetch
 from councilkit.experiments.bench import Bench
-from councilkit.experiments.copies import Sides, check_size, sides_of, take_copies
+from councilkit.experiments.copies import check_size, take_copies
 from councilkit.experiments.dependencies import Dependencies
 from councilkit.experiments.room import LEAST_OUTPUT, cut_to_fit, room_left, size_of
 from councilkit.model.brief import Brief
@@ -27,6 +28,7 @@ from councilkit.model.experiments import (
 )
 from councilkit.model.exploring import Found, Served, Wanted
 from councilkit.model.tokens import tokens
+from councilkit.repository.commits import merge_base
 from councilkit.repository.offered import OfferedFiles
 from councilkit.repository.sandbox import NoSandbox, Sandbox, check_sandbox
 from councilkit.secrets.guard import Guard
@@ -65,7 +67,7 @@ def open_laboratory(
     except NoSandbox as error:
         raise BadInput(error.cause, *error.remedies, say("or use only {explore}"), field="experiments") from None
     offered = repository.offered
-    sides = sides_of(offered.base, choices.git_ref, choices.review_base) if offered.in_project else Sides()
+    sides = _sides(offered.base, choices) if offered.in_project else Sides()
     dependencies = Dependencies(offered.base, offered.rank)
     dependencies.check()
     check_size(offered.base, (name for name in offered.rank if not dependencies.hold(name)))
@@ -73,6 +75,11 @@ def open_laboratory(
     exploring = replace(brief.exploring, rounds=choices.explore_rounds or ROUNDS_WITH_EXPERIMENTS, experiments=told)
     laboratory = Laboratory(offered, sides, dependencies, told.limits, set(choices.withheld), guard)
     return laboratory, replace(brief, exploring=exploring)
+
+
+def _sides(root: Path, choices: LaboratoryChoices) -> Sides:
+    base = choices.review_base
+    return sides_of(root, choices.git_ref) if base is None else Sides(merge_base(root, base))
 
 
 def consent(brief: Brief) -> Iterator[str]:

@@ -13,10 +13,11 @@ from governed import STORE, WORKER, code, on_a_branch, reviewed
 from provider import Error, ballot
 from sample import QUEUE, plant
 
+from councilkit.briefing.diff import Sides
 from councilkit.decisions.decisions import Decisions
 from councilkit.decisions.signing import sign
 from councilkit.decisions.surroundings import Surroundings
-from councilkit.experiments.copies import Sides, take_copies
+from councilkit.experiments.copies import take_copies
 from councilkit.repository.offered import OfferedFiles
 from councilkit.secrets import keyring
 from councilkit.secrets.guard import Guard

@@ -27,7 +27,7 @@ class RequestLimit:
 
     @asynccontextmanager
     async def admit(self, *, alone: bool) -> AsyncIterator[Callable[[], bool]]:
-        """Gives a way to ask whether this request has had company at any time."""
+        """Wait for room. Yields a function that says whether another request was ever out alongside this one."""
         while not self.has_room(alone=alone):
             self._freed.clear()
             await self._freed.wait()

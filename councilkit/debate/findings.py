@@ -20,7 +20,7 @@ _ALSO_CALLED = {"critical": "high", "blocker": "high", "major": "high", "moderat
 
 
 def read_findings(data: Mapping[str, Any]) -> tuple[DiffFinding, ...] | None:
-    """None unless all can be read: a finding that was dropped would make a review look clean."""
+    """A reply's findings, or None unless all can be read: dropping one would make a review look clean."""
     rows = data.get("findings")
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         return None
@@ -56,7 +56,7 @@ def _weight(finding: DiffFinding) -> int:
 
 
 def merged(speeches: Iterable[Speech], brief: Brief) -> tuple[DiffFinding, ...]:
-    """The reproduced first, then the verified, then the gravest, then those with most seats behind them."""
+    """The seats' findings, checked and each once: the reproduced first, then the verified, then the gravest."""
     kept: list[DiffFinding] = []
     for finding in sorted(_checked(speeches, brief), key=lambda each: (each.reproduced, _weight(each)), reverse=True):
         if twin := next((other for other in kept if _are_twins(finding, other, brief)), None):

@@ -15,7 +15,7 @@ _KEYS = (*VERBS, "run", "done")
 
 
 def asks_readably(text: str, data: Mapping[str, Any]) -> bool:
-    """An empty object, or empty lists, ask for nothing. Prose alone may have asked for something that we missed."""
+    """Whether the reply lists its requests, or says with `{}` that it has none. Prose alone may hide one."""
     return bool(read_requests(data) or data.keys() & _KEYS or re.search(r"\{\s*\}[\s`]*\Z", text))
 
 

@@ -28,7 +28,7 @@ def place(family: Family) -> dict[str, str]:
 
 
 def unset(family: Family, *, moved: bool) -> list[str]:
-    """The variables that it still needs. A resource only gives the address."""
+    """The variables that the cloud still needs. No resource is needed once the address is given another way."""
     known = {*place(family), *(["resource"] if moved else [])}
     return [variable for part, variable in family.place.items() if part not in known]
 

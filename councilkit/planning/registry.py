@@ -148,7 +148,7 @@ class Registry:
             self.rows[ours] = self.rows[ours] | facts
 
     def family_name(self, typed: str) -> str:
-        """A model's alias stands for its family: people say `grok` for xai."""
+        """The family that a typed name means. A model's alias will do: people say `grok` for xai."""
         name = typed.strip().lower()
         name = self.data["spellings"].get(name, name)
         return self.find(name).family if name in self.aliases and name not in self.families else name

@@ -223,7 +223,7 @@ Schema = TypeVar("Schema", bound=ConfigSection)
 
 
 def load(schema: type[Schema], file: Path, text: str | None = None) -> Schema:
-    """`text` is what the file would hold, where that is not written yet."""
+    """Read and check a file. `text` is what the file would hold, where that is not written yet."""
     return check(schema, parse(read_text(file) if text is None else text, file), file)
 
 

@@ -110,7 +110,7 @@ def _config_in_force() -> schemas.UserConfig:
 
 
 def _compared(
-    ours: schemas.UserConfig, theirs: schemas.UserConfig, presets: Mapping[str, schemas.UserPreset]
+    ours: schemas.UserConfig, theirs: schemas.UserConfig, presets: dict[str, schemas.UserPreset]
 ) -> Iterator[SettingChange]:
     """Every setting, as it is and as it would be."""
     for old, new in ((ours, theirs), (ours.defaults, theirs.defaults)):

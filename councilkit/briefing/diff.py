@@ -184,7 +184,7 @@ def _parts(patch: bytes, root: Path) -> Iterator[FileDiff]:
 
 
 def _names(header: bytes) -> tuple[str, ...]:
-    """The file's names, exactly as they are on disk. Its name after the change is the last."""
+    """The file's names as they are on disk, with the newest last. A submodule's ends in a slash, as any folder's."""
     if header.startswith(_UNMERGED):
         return (os.fsdecode(header.removeprefix(_UNMERGED).removesuffix(b"\n")),)
     _, form, named = header.partition(b"\n")[0].split(b" ", 2)
@@ -193,7 +193,8 @@ def _names(header: bytes) -> tuple[str, ...]:
         names = moved or [named[: len(named) // 2].replace(b"a/", b"", 1)]
     else:
         names = [*(quote + name for quote, name in re.findall(rb'(?m)^--- ("?)a/(.*)', header)), named]
-    return tuple(map(_unquoted, names))
+    is_submodule = re.search(rb"(?m)^(?:index|\w+ file mode) .*\b160000$", header)
+    return tuple(_unquoted(name) + ("/" if is_submodule else "") for name in names)
 
 
 def _unquoted(name: bytes) -> str:

@@ -111,3 +111,11 @@ def test_a_name_that_is_not_utf8_is_sent_and_still_judged(council):
     council.write(f"{folder}/.env", "A=1\n")
     council.git("add", "-A")
     assert council.debate("--git-ref=staged").code == 2
+
+
+def test_a_submodule_that_is_listed_as_a_folder(council):
+    council.write(".councilignore", "m*/\n")
+    council.write("open.md", "Public.\n")
+    council.git("add", "-A")
+    council.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},merger")
+    assert "merger/ is kept out" in sent(council, "staged")

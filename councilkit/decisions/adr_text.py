@@ -18,7 +18,7 @@ Form = Literal["front matter", "line", "section", "cell", "aside"]
 _FRONT = re.compile(r"\s*+(?:<!--[^>]*+>\s*+)?(---|\+\+\+) *\n((?:.*+\n)*?)(?:\1|\.\.\.) *(?:\n|\Z)")
 _KEY = re.compile(r"""(?m)^["']?([\w-]+)["']? *[:=][ \t]*(.*+(?:\n(?:[ \t\]-].*+)?(?=\n))*+)""")
 _SCALAR = re.compile(r"""(?m)^[ \t-]*+(?:\[(?!.*\]\())? *(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#>|](?:(?! +#|\] *$).)*))""")
-_QUOTED_LIST = re.compile(r'\[(?:\s*"[^"\\]*"\s*,?)*+\s*\]')
+_QUOTED_LIST = re.compile(r'\[(?:\s*"[^"\\]*"\s*,?)*+\s*\]|(?:\s*- +"[^"\\]*")++')
 _DAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
 _DAY_IN_WORDS = re.compile(r"(?i)(?:(\d\d?)\w{0,2}[ -])?\b([a-z]{3})[a-z]{0,6}\.?[ -](?:(\d\d?)\w{0,2},? )?(\d{4})")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -248,7 +248,7 @@ class AdrText:
 
     def _values(self, key: str) -> list[str]:
         """A key's text, or the items of its list: as YAML has them or, if it is no YAML, line by line."""
-        if _QUOTED_LIST.fullmatch(written := self.keys[key].text.strip()):  # even with a comma missing
+        if _QUOTED_LIST.fullmatch(written := self.keys[key].text.strip()):  # even if a comma or a line break is missing
             return re.findall(r'"([^"]*)"', written)
         with suppress(BadInput):
             value = frontmatter.read(f"---\n{key}: {self.keys[key].text}\n---\n".replace(": -", ":\n-", 1))[key]

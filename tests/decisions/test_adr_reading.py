@@ -369,6 +369,7 @@ def test_declared_globs_are_the_scope(declared):
         ("# A\n\nScope: all of our CI/CD", []),
         (f"# A\n\nScope: {'src/a/b/c.py, ' * 40}and their tests", []),
         ('+++\nfiles = ["a/**" "b/**"]\n+++\n# A', ["a/**", "b/**"]),
+        ('---\nscope: - "a/**" - "b/**"\n---\n# A', ["a/**", "b/**"]),
         ("---\nscope: all of our CI/CD work\n---\n# A", []),
     ],
 )

@@ -1,7 +1,7 @@
 """A change, and the decisions that govern it. `check` and `review` both start from here."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote
@@ -63,8 +63,11 @@ class Change(Comparison):
 
     @cached_property
     def moved_folders(self) -> renames.Moves:
-        """Where the change takes what a scope names, also if it leaves a few files behind under the old name."""
-        anchors = {anchor(entry) for one in self.standing for entry in one.scope}
+        return self.moves_of(entry for one in self.standing for entry in one.scope)
+
+    def moves_of(self, globs: Iterable[str]) -> renames.Moves:
+        """Where the change takes what these globs name, also if it leaves a few files behind under the old name."""
+        anchors = set(map(anchor, globs))
         renamed = (file for file in self.files if file.old and file.new and file.old != file.new)
         moves = {name: file.path for file in renamed for name in file.names[1:]}
 

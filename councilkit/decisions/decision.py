@@ -72,12 +72,13 @@ class Decision:
         return [name for glob in globs for name in self._places_of(glob)]
 
     def _places_of(self, glob: str) -> list[str]:
+        """A `!` follows only to a place that is known to be new. Otherwise it would exempt all that was there."""
         old, sign = anchor(glob), "!" if glob.startswith("!") else ""
         if not (left := [move for move in self.left if move.name == old and (move.places or move.strays)]):
-            return moved([glob], self.moves)
+            return [glob] if sign else moved([glob], self.moves)
         places = [glob] if self.tree.exists(old) else []
         for move in left:
-            places += [moved([glob], {old: place})[0] for place in move.places]
+            places += [moved([glob], {old: place})[0] for place in move.places if not (sign and move.merged)]
             places += [sign + move.strays[file] for file in covered([glob.removeprefix("!")], sorted(move.strays))]
         return list(dict.fromkeys(places)) or [glob]
 

@@ -49,7 +49,7 @@ def proved(decisions: Sequence[Decision], catalog: Catalog) -> tuple[list[InForc
     if not (books := [(one, name, book) for one in decisions for name, book in one.readable.items()]):
         return [], broken
     followed = {anchor(glob) for one in decisions if one.status == "accepted" for glob in one.recorded_scope}
-    follow_moves(decisions, (glob for _, _, book in books for glob in _places(book) if anchor(glob) not in followed))
+    follow_moves(decisions, (glob for _, _, book in books for glob in places(book) if anchor(glob) not in followed))
     standing = []
     for decision, name, book in books:
         book = widened(book, decision.followed)
@@ -61,7 +61,7 @@ def proved(decisions: Sequence[Decision], catalog: Catalog) -> tuple[list[InForc
     return standing, broken
 
 
-def _places(book: Rulebook) -> Iterator[str]:
+def places(book: Rulebook) -> Iterator[str]:
     """The globs that name files which are meant to exist."""
     yield from (glob for entry in book.entries for glob in entry.within)
     yield from (glob for rule in book.rules if rule.kind == "together_with" for glob in rule.globs)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from operator import attrgetter
 
 from councilkit.decisions import enforcing
@@ -33,13 +32,14 @@ def one_change(change: Change, metrics: enforcing.Metrics) -> Iterator[Finding]:
             standing += [one for one in enforcing.proved(mended, now)[0] if one.file == change.name_now(finding.file)]
     yield from _left_broken(change, standing)
     yield from _weakened(change)
-    standing = _reaching_the_change(change, standing)
+    moves = folders_moved(change, standing)
+    standing = _reaching_the_change(change, standing, moves)
     yield from (_about_waiver(waiver, change, standing) for waiver in new_waivers(change))
     yield from enforcing.unused_metrics(metrics, standing)
     brought = new_rules(change, attrgetter("id", "pattern"))  # one that only gets new globs is not new
     if standing or brought:
         edits = {_as_on_base(edit): edit for edit in change.edits(change.files)}
-        yield from _breaches(standing, brought, edits)
+        yield from _breaches(standing, brought, edits, moves)
         yield from _tripwires(change, standing, list(edits), metrics)
 
 
@@ -69,22 +69,26 @@ def new_waivers(change: Change) -> list[Waiver]:
     return list(added_waivers(map(versions_of, edits)))
 
 
-def also_moved(in_force: InForce, moves: Moves) -> InForce:
-    """With each glob under its old name and its new one."""
-    follow = partial(moved, moves=moves)
-    scope, book = enforcing.both_names(in_force.scope, follow), enforcing.widened(in_force.book, follow)
-    return in_force._replace(scope=scope, book=book)
+def folders_moved(change: Change, standing: Sequence[InForce]) -> Moves:
+    """Where the change takes what the base's scopes and rules name."""
+    return change.moved_folders | change.moves_of(glob for one in standing for glob in enforcing.places(one.book))
 
 
-def _reaching_the_change(change: Change, standing: Sequence[InForce]) -> list[InForce]:
+def _reaching_the_change(change: Change, standing: Sequence[InForce], moves: Moves) -> list[InForce]:
     """The base's rules, which also reach the folders that the change moves and the scopes that it widens."""
-    now = change.records_now
+    now, renamed = change.records_now, {old: new for old, new in moves.items() if not change.before.exists(new)}
+
+    def follow(globs: Sequence[str]) -> list[str]:
+        """A `!` that followed its files into another folder would exempt all that was there."""
+        return [name for glob in globs for name in moved([glob], renamed if glob.startswith("!") else moves)]
+
     records = {*now.by_name, *now.problems, *change.records_before.by_name, *change.records_on_base.by_name}
     scopes_now, reaching = {one.path: one.scope for one in now.accepted}, []
-    for one in (also_moved(one, change.moved_folders) for one in standing):
+    for one in standing:
         # Today's scope comes first, so that its `!` takes nothing from the base's.
-        scope = [*scopes_now.get(change.name_now(one.decision), ()), *one.scope] if one.scope else ()
-        reaching.append(one._replace(scope=scope, records=records))
+        today = scopes_now.get(change.name_now(one.decision), ()) if one.scope else ()
+        scope = [*today, *enforcing.both_names(one.scope, follow)]
+        reaching.append(one._replace(scope=scope, book=enforcing.widened(one.book, follow), records=records))
     return reaching
 
 
@@ -96,12 +100,14 @@ def _as_on_base(edit: Edit) -> Versions:
     return versions_of(edit)
 
 
-def _breaches(standing: list[InForce], brought: list[InForce], edits: dict[Versions, Edit]) -> Iterator[Finding]:
+def _breaches(
+    standing: list[InForce], brought: list[InForce], edits: dict[Versions, Edit], moves: Moves
+) -> Iterator[Finding]:
     breaches = list(added_by_change(standing, list(edits)))
     known = {(breach.rule, breach.file) for breach in breaches}
     breaches += [
         breach._replace(level="warning", message=f"{breach.message} (a rule that comes with this change)")
-        for breach in added_by_change(brought, list(edits))
+        for breach in added_by_change(brought, list(edits), moves)
         if (breach.rule, breach.file) not in known
     ]
     by_path = {side.path: edit for (old, new), edit in edits.items() if (side := new or old)}

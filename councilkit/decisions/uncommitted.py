@@ -5,7 +5,8 @@ from pathlib import Path
 from councilkit.decisions.change import Change
 from councilkit.decisions.checking import check_change
 from councilkit.decisions.decisions import Decisions
-from councilkit.decisions.enforcing_change import also_moved, new_rules
+from councilkit.decisions.enforcing import proved
+from councilkit.decisions.enforcing_change import folders_moved, new_rules
 from councilkit.decisions.judging import Judgement, waiver_line
 from councilkit.decisions.rules.breaches import added_by_change, versions_of
 from councilkit.decisions.rules.rulebook import terms_of
@@ -27,12 +28,12 @@ def judge_uncommitted(root: Path) -> Judgement:
             judgement.unchecked.append(place + finding.message)
         elif finding.level == "error":
             judgement.errors.append(f"{finding.file}:{finding.line or 1}: {finding.message} ({finding.packet})")
-    moved_back = {new: old for old, new in change.moved_folders.items()}  # so that debt which only moved stays debt
-    fresh = [also_moved(one, moved_back) for one in new_rules(change, terms_of)]
-    told = {(one.rule, one.file, one.line) for one in findings if one.kind == "rule" and one.level == "error"}
-    for breach in added_by_change(fresh, list(map(versions_of, change.edits(change.files if fresh else ())))):
-        if (where := (breach.rule, breach.file, breach.line)) not in told:
-            told.add(where)
-            judgement.add(breach)
+    if fresh := new_rules(change, terms_of):
+        moves = folders_moved(change, proved(change.standing, change.records_on_base)[0])
+        told = {(one.rule, one.file, one.line) for one in findings if one.kind == "rule" and one.level == "error"}
+        for breach in added_by_change(fresh, list(map(versions_of, change.edits(change.files))), moves):
+            if (where := (breach.rule, breach.file, breach.line)) not in told:
+                told.add(where)
+                judgement.add(breach)
     judgement.warnings.clear()  # not worth another turn
     return judgement

@@ -21,6 +21,7 @@ class Departure:
         self.name = name
         self.file_names = file_names  # of all the repository, without their folders, just before it left
         self.places: list[str] = []  # where it is now, if most of it went to one place
+        self.merged = False  # one of those was there already, so it holds other files too
         self.strays: dict[str, str] = {}  # its files that went elsewhere, with their names now
         self.untraceable = untraceable  # a partial clone lacks what it would take to tell
 
@@ -62,9 +63,11 @@ def _traced(tree: Tree, commit: str | None, lost: Sequence[str]) -> Iterator[Dep
         place = renames.destinations(went, [name]).get(name)
         if place and takes_over(place, held, went, before):
             departure.places = list(_names_now(tree, [place], commit).values())
+            departure.merged = any(map(before.exists, departure.places))
             for later in departures(tree, [place], commit) if commit else ():
                 departure.places += later.places
                 departure.strays |= {name + old.removeprefix(place): new for old, new in later.strays.items()}
+                departure.merged |= later.merged
                 departure.untraceable |= later.untraceable
             went = {file: then for file, then in went.items() if not at_or_below(place, [then])}
         now = _names_now(tree, went.values(), commit)

@@ -1,7 +1,7 @@
 """What breaks the rules: what a change adds, and what is there already."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
@@ -57,9 +57,14 @@ def present(standing: Iterable[InForce], paths: Sequence[str], read: Callable[[s
                 yield from (_breach(in_force, rule, hit) for hit in _unwaived(rule, content))
 
 
-def added_by_change(standing: Iterable[InForce], edits: Sequence[Versions]) -> Iterator[Breach]:
-    """What was there before, or only moved within a rule's reach, is left out. The rules must have been proved."""
-    change = _Edits(edits)
+def added_by_change(
+    standing: Iterable[InForce], edits: Sequence[Versions], moves: Mapping[str, str] | None = None
+) -> Iterator[Breach]:
+    """What was there before, or only moved within a rule's reach, is left out. The rules must have been proved.
+
+    Rules that come with the change may know a folder only by its new name, which `moves` gives.
+    """
+    change = _Edits(edits, moves or {})
     reaches = list(_reaches(standing, sorted(change.new)))
     for path, rules in _by_file(reaches):
         rule_out((rule for _, rule in rules), change.new[path])
@@ -95,13 +100,15 @@ def _by_file(reaches: Iterable[_Reach]) -> list[tuple[str, list[tuple[InForce, R
 
 
 class _Edits:
-    """A change's files by their old paths and by their new ones."""
+    """A change's files by their new paths, and by their old ones as carried by the `moves` of their folders."""
 
-    def __init__(self, edits: Sequence[Versions]) -> None:
+    def __init__(self, edits: Sequence[Versions], moves: Mapping[str, str]) -> None:
         self._edits = _with_renames(edits)
         self._edit_of = {side: edit for edit in self._edits for side in edit if side}
-        self.old = {old.path: old for old, _ in self._edits if old}
         self.new = {new.path: new for _, new in self._edits if new}
+        self.old = {
+            old.path if old.path in self.new else _carried(old.path, moves): old for old, _ in self._edits if old
+        }
 
     def without_debt(self, in_force: InForce, rule: Rule, now: list[Hit]) -> list[Hit]:
         """Each match from before the change cancels the one of `now` that is most like it."""
@@ -148,6 +155,14 @@ class _Edits:
         if changed and changed[0] and not waived:
             message = f"{rule.message} (nothing in {', '.join(rule.globs)} has changed)"
             yield Breach(in_force.decision, rule.id, changed[0].path, 1, message, rule.level)
+
+
+def _carried(path: str, moves: Mapping[str, str]) -> str:
+    """The path, under the new name of the innermost folder that moved."""
+    folder = path
+    while folder and folder not in moves:
+        folder = folder.rpartition("/")[0]
+    return moves[folder] + path.removeprefix(folder) if folder else path
 
 
 def _with_renames(edits: Sequence[Versions]) -> list[Versions]:

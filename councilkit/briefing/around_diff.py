@@ -97,7 +97,7 @@ def _differs(on_disk: dict[int, str], change: PatchedFile) -> bool:
 
 
 def _touched(file: Source, definitions: Sequence[Definition], change: PatchedFile) -> dict[Definition, list[int]]:
-    """Each definition with its changed lines. There is none if the file on disk is not the one that the diff made."""
+    """The definitions that the diff changes, each with its changed lines. Empty if the file was edited since."""
     on_disk, touched = _stripped(file), defaultdict[Definition, list[int]](list)
     if _differs(on_disk, change):
         return {}
@@ -108,7 +108,7 @@ def _touched(file: Source, definitions: Sequence[Definition], change: PatchedFil
 
 
 def _function(file: Source, function: Definition, changed: Sequence[int], room: int) -> list[Found]:
-    """The whole of it or, if that is too long, the lines near its changes."""
+    """A changed function, to show the seats: whole if it fits in `room` tokens, else the lines near its changes."""
     whole = Found(request=f"read {file.name}", asked_by=(THE_DIFF,), file=part_of(file, function.first, function.last))
     if cost(whole) <= room:
         return [whole]
@@ -125,7 +125,7 @@ def _function(file: Source, function: Definition, changed: Sequence[int], room: 
 def _callers(
     explored: Explored, words: Sequence[str], patched: dict[str, PatchedFile], given: Sequence[Source]
 ) -> Iterator[Found]:
-    """The uses of each name, and after them, since room may run out, the first callers whole."""
+    """Where each changed name is used, and then the first calling functions whole, since room may run out."""
 
     def known(name: str, line: int) -> bool:
         spans = (source.lines or (1, line) for source in given if source.name == name)

@@ -113,7 +113,7 @@ class Collector:
         return "".join(kept)
 
     def _allowed(self, cause: str) -> bool:
-        """Whether leave to send secrets lifts this cause for keeping a file back."""
+        """Whether `allow_secrets` lets through a file that was kept back for this cause."""
         return self._screen.allow and cause in (KEY_FILE, SUSPECT)
 
     def _take_stdin(self) -> None:

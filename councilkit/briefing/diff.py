@@ -108,7 +108,7 @@ def take_diff(ref: str, root: Path) -> Diff:
 
 
 def _revisions_of(ref: str, root: Path) -> list[str]:
-    """What `git diff` is given."""
+    """The arguments for `git diff` that a typed ref stands for."""
     match ref.lower():
         case "staged":
             return ["--cached"]
@@ -203,7 +203,7 @@ def _unquoted(name: bytes) -> str:
 
 
 def _changes(changes: bytes, name: str) -> tuple[str, str]:
-    """The change may be one of encoding, so lines that are UTF-8 are kept apart from those that are not."""
+    """A file's hunks as text, and their encoding. The change may be one of encoding, so UTF-8 lines are left alone."""
     lines = changes.decode(errors="surrogateescape").split("\n")
     others = [at for at, line in enumerate(lines) if re.search("[\udc80-\udcff]", line)]
     text, encoding = decode_any("".join(lines[at] + "\n" for at in others).encode(errors="surrogateescape"), name)
@@ -213,7 +213,7 @@ def _changes(changes: bytes, name: str) -> tuple[str, str]:
 
 
 def _wide_changes(part: FileDiff, header: str, root: Path) -> tuple[str, str]:
-    """git takes UTF-16 for binary, so the two versions are compared here."""
+    """Diff the two versions of a UTF-16 file, which git takes for binary. Returns the hunks and their encoding."""
     old, new = (os.fsencode(part.names[at]).decode(errors="replace") for at in (0, -1))
     sides = [_version(blob, part.names[-1], root) for blob in part.blobs]
     if len(sides) != 2 or not any(side.startswith(_WIDE) for side in sides):

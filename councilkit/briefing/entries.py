@@ -27,7 +27,7 @@ class Folder:
 
 
 def split_entries(field: str, values: Iterable[str], cwd: Path) -> Iterator[tuple[str, str]]:
-    """Each entry, after the field that gave it. Commas separate entries, unless the whole value is a file's name."""
+    """The typed values as (field, entry). Commas separate entries, unless the whole value is a file's name."""
     for at, value in enumerate([values] if isinstance(values, str) else map(str, values)):
         place, ranged = f"{field}[{at}]", _RANGE.fullmatch(value)
         with in_field(place):

@@ -48,7 +48,7 @@ class Explored:
         return whole.hexdigest()
 
     def readable(self, names: Iterable[str]) -> Iterator[Source]:
-        """Those that may be shown. A refusal is silent: that a file holds some words could spell out a secret."""
+        """Read the files that may be shown. Others are skipped in silence, or searches could spell out a secret."""
         for name in names:
             with suppress(BadInput):
                 yield self.read(name)

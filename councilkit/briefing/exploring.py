@@ -130,7 +130,7 @@ class _Round:
     def _turns(
         self, queues: dict[str, list[Wanted]], later: Mapping[str, Sequence[Wanted]]
     ) -> Iterator[tuple[Wanted, tuple[str, ...], int]]:
-        """The seat that has had least goes next. Each request comes with its askers, and the room that they have."""
+        """Yield each request with its askers and their room in tokens. The seat that has had least goes next."""
         while waiting := [role for role in queues if queues[role]]:
             role = min(waiting, key=lambda role: self._used[role])
             wanted = queues[role][0]
@@ -180,13 +180,13 @@ class _Round:
 
     @cached_property
     def _hits(self) -> Hits:
-        """One search serves the whole round."""
+        """The hits for all of this round's `grep` and `symbol` requests, found in one search."""
         symbols = (Symbol.typed(each.text) for each in self._asked if each.verb == "symbol")
         terms = {each.text for each in self._asked if each.verb == "grep" and each.text}
         return search(self._explored, terms, {symbol.word for symbol in symbols if symbol})
 
     def _defining(self, wanted: Wanted) -> list[Wanted]:
-        """A symbol's definitions are read as any range is, so that none is shown twice."""
+        """Turn a `symbol` request into `read` requests for its definitions, so that none is shown twice."""
         symbol = Symbol.typed(wanted.text) if wanted.verb == "symbol" else None
         places = definitions_of(symbol, self._hits, self._explored) if symbol else []
         return [Wanted("read", place) for place in places[:DEFINITIONS_SHOWN]]
@@ -243,7 +243,7 @@ class _Round:
 
 
 def _key(request: str) -> str:
-    """The same for two requests that get the same answer. Only a search ignores letter case."""
+    """A key by which to tell repeated requests. Only a search ignores letter case."""
     return request.casefold() if request.startswith("grep ") else request
 
 

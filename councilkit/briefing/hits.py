@@ -32,9 +32,10 @@ def whole_word(name: str) -> re.Pattern[str]:
 
 
 def search(explored: Explored, terms: Iterable[str], names: Iterable[str]) -> Hits:
-    """One pass serves them all. A file that it finds may still hold a secret: only `Explored.read` can tell.
+    """Search the offered files for all the terms and names in one pass.
 
-    `git grep` would pass over documents, other encodings and tracked files that git ignores.
+    A file that it finds may still hold a secret: only `Explored.read` can tell. `git grep` would pass over
+    documents, other encodings and tracked files that git ignores.
     """
     import re2  # its time does not grow with the number of terms
 
@@ -73,7 +74,7 @@ def search(explored: Explored, terms: Iterable[str], names: Iterable[str]) -> Hi
 
 
 def around_hits(file: Source, hits: list[int]) -> Iterator[Source]:
-    """Those lines, each with the line on either side. Lines that are close come as one excerpt."""
+    """Excerpts of the `hits` lines, with a line on either side. Lines that are close share an excerpt."""
     while hits:
         first = last = hits.pop(0)
         while hits and hits[0] <= last + 3:

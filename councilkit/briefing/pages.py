@@ -68,7 +68,7 @@ def fetch_page(url: str) -> tuple[Source, str]:
 
 
 def check_redirect(named: httpx2.URL, target: httpx2.URL, *, from_inside: bool) -> None:
-    """A page on the internet must not send us to this machine or its network. `from_inside`: the named one is there."""
+    """Refuse a redirect from the internet to this machine or its network. `from_inside`: `named` is itself there."""
     try:
         check_address(str(target))
     except BadInput:

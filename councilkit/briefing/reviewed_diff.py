@@ -39,7 +39,10 @@ class ReviewedDiff:
 def reviewed_diff(
     edits: Sequence[Edit], now: SendRules, on_base: SendRules, marked_generated: Callable[[str], bool], guard: Guard
 ) -> ReviewedDiff:
-    """What was in a file before the change is masked. A secret that the change adds is left for the guard to refuse."""
+    """The diff that a review's seats are shown, and the files left out of it.
+
+    A secret that was there before the change is masked. One that the change adds is left for the guard to refuse.
+    """
     diff, parts = ReviewedDiff(), []
     for edit in edits:
         path = edit.file.path

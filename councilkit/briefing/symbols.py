@@ -76,7 +76,7 @@ def definitions_of(symbol: Symbol, hits: Hits, explored: Explored) -> list[str]:
 
 
 def uses_of(word: str, hits: Hits, explored: Explored, known: Callable[[str, int], bool]) -> Iterator[Use]:
-    """The first in each function, with tests last. Imports, remarks and `known` lines are passed over."""
+    """The first use of a word in each function, tests last. Imports, comments and `known` lines are skipped."""
     pattern = whole_word(word)
     for file in explored.text_files(sorted(hits.naming[word], key=is_aside)):
         seen = set[Definition]()
@@ -91,7 +91,7 @@ def uses_of(word: str, hits: Hits, explored: Explored, known: Callable[[str, int
 
 
 def use_rows(word: str, uses: Iterator[Use], most: int) -> tuple[list[str], tuple[Source, ...]]:
-    """The first uses with their lines and then some by their places, and the excerpts that were shown."""
+    """The rows that show the first `most` uses and name the places of some more, and the excerpts shown."""
     shown = list(islice(uses, most))
     rows = [hit_rows(use.excerpt, word, use.inside) for use in shown]
     if others := [f"{use.file.name}:{use.line}" for use in islice(uses, USES_NAMED)]:

@@ -32,11 +32,14 @@ class Allowance:
 
     @property
     def tightest(self) -> "Allowance":
-        """The one with least left, of this and those around it."""
+        """The allowance with least left, among this one and those that it is inside."""
         return min(self.outer.tightest, self, key=lambda allowance: allowance.left) if self.outer else self
 
     def refusal(self, needed: Decimal, why: str, *, may_wait: bool = False) -> Refused | None:
-        """`why` says what needs the money. A run that `may_wait` for its share can count on what others hold."""
+        """A refusal if `needed` does not fit here or in an outer allowance, else None.
+
+        `why` says what needs the money. A run that `may_wait` for its share can count on what others hold.
+        """
         held = ZERO if may_wait else self.held
         left = self.limit - self.counted - held
         if needed <= left and left > 0:

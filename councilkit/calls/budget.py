@@ -39,7 +39,7 @@ class _Need:
 
     @property
     def shared_input(self) -> tuple[object, ...]:
-        """Equal for two calls to one model whose prompts differ only in the task."""
+        """A key that is equal for two calls to one model whose prompts differ only in the task."""
         model, prompt = self.seat.model, self.prompt
         return model.family, model.id, prompt.system, prompt.shared_hash, prompt.parts
 

@@ -275,7 +275,10 @@ def usual_timeout(seat: Seat) -> float:
 
 
 def _fit_to_plan(attempts: _Attempts, call: Call, fault: Fault) -> bool:
-    """Groq counts the cap against a minute's tokens before it starts. Lower it, once, if a useful reply still fits."""
+    """Lower the token cap, once, to fit the account's rate limit. False if no useful reply would fit.
+
+    Groq counts the cap against a minute's tokens before it starts.
+    """
     room = call.max_tokens - fault.excess
     if fault.kind != "plan" or attempts.most_tokens or room < USEFUL_TOKENS:
         return False

@@ -18,7 +18,10 @@ _BY_WORDS = {
 
 
 def explain(fault: Fault, seat: Seat, words: str, tries: int, *, lowered: bool = False) -> Message:
-    """`words` are the provider's own, already made safe to show. `lowered`: the ceiling cut the token cap."""
+    """The message for a failed call, with its cause and remedy.
+
+    `words` are the provider's own, already made safe to show. `lowered` says that the ceiling cut the token cap.
+    """
     route, who = seat.route, seat.route.label
     check_key = route.transport.no_login or Message("check the key from ", route.key_source or "its settings")
     cause, remedy = {

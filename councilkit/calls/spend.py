@@ -69,7 +69,7 @@ def _journals() -> Iterator[Path]:
 
 
 def _read(path: Path) -> tuple[list[Cost], Decimal]:
-    """Its costs, each in the month in which its attempt began, and what is left of the last attempt's ceiling."""
+    """A journal's costs, each dated by its attempt's month, and what is left of the last attempt's ceiling."""
     month, ceiling, worst, tries = "", ZERO, dict[int, Decimal](), {}
     for line in _lines(path):
         with suppress(*json_lines.TORN):

@@ -70,7 +70,7 @@ class Floor:
         return papers
 
     async def hear_apart(self, template: str, form: Form, given: Mapping[str, Mapping[str, Any]]) -> None:
-        """The first member, once for each phase in `given`, all at once. A call that fails leaves an empty speech."""
+        """Ask the first member once for each phase in `given`, all at once. A failed call leaves an empty speech."""
         self._step += 1
         seat, speeches = self.members[0], []
         prompts = [self._prompter.prompt(seat, phase, self._step, template, form, **given[phase]) for phase in given]

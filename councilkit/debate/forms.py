@@ -29,7 +29,7 @@ COMPARISON = ("agreement", "complement", "conflict")
 
 
 def must_decide(form: Form, brief: Brief) -> bool:
-    """A synthesis of answers to an open question need name no winner, and a Delphi report never must."""
+    """Whether the chair must name a winner. A Delphi report never must, nor a synthesis with no options."""
     return form == "verdict" or (form != "report" and bool(brief.options))
 
 
@@ -46,7 +46,7 @@ def schema(
     with_prose: bool = True,
     may_ask: bool = False,
 ) -> dict[str, Any]:
-    """With a `word_limit`, every string and list is bounded: the smallest models do not stop by themselves."""
+    """The JSON schema of a reply. A `word_limit` bounds every string and list, since small models do not stop."""
 
     def text(share: float, least: int = 0) -> dict[str, Any]:
         bound = {"maxLength": int(word_limit * 6 * share)} if word_limit else {}

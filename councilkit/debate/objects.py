@@ -69,7 +69,7 @@ def key_name(key: str) -> str:
 
 
 def _is_code(opening: re.Match[str]) -> bool:
-    """Braces and a bare word, such as `a { color: red }`, open an object only where a ballot would stand."""
+    """Whether a brace opens code, as in `a { color: red }`, and no JSON. It goes by the key and the text before."""
     if not opening["bare"] or opening["bare"].lower() in VOTE_KEYS:
         return False
     before = opening.string[max(opening.start() - 40, 0) : opening.start()]
@@ -77,7 +77,7 @@ def _is_code(opening: re.Match[str]) -> bool:
 
 
 def _without_contradictions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A vote that is given twice, differently, is not given."""
+    """A JSON object's pairs as a dict. A vote that is given twice, with different values, becomes None."""
     data = dict(pairs)
     votes = [(key, value) for key, value in pairs if key_name(key) in VOTE_KEYS]
     first = {key_name(key): value for key, value in reversed(votes)}

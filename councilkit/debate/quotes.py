@@ -59,7 +59,7 @@ def _unnumbered(quote: str) -> Iterator[str]:
 
 
 def _readings(source: Source) -> Iterator[Quotable]:
-    """The forms in which a source may be quoted. Each has the same lines."""
+    """The texts in which to look for a quote from this source. Their line numbers all agree."""
     if source.kind == "diff":  # also the code after the change and before it, without the patch's marks
         after, before = (re.sub(marks, "", source.text) for marks in (r"(?m)^(?:\+|-.*)", r"(?m)^(?:-|\+.*)"))
         yield from (Quotable(text, "changes.diff") for text in (source.text, after, before))

@@ -60,7 +60,7 @@ def _text(value: Any) -> str:
 
 
 def as_list(value: Any) -> list[Any]:
-    """Where a list belongs, a model may send its one item bare."""
+    """The value as a list. A model may send a list's only item bare."""
     return value if isinstance(value, list) else [value]
 
 
@@ -72,7 +72,7 @@ def texts(value: Any) -> tuple[str, ...]:
 
 
 def _name(value: Any) -> str:
-    """A list of one names its item. A longer list names nothing."""
+    """An option's name from a reply. A list of one gives its item, and a longer list gives ""."""
     return one_line(_text(value[0] if isinstance(value, list) and len(value) == 1 else value), MAX_OPTION)
 
 
@@ -85,7 +85,10 @@ def _items(value: Any) -> list[tuple[Any, Any]]:
 
 
 def spell_numbers(data: Mapping[str, Any], options: Sequence[str]) -> dict[str, Any]:
-    """`16` for the option "16", and `B` for "B: Redis". Any other number may be a place in the list, so is no vote."""
+    """The reply with short votes written out: `16` as the option "16", and `B` as "B: Redis".
+
+    Any other number may be a place in the list, so is no vote.
+    """
 
     def spelled(value: Any) -> Any:
         if isinstance(value, list):
@@ -181,7 +184,7 @@ def read_verdict(data: Mapping[str, Any], brief: Brief, form: Form) -> Verdict |
 
 
 def _answers(value: Any) -> dict[str, str]:
-    """By role, from rows or from an object. `The Skeptic (Redis)` is the skeptic."""
+    """The chair's answers to the dissenters, by role. `The Skeptic (Redis)` is read as `skeptic`."""
     pairs = _items(value) or [(row.get("role"), row.get("answer")) for row in _rows(value)]
     return {
         role_name(_text(role).partition("(")[0]).removeprefix("the-"): _text(answer)
@@ -211,7 +214,7 @@ def read_proposal(data: Mapping[str, Any]) -> dict[str, Any] | None:
 
 
 def _frozen(value: Any, depth: int) -> Any:
-    """Lists become tuples, as everywhere in a record, and what is deeper than any rule is cut off."""
+    """A JSON value fit for a record: lists become tuples, and what is nested deeper than `depth` is cut off."""
     if isinstance(value, dict):
         return {key: _frozen(item, depth - 1) for key, item in value.items() if depth}
     if isinstance(value, float) and not isfinite(value):  # JSON could not hold it

@@ -43,7 +43,7 @@ def _experiments(data: Mapping[str, Any]) -> list[Wanted]:
 
 
 def _experiment(row: Any) -> Wanted:
-    """One that is ill-formed is kept with no command, so that its seat is told what is wrong."""
+    """Read a seat's request for an experiment. An ill-formed one gets no command, so that the seat is told of it."""
     row = {str(key).lower(): value for key, value in row.items()} if isinstance(row, dict) else {"command": row}
     command, files = row.get("command"), _files(row.get("files") or {})
     if isinstance(command, list):
@@ -53,7 +53,7 @@ def _experiment(row: Any) -> Wanted:
 
 
 def _files(given: Any) -> tuple[tuple[str, str], ...] | None:
-    """An engine that enforces a schema gives a list of names and texts, since it can have no free keys."""
+    """A probe's files as (name, text), or None if ill-formed. An engine that enforces a schema sends a list."""
     if isinstance(given, list) and all(isinstance(row, dict) for row in given):
         given = {str(row.get("name") or row.get("path")): row.get("text", row.get("content")) for row in given}
     if not isinstance(given, dict) or not all(isinstance(text, str) for text in given.values()):

@@ -23,14 +23,14 @@ class BrokenPrompt(BadInput):
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        """Jinja's own rules would let a template read a seat's key, or call a path's `read_text`."""
+        """Allow only plain data. Jinja's own rules would let a template read a seat's key, or call `read_text`."""
         data = is_dataclass(obj) or isinstance(obj, str | Mapping | list | tuple | LoopContext | Namespace)
         return data and not isinstance(value, Route) and super().is_safe_attribute(obj, attr, value)
 
 
 @lru_cache(64)
 def _template(text: str) -> Template:
-    """`include` finds our own templates, so a prompt can add to the one that it replaces."""
+    """Compile a user's template in the sandbox. It can `include` ours, to add to the prompt that it replaces."""
     loader = environment("phases").loader
     return _Sandbox(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True).from_string(text)
 

@@ -82,7 +82,7 @@ class Names:
         return self._names.setdefault(fold(wording), wording)
 
     def of_decision(self, wording: str) -> str:
-        """The chair may call its own choice by any of the names that it listed for it."""
+        """The counted name of the chair's decision, which may be any of the names that the chair listed for it."""
         if given := match_option(wording, self._given):
             return given
         if fold(wording) not in self._names:

@@ -43,7 +43,7 @@ def find_folder(library: Library) -> Path:
 
 
 def _nearest_folder(library: Library) -> str:
-    """That of the package we are in, else the repository's. One that is named beats one that is only found."""
+    """The ADR folder of the package we are in, else the repository's. A configured one beats one that was found."""
     here = real(library.cwd)
     records = Counter(library.adr_names().values())
     named, usual = library.adr_folders, [name for name in USUAL if (library.root / name).is_dir()]

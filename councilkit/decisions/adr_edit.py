@@ -59,7 +59,7 @@ def put_back(record: AdrText, was: str) -> str:
 
 
 def with_amender(record: AdrText, reference: str) -> str:
-    """With an `Amended by` line: last in the section on its status, as adr-tools puts it, or else at the end."""
+    """The ADR's text plus an `Amended by` line: last in its status section, as adr-tools does, or else at the end."""
     sections = record.outline.labelled("status") if record.form == "section" else []
     end = sections[0].below[1] if sections else len(record.text)
     at = len(record.text[:end].rstrip())
@@ -67,7 +67,7 @@ def with_amender(record: AdrText, reference: str) -> str:
 
 
 def without_amender(record: AdrText, names: list[str]) -> str:
-    """Without the `Amended by` line that leads to one of these names."""
+    """The ADR's text without the `Amended by` line that leads to one of these names."""
     name = "|".join(map(re.escape, names))
     return re.sub(rf"{_GAP}Amended by (?:\[[^\]\r\n]*\]\((?:{name})\)|{name})(?![^\s])", "", record.text, count=1)
 
@@ -115,7 +115,7 @@ def _same_blocks(record: AdrText, edited: str) -> bool:
 
 
 def _added(record: AdrText, words: str, marked: str) -> str:
-    """With a status of its own: in the front matter if the record has no other, else under the title."""
+    """The ADR's text with a new status added: in the front matter if it has no other, else under the title."""
     text, newline = record.text, _newline(record.text)
     if record.has_yaml and not record.slots and "status" not in record.keys and not re.search(r": | #", words):
         at = text.rindex(newline, 0, len(text[: record.body_start].rstrip()))

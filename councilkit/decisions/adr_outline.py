@@ -87,7 +87,7 @@ class Paragraph(NamedTuple):
 
 
 def plain_spaces(text: str) -> str:
-    """With one kind of space and of line end. Its length is the same, so a place in it is a place in the text."""
+    """The text with ordinary spaces and line ends. Its length is kept, so that offsets hold for the original."""
     for odd, plain in (("\r\n", " \n"), ("\r", "\n"), ("\xa0", " "), ("\u202f", " "), ("\ufeff", "\n")):
         text = text.replace(odd, plain)
     return text
@@ -131,7 +131,7 @@ class Outline:
         return heading.end, next(later, len(self.seen))
 
     def lines(self, start: int, end: int, most: int | None = _MOST_LINES) -> list[Line]:
-        """Those with words on them."""
+        """The lines between two offsets that have words on them."""
         lines, last = list[Line](), -1
         for match in _LINE.finditer(self.seen, start, end):
             marker, words = match.groups()

@@ -16,7 +16,7 @@ _LONGEST_PATH = 400
 
 
 def named_paths(text: str, bases: Sequence[str], exists: Callable[[str], bool]) -> list[str]:
-    """Each path is taken from the first of the `bases` that has it. A plain word counts only if it is set as code."""
+    """The paths that a text names, each from the first of `bases` that has it. A plain word counts only as code."""
     code = dict.fromkeys(_CODE.findall(text))
     paths = []
     for word in dict.fromkeys([*code, *_words(text)]):

@@ -111,14 +111,14 @@ class Adr(Packet):
 
     @property
     def remark(self) -> str | None:
-        """For `check`, since a reader of this file alone would take it to hold."""
+        """A warning for `check` if another ADR supersedes this one, since this file alone does not show it."""
         if not self.successor:
             return None
         return f"{self.successor} says that it supersedes this ADR, which so governs nothing. Mark it as superseded."
 
     @cached_property
     def declared_scope(self) -> list[str]:
-        """Its globs. Words such as `scope: the whole company` are none."""
+        """The globs that the ADR gives as its scope. Prose, such as `scope: the whole company`, is dropped."""
         entries = [glob for value in self.parsed.scope for glob in split_scope(value)]
         globs = [entry for entry in entries if " " not in entry or re.search(r"\*|/$|\.\w+$|^\S+/", entry)]
         return list(dict.fromkeys(globs))
@@ -137,7 +137,7 @@ class Adr(Packet):
 
 
 def parse_adr(data: bytes | None, name: str, home: str, path: Path | None = None) -> Adr:
-    """It never fails: what cannot be read is left out, with the cause. `data` is None if the file did not open."""
+    """Read an ADR. One that cannot be read comes back with the cause. `data` is None if the file did not open."""
     if not name.lower().endswith(READ):
         return Adr(name, "", path, home, f".{name.rpartition('.')[2].lower()} files are not read")
     if data is None:

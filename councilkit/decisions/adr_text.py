@@ -82,7 +82,7 @@ class AdrText:
 
     @property
     def status(self) -> str:
-        """Unknown where it is missing or unclear, or where two places disagree."""
+        """The record's status. It is unknown if it is missing or unclear, or if two places disagree."""
         said = {slot.status for slot in self.slots}
         ended = [slot.status for slot in self.slots if slot.status in ENDED and slot.form in ("aside", "line")]
         return said.pop() if len(said) == 1 else ended[0] if ended else UNKNOWN
@@ -189,7 +189,7 @@ class AdrText:
 
     @property
     def may_hide_a_status(self) -> bool:
-        """Of a record without one: whether something looks like a status, in a place or a language that is not read."""
+        """Whether a record in which no status was found seems to have one, in a place or language that is not read."""
         outline = self.outline
         opening = re.sub(r"<[^<>]*>", " ", self._plain[: self.body_start + 1500].partition("```")[0])
         said = [*re.findall(r"\n[-*_> ]*+Status[*_ ]*+:(.*)", outline.seen), *_NEAR_A_LABEL.findall(opening)]
@@ -202,7 +202,7 @@ class AdrText:
         return any(value.strip("*_. \n").isalpha() for value in values)
 
     def _status_section(self) -> Heading | None:
-        """The record's own. `Status` under an option is that option's, and `State` over prose is the program's."""
+        """The heading of the record's own status section: not `Status` under an option, nor `State` over prose."""
         parents: list[Heading] = []
         for heading in self._sections:
             parents = [parent for parent in parents if parent.level < heading.level]
@@ -257,12 +257,12 @@ class AdrText:
         return [words.text for words in _scalars(self.keys[key])]
 
     def _may_name_a_record(self, value: Span) -> bool:
-        """The line below a label that was left blank is not its value, unless it opens with a link or a number."""
+        """Whether a label's value can name a record. On a line of its own, it must start with a link or a number."""
         before = self._plain[self._plain.rfind("\n", 0, value.start) + 1 : value.start]
         return bool(before.strip(" \t>*+-") or re.match(r"\[|\S*\d|(?i:adr)\b|\S+\.md\b", value.text))
 
     def _asides(self) -> Iterator[Slot]:
-        """What else says that a record has ended or, where nothing else does, what its status is."""
+        """Statuses that are given indirectly, as by a successor, `draft: true` or a tag in the title."""
         for value in (*self._keyed("successor"), *filter(self._may_name_a_record, self._labelled("successor"))):
             if not _BLANK.fullmatch(value.text) and status_in(f"superseded by {value.text}") == "superseded":
                 yield Slot("aside", value, "superseded")
@@ -297,7 +297,7 @@ class AdrText:
 
 
 def _table_fields(rows: list[list[Span]]) -> Iterator[_Field]:
-    """Labels may run down the first column, as in `| Status | Accepted |`, or along the top: `| Status | Date |`."""
+    """A table's labels with their values. Labels may run down (`| Status | Accepted |`) or along the top."""
     top, *rest = rows
     labels_below = any(row and label_of(row[0].text) for row in rest)
     runs_down = len(top) == 2 and (status_in(top[1].text) != UNKNOWN or (labels_below and not label_of(top[1].text)))
@@ -327,7 +327,7 @@ def _scalars(value: Span) -> Iterator[Span]:
 
 
 def _statements(section: list[Line]) -> list[tuple[Slot, str]]:
-    """Each with its whole text. A section may hold a status with links or prose below it, a history, or check boxes."""
+    """Split a status section into statements, as (slot, whole text). It may hold prose, a history or check boxes."""
     statements: list[list[Span]] = []
     for words, marker, opens in section:
         if "[ ]" not in marker:
@@ -351,7 +351,7 @@ def _stands_alone(line: str, above: str) -> bool:
 
 
 def _in_force(slots: list[tuple[Slot, str]]) -> list[Slot]:
-    """Of statuses, each with the text around it, at most one: the last by date, or the one that ends the others."""
+    """Of several (slot, text), at most the one that holds now: the last by date, or the one that ends the others."""
     known = [(slot, text) for slot, text in slots if slot.status != UNKNOWN]
     if len(known) < 2:
         return [slot for slot, _ in known or slots][:1]

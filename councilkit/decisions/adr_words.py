@@ -147,7 +147,7 @@ def _states(clause: str, status: str, rest: list[str]) -> bool:
 
 
 def outcome(statuses: Iterable[str]) -> str:
-    """Of several that stand together: an ending overrides what came before, and a template's list says nothing."""
+    """The one status that several come to. An ending wins, and a template's list of choices gives unknown."""
     said = set(statuses)
     if len(said) == 1:
         return said.pop()

@@ -9,7 +9,7 @@ from councilkit.packets.packet import Packet
 
 
 class Amendments:
-    """Between the accepted ones of these records. A packet speaks for the ADR that was filed with it."""
+    """Which accepted records amend which. An ADR that was filed with a packet counts as that packet."""
 
     def __init__(self, records: Sequence[Packet]) -> None:
         accepted = [record for record in records if record.status == "accepted"]

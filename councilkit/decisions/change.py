@@ -27,7 +27,7 @@ class Governed:
 
 
 class Change(Comparison):
-    """The change is untrusted, so it can add to what governs it and cannot take away."""
+    """A change, and the decisions that govern it. It is untrusted, so it can add decisions but not remove any."""
 
     def __init__(self, decisions: Decisions, ref: str | None, *, staged: bool = False) -> None:
         library = decisions.library

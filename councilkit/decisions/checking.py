@@ -33,7 +33,7 @@ class Checked:
         return any(one.level == "error" or (strict and one.level == "warning") for one in self.findings)
 
     def to_json(self, *, strict: bool = False) -> dict[str, Any]:
-        """Of the whole repository, `findings` has only the errors."""
+        """The report as JSON. For the whole repository, `findings` has the errors and `warnings` the rest."""
         lesser = [vars(one) for one in self.findings if self.whole and one.level != "error"]
         findings = [vars(one) for one in self.findings if not self.whole or one.level == "error"]
         warnings = {"warnings": lesser} if lesser else {}
@@ -66,7 +66,7 @@ def check_all(decisions: Decisions, metrics: enforcing.Metrics | None = None) ->
 
 
 def check_change(change: Change, metrics: enforcing.Metrics | None = None) -> Checked:
-    """An error is something that this change broke. What was stale before it is not its fault."""
+    """Check one change against the decisions. Only what it broke is an error, not what was stale before it."""
     now, touched = change.records_now, change.touched
     findings = [Finding(name, "broken", why) for name, why in now.problems.items() if name in touched]
     findings += [*_links(change), *_edited(change), *_unread(change)]
@@ -99,7 +99,7 @@ def _left_out(adrs: list[Adr]) -> Iterator[Finding]:
 
 
 def _overtaken(adrs: Iterable[Adr]) -> Iterator[Finding]:
-    """Those that another ADR says it supersedes, while their own status does not."""
+    """A warning for each ADR that another says it supersedes, while its own status does not say so."""
     return (Finding(adr.name, "link", adr.remark, level="warning") for adr in adrs if adr.remark)
 
 
@@ -108,7 +108,7 @@ def _gravest_first(finding: Finding) -> int:
 
 
 def _with_lines(findings: list[Finding], change: Change) -> list[Finding]:
-    """A pull request shows a finding only on a line that it changes."""
+    """Give each finding without a line its file's first changed line, since a pull request shows only those."""
     files = {change.touched[name] for one in findings if not one.line and (name := one.file) in change.touched}
     try:
         lines = {edit.file.path: edit.first_line for edit in change.edits(files)}
@@ -147,7 +147,7 @@ def _stale(change: Change) -> Iterator[Finding]:
 
 
 def _messages(packet: Packet, was: Evidence, now: Evidence) -> set[str]:
-    """What was stale in an earlier tree, said with today's names."""
+    """The messages on a packet's stale evidence in the earlier tree `was`, with the files' names of `now`."""
     renamed = {was.name_of(path): now.name_of(path) for path in watched_paths(packet)}
     return {one.message.replace(one.path, renamed[one.path], 1) for one in was.changes(packet) if one.path}
 
@@ -187,7 +187,10 @@ def _scopes(change: Change) -> Iterator[Finding]:
 
 
 def _idle_entries(decision: Decision) -> list[str]:
-    """Those that match no file. Evidence is reported as gone, and a text may name a path only in passing."""
+    """The entries of a decision's scope that match no file.
+
+    A scope from evidence is skipped, as that is reported as gone. Paths from prose count only if none matches.
+    """
     declared, names = bool(decision.declared_scope), decision.tree.names
     if not names or not (declared or decision.kind == "adr"):
         return []

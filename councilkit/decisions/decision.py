@@ -27,7 +27,7 @@ class Decision:
 
     @property
     def files(self) -> list[str]:
-        """Its own, and the ADR that was filed with it."""
+        """The decision's file, and the ADR that was filed with it."""
         return [self.path] if self.kind == "adr" or not self.source.front.adr else [self.path, self.source.front.adr]
 
     @property
@@ -53,12 +53,12 @@ class Decision:
 
     @property
     def text(self) -> str:
-        """Without the front matter and a packet's appendix."""
+        """The decision's text, without the front matter and a packet's appendix."""
         return self.source.summary
 
     @cached_property
     def scope(self) -> list[str]:
-        """As recorded, with each file or folder that was since renamed under its new name."""
+        """The globs that it governs today: its recorded scope, with renamed files and folders under their new names."""
         scope = self.followed(self.recorded_scope)
         if self.declared_scope or self.kind == "packet":
             return scope
@@ -72,7 +72,7 @@ class Decision:
         return [name for glob in globs for name in self._places_of(glob)]
 
     def _places_of(self, glob: str) -> list[str]:
-        """A `!` follows only to a place that is known to be new. Otherwise it would exempt all that was there."""
+        """This glob after renames. A `!` follows only into a new place, or it would exempt what was there."""
         old, sign = anchor(glob), "!" if glob.startswith("!") else ""
         if not (left := [move for move in self.left if move.name == old and (move.places or move.strays)]):
             return [glob] if sign else moved([glob], self.moves)
@@ -84,7 +84,7 @@ class Decision:
 
     @cached_property
     def recorded_scope(self) -> list[str]:
-        """Its own; else a packet's evidence, or the paths that an ADR names."""
+        """The scope before any rename: the declared one, else a packet's evidence, or the paths that an ADR names."""
         if self.declared_scope:
             return self.declared_scope
         return self.source.named_scope(self.tree.exists) if isinstance(self.source, Adr) else self.evidence
@@ -108,7 +108,7 @@ class Decision:
         return books
 
     def overrules(self, rules_file: bytes) -> bool:
-        """Whether that is the chair's proposal as it was written, and the team chose another option."""
+        """Whether a rules file is void: it is the chair's unedited proposal, and the team chose another option."""
         return self.kind == "packet" and bool(self.source.front.accepted_option) and is_unedited(rules_file)
 
     @property
@@ -141,7 +141,7 @@ class Decision:
 
 
 def as_decisions(sources: Sequence[Packet], tree: Tree) -> list[Decision]:
-    """With renames followed for those that are accepted."""
+    """Make a Decision of each packet or ADR, and follow renames in the scopes of those that are accepted."""
     decisions = [Decision(source, tree) for source in sources]
     tree.fetch(rules_path(name) for decision in decisions for name in decision.files)
     accepted = [decision for decision in decisions if decision.status == "accepted"]
@@ -161,7 +161,7 @@ def follow_moves(decisions: Sequence[Decision], globs: Iterable[str]) -> None:
 
 
 def without_copies(packets: Sequence[Packet], adrs: Sequence[Adr], *, by_date: bool = True) -> list[Packet]:
-    """Newest first, unless that is not worth reading every ADR's date. A packet speaks for the ADR filed with it."""
+    """The packets and ADRs in one list, less each ADR that was filed with a packet. `by_date`: newest first."""
     filed = {packet.front.adr for packet in packets}
     every = [*packets, *(adr for adr in reversed(adrs) if adr.name not in filed)]
     return sorted(every, key=date_of, reverse=True) if by_date else every

@@ -34,7 +34,7 @@ class Decisions:
         require_whole(repository.root)
 
     def files(self) -> list[str]:
-        """Sorted. Outside git there is no cheap way to list them, so there are none."""
+        """The repository's files, sorted. Empty outside git, where there is no cheap way to list them."""
         return WorkTree(self.library.root).names
 
     def as_decisions(self, sources: Sequence[Packet]) -> list[Decision]:
@@ -92,7 +92,7 @@ class Decisions:
         ]
 
     def speaking_for(self, found: Packet) -> Packet:
-        """An ADR that was filed with a packet is that packet."""
+        """The packet that an ADR was filed with, if there is one; otherwise the record itself."""
         packets = self.library.all()[0] if isinstance(found, Adr) else []
         return next((packet for packet in packets if packet.front.adr == found.name), found)
 

@@ -28,7 +28,7 @@ _COARSEST_CLOCK = 2  # seconds, of a file system: a file written twice within th
 
 
 def current_digest(root: Path) -> Digest:
-    """The one that is kept, if nothing that it was made from has changed. Else a new one, which is then kept."""
+    """The cached digest of the decisions, rebuilt and saved if anything that it was made from has changed."""
     file = state_dir() / "hook" / f"{place_key(root)}.json"
     commit, stamp, tree = None, None, WorkTree(root)
     with suppress(BadInput):  # git is missing, or distrusts the checkout
@@ -60,7 +60,7 @@ def current_digest(root: Path) -> Digest:
 
 
 def _stamp(tree: WorkTree, commit: str | None) -> str:
-    """Of the last commit, the index, each file that may be a decision or a setting, and the code that reads them."""
+    """A hash of all that a digest depends on: the commit, the index, decisions, settings and our own code."""
     rows = git_fields(tree.root, "ls-files", "-zt", "--stage", "--others", "--deleted", "--exclude-standard")
     known, new = [row for row in rows if row[0] != "?"], [row[2:] for row in rows if row[0] == "?"]
     tree.listed = sorted({*new, *(row.partition("\t")[2] for row in known)})  # so that git is not asked again
@@ -86,7 +86,7 @@ def _walk(top: str) -> Iterator[str]:
 
 
 def _state(path: str) -> str:
-    """No program can set a file's inode or its time of change, so no clone can bring a matching stamp."""
+    """A file's inode, size and times, as text. No program can set all of them, so a clone cannot forge a stamp."""
     try:
         facts = os.stat(path)  # noqa: PTH116  (a Path for each file would double the time)
         fresh = time.time() - max(facts.st_ctime, facts.st_mtime) < _COARSEST_CLOCK

@@ -26,7 +26,10 @@ class NotingTree(WorkTree):
 
 
 def digest_of(library: Library, tree: WorkTree, commit: str | None) -> Digest:
-    """Of the work tree and its last commit. As in `check`, what is not committed can add a rule and not lift one."""
+    """Build the hook's digest from the work tree and its last commit.
+
+    As in `check`, what is not committed can add a rule but not lift one.
+    """
     now = library.catalog(tree, outline=True)
     was = library.catalog(Snapshot.of_commit(library.root, commit), outline=True) if commit else now
     (standing, broken), committed = proved(now.accepted, now), proved(was.accepted, was)[0]
@@ -51,7 +54,7 @@ def digest_of(library: Library, tree: WorkTree, commit: str | None) -> Digest:
 
 
 def _advice(decision: Decision) -> str:
-    """An ADR with no directives has only its own words to tell an agent."""
+    """The line that tells an agent of a decision: its headline and directives, or else what an ADR decided."""
     headline = decision.headline
     if decision.kind == "adr" and not decision.directives and decision.decision:
         headline += f": {one_line(decision.decision, 200)}"
@@ -59,7 +62,7 @@ def _advice(decision: Decision) -> str:
 
 
 def _held(in_force: InForce) -> HeldRules:
-    """Without `together_with`, since what it asks for may be edited next."""
+    """A rules file as the hook keeps it. `together_with` is dropped, since what it asks for may be edited next."""
     rules = [rule._replace(bad=(), good=(), line=1) for rule in in_force.book.rules if rule.kind != "together_with"]
     scope = in_force.scope or in_force.book.scope
     places = [*scope, *_globs(in_force)] if scope else ["**"]

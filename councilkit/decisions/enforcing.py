@@ -31,7 +31,7 @@ Metrics = Mapping[str, float]
 
 
 def whole_repository(catalog: Catalog, metrics: Metrics) -> Iterator[Finding]:
-    """What breaks a rule here is debt, so a warning."""
+    """The findings of all rules and tripwires on the whole repository. A broken rule is debt, so only a warning."""
     standing, broken = proved(catalog.accepted, catalog)
     yield from broken
     yield from stray_rules_files(catalog, catalog.tree.names)
@@ -94,12 +94,12 @@ def reading_in(tree: Tree, in_force: InForce, wire: MeasuredTripwire, metrics: M
 
 
 def _has_lines(tree: Tree, path: str) -> bool:
-    """A submodule has none, nor has a link that leads to no file. Neither is missed when it cannot be read."""
+    """Whether the path leads to a file with content, unlike a submodule or a broken link."""
     return os.path.isfile(tree.root / path) if isinstance(tree, WorkTree) else tree.is_file(path)  # noqa: PTH113
 
 
 def files_of(tree: Tree) -> list[str]:
-    """Sorted. Where git cannot list them the folders are walked, so that rules never pass for want of files."""
+    """The tree's files, sorted. Where git cannot list them the folders are walked, so no rule passes unchecked."""
     if not isinstance(tree, WorkTree) or tree.listed is not None:
         return tree.names
     from councilkit.repository.folders import walk
@@ -144,7 +144,7 @@ def _dissents(record: Packet) -> Iterator[str]:
 
 
 def unused_metrics(metrics: Metrics, standing: Sequence[InForce]) -> Iterator[Finding]:
-    """A file of metrics may hold many that no tripwire reads. If it holds no other, a name is probably misspelt."""
+    """A warning if no tripwire reads any of the given metrics, since a name is then probably misspelt."""
     wanted = {wire.metric for in_force in standing for wire in in_force.book.tripwires}
     if metrics and not wanted & metrics.keys():
         message = f"no tripwire in force reads {one_line(', '.join(metrics), 200)}"
@@ -152,7 +152,7 @@ def unused_metrics(metrics: Metrics, standing: Sequence[InForce]) -> Iterator[Fi
 
 
 def stray_rules_files(catalog: Catalog, names: Iterable[str]) -> Iterator[Finding]:
-    """Those that nothing reads. Other tools use the ending too, so only those among the decisions count."""
+    """A finding for each rules file that lies among the decisions and belongs to none of them."""
     read = {rules_path(name) for name in (*catalog.by_name, *catalog.problems)}
     folders = set(map(dirname, read))
     for name in names:

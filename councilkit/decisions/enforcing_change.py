@@ -22,7 +22,7 @@ _BY_LINE = ("forbid", "forbid_code")
 
 
 def one_change(change: Change, metrics: enforcing.Metrics) -> Iterator[Finding]:
-    """The rules are the base's, so a change cannot switch off its own. Those that it brings only warn."""
+    """The findings of rules on one change. The base's rules hold; those that the change brings only warn."""
     standing, broken = enforcing.proved(change.standing, change.records_on_base)
     now = change.records_now
     for finding in broken:  # a change may mend it, and is then held to the mended file
@@ -44,7 +44,7 @@ def one_change(change: Change, metrics: enforcing.Metrics) -> Iterator[Finding]:
 
 
 def new_rules(change: Change, identity: Callable[[Rule], Hashable]) -> list[InForce]:
-    """Those that the change adds or puts in force. Two rules of one decision with the same `identity` are one."""
+    """The rules that the change adds or puts in force. Within a decision, rules with one `identity` are the same."""
     now, earlier = change.records_now, (*change.standing, *change.records_before.accepted)
     untouched = {name for one in earlier for name in one.rulebooks} - change.touched.keys()
     known = {
@@ -61,7 +61,7 @@ def new_rules(change: Change, identity: Callable[[Rule], Hashable]) -> list[InFo
 
 
 def new_waivers(change: Change) -> list[Waiver]:
-    """Those that the change adds. A decision or a rules file only speaks of them."""
+    """The waivers that the change adds, other than in a decision or a rules file, which only speaks of them."""
     if not change.standing:
         return []
     code = [file for file in change.files if file.new and not file.new.endswith(ENDING)]
@@ -79,7 +79,7 @@ def _reaching_the_change(change: Change, standing: Sequence[InForce], moves: Mov
     now, renamed = change.records_now, {old: new for old, new in moves.items() if not change.before.exists(new)}
 
     def follow(globs: Sequence[str]) -> list[str]:
-        """A `!` that followed its files into another folder would exempt all that was there."""
+        """The globs under their new names. A `!` follows only a rename, or it would exempt all of another folder."""
         return [name for glob in globs for name in moved([glob], renamed if glob.startswith("!") else moves)]
 
     records = {*now.by_name, *now.problems, *change.records_before.by_name, *change.records_on_base.by_name}
@@ -93,7 +93,7 @@ def _reaching_the_change(change: Change, standing: Sequence[InForce], moves: Mov
 
 
 def _as_on_base(edit: Edit) -> Versions:
-    """Under the name that the base has for the file, since the rules are the base's."""
+    """The edit's two versions, under the base's name for the file, since the rules are the base's."""
     file = edit.file
     if file.also and file.old in (None, file.new):
         edit = replace(edit, file=ChangedFile(file.also[0], file.also[0]))
@@ -125,7 +125,7 @@ def _breaches(
 def _tripwires(
     change: Change, standing: Sequence[InForce], edits: Sequence[Versions], metrics: enforcing.Metrics
 ) -> Iterator[Finding]:
-    """A count is reported only if the change moves it the wrong way, and a metric only if any were given."""
+    """The tripwires' findings: a count only if the change moves it the wrong way, a metric only if any were given."""
     for in_force in standing:
         for wire in in_force.book.tripwires:
             step = moved_by(in_force, wire, edits) if wire.count else 0

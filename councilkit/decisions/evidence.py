@@ -98,7 +98,7 @@ def as_recorded(data: bytes, row: ContextRow) -> tuple[str, tuple[int, int] | No
 
 
 class Evidence:
-    """As one tree has it. A file is hashed once, however many packets rest on it."""
+    """Compares packets' evidence with one tree. A file is hashed once, however many packets rest on it."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -117,7 +117,7 @@ class Evidence:
         return self._names.get(recorded, recorded)
 
     def text_of(self, changed: str) -> str:
-        """Of a file that `changes` reports as changed."""
+        """The present text of a file that `changes` reports as changed."""
         return self._file(changed).content[0]
 
     def untraceable(self, packet: Packet) -> list[Finding]:

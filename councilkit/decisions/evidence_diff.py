@@ -72,7 +72,7 @@ def evidence_diff(packet: Packet, root: Path, guard: Guard) -> dict[str, str]:
 
 
 def _hashed_files(packet: Packet, root: Path) -> list[ContextRow]:
-    """Outside git there is no earlier text to find, and no place to keep one."""
+    """The packet's watched files that have a hash. Empty outside git, where no earlier text can be found or kept."""
     return [row for row in watched_files(packet) if _HASH.fullmatch(row.sha256)] if (root / ".git").exists() else []
 
 
@@ -81,7 +81,7 @@ def _copy_of(row: ContextRow, root: Path) -> Path:
 
 
 def _earlier_versions(packet: Packet, row: ContextRow, name_now: str, root: Path) -> Iterator[bytes]:
-    """Our copy, the recorded commit's, then the history's: it may have been committed afterwards, or rebased."""
+    """Candidates for a file's text at the debate: our copy, the recorded commit's, then those in the history."""
     with suppress(OSError):
         yield _copy_of(row, root).read_bytes()
     if _HASH.fullmatch(commit := packet.front.renewed_commit or packet.front.commit):

@@ -47,7 +47,7 @@ class Governing(NamedTuple):
 
 
 def governing(library: Library, typed: Sequence[str]) -> Governing:
-    """For paths as a person types them, which need not exist yet. A folder stands for all that is in it."""
+    """The decisions that govern these typed paths, which need not exist yet. A folder stands for all that is in it."""
     paths, catalog = {_from_root(path, library) for path in typed}, library.catalog(outline=True)
     if folders := [path for path in paths if "*" in path or _is_folder(path, catalog)]:
         paths.update(covered(folders, catalog.tree.names))
@@ -66,7 +66,7 @@ def governing(library: Library, typed: Sequence[str]) -> Governing:
 
 
 def untraceable_scopes(catalog: Catalog) -> list[BlindSpot]:
-    """A scope that this clone cannot follow may govern more than it seems to."""
+    """The scopes whose renames a shallow or partial clone cannot follow. They may govern more than they seem to."""
     if not (is_shallow(catalog.tree.root) or is_partial(catalog.tree.root)):
         return []
     scopes = {one.path: one.followed(one.recorded_scope) for one in catalog.accepted}
@@ -103,5 +103,5 @@ def _from_root(typed: str, library: Library) -> str:
 
 
 def _is_folder(path: str, catalog: Catalog) -> bool:
-    """Also one that a sparse checkout omits."""
+    """Whether the path is a folder, even one that a sparse checkout omits."""
     return catalog.tree.exists(path) and not os.path.isfile(catalog.tree.root / path)  # noqa: PTH113

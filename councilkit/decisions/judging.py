@@ -55,7 +55,7 @@ def judge_edit(
 
 
 def waiver_line(file: str, said: str) -> str:
-    """The same before the edit and at the stop, so that it is told once."""
+    """The line that reports a waiver. It is the same before the edit and at the stop, so that it is told once."""
     return f"{file}: {said}"
 
 
@@ -66,7 +66,7 @@ class _WholeChange:
         self._root, self._edits = root, edits
 
     def lasting(self, in_force: InForce, breaches: list[Breach]) -> list[Breach]:
-        """Less those in a file that git ignores, and code that the last commit had, which only moves or comes back."""
+        """The breaches that `check` would report too: not in a file that git ignores, nor code that is only moved."""
         if not (self._root / ".git").exists():
             return breaches
         if any(in_force.reach(rule, self._modified) for rule in in_force.book.rules):

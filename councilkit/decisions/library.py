@@ -32,7 +32,7 @@ class Library:
 
     @cached_property
     def adr_folders(self) -> list[str]:
-        """Those that are named. Others are known by what they are called."""
+        """The ADR folders that settings name. Others are recognised by their usual names."""
         return named_folders(WorkTree(self.root).read, self._configured)
 
     def catalog(self, tree: Tree | None = None, *, outline: bool = False, known: Sequence[Packet] = ()) -> Catalog:
@@ -51,11 +51,11 @@ class Library:
         return {name: home for name in self._candidates() if (home := home_of(name, self.adr_folders))}
 
     def adrs(self) -> list[Adr]:
-        """In the order of their paths. Those that council filed are among them."""
+        """Every ADR, in the order of their paths, those that council filed included."""
         return self._read(WorkTree(self.root), list(self.adr_names()), self.adr_folders).adrs
 
     def adr_at(self, path: Path) -> Adr | None:
-        """It is read with the rest of its folder, which may settle its status."""
+        """The ADR in this file, if it is one. The rest of its folder is read too, since that may settle its status."""
         if not ((home := home_of(name := self.name_of(path), self.adr_folders)) and within(path, [self.root])):
             return None
         names = sorted({name, *(other for other, its in self.adr_names().items() if its == home)})
@@ -180,7 +180,7 @@ class Library:
         outline: bool = False,
         known: Sequence[Packet] = (),
     ) -> Catalog:
-        """Without `adr_folders`, only the packets."""
+        """Read these files into a catalog. With `adr_folders` None, only packets are read."""
         catalog = Catalog(tree)
         unfetched = []
         same = {packet.name: packet for packet in known}

@@ -144,7 +144,7 @@ class Revision:
                 editor.append("notes", {"date": today, "by": signing.by, "note": signing.note})
 
     def _set_status(self, status: str, own_option: str | None, links: dict[str, Packet]) -> None:
-        """In the front matter, under the title, and in the packet's ADR."""
+        """Write the new status in the front matter, under the title, and in the packet's ADR."""
         packet, editor, by, note = self._packet, self._editor, self._signing.by, self._signing.note
         assert packet.path
         editor.update(status=status, superseded_by=None, accepted_option=own_option)
@@ -158,7 +158,7 @@ class Revision:
         self.others |= adr.follow(packet, self._decisions.library, status, by=by, option=own_option)
 
     def _renew(self) -> None:
-        """Accepting again says that the decision holds on today's evidence, for as long again as it first did."""
+        """On accepting again, record today's evidence, and count the period to the revisit anew from today."""
         front, editor, root = self._packet.front, self._editor, self._decisions.library.root
         for key, changes in self._decisions.evidence().today(self._packet).items():
             editor.set_in_items(key, changes)

@@ -37,7 +37,7 @@ def anchor(entry: str) -> str:
 
 
 def moved(scope: Sequence[str], moves: Mapping[str, str]) -> list[str]:
-    """With each file or folder that was renamed under its new name."""
+    """The scope, with each renamed file or folder under its new name."""
     return [entry.replace(old, moves[old], 1) if (old := anchor(entry)) in moves else entry for entry in scope]
 
 
@@ -70,7 +70,7 @@ def _expanded(pattern: str) -> list[str]:
 
 
 def _matching(pattern: str, paths: Sequence[str]) -> list[str]:
-    """A name may hold a wildcard, so a pattern is also taken as it stands. A glob is tried only below its anchor."""
+    """The sorted `paths` that one pattern matches, as a glob or as a plain name that holds a wildcard."""
     if pattern in (".", "/", "**"):
         return list(paths)
     named = at_or_below(pattern.removesuffix("/**").strip("/"), paths)
@@ -104,13 +104,13 @@ def _as_regex(pattern: str) -> str:
 
 
 def regexes_of(entries: Iterable[str]) -> dict[str, str]:
-    """What a later process can add to REGEXES, to match these entries."""
+    """Each glob in these entries as a regular expression, for a later process to add to REGEXES."""
     patterns = {pattern for entry in entries for pattern in _expanded(entry.removeprefix("!"))}
     return {glob: _as_regex(glob) for glob in patterns if _first_wildcard(glob.removesuffix("/**")) is not None}
 
 
 def tidy(entry: str) -> str:
-    """As it would be typed on Windows, or by a shell's completion."""
+    """A scope's entry with forward slashes, and without a leading `./`."""
     return re.sub(r"^(!?)(?:\./)+(?=.)", r"\1", entry.strip().replace("\\", "/"))
 
 

@@ -71,5 +71,5 @@ def pending(packet: Packet) -> Approvals | None:
 
 
 def _comparable(scope: Sequence[str]) -> list[str]:
-    """Order matters only where an entry takes paths out again."""
+    """A scope in a form to compare: sorted, unless it has a `!` entry, which makes its order matter."""
     return list(scope) if any(glob.startswith("!") for glob in scope) else sorted(set(scope))

@@ -83,7 +83,7 @@ def is_run_id(typed: str) -> bool:
 
 
 def runs() -> tuple[list[HistoryEntry], list[str]]:
-    """Newest first, and a message for each that cannot be read. `find` gives a run's record and packet."""
+    """Every run, newest first, and a message for each that cannot be read. `find` gives a run's record and packet."""
     entries, problems = [], []
     for path in journal.every_run():
         try:

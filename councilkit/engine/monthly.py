@@ -37,7 +37,7 @@ def allowance(budget: Decimal | None) -> Allowance:
 
 @contextmanager
 def locked(budget: Decimal | None) -> Iterator[Allowance]:
-    """The month, while no other run can start. A journal that is opened meanwhile is seen by the next."""
+    """Yield the month's allowance under a lock, so that the next run to start sees a journal opened meanwhile."""
     with ExitStack() as turn:
         if budget is not None:
             try:

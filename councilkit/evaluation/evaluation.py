@@ -46,7 +46,7 @@ def _lineup_mode(arms: Sequence[str]) -> str:
 
 
 class Evaluation:
-    """Making one spends nothing. `base` has the line-up, the keys and the ceiling."""
+    """All the trials of one `council eval`. Making it spends nothing. `base` has the line-up, keys and ceiling."""
 
     def __init__(self, engine: Engine, base: Request, design: Design, *, dry_run: bool) -> None:
         self.design = design
@@ -127,7 +127,7 @@ class Evaluation:
         return replace(planned.refused(None), monthly_budget=self._settings.monthly_budget)
 
     async def run(self, on_progress: Callable[[], None]) -> list[tuple[str, WaitingSeat]]:
-        """Returns the relay seats that are waited for, each with its run's kind."""
+        """Run the trials that are left. Returns the relay seats that are waited for, each with its run's kind."""
         if refusal := self.refusal:
             raise refusal
         if self._base.fresh:
@@ -163,6 +163,6 @@ class Evaluation:
 
     @property
     def _at_once(self) -> int:
-        """More runs than a local engine can serve only push each other's prompts out of its cache, and all end late."""
+        """How many trials run together. More than a local engine can serve would only evict each other's cache."""
         routes = {seat.route.label: seat.route for trial in self.trials for seat in trial.planned.plan.seats}
         return min(AT_ONCE, sum(route.parallel or AT_ONCE for route in routes.values()))

@@ -14,7 +14,7 @@ def wilson(right: float, cases: int) -> tuple[float, float]:
 
 
 def sign_test(wins: int, losses: int) -> float:
-    """Two-sided and exact. Without repeats it is McNemar's test."""
+    """The p-value of an exact two-sided sign test. Without repeats it is McNemar's test."""
     tail = sum(comb(wins + losses, fewer) for fewer in range(min(wins, losses) + 1))
     return min(2 * tail / (1 << (wins + losses)), 1)
 

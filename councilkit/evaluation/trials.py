@@ -43,7 +43,7 @@ def read_arms(typed: Sequence[str]) -> list[str]:
 
 
 def orders(case: Case, seed: int, repeats: int) -> Iterator[list[str]]:
-    """No order comes again until all have been used. They do not depend on the order in the file."""
+    """A seeded order of the case's options for each repeat. None comes again until all have been used."""
     chance, used = random.Random(f"{seed}:{case.id}"), list[list[str]]()
     for _ in range(repeats):
         used = used if len(used) < factorial(len(case.options)) else []
@@ -55,7 +55,7 @@ def orders(case: Case, seed: int, repeats: int) -> Iterator[list[str]]:
 
 @dataclass(kw_only=True)
 class Result:
-    """Of one run. It holds no text of the debate, and not the right answer."""
+    """The votes and cost of one run. It holds no text of the debate, and not the right answer."""
 
     run: str = ""
     decision: str | None = None
@@ -100,7 +100,7 @@ class Trial:
 
     @cached_property
     def _file(self) -> Path:
-        """Named by all that shapes the answer, apart from today's date."""
+        """Where the result is kept. The name is a hash of all that shapes the answer, apart from today's date."""
         plan, repository = self.planned.plan, self.planned.repository
         seats = [(seat.method, seat.words) for seat in plan.seats]
         prompts = _our_prompts(), [own.text for own in plan.brief.own_prompts.values()]
@@ -118,9 +118,9 @@ class Trial:
         self._file.unlink(missing_ok=True)
 
     def keep(self, record: Record) -> None:
-        """Until this has returned, the run's journal stays unfinished, so a kill costs no call.
+        """Take the run's result and save it. That of a run which lost a seat is not saved, so it is held again.
 
-        A run that lost a seat says nothing of the line-up, so the same command holds it again.
+        Until this has returned, the run's journal stays unfinished, so a kill costs no call.
         """
         self.result = result_of(record)
         last_vote = [heard for heard in record.rounds if heard.voted][-1]
@@ -131,7 +131,7 @@ class Trial:
                 raise Refused(f"Results cannot be saved in {self._file.parent}: {error.strerror}.") from None
 
     def failed(self, why: str) -> None:
-        """It is not kept, so the same command tries it again. What the first papers said still counts for `vote`."""
+        """Note a failure, without saving it, so that it is tried again. The first papers still count for `vote`."""
         plan, first = self.planned.plan, dict[str, str | None]()
         saved = next(journals.unfinished(self.planned.saved.digest), self.planned.saved)
         for call in (call for call in plan.planned if call.prompt.step == 1):
@@ -148,7 +148,7 @@ def _our_prompts() -> str:
 
 
 def request_for(base: Request, case: Case, kind: str, order: list[str], repeat: int, model: str) -> Request:
-    """`model` sits where one seat answers alone."""
+    """The request for one trial of a case. `model` takes the seat where one answers alone."""
     mode, explores = MODES["quick" if kind.startswith("single") else mode_of(kind)], mode_of(kind) != kind
     request = replace(
         base,

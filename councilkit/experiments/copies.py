@@ -52,7 +52,7 @@ def check_size(root: Path, names: Iterable[str]) -> None:
 def take_copies(
     offered: OfferedFiles, sides: Sides, is_left_out: Callable[[str], bool], guard: Guard, journal: Journal
 ) -> tuple[Copy | None, Copy]:
-    """Before, if there is a change, and after. What must be left out of one is left out of both."""
+    """Copy the repository as it was before the change (None if there is none) and after. Both omit the same files."""
     root, stored = offered.base, [side for side in (sides.before, sides.after) if side and side != WORK_TREE]
     snapshots = {side: stored_side(root, side) for side in stored}
     # A change cannot lift what `.councilignore` kept out before it.
@@ -112,7 +112,7 @@ def _from_disk(root: Path, names: Iterable[str]) -> Iterator[tuple[str, CopiedFi
 
 
 def _bounded(files: Iterable[tuple[str, CopiedFile]]) -> Copy:
-    """Without the files that are too large. Refuses as soon as the rest are too much."""
+    """A copy of the files, less those over the size limit. Raises as soon as the total is over its limit."""
     copy, size = {}, 0
     for name, file in files:
         if len(file.data) <= MAX_FILE_BYTES:

@@ -50,7 +50,7 @@ class Dependencies:
         self._inside = tuple(f"{place.relative_to(top)}/" for place in places if place.is_relative_to(top))
 
     def hold(self, name: str) -> bool:
-        """Whether this file of the project is one of theirs, which git was never told to ignore."""
+        """Whether a file of the project lies in a folder of dependencies, which git was never told to ignore."""
         return f"{name}/".startswith(self._inside)
 
     def check(self) -> None:
@@ -65,7 +65,7 @@ class Dependencies:
 
     @cached_property
     def _kept_out(self) -> set[Path]:
-        """What `.councilignore` lists in them, with the compiled form of a module and the target of a link."""
+        """The dependencies' files that `.councilignore` lists, with a module's compiled form and a link's target."""
         found, waiting = set[Path](), [folder for folder in self._shown if folder.is_relative_to(self._root)]
         if not any((above / NAME).is_file() for folder in waiting for above in (folder, *folder.parents)):
             return found
@@ -85,7 +85,7 @@ class Dependencies:
         return self._ignore.keeps_out(path.relative_to(self._root).as_posix() + ("/" if path.is_dir() else ""))
 
     def mounts(self) -> Mounts:
-        """This walks all that is shown, to find what must be hidden in it."""
+        """What the sandbox is to show and to hide. This walks every folder that is shown."""
         own = list(self._installed_copy())
         every = {*own, *self._kept_out, *(path for folder in self._shown for path in _private_in(folder))}
         hidden = sorted(path for path in every if every.isdisjoint(path.parents))

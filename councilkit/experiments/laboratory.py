@@ -95,7 +95,7 @@ def consent(brief: Brief) -> Iterator[str]:
 
 
 def with_experiments(fetch: Fetch, laboratory: "Laboratory | None", journal: Journal, on_event: OnEvent) -> Fetch:
-    """`fetch`, and then the experiments among the requests."""
+    """Wrap `fetch` so that it also runs the experiments among the requests."""
 
     async def both(brief: Brief, asked: Requests) -> Served:
         if not laboratory:  # a seat that asks for one is told that the key is not known
@@ -112,7 +112,7 @@ def with_experiments(fetch: Fetch, laboratory: "Laboratory | None", journal: Jou
 
 
 def with_stand_ins(fetch: Fetch, saved: Journal) -> Fetch:
-    """For a rehearsal, which runs nothing: the saved experiments, or else one that fills all their room."""
+    """Wrap `fetch` for a rehearsal: it adds the saved experiments, or else a filler that takes all their room."""
 
     async def both(brief: Brief, asked: Requests) -> Served:
         served = await fetch(brief, _without_runs(asked) if brief.may_run else asked)

@@ -41,7 +41,7 @@ def cut_to_fit(done: Experiment, room: int) -> Experiment:
 
 
 def _ends(text: str, room: int) -> str:
-    """The start and the end, where a failure is."""
+    """The text cut to `room` tokens by dropping its middle, since a failure shows at the start or the end."""
     keep, shown = min(len(text), room * 8), text
     while keep and (len(shown) > room * 8 or tokens(shown) > room):
         keep = keep * 9 // 10

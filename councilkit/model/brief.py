@@ -89,7 +89,7 @@ class Brief:
 
     @property
     def is_code_review(self) -> bool:
-        """With options to choose from, a diff is only evidence."""
+        """Whether the brief has a diff and no options. With options to choose from, a diff is only evidence."""
         return not self.options and any(source.kind == "diff" for source in self.sources)
 
     @property

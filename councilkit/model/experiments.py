@@ -77,7 +77,7 @@ class Experiment:
 
     @property
     def result(self) -> str:
-        """In a few words."""
+        """How the experiment ended, in a few words."""
         if self.exit is None:
             return "running"
         after = f"fails (exit {self.exit})" if self.exit else "passes"

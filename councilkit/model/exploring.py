@@ -52,7 +52,7 @@ class Found:
 
     @property
     def files(self) -> tuple[str, ...]:
-        """Those that it shows or tells of."""
+        """The files that this result shows or tells of."""
         sources = [self.file] if self.file else self.excerpts
         return (self.about,) if self.about else tuple(dict.fromkeys(one.path or one.name for one in sources))
 
@@ -62,7 +62,7 @@ class Found:
 
     @property
     def in_words(self) -> str:
-        """As progress shows it."""
+        """One line for the progress display: what was asked for, by whom, and where it was found."""
         what = f"read {self.file.label}" if self.file else self.request
         files = ", ".join(dict.fromkeys(excerpt.name for excerpt in self.excerpts if excerpt.kind != "search"))
         remarks = "; ".join(filter(None, [files and f"found in {files}", self.note]))

@@ -18,7 +18,7 @@ _HUNK_HEADER = re.compile(r"@@ -(\d{1,9})\S* \+(\d{1,9})")
 
 
 def place(source: Source, line: int) -> str:
-    """`line` counts from 0 in the source's text."""
+    """Where a line of a source is, such as `a.py:12` or `a.pdf, page 3`. `line` counts from 0 in its text."""
     if source.paged:
         page = "\n".join(source.text.split("\n")[: line + 1]).count("\f") + 1
         return f"{source.name}, page {page}"
@@ -71,7 +71,7 @@ def patch_rows(rows: Iterable[str]) -> Iterator[PatchRow]:
 
 
 def _unquoted(name: str) -> str:
-    """Git writes an unusual name as a C string."""
+    """A file's name without the C escapes in which git writes an unusual one."""
     with suppress(UnicodeError):
         return name.encode().decode("unicode_escape").encode("latin-1").decode()
     return name

@@ -79,7 +79,7 @@ class Record(Outcome):
 
     @property
     def lacks_verdict(self) -> bool:
-        """The chair's could not be read, so the run can be resumed as after a failed chair."""
+        """Whether the chair's verdict could not be read. The run can then be resumed, as after a failed chair."""
         return self.chair is not None and self.verdict is None
 
     def totals(self, by: Literal["role", "phase"]) -> dict[str, Decimal]:

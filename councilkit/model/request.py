@@ -196,7 +196,7 @@ class Request:
         return {name: str(typed) for name, typed in links.items() if typed is not None}
 
     def part(self, kind: type[Part], **instead: Any) -> Part:
-        """What one step needs of it: a dataclass whose fields have the same names as ours."""
+        """Build the dataclass `kind` from this request's fields of the same names, or from `instead`."""
         return kind(**{name: getattr(self, name) for name in kind.__annotations__ if name not in instead} | instead)
 
 

@@ -108,7 +108,7 @@ class Route:
 
     @property
     def direct(self) -> bool:
-        """A proxy named in the environment is for the internet, and not for a local server."""
+        """Whether to bypass the environment's proxy, which is for the internet and not for a local server."""
         return self.local or bool(self.forwards_to)
 
 
@@ -125,12 +125,12 @@ class Seat:
 
     @property
     def reasons_at(self) -> str | None:
-        """A model that can reason does so even when we send it no level."""
+        """The effort at which the model will reason, if it can. It does so even when we send it no level."""
         return self.effort or self.model.default_effort or ("medium" if self.model.efforts else None)
 
     @property
     def token_cap(self) -> int:
-        """Roomy, because reasoning counts against it and a reply that runs out is paid for but empty."""
+        """The token cap of a reply. It is roomy: reasoning counts against it, and a reply that runs out is lost."""
         cap = 4096 if self.route.local else 64_000 if self.reasons_at in ("xhigh", "max") else 16_000
         return min(cap, self.model.max_output or cap, self.model.window // 8 if self.model.window else cap)
 
@@ -146,7 +146,7 @@ class Seat:
 
     @property
     def longest_reply(self) -> int:
-        """In tokens, when no cap is sent."""
+        """The most tokens that a reply can have when no cap is sent."""
         return self.model.max_output or self.model.window or LARGEST_WINDOW
 
     @property

@@ -176,7 +176,7 @@ def _broken(block: re.Match[str], name: str, error: yaml.YAMLError) -> BadInput:
 
 
 def as_list(value: Any) -> list[Any]:
-    """People write a list of one without its hyphen."""
+    """The value as a list. People write a list of one without its hyphen."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
@@ -282,7 +282,7 @@ def _find(mapping: Any, key: str) -> tuple[Any, Any] | None:
 
 
 def _comments(source: str, start: int, end: int) -> str:
-    """Those between two places, a line each. A `#` inside a value is not one."""
+    """The YAML comments between two offsets, a line each. A `#` inside a value is not one."""
     if "#" not in source[start:end]:
         return ""
     letters = list(source)

@@ -54,7 +54,7 @@ class Handover:
 
     @property
     def experiments_served(self) -> tuple[Served, ...]:
-        """To show the seats again. None counts as reproducing a fault, since the code or the packet may be changed."""
+        """The earlier experiments, to show again. None counts as reproduced, since the code may have changed."""
         served = []
         for number, run in enumerate(self.experiments, 1):
             doubt = "it must be asked for again" if run.reproduces else run.doubt
@@ -92,7 +92,7 @@ def handover_of(record: Record, brief: Brief, web: Sequence[Mapping[str, str]], 
 
 
 def as_section(handover: Handover) -> str:
-    """No line of JSON can close the fence. HTML and links are escaped too, for renderers that ignore fences."""
+    """The handover as a section of fenced JSON. HTML and links are escaped, for renderers that ignore fences."""
     data = json.dumps(without_defaults(handover), indent=1, ensure_ascii=False)
     data = data.replace("<", "\\u003c").replace("](", "]\\u0028")
     return f"\n### {TITLE}\n\n```json\n{data}\n```\n"
@@ -110,7 +110,7 @@ def read_handover(packet: Packet) -> Handover:
 
 
 def without_handover(parts: list[Section]) -> list[Section]:
-    """What a person wrote beside the data, as at the end of the file, stays under another heading."""
+    """The sections without the handover's data. What a person wrote beside it stays, under "Notes"."""
     kept = [
         Section(3, "Notes", _BLOCK.sub("", part.text, count=1)) if one_line(part.title) == TITLE else part
         for part in parts
@@ -119,7 +119,7 @@ def without_handover(parts: list[Section]) -> list[Section]:
 
 
 def open_questions(packet: Packet) -> list[str]:
-    """The chair's, unless a person has edited the list: answers go to the questions that the owner sees."""
+    """The packet's open questions: the chair's, or the list in the body if a person has edited that."""
     asked, written = read_handover(packet).questions, text_under(sections(packet.body), QUESTIONS)
     items = re.split(r"(?m)^(?:[-*+]|\d+[.)]) +", written)[1:]
     listed = [one_line(_plain(item.partition("\n\n")[0])) for item in items]
@@ -132,7 +132,7 @@ def _plain(markdown: str) -> str:
 
 
 def _from_text(packet: Packet, parts: list[Section]) -> Handover:
-    """For a packet from before this section was written."""
+    """Rebuild a handover from the Markdown of an older packet that has none."""
     context = re.search(r"(?s)\*\*The owner's context:\*\* (.*?)(?:\n\n|\Z)", text_under(parts, "The brief"))
     return Handover(
         context=_plain(context[1]) if context else "",

@@ -103,7 +103,7 @@ def with_signoffs(text: str, signoffs: Sequence[Signoff], new: int) -> str:
 
 
 def after_continuing(text: str, before: Front, today: date, revisit: date | None) -> str:
-    """A new verdict has no approvals yet, and has its own revisit date, unless a person set that."""
+    """The text of a continued packet with its approvals reset, and a new revisit date unless a person set that."""
     editor = frontmatter.Editor(with_approvals(text, before, 0, 0), "")
     stated = re.search(f"(?m)^{_REVISIT}", _parts(editor.text)[1])
     if not before.revisit or (stated and stated[2] == before.revisit):

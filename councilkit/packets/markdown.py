@@ -64,7 +64,7 @@ def block(text: str) -> Safe:
 
 
 def _punctuated(part: str, end: str) -> str:
-    """A line that is all emphasis passes for a heading, unless it ends as a sentence does."""
+    """Add `end` to a line that is all emphasis, so that it does not pass for a heading."""
     line = re.fullmatch(r"(\*\*?)([^*\n]*[^*\s.,;:!?。，；：！？])\1", part)
     return f"{line[1]}{line[2]}{end}{line[1]}" if line else part
 
@@ -220,7 +220,7 @@ def _items(node: SyntaxTreeNode, tight: bool) -> Iterator[str]:
 
 
 def _is_line_and_sublist(item: SyntaxTreeNode) -> bool:
-    """Only such a list may follow a paragraph with no blank line; one that starts from 2 would join the paragraph."""
+    """Whether an item is one paragraph and a sublist that needs no blank line: bullets, or numbers from 1."""
     kinds = [child.type for child in item.children]
     if kinds not in (["paragraph", "bullet_list"], ["paragraph", "ordered_list"]):
         return False
@@ -248,7 +248,7 @@ def _fence(content: str, info: str) -> str:
 
 
 def _fenced(content: str, language: str, misleading: tuple[str, ...]) -> str:
-    """If a line has a `misleading` start, all are indented, so that no tool sees a heading or a conflict there."""
+    """A fenced block of code, indented if a line has a `misleading` start, such as a heading's or a conflict's."""
     ticks = "`" * max(_most_backticks(content) + 1, 3)
     lines = [ticks + language, *content.split("\n"), ticks]
     indent = " " if any(line.startswith(misleading) for line in lines) else ""  # renderers take it off again

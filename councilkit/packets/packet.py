@@ -65,7 +65,7 @@ class Packet:
 
 
 def parse_packet(text: str, name: str, path: Path | None = None, *, outline: bool = False) -> Packet:
-    """An `outline` has only the keys that say what it decides and governs, and is several times quicker to read."""
+    """Parse a packet, or raise BadInput. `outline` reads only what it decides and governs, which is far quicker."""
     if "<<<<<<<" in text and (marker := CONFLICT.search(text)):  # the pattern alone is slow
         line = text.count("\n", 0, marker.start()) + 1
         raise BadInput(f"{name}:{line}: a merge conflict is not resolved.")

@@ -21,7 +21,7 @@ _QUOTED_OR_COMMENT = re.compile(r"""(?<![^\s\[{,])(?:"(?:\\.|[^"\\])*"|'(?:''|[^
 
 
 def key_path(typed: str) -> Key:
-    """`tier` is short for `defaults.tier`. A model's name may hold dots of its own."""
+    """Split a setting's typed name into its keys. `tier` is short for `defaults.tier`; a model's name may hold dots."""
     first, _, rest = typed.strip().partition(".")
     section, known = field_name(first), [*schemas.UserConfig.model_fields, *schemas.Defaults.model_fields]
     if section not in known:
@@ -105,7 +105,7 @@ def _comment(line: str) -> str:
 
 
 def _with_comments(before: str, after: str) -> str:
-    """The library hangs a comment on the value before it, and drops it with that value. Put those back."""
+    """`after`, with the comments of `before` that it lacks. The library drops a comment with the value above it."""
     old, new = ([line.removesuffix("\n") for line in split_lines(text)] for text in (before, after))
     kept, lines = set(map(_comment, new)), []
     for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():

@@ -192,7 +192,7 @@ class Credentials:
 
 
 def _from_keyring(family: Family) -> str:
-    """A keyring that fails is an error, as a locked vault is: the seat must not go to another family unasked."""
+    """The family's key from the keyring. A failure raises, so that the seat does not go to another family unasked."""
     try:
         with _ONE_PROMPT:
             return checked_key(keyring.read(family.name), KEYRING)

@@ -89,7 +89,10 @@ def reserves(calls: Sequence[PlannedCall]) -> list[str]:
 def refusal(
     calls: Sequence[PlannedCall], spent: Decimal, ceiling: Decimal, allow_unpriced: bool, *, by_server: bool = False
 ) -> Refused | None:
-    """`by_server`: the ceiling is a server's own, which no request can raise."""
+    """A refusal if a model has no price or the calls do not fit the ceiling, else None.
+
+    `by_server` says that the ceiling is a server's own, which no request can raise.
+    """
     if (unknown := unpriced(calls)) and not allow_unpriced:
         return Refused(
             f"No price is known for {', '.join(unknown)}, so the ceiling cannot hold.",

@@ -27,7 +27,7 @@ DEFAULTS = "your defaults"
 
 @dataclass(kw_only=True)
 class LineupChoices:
-    """None means "as the preset or the default says"."""
+    """The part of a Request that decides who sits. None means "as the preset or the default says"."""
 
     preset: str | None
     members: Sequence[str] | None

@@ -62,7 +62,7 @@ def _facts(registry: Registry) -> dict[str, dict[str, Any]]:
 
 
 def _download(url: str, families: Mapping[str, str]) -> dict[str, dict[str, Any]]:
-    """`families` are ours, by the catalogue's name for each."""
+    """Download the catalogue, as rows of ours. `families` maps the catalogue's names to our families."""
     body = bytearray()
     try:
         with httpx2.Client(timeout=30, **client_options(url)) as client, client.stream("GET", url) as response:

@@ -191,7 +191,7 @@ class Registry:
         return self.families[model.family].cloud if tagged else ""
 
     def as_hosted(self, model: Model) -> Model:
-        """A local family's model that runs elsewhere has no price, unless the user gave it one."""
+        """A local family's model as priced when it runs elsewhere: unpriced, unless the user gave it a price."""
         return replace(model, price=_price(self.rows.get(model.full_name, {}), self.families[model.family]))
 
     def through(self, reseller: Family, model: Model) -> Model | None:
@@ -205,7 +205,7 @@ class Registry:
         return self._model(reseller, f"{home.openrouter_name}/{dotted}")
 
     def _relay(self, typed: str) -> Model:
-        """The name says who answers, and nothing checks it."""
+        """A model for a relay seat. Its name says who answers, and nothing checks that."""
         name = one_line(typed, 60) or UNDECLARED
         return Model(id=name, family=RELAY, maker=_maker(name, self.data["makers"]) or RELAY, price=FREE, vision=True)
 
@@ -241,7 +241,7 @@ class Registry:
         return self.rows.get(name) or self.catalogued.get(name, {})
 
     def _most_temperature(self, family: Family, model_id: str, maker: str | None) -> float | None:
-        """A resold model keeps its maker's rule, unless its weights are open."""
+        """The highest temperature that a model takes. A resold one keeps its maker's, unless its weights are open."""
         if family.local:
             return 2
         if family.temperature and family.resells and maker in self.families and "gpt-oss" not in model_id:

@@ -39,7 +39,7 @@ class Role:
         raise BadInput(f"The role file {self.path} is empty.")
 
     def _without_preamble(self, text: str) -> str:
-        """Front matter, and a title that only repeats the name, say nothing to the seat. Any other heading may."""
+        """A role's text without its front matter, or a title that only repeats its name."""
         text = _FRONT_MATTER.sub("", text)
         if (heading := _HEADING.match(text)) and _words(heading[1]) - {"the", "role"} <= _words(self.name):
             text = text[heading.end() :]

@@ -37,7 +37,7 @@ def _split_at_commas(value: Any) -> Any:
 
 
 def pairs(value: Any) -> Any:
-    """`chair=opus, skeptic=kimi`, as the flag takes it."""
+    """Read `chair=opus, skeptic=kimi`, as the flag takes it, into a dict. Any other value is left as it is."""
     if not (isinstance(value, str) and "=" in value):
         return value
     given = [pair.partition("=") for pair in listed([value])]
@@ -67,7 +67,7 @@ class ConfigSection(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, data: Any) -> Any:
-        """A key with nothing after it is not set."""
+        """Put the keys in their one spelling, and drop a known key that has nothing after it."""
         if not isinstance(data, dict):
             return data
         keys = keyed(data, field_name)
@@ -83,7 +83,7 @@ class LineupKeys(ConfigSection):
 
     @model_validator(mode="after")
     def _seats_exist(self) -> "LineupKeys":
-        """A misspelt role would leave its seat on the tier's model, which may be a hosted one."""
+        """Check the members and `assign`. A misspelt role would leave its seat on the tier's model, maybe hosted."""
         members = self.members or DEFAULT_MEMBERS
         if len(set(members)) < len(members) or CHAIR in members:
             raise ValueError("members must name each role once, and not the chair.")

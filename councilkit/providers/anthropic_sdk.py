@@ -25,7 +25,7 @@ _SIGN_IN_ERRORS = ("botocore.exceptions", "google.auth.exceptions")
 
 
 def _client(route: Route) -> Any:
-    """Key and address are always given, or the SDK would look for them in the environment."""
+    """The SDK's client for a route. Key and address are always given, or it would look in the environment."""
     http, place = async_client(route), dict(route.place)
     options: dict[str, Any] = {"base_url": route.url, "max_retries": 0, "timeout": http.timeout, "http_client": http}
     client: Any
@@ -72,7 +72,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
 
 
 async def _read(stream: anthropic.AsyncStream[Any], reply: ReplyStream) -> None:
-    """Raw events, because the SDK's typed ones are slow to build and a compatible server may not fit them."""
+    """Fill in `reply` from the raw events. The SDK's typed ones are slow, and a compatible server may not fit them."""
     response = stream.response
     reply.received = lambda: response.num_bytes_downloaded
     counts: dict[str, Any] = {}

@@ -86,7 +86,7 @@ def _mcp_servers() -> list[str]:
 
 
 def _toml(value: Any) -> str:
-    """A table goes whole, since `-c` cannot spell a key that has a dot in it. Other values are as in JSON."""
+    """A value as TOML, for Codex's `-c`. A table goes inline, since `-c` cannot spell a key that has a dot."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False)
@@ -135,7 +135,7 @@ def _command(call: Call, settings: Mapping[str, Any], scratch: Path) -> list[str
 
 @dataclass
 class _CodexEvents:
-    """Messages come whole. Only the last one of a completed turn is the answer; the others are commentary."""
+    """Reads Codex's events into a reply. The last message of a completed turn is the answer; others are commentary."""
 
     reply: ReplyStream
     paid: bool

@@ -100,7 +100,10 @@ async def _converse(client: CopilotClient, call: Call, reply: ReplyStream) -> No
 
 
 def _take(kind: str, data: Mapping[str, Any], reply: ReplyStream) -> str:
-    """Why a request ended, if one did. After a cut it asks for the rest by itself, so text and counts add up."""
+    """Add one event to `reply`, and return the stop reason if it ends a request.
+
+    After a cut, Copilot asks for the rest by itself, so text and counts add up.
+    """
     if kind in ("model.call_failure", "session.error"):  # the first ends the try, or it would retry unbilled
         raise _fault(whole(data.get("statusCode")) or None, str(data.get("errorMessage") or data.get("message") or ""))
     if kind == "assistant.message_delta":
@@ -119,6 +122,6 @@ def _take(kind: str, data: Mapping[str, Any], reply: ReplyStream) -> str:
 
 
 def _fault(status: int | None, words: str) -> Fault:
-    """The program's own errors have no status."""
+    """Classify an error. Copilot's own have no HTTP status, so those go by their words."""
     kind = next((kind for sign, kind in _SIGNS.items() if re.search(sign, words.lower())), None)
     return Fault(kind, words) if kind and status is None else classify(status, words)

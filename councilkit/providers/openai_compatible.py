@@ -45,7 +45,7 @@ async def send(call: Call, reply: ReplyStream) -> None:
 
 
 async def _stream(response: httpx2.Response, reply: ReplyStream) -> bool:
-    """Whether the server said that it was done."""
+    """Read the event stream into `reply`, and return whether the server said that it was done."""
     try:
         async with aclosing(cast(Any, aiter(httpx2.EventSource(response, max_event_size=None)))) as events:
             async for event in events:
@@ -62,7 +62,7 @@ async def _stream(response: httpx2.Response, reply: ReplyStream) -> bool:
 
 
 def _request(call: Call) -> dict[str, Any]:
-    """No sampling parameter that was not asked for: several providers reject them."""
+    """The request's body. It has no sampling parameter that was not asked for, since several providers reject them."""
     seat, route, wire = call.seat, call.seat.route, call.seat.route.transport
     content: str | list[dict[str, Any]] = call.blocks if call.cache else call.text
     if call.prompt.images:
@@ -145,7 +145,7 @@ def offered(route: Route) -> tuple[list[str], list[str]]:
 
 
 def describe(route: Route, model: str) -> dict[str, Any]:
-    """vLLM lists each model's window. The others do not, and refuse a prompt that is too long."""
+    """The model's window, if the server lists it, as vLLM does. The others refuse a prompt that is too long."""
     try:
         rows = http.listing(route, "/models", "data")
     except Fault as fault:

@@ -21,7 +21,10 @@ async def converse(
     environment: Mapping[str, str],
     on_event: Callable[[Mapping[str, Any]], None],
 ) -> tuple[int, str]:
-    """The exit code and standard error. However this ends, nothing that the program started is left running."""
+    """Run a program on a prompt, passing its JSON events to `on_event`. Returns its exit code and standard error.
+
+    However this ends, nothing that the program started is left running.
+    """
     pipe = subprocess.PIPE
     try:
         process = await asyncio.create_subprocess_exec(

@@ -81,7 +81,7 @@ class Call:
 
 @dataclass
 class ReplyStream:
-    """Filled in as the stream arrives, so that a try which fails halfway can still be billed."""
+    """What a provider has sent so far in one try. A try that fails halfway can be billed from it."""
 
     on_event: Callable[[str], None] = lambda text: None
     received: Callable[[], int] = lambda: 0  # bytes of the response's body so far, keep-alives included
@@ -165,7 +165,7 @@ def amount(value: Any) -> Decimal | None:
 
 
 def anthropic_usage(counts: Mapping[str, Any]) -> Usage:
-    """Anthropic's `input_tokens` leaves out what was read from or written to the cache."""
+    """Anthropic's token counts as a Usage. Its `input_tokens` leaves out cache reads and writes, so they are added."""
     cached, written = whole(counts.get("cache_read_input_tokens")), whole(counts.get("cache_creation_input_tokens"))
     return Usage(
         input=whole(counts.get("input_tokens")) + cached + written,

@@ -84,7 +84,7 @@ def _text(data: bytes | None) -> str | None:
 
 
 def lines_of(text: str | None) -> list[str]:
-    """Without their ends, and numbered as git numbers them."""
+    """The text's lines without their ends, split as git splits them."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
@@ -181,7 +181,7 @@ class Comparison:
         return moves | renames.by_content(self.before, rest, self._after, sorted(new - came_from.keys()))
 
     def _names_on_base(self, names: set[str]) -> renames.Moves:
-        """What the base calls these, if it has renamed them or a folder above them since the branch left it."""
+        """The base's name for each of these files, where it has renamed one or its folder since the branch left it."""
         if self.base is self.before:
             return {}
         known = {place for name in names for place in renames.upwards(name) if self.before.exists(place)}

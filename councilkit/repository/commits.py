@@ -11,7 +11,7 @@ UNFILTER = "Clone it without --filter."
 
 
 def git_folder(root: Path) -> Path:
-    """Without asking git, for what is looked up on every run. A linked work tree's `.git` is a file that names it."""
+    """The repository's git folder, found without starting git. A linked work tree's `.git` is a file that names it."""
     with suppress(OSError, ValueError):
         return root / (root / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
     return root / ".git"

@@ -49,7 +49,7 @@ def commit_before(tree: Tree, folders: Collection[str]) -> str | None:
 
 
 def _traced(tree: Tree, commit: str | None, lost: Sequence[str]) -> Iterator[Departure]:
-    """Where the files of these went in `commit`, or with None in what is not committed, and in all later moves."""
+    """Follow the `lost` paths from `commit` (None for what is not committed) through all later moves."""
     before = Snapshot.of_commit(tree.root, f"{commit}^" if commit else "HEAD")
     file_names = set(map(basename, before.names))
     try:
@@ -76,7 +76,7 @@ def _traced(tree: Tree, commit: str | None, lost: Sequence[str]) -> Iterator[Dep
 
 
 def takes_over(place: str, held: Sequence[str], moves: renames.Moves, before: Snapshot) -> bool:
-    """Whether `place` now stands for the folder that `held` these. One that was there already must get them all."""
+    """Whether `place` replaces the folder that had the files `held`. If it already existed, it must get them all."""
     return not before.exists(place) or all(at_or_below(place, [moves.get(file, "")]) for file in held)
 
 

@@ -20,7 +20,7 @@ RuleFiles = list[tuple[str, "GitIgnoreSpec"]]  # the outermost first, each after
 
 
 def parse_rules(lines: Sequence[str]) -> "GitIgnoreSpec":
-    """Raises ValueError for a malformed line."""
+    """Compile lines in the form of .gitignore. Raises ValueError for a malformed line."""
     from pathspec import GitIgnoreSpec  # slow to load, and most repositories have no `.councilignore`
 
     # Left to choose, pathspec takes RE2, which raises on a name that is not UTF-8.
@@ -28,7 +28,7 @@ def parse_rules(lines: Sequence[str]) -> "GitIgnoreSpec":
 
 
 def is_ignored(name: str, rules: RuleFiles) -> bool:
-    """The nearest file with a matching rule decides. A folder's name ends in a slash."""
+    """Whether the rules ignore a name. The nearest file with a matching rule decides. A folder ends in a slash."""
     verdicts = (spec.check_file(name.removeprefix(folder)).include for folder, spec in reversed(rules))
     return next((verdict for verdict in verdicts if verdict is not None), False)
 

@@ -48,7 +48,7 @@ def call_in_context(language: str, code: str) -> str | None:
 
 
 def language_named(typed: str) -> str | None:
-    """By its name, or by an ending of its files."""
+    """The language that a typed name or file ending means, if any."""
     name = typed.strip().lower()
     if name in LANGUAGES:
         return name
@@ -56,7 +56,10 @@ def language_named(typed: str) -> str | None:
 
 
 def grammar_for(language: str, path: str, start: bytes) -> str | None:
-    """None for a file in another language. A script with no ending is known by the `start` of its first line."""
+    """The grammar for a file in this language, or None if it is in another.
+
+    A script with no ending is known by the `start` of its first line.
+    """
     if ending := splitext(path)[1][1:].lower():
         return None if ending not in LANGUAGES[language].split() else "tsx" if ending == "tsx" else language
     interpreter = _INTERPRETERS.get(language)

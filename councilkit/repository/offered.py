@@ -48,7 +48,7 @@ class OfferedFiles:
         self.rank = {name: at for at, name in enumerate(ordered)}
 
     def commits(self, name: str, lines: tuple[int, int] | None) -> list[Commit]:
-        """Those that last changed it. A message is withheld if it may tell of a file that may not be sent."""
+        """The commits that last changed a file. A message is withheld if it may tell of a file that may not be sent."""
         commits = last_commits(self._top, self._above + name, lines)
         for commit in commits:
             if any(map(self._stays, commit.files)):

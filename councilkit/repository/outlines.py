@@ -55,7 +55,7 @@ class Definition:
 
 
 def outline(name: str, text: str) -> list[Definition]:
-    """In the order of the file. It is empty for a kind of file that has no outline."""
+    """A file's definitions or headings, in order. Empty for a kind of file that has no outline."""
     if name.lower().endswith(PROSE_ENDINGS):
         return sections(text)
     grammar = grammar_of(name, text[:100].encode())

@@ -80,7 +80,7 @@ def cannot_follow(path: str, kind: str) -> str:
 
 
 def untraceable(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
-    """Those that are gone and that this clone cannot follow, each with words that say so and give the cure."""
+    """The missing paths whose renames this clone cannot follow, each with a message that gives the remedy."""
     shallow, partial = is_shallow(tree.root), is_partial(tree.root)
     lost = {path for path in paths if is_plain(path) and not tree.exists(path)} if shallow or partial else set()
     commit, unknown = tree.commit or "HEAD", {}

@@ -149,7 +149,7 @@ class Sandbox:
         return [*words, "--chdir", str(self.top)]
 
     def _entry(self) -> list[str]:
-        """From bubblewrap's last options to the limits that the kernel holds."""
+        """The end of bubblewrap's command line, which drops privileges and sets the kernel's limits."""
         limits = self.limits
         # Twice the limit, so that `_watch` sees it passed and can say so.
         held = [f"--nproc={limits.processes * 2}", f"--data={limits.memory_mb * _MB * 2}", "--core=0", "--nofile=1024"]
@@ -162,7 +162,7 @@ class Sandbox:
         return ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", *nobody, *again, *limited]
 
     def _watch(self, process: "subprocess.Popen[bytes]", stop: threading.Event) -> tuple[bytes, str]:
-        """Its output, and the limit that it reached, if any."""
+        """Wait for the process, and return its output and the limit that it reached, if any."""
         assert process.stdout
         limits, output = self.limits, bytearray()
         began = looked = monotonic()
@@ -208,7 +208,7 @@ def _file_of(*parts: bytes) -> IO[bytes]:
 
 
 def _program(name: str) -> str:
-    """From the system's folders only: they are there inside too, and no repository can add to them."""
+    """A program's path, from the system's folders only: the sandbox has those too, and no repository can add one."""
     if found := shutil.which(name, path=SYSTEM_PATH):
         return found
     remedy = INSTALL if name == "bwrap" else "install util-linux"

@@ -58,7 +58,7 @@ def repository_settings(cwd: Path) -> RepositorySettings:
 
 
 def adr_folders_in(snapshot: Snapshot) -> list[str]:
-    """Those that its council.yaml names. One that could not be read then named none."""
+    """The ADR folders that a snapshot's council.yaml names. Empty if that cannot be read."""
     for name in (name for name in snapshot.entries if name.lower() in _NAMES):
         with suppress(BadInput):
             given = _keys(decode_any(snapshot.read(name) or b"", name)[0], Path(name))
@@ -81,7 +81,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _folder(typed: Any, file: Path, key: str) -> Path:
-    """A shell's variable, a drive or a home would otherwise become a folder of that very name."""
+    """A setting's folder, inside the work tree. `$VAR`, `C:/` and `~user` are refused, not taken as plain names."""
     root, name = file.parent, str(typed).strip().replace("\\", "/")
     if isinstance(typed, str) and not re.search(r"\0|\$[{\w]|%\w+%|^[A-Za-z]:/|^~[^/]", name):
         folder = typed_path(name, root)

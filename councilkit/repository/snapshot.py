@@ -39,7 +39,7 @@ class Snapshot:
 
     @classmethod
     def of_index(cls, root: Path) -> "Snapshot":
-        """A file with an unresolved conflict is there as our side has it."""
+        """A snapshot of what is staged. A file with an unresolved conflict is there as our side has it."""
         rows = _rows(root, "ls-files", "-sz")
         return cls(root, {name: Entry(mode, blob) for name, (mode, blob, stage) in rows if stage in ("0", "2")})
 
@@ -59,7 +59,7 @@ class Snapshot:
 
     @cached_property
     def names(self) -> list[str]:
-        """Sorted."""
+        """Every file's name, sorted."""
         return sorted(self.entries)
 
     def exists(self, name: str) -> bool:
@@ -67,7 +67,7 @@ class Snapshot:
         return name in self.entries or name in ("", ".") or bool(at_or_below(name.rstrip("/"), self.names))
 
     def is_file(self, name: str) -> bool:
-        """A link or a submodule is not."""
+        """Whether it has a regular file of this name: no link, and no submodule."""
         return name in self.entries and self.entries[name].mode.startswith("100")
 
     def read(self, name: str) -> bytes | None:
@@ -75,7 +75,7 @@ class Snapshot:
         return self.content(name) if self.is_file(name) else None
 
     def content(self, name: str) -> bytes:
-        """As a diff shows it: for a link its target, and for a submodule its commit."""
+        """An entry's bytes as a diff shows them: for a link its target, and for a submodule its commit."""
         mode, blob = self.entries[name]
         if mode == SUBMODULE:
             return f"Subproject commit {blob or 'not staged'}\n".encode()

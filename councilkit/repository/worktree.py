@@ -18,7 +18,7 @@ _REPARSE_POINT = 0x400  # how Windows marks a junction, which is a link in all b
 
 
 class WorkTree:
-    """What a sparse checkout omits is read from git. It remembers what it has seen, so it is for one pass."""
+    """The files on disk, and from git those that a sparse checkout omits. It caches, so use it for one pass only."""
 
     commit = None
 
@@ -63,7 +63,7 @@ class WorkTree:
         return Snapshot(self.root, {name: entries[name] for name in names})
 
     def exists(self, name: str) -> bool:
-        """A folder that holds only what git ignores, as a move leaves one behind, is not there."""
+        """Whether there is such a file or folder. A folder that holds only what git ignores does not count."""
         if self.listed is None or not os.path.isdir(self.top + name):  # noqa: PTH112
             return os.path.lexists(self.top + name) or self.omitted.exists(name)
         return name in ("", ".") or any(map(self._is_there, at_or_below(name.rstrip("/"), self.listed)))

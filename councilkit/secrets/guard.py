@@ -65,7 +65,7 @@ class Guard:
         return "".join([*pieces, whole[done:]])
 
     def mask_lines(self, lines: list[str]) -> list[str]:
-        """Line for line, though the whole file is judged: a hunk may show only the middle of a private key."""
+        """Mask a file's lines and keep their number. They are judged together, since a private key spans many."""
         masked = self.mask("\n".join(lines)).split("\n")
         if len(masked) == len(lines):
             return masked

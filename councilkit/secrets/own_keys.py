@@ -55,7 +55,7 @@ def _holds_a_key(name: str, value: str) -> bool:
 
 
 def _is_distinctive(password: str) -> bool:
-    """With `DB_PASSWORD=postgres`, every file that names the database must not be refused."""
+    """Whether a password is unusual enough to look for. With `DB_PASSWORD=postgres`, most files would be refused."""
     return not (re.fullmatch(r"[a-z_-]{1,15}", password) or re.fullmatch(STOCK_PASSWORD, password))
 
 

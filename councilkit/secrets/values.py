@@ -14,7 +14,7 @@ class SecretSpan(NamedTuple):
 
 
 def runs(text: str) -> list[str]:
-    """Its words, capitals and numbers: `getHTTP2` has three."""
+    """Split text into words, runs of capitals and numbers: `getHTTP2` gives `get`, `HTTP` and `2`."""
     return re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", text)
 
 

@@ -42,7 +42,7 @@ class Run:
 
     @property
     def ended(self) -> bool:
-        """Also while it waits for relay seats: nothing happens until they answer."""
+        """Whether it is neither queued nor running. A run that waits for relay seats counts as ended."""
         return self.state not in ("queued", "running")
 
     def go_on(self, planned: PlannedRun) -> None:

@@ -132,7 +132,7 @@ def text_of(file: Path) -> str:
 
 @contextmanager
 def changing() -> Iterator[None]:
-    """One change at a time, so that none is lost."""
+    """Lock the settings while they are changed, so that no change is lost."""
     try:
         state_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(state_dir() / "settings.lock"):

@@ -65,13 +65,13 @@ class Status:
         return self._registry.tiers
 
     def families(self) -> list[dict[str, Any]]:
-        """`offers` lists the models of a local server that is running."""
+        """A row for each family, on how it is reached. Its `offers` lists the models of a running local server."""
         if self._families is None:
             self._families = [self._family(family) for family in self._registry.families.values()]
         return self._families
 
     def models(self, *, catalogued: bool = False) -> list[dict[str, Any]]:
-        """`catalogued`: also the hundreds that a refresh adds."""
+        """A row for each model. With `catalogued`, also the hundreds that a refresh adds."""
         families = {row["family"]: row for row in self.families()}
         offered = [f"{name}:{model}" for name, row in families.items() for model in row["offers"]]
         offered += self._registry.catalogued if catalogued else ()

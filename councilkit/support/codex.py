@@ -11,7 +11,7 @@ def codex_home() -> Path:
 
 
 def codex_config() -> dict[str, Any]:
-    """Raises OSError or ValueError when there is one that cannot be read."""
+    """Codex's config.toml, or {} if there is none. Raises OSError or ValueError if it cannot be read."""
     file = codex_home() / "config.toml"
     return tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
 

@@ -37,7 +37,7 @@ class CouncilError(Exception):
 
 @contextmanager
 def in_field(field: str) -> Iterator[None]:
-    """Around the work on one field's value: an error from there is that field's, unless it names another."""
+    """Blame `field` for any CouncilError raised inside that names no field of its own."""
     try:
         yield
     except CouncilError as error:
@@ -56,7 +56,7 @@ class Unwritten(Failed):
 
 
 class NotUtf8(Failed):
-    """Not a BadInput, which callers take for one file that cannot be read: here no scope would match any such name."""
+    """A file's name cannot be read in this locale. It is no BadInput, which callers take for one bad file and skip."""
 
     def __init__(self) -> None:
         super().__init__("A file's name is not ASCII, and this locale is not UTF-8.", "set PYTHONUTF8=1")

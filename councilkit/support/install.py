@@ -37,7 +37,7 @@ def _is_there(module: str) -> bool:
 
 
 def install_command(extra: str = "") -> str:
-    """Names our own folder or these packages, never `council`: that name on a package index is not ours."""
+    """The command that installs council or an extra. It never names `council`, which on an index is not ours."""
     import shlex
     import sysconfig
     from pathlib import Path

@@ -22,7 +22,7 @@ def place_key(place: Path) -> str:
 
 @contextmanager
 def locked(*places: Path) -> Iterator[None]:
-    """Against other processes and threads. The system frees the lock when its process dies, however it dies."""
+    """Lock these places against other processes and threads. The system frees a lock when its process dies."""
     with ExitStack() as held:
         for place in sorted(set(map(real, places))):  # in one order, so that no two wait for each other
             if not _lock_itself(place, held):
@@ -31,7 +31,7 @@ def locked(*places: Path) -> Iterator[None]:
 
 
 def _lock_itself(place: Path, held: ExitStack) -> bool:
-    """This writes nothing, and holds between users. Windows and some network file systems cannot do it."""
+    """Lock the file or folder itself, which writes nothing and holds between users. False where that cannot be done."""
     if sys.platform == "win32":
         return False
     import fcntl

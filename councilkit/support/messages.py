@@ -13,7 +13,7 @@ class FieldName(NamedTuple):
 
 
 class Remedies(NamedTuple):
-    """Any one of these would do."""
+    """The remedies in a message. Any one of them would do."""
 
     choices: tuple[str, ...]
 
@@ -26,7 +26,10 @@ def by_field_name(field: str) -> str:
 
 
 class Message(str):
-    """As a plain string, it calls each field by its own name. So build on one with `say`, not with an f-string."""
+    """A string that remembers which fields it names, so that each surface can word them.
+
+    Build on one with `say`, since an f-string loses the fields.
+    """
 
     parts: tuple[Part, ...]
 
@@ -53,7 +56,7 @@ def say(template: str, /, **values: object) -> Message:
 
 
 def advise(cause: str, *remedies: str) -> Message:
-    """The cause is a sentence. Each remedy is a clause: it starts in lower case, and has no full stop."""
+    """A message of a cause and its remedies. The cause is a sentence; a remedy is in lower case, with no full stop."""
     return Message(cause, Remedies(remedies))
 
 
@@ -62,7 +65,7 @@ def joined(separator: str, messages: Iterable[str]) -> Message:
 
 
 def worded(part: Part, wording: Wording) -> str:
-    """In a surface's own terms, and without the remedies that it cannot offer."""
+    """A message's text in one surface's terms, without the remedies that the surface cannot offer."""
     if isinstance(part, FieldName):
         return wording(part.name) or by_field_name(part.name)
     if isinstance(part, Remedies):

@@ -18,7 +18,7 @@ CONNECT_SECONDS = 15
 
 
 def client_options(url: str, *, local: bool = False) -> dict[str, Any]:
-    """For an `httpx2` client. Raises BadInput for a proxy or a certificate file that this address needs and cannot use.
+    """The options of an `httpx2` client for this address. Raises BadInput for an unusable proxy or certificate file.
 
     Redirects are off, so that a key goes only to the host that the plan showed. The proxy is chosen here because
     httpx2 parses all of them, and so fails on one that this address does not need, quoting its password.
@@ -47,7 +47,7 @@ def proxy_for(url: str, *, local: bool = False) -> tuple[str, str]:
 
 
 def _covers(entry: str, host: str, port: int) -> bool:
-    """One entry of NO_PROXY: a domain, a number or a range, with or without a port. Any other covers nothing."""
+    """Whether an entry of NO_PROXY covers the host. It may be a domain, an address or a range, and have a port."""
     name = entry.rpartition("://")[2].rstrip("/")
     if name.count(":") == 1 or "]:" in name:
         name = name.removesuffix(f":{port}")
@@ -57,7 +57,7 @@ def _covers(entry: str, host: str, port: int) -> bool:
 
 
 def _proxy(variable: str, typed: str) -> httpx2.Proxy:
-    """People type a password as it is, with its `#`, `/` or `@`. No part of the value goes into a message."""
+    """Parse a proxy's address, whose password may hold a bare `#`, `/` or `@`. No message repeats any part of it."""
     scheme, _, rest = typed.partition("://") if "://" in typed else ("http", "", typed)
     scheme = {"socks": "socks5"}.get(scheme.lower(), scheme.lower())  # GNOME's spelling
     login, at, address = rest.rpartition("@")
@@ -73,7 +73,7 @@ def _proxy(variable: str, typed: str) -> httpx2.Proxy:
 
 
 def _trust_store() -> ssl.SSLContext:
-    """It obeys SSL_CERT_FILE and SSL_CERT_DIR, also for a local server."""
+    """The certificates to trust. SSL_CERT_FILE and SSL_CERT_DIR are obeyed, also for a local server."""
     return _load_trust_store(os.environ.get("SSL_CERT_FILE", ""), os.environ.get("SSL_CERT_DIR", ""))
 
 

@@ -95,7 +95,7 @@ def _as_input(feed: bytes) -> Iterator[IO[bytes] | int]:
 
 
 def _git_environment(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Settings go by variable, since `-c` cannot name a filter that has "=" in its name."""
+    """The environment for git, with our settings. `-c` would not do: it cannot name a filter that has "=" in it."""
     pairs = [("core.fsmonitor", ""), ("core.hooksPath", os.devnull), ("core.quotePath", "false"), *settings]
     environment = {name: value for name, value in child_environment().items() if _FOR_GIT.fullmatch(name)}
     for name in ("GIT_CONFIG_PARAMETERS", "GIT_CONFIG"):  # one would beat our settings, the other hide the repository's
@@ -113,7 +113,7 @@ def git_fields(root: Path, *arguments: str, settings: Iterable[tuple[str, str]] 
 
 
 def git_line(root: Path, *arguments: str) -> str | None:
-    """A fact that git may not have, such as the commit or the user's name."""
+    """What a git command prints, stripped, or None if it fails or prints nothing."""
     try:
         return git(root, *arguments).decode(errors="replace").strip() or None
     except BadInput:

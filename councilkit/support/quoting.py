@@ -64,7 +64,7 @@ class Quotable:
         return self.line_as_written(quote) is not None or self.line_as_read(quote) is not None
 
     def line_as_written(self, quote: str) -> int | None:
-        """Whatever the white space and quotation marks."""
+        """The line on which the quote starts, if it is there. Only white space and quotation marks may differ."""
         return _line_of(squash(quote), self._text, self._squashed)
 
     def line_as_read(self, quote: str) -> int | None:
@@ -82,7 +82,7 @@ class Quotable:
 
     @cached_property
     def _readings(self) -> list[tuple[str, str]]:
-        """Each has the same lines as the text."""
+        """The text with more and more of its markup removed, each version with its squashed form. Lines are kept."""
         steps: list[Callable[[str], str]] = [
             _uncommented,
             lambda text: _unmarked(text, self._is_prose),
@@ -98,14 +98,14 @@ class Quotable:
         return set(_BROKEN_WORD.findall(_composed(self._text))) if self._is_prose else set()
 
     def _whole_words(self, text: str) -> str:
-        """A hyphen at a line's end may be the word's own or the printer's, so that word matches either way."""
+        """The text with words rejoined that a hyphen breaks at a line's end, so that they match either way."""
         if not self._broken_words:
             return text
         return _HYPHENATED.sub(lambda word: word[1] if word.groups() in self._broken_words else word[0], text)
 
 
 def is_evidence(quote: str) -> bool:
-    """A Chinese, Japanese or Korean character says more than a letter, and counts as two."""
+    """Whether a quote is long enough to count. A Chinese, Japanese or Korean character counts as two letters."""
     letters = [character for character in quote if unicodedata.category(character)[0] in "LMN"]
     wide = [letter for letter in letters if unicodedata.east_asian_width(letter) == "W"]
     return len(letters) + len(wide) >= SHORTEST_QUOTE
@@ -116,7 +116,7 @@ def _composed(text: str) -> str:
 
 
 def _uncommented(text: str) -> str:
-    """Without a mark that opens a line and carries on the comment of the line before."""
+    """The text without the marks that carry a comment on to its next line, so that a quote can span them."""
     text = _BLOCK_COMMENT.sub(lambda comment: re.sub(r"(?m)^[ \t]*\*(?!/)", "", comment[0]), text)
     lines, before = [], ""
     for line in text.split("\n"):
@@ -140,7 +140,7 @@ def _unmarked(text: str, is_prose: bool) -> str:
 
 
 def _line_of(key: str, text: str, squashed: str) -> int | None:
-    """Of the first place that does not cut a word or a figure: `safe` is not in `unsafe`, nor `40` in `140`."""
+    """The line on which `key` first stands without cutting a word or a figure: `safe` is not in `unsafe`."""
     offset = -1
     for _ in range(_MOST_PLACES):
         if not key or (offset := squashed.find(key, offset + 1)) < 0:
@@ -152,7 +152,7 @@ def _line_of(key: str, text: str, squashed: str) -> int | None:
 
 
 def _place(text: str, offset: int) -> int:
-    """`offset` counts the characters that `squash` keeps. Halving squashes the text only once over."""
+    """Turn an offset in `squash(text)` into one in the text, by binary search."""
     low, high = 0, len(text)
     while high - low > 1:
         middle = (low + high) // 2

@@ -56,7 +56,7 @@ def _is_a_word(tag: re.Match[str], kind: str) -> bool:
 
 
 class AnswerStream:
-    """The same for a reply that is still arriving. Half a tag is held back until it is whole."""
+    """Removes the reasoning from a reply that is still arriving. Half a tag is held back until it is whole."""
 
     def __init__(self) -> None:
         self._text = ""
@@ -79,7 +79,7 @@ class AnswerStream:
         return self._show(answer) if answer.startswith(self._shown) else ""
 
     def rest(self) -> str | None:
-        """None: some of what was shown has proved to be reasoning, by a closing tag that had no opening one."""
+        """The answer's text that is not yet shown, or None if some of what was shown has proved to be reasoning."""
         answer = _answer(self._text)
         return answer[len(self._shown) :] if answer.startswith(self._shown) else None
 

@@ -23,7 +23,7 @@ def entries_of(folder: Path) -> list[Path]:
 
 
 def settings_file(folder: Path, stem: str) -> Path:
-    """Where it is, or else where it would be."""
+    """The folder's YAML file with this stem, in any spelling; or where it would be. Two of them are an error."""
     names = [stem + ending for ending in YAML]
     found = [path for path in entries_of(folder) if path.name.lower() in names and not path.is_dir()]
     if len({os.path.realpath(path) for path in found}) > 1:
@@ -32,7 +32,7 @@ def settings_file(folder: Path, stem: str) -> Path:
 
 
 def field_name(typed: str) -> str:
-    """Keys in any case, and with hyphens as in the flags."""
+    """A typed key as a field's name. It may be in any case, and have hyphens as the flags do."""
     return role_name(typed).replace("-", "_")
 
 

@@ -35,7 +35,7 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 
 def untagged(text: str) -> str:
-    """For an agent's context, which its host frames in tags: none can be closed or forged. `List<int>` stays."""
+    """Escape what could close or forge one of the tags that frame an agent's context. `List<int>` stays."""
     return re.sub(r"(?i)<(?=\s*(?:[/|!]|\w+[-_:]|system\b))", "&lt;", text)
 
 
@@ -69,7 +69,7 @@ def listed(values: Iterable[str]) -> list[str]:
 
 
 def split_globs(text: str) -> list[str]:
-    """At its commas, except those of `*.{ts,tsx}`."""
+    """Split a list of globs at its commas, except those inside braces, as in `*.{ts,tsx}`."""
     return [glob.strip() for glob in re.findall(r"(?:\{[^{}]*+\}|[^,])++", text) if glob.strip()]
 
 
@@ -87,7 +87,7 @@ def did_you_mean(typed: str, valid: Iterable[str]) -> str:
 
 
 def sentences(parts: Iterable[str]) -> str:
-    """In one line, each with a full stop unless it has an ending."""
+    """Join the parts into one line, adding a full stop to each that lacks an ending."""
     return " ".join(part if part.endswith(tuple(".?!…。？！")) else f"{part}." for part in parts)
 
 

@@ -11,7 +11,7 @@ _TYPES: dict[str, Any] = {"text": str, "switch": bool, "count": int, "amount": f
 
 
 def field_type(name: str, texts: Any, uploads: Any) -> Any:
-    """The servers differ in how they take a list of texts, and an upload."""
+    """The annotated type of a request's option. Each server gives its own types for `texts` and `uploads`."""
     option = OPTIONS[name]
     kind = (_TYPES | {"texts": texts, "paths": texts, "uploads": uploads})[option.kind]
     about = option.help[0].upper() + option.help[1:] + "."

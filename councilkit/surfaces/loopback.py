@@ -72,7 +72,7 @@ def listen(port: int) -> socket.socket:
 
 
 async def serve_until_stopped(app: ASGIApp, listener: socket.socket, on_stop: Callable[[], Awaitable[None]]) -> None:
-    """`on_stop` comes before the wait for open responses, so that it can end them."""
+    """Serve the app until a signal. `on_stop` runs before the wait for open responses, so that it can end them."""
     import uvicorn
 
     class Server(uvicorn.Server):

@@ -84,5 +84,5 @@ SAVE_AS |= {".ppt": ".pptx", ".odp": ".pptx", ".msg": ".eml"}
 
 
 def reader_for(name: str, head: bytes = b"") -> Reader | None:
-    """By the name's suffix. A PDF is also known by its first bytes, since downloads and pipes often have no name."""
+    """The reader for a file's suffix, if any. A PDF is also known by its first bytes, since a pipe has no name."""
     return PDF if _PDF_START.match(head) else _BY_SUFFIX.get(name[name.rfind(".") :].lower())

@@ -39,12 +39,12 @@ def xml(part: bytes) -> Any:
 
 
 def tag(element: Any) -> str:
-    """Without its namespace, which differs between the editions of a format."""
+    """An XML element's tag without its namespace, which differs between the editions of a format."""
     return str(element.tag).rpartition("}")[2]
 
 
 def children(element: Any, unseen: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """Each child after its tag, but for those whose tag is `unseen`."""
+    """The element's children as (tag, child), less those whose tag is in `unseen`."""
     for child in element.iterchildren("*"):
         if (kind := tag(child)) not in unseen:
             yield kind, child
@@ -65,7 +65,7 @@ def value(element: Any, path: str, default: str = "") -> str:
 
 
 def related(part: Any) -> Iterator[tuple[str, Any]]:
-    """What a part of an Open XML package links to, each after its kind."""
+    """The links of a part of an Open XML package, as (kind, target). An external link's target is None."""
     for link in part.rels.values():
         yield link.reltype.rpartition("/")[2], None if link.is_external else link.target_part
 

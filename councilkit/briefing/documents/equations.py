@@ -7,7 +7,7 @@ from councilkit.briefing.documents.layout import grouped, marked
 
 
 def from_omml(element: Any) -> str:
-    """Office's own notation."""
+    """An equation in Office's notation, as plain text."""
     if element is None or (kind := tag(element)).endswith("Pr") or kind in ("del", "moveFrom"):
         return ""
 
@@ -56,7 +56,7 @@ def from_omml(element: Any) -> str:
 
 
 def from_mathml(element: Any) -> str:
-    """The notation of the web and of OpenDocument."""
+    """An equation in MathML, the notation of the web and of OpenDocument, as plain text."""
     if tag(element).startswith("annotation"):
         return ""
     parts = [from_mathml(child) for child in element.iterchildren("*")]
@@ -83,14 +83,14 @@ def from_mathml(element: Any) -> str:
 
 
 def _fraction(element: Any, above: str, below: str) -> str:
-    """In brackets where it has a neighbour: 1¾ is not 13/4."""
+    """A fraction as `a/b`, in brackets if anything stands next to it, so that 1¾ does not become 13/4."""
     text = f"{grouped(above)}/{grouped(below)}"
     neighbours = (element.getprevious(), element.getnext())
     return f"({text})" if any(one is not None and not tag(one).endswith("Pr") for one in neighbours) else text
 
 
 def _apart(element: Any, text: str) -> str:
-    """What follows a power must not run into it."""
+    """The text, with a space after it if a letter or digit comes next, which would run into a power or an index."""
     following = element.getnext()
     return text + " " if following is not None and "".join(following.itertext()).strip()[:1].isalnum() else text
 

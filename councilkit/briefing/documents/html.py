@@ -69,7 +69,7 @@ def read(text: str, name: str) -> Reading:
 
 
 def _class_styles(page: BeautifulSoup) -> dict[str, str]:
-    """The page's own rules for a lone class. Those under `@media` hold only on some screens."""
+    """The page's CSS for each selector that is one class. Rules under `@media` are left out: they may not apply."""
     styles: dict[str, str] = {}
     for sheet in page.find_all("style", media=False):
         depth, before = 0, ""
@@ -108,7 +108,7 @@ class _Converter(MarkdownConverter):
     convert_s = convert_strike = convert_del
 
     def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        """An address within the site tells a seat nothing, and a page has hundreds."""
+        """Keep only a full address. A relative one tells a seat nothing, and a page has hundreds."""
         address = str(el.get("href", ""))
         outside = address.startswith(("http://", "https://")) and text.strip() not in ("", address)
         return f"[{text}]({address})" if outside and "\n" not in text else text
@@ -123,7 +123,7 @@ class _Converter(MarkdownConverter):
         return f"{text}\n"
 
     def convert_table(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        """Markdown has no merged cells, and the library would shift the values that follow one."""
+        """Write a table with merged cells repeated. The library would shift the values that follow one."""
         rows = [
             [
                 Cell(vars(cell).get("cell_text", ""), _span(cell, "colspan"), _span(cell, "rowspan"))

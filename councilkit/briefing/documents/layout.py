@@ -33,7 +33,7 @@ def marked(look: str, text: str) -> str:
 
 
 def grouped(term: str) -> str:
-    """In brackets, unless it is one number or one word."""
+    """The term in brackets, unless it is one number or one word."""
     return term if re.fullmatch(r"\d+(?:\.\d+)?|[^\W\d]+|.|\([^()]*\)|\[[^\[\]]*\]", term) else f"({term})"
 
 

@@ -67,7 +67,7 @@ class _Mail:
 
 
 def _best(versions: list[Any]) -> Any:
-    """The plain one, unless it is empty or cannot show what the other does, such as a price that is struck out."""
+    """Choose a mail's version: plain text, unless that is empty or loses meaning, such as a struck-out price."""
     plain = next((version for version in versions if version.get_content_type() == "text/plain"), None)
     for version in versions:
         for page in (part for part in version.walk() if part.get_content_type() == "text/html"):

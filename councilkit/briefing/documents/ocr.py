@@ -35,7 +35,7 @@ def _engine() -> Any:
 
 
 def _lines(boxes: Iterable[tuple[Any, str]]) -> str:
-    """What stands side by side goes on one line, so that a table keeps its rows."""
+    """The recognised pieces as text. Pieces at the same height share a line, so that a table keeps its rows."""
     rows: list[tuple[float, list[tuple[float, str]]]] = []  # how far down each reaches, and its pieces
     for corners, text in sorted(boxes, key=lambda box: box[0][:, 1].mean()):
         if not rows or corners[:, 1].mean() > rows[-1][0]:

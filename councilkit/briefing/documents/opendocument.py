@@ -49,7 +49,7 @@ class _OpenDocumentText:
         self._headings: list[int] = []
 
     def blocks(self, element: Any, within: tuple[Any, list[int], int] | None = None) -> Iterator[str]:
-        """`within` a list: its style, its numbers and the level."""
+        """The element's text, block by block. Inside a list, `within` is the list's style, counters and level."""
         for kind, child in children(element, _UNSEEN):
             if kind in ("p", "h"):
                 if text := visible_line(self._pieces(child, self._look(child, "")), self.left_out).strip():
@@ -160,7 +160,7 @@ def _repeats(element: Any, name: str) -> int:
 
 
 def _label(style: Any, counts: list[int], level: int, item: Any) -> str:
-    """Counts the item, and gives what stands before it."""
+    """Advance `counts` for a list item or a heading, and return its number or bullet."""
     levels = {} if style is None else {int(attribute(form, "level", "1")): form for _, form in children(style)}
     level = max(1, min(level, 10))
     if len(counts) >= level:

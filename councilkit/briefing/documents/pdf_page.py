@@ -66,7 +66,7 @@ class Page:
             self._runs.append((x, y, text))
 
     def _beside(self, annotation: Any) -> str:
-        """The text on the lines that it covers, up to where it ends."""
+        """The page's text on the lines that an annotation covers, up to its right edge."""
         box = entry(annotation, "/Rect")
         if not isinstance(box, list) or len(box) != 4:
             return ""

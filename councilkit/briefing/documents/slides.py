@@ -39,7 +39,7 @@ def read(data: bytes, name: str) -> Reading:
 
 
 def _blocks(element: Any, left_out: Counter[str]) -> Iterator[str]:
-    """The title first; other shapes in the order in which they are stacked."""
+    """The text of a slide's shapes: the title first, then the others in the order in which they are stacked."""
     for child in sorted(element.iterchildren("*"), key=lambda shape: _role(shape) not in ("title", "ctrTitle")):
         kind = tag(child)
         if kind == "Fallback" or _role(child) in ("sldNum", "sldImg"):

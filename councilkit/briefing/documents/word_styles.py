@@ -20,7 +20,7 @@ class Styles:
         self._settings: dict[tuple[str, str], Any] = {}
 
     def setting(self, style: str, path: str) -> Any:
-        """From the style, or the nearest that it is based on."""
+        """The element at `path` in a style, or else in the nearest style that it is based on."""
         if (style, path) not in self._settings:
             found, name, seen = None, style, set()
             while found is None and name in self._styles and name not in seen:
@@ -30,7 +30,7 @@ class Styles:
         return self._settings[style, path]
 
     def look(self, run: Any, paragraph_style: str) -> str:
-        """`hidden`, a look that `marked` takes, or nothing."""
+        """How a run of text is shown: `hidden`, a look that `marked` takes (such as `struck`), or "" if plain."""
         own = find(run, "rPr")
         run_style = value(own, "rStyle")
 
@@ -45,7 +45,7 @@ class Styles:
 
 
 class Lists:
-    """Counts the paragraphs that it is shown, in their order."""
+    """Works out the numbers and bullets of list items. It must be given the paragraphs in their order."""
 
     def __init__(self, root: Any, styles: Styles) -> None:
         self._styles = styles

@@ -64,7 +64,10 @@ def read(data: bytes, name: str) -> Reading:
 
 
 def _survey(file: BytesIO, name: str) -> tuple[Counter[str], bool]:
-    """What is not text, and whether a formula has no result. openpyxl makes an object of each merged cell."""
+    """Count a workbook's parts that are not text, and say whether a formula lacks its result.
+
+    It reads the raw XML first, since openpyxl makes an object of each merged cell.
+    """
     left_out: Counter[str] = Counter()
     spread, lacks_results = 0, False
     with ZipFile(file) as archive:

@@ -60,7 +60,7 @@ def present(standing: Iterable[InForce], paths: Sequence[str], read: Callable[[s
 def added_by_change(
     standing: Iterable[InForce], edits: Sequence[Versions], moves: Mapping[str, str] | None = None
 ) -> Iterator[Breach]:
-    """What was there before, or only moved within a rule's reach, is left out. The rules must have been proved.
+    """The breaches that a change adds, without what was there before or only moved. The rules must be proved.
 
     Rules that come with the change may know a folder only by its new name, which `moves` gives.
     """
@@ -144,7 +144,7 @@ class _Edits:
                 yield old
 
     def unaccompanied(self, in_force: InForce, rule: Rule) -> Iterator[Breach]:
-        """For `together_with`. Only a waiver that the change adds counts: an old one would hold for every change."""
+        """The breach of a `together_with` rule, if any. Only a waiver that the change adds counts."""
         sides = self.old | self.new
         paths = sorted(sides)
         if covered(rule.globs, paths):
@@ -176,7 +176,7 @@ def _with_renames(edits: Sequence[Versions]) -> list[Versions]:
 
 
 def _without(these: Iterable[_Item], those: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[_Item]:
-    """Each of `those` cancels one of `these` that has the same key."""
+    """`these`, less one item for each of `those` that has the same key."""
     spare, left = Counter(map(key, those)), []
     for item in these:
         spare[key(item)] -= 1
@@ -190,7 +190,7 @@ def _unwaived(rule: Rule, content: Content) -> list[Hit]:
 
 
 def _waiver_reason(rule: Rule, hit: Hit) -> str | None:
-    """None if no waiver is there, and empty if it gives no reason."""
+    """The reason of the waiver that covers a hit: None if there is no waiver, and empty if it gives no reason."""
     return hit.content.waiver_reasons.get((rule.id, None if rule.kind in WHOLE_FILE_KINDS else hit.line))
 
 

@@ -27,7 +27,7 @@ class Content:
 
     @cached_property
     def is_binary(self) -> bool:
-        """It has no lines: a picture, a link or a submodule. Code with a stray NUL is still code, as is UTF-16."""
+        """Whether it has no lines, as a picture, a link or a submodule. UTF-16 and code with a stray NUL are text."""
         start = self.data[:8000]
         if b"\0" not in start:
             return self._is_link
@@ -66,7 +66,7 @@ class Content:
 
     @cached_property
     def waiver_reasons(self) -> dict[tuple[str, int | None], str]:
-        """By id and line: a waiver's own, the next, and None for the whole file. One that gives a reason wins."""
+        """Each waiver's reason by (id, line), for its own line, the next, and None for the whole file."""
         waivers = sorted(self.waivers, key=lambda waiver: bool(waiver.reason))
         return {(waiver.id, line): waiver.reason for waiver in waivers for line in (waiver.line, waiver.line + 1, None)}
 
@@ -122,7 +122,7 @@ def rule_out(rules: Iterable[Rule], content: Content) -> None:
 
 
 def rule_grammar(rule: Rule, content: Content) -> str | None:
-    """None unless the rule has a language, and the file is in it."""
+    """The grammar in which to parse the file for this rule. None unless the file is in the rule's language."""
     return grammar_for(rule.language, content.path, content.data[:200]) if rule.language else None
 
 
@@ -137,7 +137,7 @@ def matching_code(pattern: str, grammar: str, content: Content) -> list[Hit]:
 
 
 def _may_match(pattern: str, grammar: str, content: Content) -> bool:
-    """A file that lacks one of the pattern's words is not even parsed."""
+    """Whether a code pattern could match, so that a file which lacks one of its words need not be parsed."""
     return (grammar, pattern) not in content.absent and content.words.issuperset(_words(pattern))
 
 

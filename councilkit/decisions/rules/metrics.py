@@ -16,7 +16,7 @@ MAX_METRICS_BYTES = 2**20
 
 
 def read_metrics(typed: Iterable[str], file: Path | None = None) -> dict[str, float]:
-    """A value that is typed wins over the file's."""
+    """The readings from `NAME=VALUE` pairs and a JSON file. A typed value wins over the file's."""
     given: dict[str, float] = {}
     for pair in typed:
         name, _, value = map(str.strip, pair.partition("="))
@@ -45,7 +45,7 @@ def _from_file(file: Path) -> dict[str, float]:
 
 
 def _readings(values: dict[str, Any], prefix: str, file: Path) -> Iterator[tuple[str, float]]:
-    """A nested value is named `outer.inner`. A null is no reading."""
+    """A JSON object's numbers as (name, value). A nested one is named `outer.inner`, and a null is skipped."""
     for key, value in values.items():
         if isinstance(value, dict):
             yield from _readings(value, f"{prefix}{key}.", file)

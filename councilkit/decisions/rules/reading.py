@@ -46,7 +46,7 @@ _Entry = TypeVar("_Entry", Rule, MeasuredTripwire)
 
 
 def read_rulebook(data: bytes) -> Rulebook:
-    """Raises Unusable. No pattern is compiled here: `proving.prove` does that, and tries the examples."""
+    """Parse a rules file, or raise Unusable. Patterns are compiled and examples tried later, by `proving.prove`."""
     if len(data) > MAX_RULES_FILE_BYTES:
         raise Unusable(f"it is over the limit of {MAX_RULES_FILE_BYTES // 1024} KB")
     try:
@@ -129,7 +129,7 @@ def _text(node: Node, name: str) -> str:
 
 
 def _items(node: Node | None, name: str, most: int) -> Sequence[Node]:
-    """One item may stand for a list of one."""
+    """The items of a YAML list, or Unusable if there are over `most`. A lone value is a list of one."""
     items = [] if node is None else node.value if isinstance(node, SequenceNode) else [node]
     if len(items) > most:
         raise Unusable(f"{name} has {len(items)} entries, and the limit is {most}", _line(items[most]))

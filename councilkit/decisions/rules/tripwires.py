@@ -45,7 +45,7 @@ def take_reading(
     paths: Sequence[str],
     read: Callable[[str], bytes | None],
 ) -> TripwireReading:
-    """`paths` are the repository's, sorted."""
+    """A tripwire's value: its metric, or its count over the repository's sorted `paths`."""
     if wire.metric:
         return TripwireReading(in_force.decision, in_force.file, wire, metrics.get(wire.metric))
     total, uncounted = 0, []

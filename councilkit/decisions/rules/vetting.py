@@ -33,7 +33,10 @@ def vet(
     paths: Sequence[str] | None,
     read: Callable[[str], bytes | None],
 ) -> ProposedRules:
-    """`scope` is the decision's own, and `there` its rules file. Without `paths`, nothing is counted."""
+    """Check the rules that a model proposed, and count each one's matches in `paths`, if those are given.
+
+    `scope` is the decision's own, and `there` is its present rules file.
+    """
     own_scope = () if scope or there.scope else _scope(proposal.get("scope"))
     entries, kept = list[ProposedEntry](), list[RuleOrTripwire]()
     for section, fields in _rows(proposal):
@@ -82,7 +85,7 @@ def _rows(proposal: Mapping[str, Any]) -> Iterator[tuple[Literal["rules", "tripw
 
 
 def _only(row: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:
-    """A model adds keys of its own, and leaves empty those that it does not use."""
+    """A model's row with only these keys, less the empty ones."""
     fields = {key: row[key] for key in keys if row.get(key) not in (None, "", [], (), {})}
     if isinstance(examples := fields.get("examples"), Mapping):
         fields["examples"] = _only(examples, ("bad", "good"))

@@ -23,7 +23,7 @@ _WORDS = ("id", "message", "action", "level", "language", "metric")  # all else 
 
 
 def on_disk(path: Path) -> bytes | None:
-    """None if there is no rules file. Raises Unusable for a link or a folder, which we must not write through."""
+    """A rules file's bytes, or None if there is none. A link or a folder is Unusable: we must not write through it."""
     try:
         if path.is_symlink() or (data := read_start(str(path), MAX_RULES_FILE_BYTES + 1)) is None:
             raise Unusable("it is not a regular file")

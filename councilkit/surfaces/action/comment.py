@@ -15,7 +15,7 @@ _CUT = "\nThe rest is in the job's summary.\n\n"
 
 
 def comment_body(summary: str, footer: str) -> str:
-    """Each report in the summary is cut between lines, so that a long check leaves room for the review."""
+    """The summary cut to fit in a comment. Each report gets a share, so a long check leaves room for the review."""
     reports = [report for report in re.split(r"(?m)^(?=### )", summary) if report]
     room = _ROOM - len(footer.encode())
     shortest_first = sorted(range(len(reports)), key=lambda at: len(reports[at].encode()))
@@ -28,7 +28,7 @@ def comment_body(summary: str, footer: str) -> str:
 
 
 class PullRequest:
-    """Its methods raise `httpx2.HTTPError`."""
+    """One pull request, through GitHub's API. Its methods raise `httpx2.HTTPError`."""
 
     def __init__(self, repository_url: str, graphql_url: str, token: str, number: int) -> None:
         self._url, self._graphql_url, self._number = repository_url, graphql_url, number
@@ -45,7 +45,7 @@ class PullRequest:
             self._ask("POST", f"{self._url}/issues/{self._number}/comments", json={"body": body})
 
     def _our_comment(self) -> int | None:
-        """Anyone can write the marker, so the author must match too."""
+        """The id of our earlier comment, if any. Anyone can write the marker, so the author must match too."""
         url, marked = f"{self._url}/issues/{self._number}/comments", []
         for page in count(1):
             comments = self._ask("GET", url, params={"per_page": _PAGE, "page": page})

@@ -14,7 +14,7 @@ class Occasion:
 
 
 def read_event(name: str, event: dict[str, Any], commit: str) -> Occasion:
-    """`commit` is the one that the workflow runs on."""
+    """What to check, read from GitHub's event. `commit` is the one that the workflow runs on."""
     if pull := event.get("pull_request"):
         # Not the merge commit: annotations are shown on the head's lines, and the merge may have moved them.
         return Occasion(
@@ -36,7 +36,7 @@ def read_event(name: str, event: dict[str, Any], commit: str) -> Occasion:
 
 
 def _why_not_paid_for(pull: dict[str, Any]) -> str:
-    """These usually get no secrets. Where they do, as with `pull_request_target`, they still spend nothing."""
+    """Why no paid review is run, or "". Forks and Dependabot never spend, even where they are given secrets."""
     source = pull["head"]["repo"]  # null once a fork is deleted
     if not source or source["id"] != pull["base"]["repo"]["id"]:
         return "this pull request comes from a fork"

@@ -84,7 +84,7 @@ class ActionJob:
         _report(title, f"It could not look at the change. {cause}", complete=False)
 
     def _comment(self, number: int) -> None:
-        """A change that complies gets no new comment. Whatever happens here, the job's result stands."""
+        """Post or update our comment; a change that complies gets no new one. A failure here does not fail the job."""
         head, run = self._occasion.head, f"{self._repository}/actions/runs/{os.environ['GITHUB_RUN_ID']}"
         footer = f"[{'Failed' if self._failed else 'Passed'}]({run}) at {head}.\n"
         body = comment_body(self._summary.read_text(encoding="utf-8"), footer)

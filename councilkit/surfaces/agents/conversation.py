@@ -13,7 +13,7 @@ _KEPT_FOR = 30 * 24 * 3600  # seconds
 
 
 class Conversation:
-    """An empty file for each thing said. Making one is atomic, so of two hooks that fire together one speaks."""
+    """Remembers what an agent was told, as an empty file for each thing, so that of two hooks only one speaks."""
 
     def __init__(self, session: str, cwd: Path) -> None:
         self._folder = state_dir() / "hook" / "told" / text_hash(session)[:32]
@@ -21,7 +21,7 @@ class Conversation:
         self._remembers = bool(session) and not ((root / ".git").exists() and within(self._folder, [root]))
 
     def is_news(self, *words: str) -> bool:
-        """True the first time; and every time, where nothing can be remembered."""
+        """Whether the agent has not been told this yet, and note it. Always true where nothing can be remembered."""
         if not self._remembers:
             return True
         try:

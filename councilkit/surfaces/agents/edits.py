@@ -57,7 +57,7 @@ def _replaced(text: str, find: str, put: str, times: int) -> str | None:
 
 
 def _patch(given: Mapping[str, Any], cwd: Path) -> Iterator[Rewrite]:
-    """Codex's own format: a section for each file, and hunks without line numbers."""
+    """The files that a patch in Codex's format rewrites. It has a section for each, and hunks without line numbers."""
     parts = _SECTION.split(unix_lines(given["command"]))
     done: dict[Path, Rewrite] = {}
     for verb, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
@@ -101,7 +101,7 @@ def _patched(text: str, hunks: str) -> str | None:
 
 
 def _find(lines: Sequence[str], wanted: Sequence[str], start: int) -> int | None:
-    """As Codex looks: for the very lines, then with less and less regard for white space and typesetting."""
+    """Where a hunk's lines start. As Codex does, it tries an exact match, then ignores white space and typesetting."""
     for tidy in (str, str.rstrip, str.strip, lambda line: line.strip().translate(_TYPESET)):
         have, want = list(map(tidy, lines)), list(map(tidy, wanted))
         for at in range(start, len(have) - len(want) + 1):

@@ -108,7 +108,7 @@ _EVENTS = {"PreToolUse": _before_tool, "Stop": _at_stop}
 
 
 def _root_of(path: Path, cwd: Path) -> Path | None:
-    """A file answers to the repository that holds it. Outside git, that is the folder in which the agent works."""
+    """The root of the repository that holds a file. Outside git it is `cwd`, if the file is in that."""
     if ((root := repository_root(path.parent)) / ".git").exists():
         return None if root / ".git" in path.parents else root
     return cwd if cwd in path.parents else None
@@ -136,7 +136,7 @@ def _judge(root: Path, rewrites: Sequence[Rewrite], cwd: Path, told: Conversatio
 
 
 def _changed_since_denial(root: Path, digest: Digest, told: Conversation) -> list[str]:
-    """Git shows no such change if the agent has committed it, or if the rules were never committed."""
+    """A line for each rules file that refused an edit and was then changed. Git may not show that change."""
     return [
         f"the rules in {file} refused an edit, and have since been changed or lifted"
         for place, file, version in told.notes()

@@ -90,6 +90,6 @@ def _member(parent: dict[str, Any], key: str, empty: Any, name: str) -> Any:
 
 
 def _runs_us(groups: list[Any]) -> bool:
-    """Also where the user has changed the command, as to `uv run council hook`, or split it into `args`."""
+    """Whether these hooks already run ours, even as `uv run council hook` or split into `args`."""
     words = re.sub(r'", "args": \["|", "|\\', lambda found: "" if found[0] == "\\" else " ", json.dumps(groups))
     return bool(_OURS.search(words))

@@ -14,7 +14,7 @@ _LOOK_EVERY = 0.25
 
 
 class Heartbeat:
-    """The protocol wants a number that always rises, so it counts the reports; the message has the facts."""
+    """Reports progress to the client while a tool works. The number must always rise, so it counts the reports."""
 
     def __init__(self, context: Context, doing: str) -> None:
         """`doing` is reported until there is a run to wait for."""

@@ -13,7 +13,7 @@ from councilkit.surfaces.fields import field_type
 
 
 def _as_list(value: Any) -> Any:
-    """Agents send null for an empty list, and a lone item for a list of one."""
+    """The value as a list. Agents send null for an empty list, and a lone item for a list of one."""
     if value is None:
         return []
     return [value] if isinstance(value, str | dict) else value

@@ -24,7 +24,7 @@ _MOST_UNFINISHED = 10
 
 
 class ReadingTools:
-    """The SDK runs a tool that is not `async` in a thread."""
+    """The tools that only read. They are not `async`, so the SDK runs each in a thread."""
 
     def __init__(self, engine: ServerEngine) -> None:
         self._engine = engine

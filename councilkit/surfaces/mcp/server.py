@@ -44,7 +44,7 @@ def serve(args: Namespace) -> None:
 
 
 async def _over_stdio(toolbox: Toolbox, engine: ServerEngine, tidy: Callable[[], None]) -> None:
-    """While it serves, the SDK keeps the two streams to itself: nothing else can read the one or write the other."""
+    """Serve on standard input and output. Meanwhile the SDK keeps both to itself, so nothing else can use them."""
     serving = asyncio.create_task(toolbox.run_stdio_async())
     try:
         await asyncio.shield(serving)

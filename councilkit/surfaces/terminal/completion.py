@@ -66,7 +66,7 @@ def _setting_or_file(prefix: str, parsed_args: Namespace, **_: Any) -> Iterable[
 
 
 def _plain_words(words: Words, prefix: str, **_: Any) -> list[str]:
-    """A clone names its own packets and roles, so only plain names reach the shell."""
+    """The completions that are plain words. A clone names its own packets and roles, so no others reach the shell."""
     with suppress(CouncilError):  # a broken config is for the command itself to explain
         return [word for word in words(prefix) if re.fullmatch(r"\w[\w.,:=/@+-]*", word)]
     return []

@@ -77,7 +77,7 @@ def _place(remark: Remark) -> str:
 
 
 def _inert(line: str) -> str:
-    """A CI runner obeys `::name::` at the start of a line, and `##[name]` anywhere in one."""
+    """The line with a CI runner's commands broken up: `::name::` at its start, and `##[name]` anywhere."""
     return re.sub(r"^:(?=:)", ": ", line).replace("##[", "## [")
 
 
@@ -87,9 +87,10 @@ def _text(report: Report) -> list[str]:
 
 
 def _github(report: Report) -> list[str]:
-    """GitHub shows ten annotations of a level, and only logs the messages of the rest.
+    """The report as GitHub's annotations.
 
-    So a message has its place too, and an incomplete report says so first.
+    GitHub shows ten of a level, and only logs the messages of the rest. So a message has its place too, and an
+    incomplete report says so first.
     """
     summary = one_line(report.summary)
     lines = [] if report.complete else [f"::error::{_escaped(summary)}"]
@@ -121,7 +122,7 @@ def _markdown(report: Report) -> list[str]:
 
 
 def _words(text: str) -> Any:
-    """In a comment, `@name` would call somebody, so a word joiner follows the sign."""
+    """Text escaped for a Markdown comment. A word joiner follows each `@`, so that nobody is notified."""
     from councilkit.packets.markdown import literal
 
     return literal(re.sub(r"(?<!\w)@(?=\w)", "@\u2060", one_line(text, 2000)))

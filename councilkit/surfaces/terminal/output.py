@@ -60,7 +60,7 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def out_markdown(text: str) -> None:
-    """Rendered on a terminal, and as it is in a pipe."""
+    """Print Markdown: rendered on a terminal, and as it is in a pipe."""
     if not is_terminal(sys.stdout):
         return out(text)
     from rich.markdown import Markdown

@@ -163,7 +163,7 @@ class _Board:
         yield Text.assemble("  ", (usd(self._spent), "bold"), (rest, "dim"), no_wrap=True, overflow="ellipsis")
 
     def _widths(self, room: int) -> dict[str, int]:
-        """Fixed for the run, so that nothing jumps. A narrow terminal does without the model, and then more."""
+        """The columns' widths, fixed for the run so that nothing jumps. A narrow terminal loses the model first."""
         from rich.cells import cell_len
 
         widths = {

@@ -21,7 +21,7 @@ FINDINGS = 6  # the exit code
 
 
 class ReviewReport:
-    """`record` is None where no decision governs the change, so that no seat was asked."""
+    """Prints a review and gives its exit code. `record` is None if nothing governs the change, so no seat sat."""
 
     def __init__(self, subject: UnderReview, fail_on: str, args: Namespace) -> None:
         self._subject, self._change = subject, subject.change

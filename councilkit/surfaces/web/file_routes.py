@@ -62,7 +62,7 @@ def _matching(cwd: Path, words: str) -> Iterator[str]:
 
 
 def _problems(request: Request, roots: list[Path]) -> Iterator[Error]:
-    """A plan stops at the first file that cannot be sent. This tries each alone."""
+    """An error for each file that cannot be sent. Each is tried alone, since a plan stops at the first."""
     guard = own_guard()
     for field in ("context_files", "images", "attachments"):
         for at, given in enumerate(getattr(request, field)):

@@ -10,7 +10,10 @@ from councilkit.support.files import real
 
 
 def filed_packets(runs: Sequence[HistoryEntry], decisions: Decisions) -> dict[str, Packet]:
-    """By the run's id. `runs` are newest first. A packet of an earlier release names no run, so it goes by its path."""
+    """The packet that each run wrote, by the run's id. `runs` are newest first.
+
+    A packet of an earlier release names no run, so it goes by its path.
+    """
     packets = decisions.library.all()[0]
     by_run = {run: packet for packet in packets for run in (packet.front.run, *packet.front.earlier_runs)}
     by_path, filed = {packet.path: packet for packet in packets}, dict[str, Packet]()

@@ -17,7 +17,7 @@ from councilkit.surfaces.web.problems import WORDING
 
 
 def seating_of(request: Request, limits: ServerLimits) -> SeatingJson:
-    """As the plan would seat it. A model for a role that does not sit is passed over; `assign` has the others."""
+    """The seats that a plan would give this request. A model assigned to a role that does not sit is skipped."""
     request, settings = limits.confine(request)[0], load_settings(request.cwd)
 
     def lined_up(assign: dict[str, str]) -> Lineup:

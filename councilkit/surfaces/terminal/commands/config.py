@@ -99,7 +99,7 @@ def _import(args: Namespace, file: str) -> None:
 
 
 def agrees(question: str) -> bool:
-    """No, where there is no terminal to ask on."""
+    """Ask a yes-or-no question. With no terminal to ask on, the answer is no."""
     if not (sys.stdin and sys.stdin.isatty()):
         return False
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)

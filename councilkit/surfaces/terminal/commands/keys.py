@@ -16,7 +16,7 @@ from councilkit.surfaces.terminal.output import err, out, out_json, table
 
 
 def key(args: Namespace) -> None:
-    """No word is repeated in an error: it may be a key that was typed in the wrong place."""
+    """List, set or remove keys. No error repeats a word, since it may be a key typed in the wrong place."""
     action = (args.action or "list").lower()
     registry = load_settings(Path.cwd()).registry
     if action == "list" and not (args.family or args.all):

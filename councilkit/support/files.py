@@ -42,6 +42,10 @@ def real(path: Path) -> Path:
 def typed_path(typed: str | Path, cwd: Path) -> Path:
     if "\0" in str(typed):
         raise BadInput("A path cannot hold a NUL character.")
+    try:
+        os.fsencode(typed)
+    except UnicodeError:  # JSON can carry half of a surrogate pair
+        raise BadInput("The path has a character that no file name can hold here.") from None
     return cwd / os.path.expanduser(typed)  # noqa: PTH111  (Path.expanduser raises on names such as ~$draft.docx)
 
 

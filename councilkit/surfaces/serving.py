@@ -1,6 +1,9 @@
-"""What the two servers share: their flags as the engine's limits, and errors that are safe to send."""
+"""What the two servers share: their flags as the engine's limits, and answers and errors that are safe to send."""
 
+import json
+import re
 from argparse import Namespace
+from typing import Any
 
 from councilkit.engine.history import HistoryEntry
 from councilkit.model.choices import BACKENDS, KEY_SOURCES
@@ -38,6 +41,11 @@ def why_not_resumable(run: HistoryEntry, limits: ServerLimits) -> str | None:
     except BadInput as error:
         return own_guard().mask(plain(worded(error.cause, flag)))
     return None
+
+
+def unicode_json(data: Any) -> str:
+    """JSON that every client can read. A file name that is not UTF-8 has U+FFFD for each byte that is at fault."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(data, ensure_ascii=False, allow_nan=False))
 
 
 def explain(error: CouncilError, wording: Wording) -> str:

@@ -1,9 +1,12 @@
 """The tools, put together as an MCP server, and how their errors reach the client."""
 
+import asyncio
 import inspect
+import json
 import re
 from collections.abc import Callable, Collection
-from typing import Any
+from functools import wraps
+from typing import Any, cast
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
@@ -12,6 +15,7 @@ from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 from councilkit import __version__
 from councilkit.server.engine import ServerEngine
 from councilkit.support.errors import CouncilError
+from councilkit.support.jsonable import jsonable
 from councilkit.support.messages import Wording
 from councilkit.support.templates import environment
 from councilkit.support.text import did_you_mean, one_line
@@ -19,7 +23,7 @@ from councilkit.surfaces.mcp.asking import Asking
 from councilkit.surfaces.mcp.parameters import NAMES
 from councilkit.surfaces.mcp.reading import ReadingTools
 from councilkit.surfaces.mcp.settings import ServerSettings
-from councilkit.surfaces.serving import explain
+from councilkit.surfaces.serving import explain, unicode_json
 from councilkit.surfaces.wording import server_wording
 
 _LONGEST = 56  # characters in a parameter's description
@@ -46,7 +50,7 @@ class Toolbox(MCPServer):
         self._offer(_CHANGES, settings.change_settings)
 
     def _offer(self, annotations: ToolAnnotations, *tools: Callable[..., Any]) -> None:
-        for tool in tools:
+        for tool in map(_answering_in_unicode, tools):
             self.add_tool(tool, description=inspect.getdoc(tool), annotations=annotations, structured_output=True)
             self._parameters[tool.__name__] = [name for name in inspect.signature(tool).parameters if name != "ctx"]
 
@@ -67,6 +71,18 @@ class Toolbox(MCPServer):
             if isinstance(error := crash.__cause__, CouncilError):
                 raise ToolError(explain(error, _wording(known or ()))) from None
             raise ToolError(f"Unexpected {type(error).__name__}.") from None  # its words could hold anything
+
+
+def _answering_in_unicode(tool: Callable[..., Any]) -> Callable[..., Any]:
+    """The tool, with a result that the SDK can always write."""
+
+    @wraps(tool)
+    async def call(**given: Any) -> Any:
+        result = tool(**given) if inspect.iscoroutinefunction(tool) else asyncio.to_thread(tool, **given)
+        return json.loads(unicode_json(jsonable(await result)))
+
+    cast(Any, call).__signature__ = inspect.signature(tool)  # without `self`
+    return call
 
 
 def _compact(tool: Tool) -> Tool:

@@ -1,7 +1,7 @@
 """What a request that succeeds is answered with.
 
 Most routes return one of these. A plan, a run, a packet, the history and a check hold more than is promised here, so
-their routes send a JSONResponse as it is, name the model only for the OpenAPI document, and are held to it by a test.
+their routes send a JsonAnswer as it is, name the model only for the OpenAPI document, and are held to it by a test.
 """
 
 from typing import Any, Literal

@@ -16,6 +16,7 @@ from councilkit.surfaces.terminal.output import err
 from councilkit.surfaces.web import problems
 from councilkit.surfaces.web.file_routes import file_routes
 from councilkit.surfaces.web.packet_routes import packet_routes
+from councilkit.surfaces.web.responses import JsonAnswer
 from councilkit.surfaces.web.run_routes import run_routes
 from councilkit.surfaces.web.setting_routes import setting_routes
 
@@ -45,6 +46,7 @@ def build_app(engine: ServerEngine, cwd: Path, token: str) -> ASGIApp:
         openapi_url="/api/openapi.json",
         docs_url=None,  # both of FastAPI's pages load from a CDN
         redoc_url=None,
+        default_response_class=JsonAnswer,
         exception_handlers=problems.HANDLERS,
         # OTEL_ variables that were meant for another program must not send requests anywhere.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},

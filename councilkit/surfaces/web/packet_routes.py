@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
-from fastapi.responses import JSONResponse
 
 from councilkit.decisions.adr_record import Adr
 from councilkit.decisions.checking import check_all
@@ -32,6 +31,7 @@ from councilkit.surfaces.web import answers, rendering
 from councilkit.surfaces.web.bodies import Acceptance, Objection, Rejection, Words
 from councilkit.surfaces.web.filed import filed_packets
 from councilkit.surfaces.web.problems import Problem, hiding_keys
+from councilkit.surfaces.web.responses import JsonAnswer
 from councilkit.surfaces.web.rulebooks import rulebooks_of
 
 
@@ -40,7 +40,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
     deciding = threading.Lock()  # each decision reads a packet and writes it again
 
     @routes.get("/history", summary="Your runs, finished or not", response_model=answers.History)
-    def past_runs(q: Words = "") -> JSONResponse:
+    def past_runs(q: Words = "") -> JsonAnswer:
         """Newest first, from every repository, whichever command made them."""
         (runs, problems), filed = history.runs(), dict[str, Packet]()
         with suppress(BadInput):  # a broken council.yaml must not hide the history
@@ -53,7 +53,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
                 now = packet and {"path": packet.name, "status": packet.status, "decision": packet.choice}
                 place = {"here": within(Path(run.cwd), [root]), "filed": now}
                 rows.append(run.to_json() | place | _resumption(run, limits))
-        return JSONResponse({"runs": rows, "problems": problems})
+        return JsonAnswer({"runs": rows, "problems": problems})
 
     @routes.get("/packets", summary="The repository's packets")
     def packets(
@@ -70,16 +70,16 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         return answers.Packets(packets=jsonable(rows), problems=problems)
 
     @routes.get("/check", summary="Decisions that need a look", response_model=answers.CheckJson)
-    def check() -> JSONResponse:
+    def check() -> JsonAnswer:
         """What `council check` reports: changed evidence, dates that have come, broken links and broken rules."""
-        return JSONResponse(check_all(Decisions(cwd)).to_json())
+        return JsonAnswer(check_all(Decisions(cwd)).to_json())
 
     @routes.get("/packets/{name:path}", summary="A packet", response_model=answers.PacketJson)
     def packet(
         name: str,
         html: Annotated[bool, Query(description="Add the packet and the debate as HTML.")] = False,
         rules: Annotated[bool, Query(description="Add its `rulebooks`, held against today's files.")] = False,
-    ) -> JSONResponse:
+    ) -> JsonAnswer:
         """A packet or an ADR, by its path, its slug, or the id of its run in the history."""
         decisions = Decisions(cwd)
         packet, record = _with_record(decisions, name)
@@ -105,7 +105,7 @@ def packet_routes(limits: ServerLimits, cwd: Path) -> APIRouter:
         }
         if rules:
             answer["rulebooks"] = [book.model_dump() for book in rulebooks_of(decisions, packet)] if is_filed else []
-        return JSONResponse(answer | {"html": rendering.packet_html(packet, record)} if html else answer)
+        return JsonAnswer(answer | {"html": rendering.packet_html(packet, record)} if html else answer)
 
     def decide(name: str, action: str, body: Rejection) -> answers.DecidedJson:
         decisions = Decisions(cwd)

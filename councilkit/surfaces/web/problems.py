@@ -7,7 +7,6 @@ from typing import Any
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
@@ -16,6 +15,7 @@ from councilkit.model.request import options_for
 from councilkit.secrets.own_keys import own_guard
 from councilkit.support.errors import BadInput, CouncilError, Refused, TooLarge
 from councilkit.surfaces.serving import explain
+from councilkit.surfaces.web.responses import JsonAnswer
 from councilkit.surfaces.wording import server_wording
 
 _PROSE = ("topic", "goal", "context", "note", "text", "base64")  # no message quotes these
@@ -72,7 +72,7 @@ def _status(error: CouncilError) -> int:
     return next((status for kind, status in kinds.items() if isinstance(error, kind)), 500)
 
 
-async def _answer(request: Request, error: Exception) -> JSONResponse:
+async def _answer(request: Request, error: Exception) -> JsonAnswer:
     headers = None
     match error:
         case Problem():
@@ -85,7 +85,7 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
             problem, headers = Problem(error.status_code, error.detail), error.headers
         case _:  # its words could hold anything
             problem = Problem(500, f"Unexpected {type(error).__name__}.")
-    return JSONResponse(problem.body, problem.status, headers)
+    return JsonAnswer(problem.body, problem.status, headers)
 
 
 def _invalid(invalid: RequestValidationError) -> Problem:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Header, Query
-from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi.responses import StreamingResponse
 
 from councilkit.debate.forms import Form, must_decide
 from councilkit.debate.prompts import fenced
@@ -23,6 +23,7 @@ from councilkit.surfaces.web.bodies import Changes, Order, Question, Reply, Resu
 from councilkit.surfaces.web.events import stream
 from councilkit.surfaces.web.problems import WORDING, Problem, hiding_keys
 from councilkit.surfaces.web.rendering import earlier_reply, model_html
+from councilkit.surfaces.web.responses import JsonAnswer
 
 _STARTS: dict[str, Any] = {
     "status_code": 202,
@@ -69,13 +70,13 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         return engine.start(planned)
 
     @routes.post("/plan", summary="Plan a run", response_model=answers.PlanJson)
-    async def plan(question: Question) -> JSONResponse:
+    async def plan(question: Question) -> JsonAnswer:
         """The seats, the estimate, what would be sent and where. No key is read and no model is called."""
         with hiding_keys(question):
-            return JSONResponse(_plan_json(await prepare(question, dry_run=True)))
+            return JsonAnswer(_plan_json(await prepare(question, dry_run=True)))
 
     @routes.post("/runs", summary="Start a run", **_STARTS)
-    async def start(order: Order) -> JSONResponse:
+    async def start(order: Order) -> JsonAnswer:
         """This spends money. It answers at once with the run's `id`, 402 if the estimate is over the ceiling, or 409
         and the new `plan` if that is not the one confirmed. A confirmed order that is sent again while its run is going
         gets that run."""
@@ -84,17 +85,17 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         return await _started(run)
 
     @routes.get("/runs", summary="This server's runs", response_model=answers.Runs)
-    async def current() -> JSONResponse:
+    async def current() -> JsonAnswer:
         """Those that are waiting or under way, and the latest that have ended."""
-        return JSONResponse({"runs": [_summary(run) for run in engine.runs if run.planned]})
+        return JsonAnswer({"runs": [_summary(run) for run in engine.runs if run.planned]})
 
     @routes.get("/runs/{id}", summary="A run's state", response_model=answers.RunJson)
-    async def state(id: str) -> JSONResponse:
+    async def state(id: str) -> JsonAnswer:
         """`state` is queued, running, waiting, finished, failed or cancelled. A run that is `waiting` lists the
         prompts of its relay seats under that key. A finished run has its `record`, whose
         `degraded` lists anything that was lost on the way. A failed one has its `error`. Once 20 later runs have
         ended, its `plan` and its events are gone."""
-        return JSONResponse(await _whole(find(id)))
+        return JsonAnswer(await _whole(find(id)))
 
     @routes.get(
         "/runs/{id}/events",
@@ -112,21 +113,21 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         return _EventStream(stream(find(id, whole=True), last_event_id + 1, lambda: engine.closed, html=html))
 
     @routes.post("/runs/{id}/replies", summary="Answer a relay seat", response_model=answers.RunJson)
-    async def reply(id: str, body: Reply) -> JSONResponse:
+    async def reply(id: str, body: Reply) -> JsonAnswer:
         """For a run whose `state` is waiting. A reply that cannot be read gets 422 with the reason, and costs nothing.
         Once the last is in, the run goes on, and may spend."""
         in_history(id)  # or 404
         run = await engine.answer(id, body.role, body.text, phase=body.phase, from_person=body.from_person)
-        return JSONResponse(await _whole(run))
+        return JsonAnswer(await _whole(run))
 
     @routes.post("/runs/{id}/plan", summary="Plan the rest of a run", response_model=answers.PlanJson)
-    async def plan_rest(id: str, changes: Changes | None = None) -> JSONResponse:
+    async def plan_rest(id: str, changes: Changes | None = None) -> JsonAnswer:
         """For an unfinished run in the history, from its saved request, with these changes. It spends nothing."""
         with hiding_keys(changes := changes or Changes()):
-            return JSONResponse(_plan_json(await prepare_rest(in_history(id), changes, dry_run=True)))
+            return JsonAnswer(_plan_json(await prepare_rest(in_history(id), changes, dry_run=True)))
 
     @routes.post("/runs/{id}/resume", summary="Resume a run", **_STARTS)
-    async def resume(id: str, order: Resumption | None = None) -> JSONResponse:
+    async def resume(id: str, order: Resumption | None = None) -> JsonAnswer:
         """A run that the history calls `resumable`, from its saved request. It pays only for the calls that are
         left. To change anything, send the `confirmation` of the plan for the rest."""
         id, order = in_history(id), order or Resumption()
@@ -141,17 +142,17 @@ def run_routes(engine: ServerEngine, cwd: Path) -> APIRouter:
         return await _started(run)
 
     @routes.post("/runs/{id}/cancel", summary="Cancel a run", response_model=answers.RunJson)
-    async def cancel(id: str) -> JSONResponse:
+    async def cancel(id: str) -> JsonAnswer:
         """Finished calls are saved, and the same request pays only for the rest."""
         run = find(id)
         await run.cancel()
-        return JSONResponse(await _whole(run))
+        return JsonAnswer(await _whole(run))
 
     return routes
 
 
-async def _started(run: Run) -> JSONResponse:
-    return JSONResponse(await _whole(run), 202, {"Location": f"/api/runs/{run.attempt}"})
+async def _started(run: Run) -> JsonAnswer:
+    return JsonAnswer(await _whole(run), 202, {"Location": f"/api/runs/{run.attempt}"})
 
 
 def _summary(run: Run) -> dict[str, Any]:

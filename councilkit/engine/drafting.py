@@ -71,10 +71,8 @@ class Drafting(Deciding):
         there = decode_any(data, name)[0] if data and not SendRules(self._root).why_not(name) else ""
         screen.text(name, there)
         said = decision.source.without_models(decision.text)
-        if (
-            self.request.allow_secrets or self.guard.mask(said) != said
-        ):  # the whole file, so that the line is the true one
-            screen.text(decision.path, decision.source.text)
+        if self.request.allow_secrets or self.guard.mask(said) != said:
+            screen.text(decision.path, decision.source.text)  # the whole file, so that the line is the true one
         scope = decision.followed(decision.declared_scope or book.scope)
         paths = self._around.in_scope(scope)
         text = render(

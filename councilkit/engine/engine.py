@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from councilkit import providers
@@ -34,10 +34,9 @@ from councilkit.packets.render import load_templates
 from councilkit.support.errors import Failed
 from councilkit.support.messages import Message, Wording, worded
 from councilkit.support.text import count, usd
-from councilkit.support.threads import in_thread
+from councilkit.support.threads import in_background, in_thread
 
 OpenJournal = Callable[[dict[str, Any]], Journal]  # it is given what the journal keeps of the attempt
-_CALLS_ARE_OUT = 0.3  # seconds into a debate, when there is usually nothing to do but wait for the models
 
 
 class Engine:
@@ -97,8 +96,11 @@ class Engine:
     async def _deliberate(self, planned: PlannedRun, journal: Journal, on_event: OnEvent) -> tuple[Record, list[str]]:
         """The record, and the keys of the calls that asked for the verdict."""
         plan, request, guard = planned.plan, planned.request, planned.guard
+        load_templates_once = cache(partial(in_background, load_templates))
 
         def tell(event: Event) -> None:
+            if event.kind == "text":  # the calls are out, so there is time to spare
+                load_templates_once()
             on_event(replace(event, text=worded(event.text, planned.wording)))
 
         timeout = None if request.timeout is None else float(request.timeout)
@@ -118,7 +120,6 @@ class Engine:
         keep_first_look(plan.brief, planned.repository, journal)
         floor = Floor(with_fetched(plan.brief, journal), plan.seats, ask, planned.rounds)
         fetch = with_experiments(serving(planned.repository, journal, tell), planned.laboratory, journal, tell)
-        asyncio.get_running_loop().call_later(_CALLS_ARE_OUT, load_templates)
         try:
             await hold(planned.protocol, floor, fetch)
         except Waiting:
@@ -126,6 +127,7 @@ class Engine:
         except BrokenPrompt as error:  # on a real reply, where the rehearsal's went through
             raise Failed(error.cause, *error.remedies) from None
         floor.notes += relay.notes
+        await asyncio.wrap_future(load_templates_once())
         return make_record(planned, floor, journal, relay.late), verdict_calls
 
 

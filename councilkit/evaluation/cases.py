@@ -20,7 +20,7 @@ from councilkit.repository.sending import SendRules
 from councilkit.repository.snapshot import Snapshot
 from councilkit.support.errors import BadInput
 from councilkit.support.files import read_text, real, within
-from councilkit.support.text import did_you_mean, fold, one_line, split_lines, text_hash, unix_lines
+from councilkit.support.text import did_you_mean, fold, one_line, split_lines, unix_lines
 
 MAX_CASES = 2000
 NOTE = "the owner's context"
@@ -151,12 +151,12 @@ def _evidence_then(packet: Packet, then: Snapshot, decisions: Decisions) -> Iter
             raise BadInput(f"{name} was not committed when it was debated.")
         if rules.why_not(name, data) or rules.why_not(row.path):
             continue
-        text, its_hash = as_evidence(data, name)
-        if row.lines:
-            first, last = evidence.line_range(row)
-            part = "".join(split_lines(text)[first - 1 : last]).removesuffix("\n") + "\n"
-            data, its_hash = (part.encode(), row.sha256) if text_hash(part) == row.sha256 else (data, "")
-        if its_hash != row.sha256 and not renewed:  # accepting again also records newer hashes
+        if row.lines or row.lost_lines:  # never more of the file than was attached
+            text, lines = evidence.as_recorded(data, row) or ("", None)
+            if not lines:
+                raise BadInput(f"the lines of {name} that it was given cannot be found at its commit.")
+            data = ("".join(split_lines(text)[lines[0] - 1 : lines[1]]).removesuffix("\n") + "\n").encode()
+        elif as_evidence(data, name)[1] != row.sha256 and not renewed:  # accepting again records newer hashes
             raise BadInput(f"{name} had uncommitted changes when it was debated.")
         yield Attachment(name, data)
 

@@ -24,6 +24,7 @@ class ContextRow:
         self.recorded = "sha256" in row
         self.sha256 = _text(row.get("sha256")).lower()  # recorded and empty: it was gone when last accepted
         self.lines = _text(row.get("lines"))
+        self.lost_lines = "lines" in row and not self.lines  # a range that had changed when last accepted
         self.size = _number(row.get("size"))
         self.outside = bool(row.get("outside"))
         self.asked_by = _texts(row.get("asked_by"))

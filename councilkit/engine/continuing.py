@@ -56,8 +56,8 @@ class Continuing(Deciding):
             self.rewrites = packet = open_proposed(
                 self.decisions, str(given.continues), anywhere=given.confine_to is None
             )
-            self.earlier, self.carried = routing.asked_in(packet), read_handover(packet)
-            request = routing.by_the_same_gateway(given, self.earlier, packet.name)
+            self.earlier, self.carried = routing.asked_in([packet])[0], read_handover(packet)
+            by_gateway = routing.goes_by_gateway(given, self.earlier, packet.name)
         if given.no_chair and packet.front.chair:
             raise _settled("no_chair")
         new = _new_answers(packet, given)
@@ -66,7 +66,8 @@ class Continuing(Deciding):
         self.given = replace(given, questions=[asked for asked, _ in new], answers=[answer for _, answer in new])
         # The packet, and not the user's defaults, says what is sent and filed.
         explore = bool(given.explore_in) if given.explore is None else given.explore
-        self.request = replace(request, explore=explore, adr=bool(given.adr))
+        backend = "gateway" if by_gateway else given.backend
+        self.request = replace(given, backend=backend, explore=explore, adr=bool(given.adr))
         self.take_defaults()
         self.origins = [origin for origin in self.origins if origin["setting"] != "language"]
         self.request = self._with_evidence(self._as_it_was_asked(self.request))

@@ -7,8 +7,7 @@ from councilkit.briefing.gather import Material, gather
 from councilkit.calls.journal import Journal
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine import routing
-from councilkit.engine.history import open_packet
-from councilkit.engine.memory import left_behind, recall
+from councilkit.engine.memory import left_behind, recall, shown_in_full
 from councilkit.model.brief import Brief
 from councilkit.model.record import Asked, Record
 from councilkit.model.request import Request
@@ -40,7 +39,8 @@ class Deciding:
         self.request = self.given
         self.settings = replace(settings, defaults=pinned | ceiling)
         self.decisions = Decisions(request.cwd, settings.repository)
-        self.earlier = Asked()  # of the packet that this run goes on from
+        self.earlier = Asked()  # of the packet that this run continues
+        self._held_locally = ""  # the name of a packet that is shown, and went only to local models
         self.carried = Handover()  # what the seats are shown again of that packet
         self.browsed: dict[str, Sequence[str]] = {}  # of its files, those that only seats asked for, and who asked
         self.origins: list[dict[str, str]] = []  # what the user's defaults supplied
@@ -58,10 +58,15 @@ class Deciding:
             self.take_defaults()
         for name, typed in self.request.goes_on_from.items():
             with in_field(name):
-                named = open_packet(self.decisions, typed, anywhere=self.request.confine_to is None)
-                packet = self.decisions.speaking_for(named)
-                self.earlier = routing.asked_in(packet) if packet.front.asked else Asked()
-                self.request = routing.by_the_same_gateway(self.request, self.earlier, packet.name)
+                self.keep_to_routes(shown_in_full(self.decisions, typed, self.request))
+
+    def keep_to_routes(self, packets: Sequence[Packet]) -> None:
+        """The seats will be shown these, so go by their gateway, and note if one was held on local models."""
+        for packet, asked in zip(packets, routing.asked_in(packets), strict=True):
+            if routing.goes_by_gateway(self.given, asked, packet.name):
+                self.request = replace(self.request, backend="gateway")
+            if asked.local:
+                self._held_locally = packet.name
 
     def take_defaults(self) -> None:
         """Take the user's defaults for what is not the line-up. One that would be refused here is skipped."""
@@ -104,9 +109,9 @@ class Deciding:
 
     def check_seats(self, seats: Sequence[Seat]) -> None:
         """Refuse seats that would send an earlier packet's words where the user did not choose to."""
-        for seat in routing.leaving(seats, self.given) if self.earlier.local else ():
+        for seat in routing.leaving(seats, self.given) if self._held_locally else ():
             if not routing.is_chosen(seat, self.given):
-                raise routing.somewhere_new(seat, "The debate that this one goes on from was held on local models.")
+                raise routing.somewhere_new(seat, f"The debate of {self._held_locally} was held on local models.")
 
     def hints(self, brief: Brief) -> Iterator[str]:
         """Warnings for the plan, which the packet leaves out."""

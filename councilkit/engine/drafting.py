@@ -42,6 +42,7 @@ class Drafting(Deciding):
         self._root = self.decisions.library.root
         found = (self.decisions.speaking_for(self.decisions.library.find(typed)) for typed in self.request.rules_for)
         self._drafted = self.decisions.as_decisions(list({packet.name: packet for packet in found}.values()))
+        self.keep_to_routes([decision.source for decision in self._drafted])
         for decision in self._drafted:
             if not self.decisions.library.inside(decision.path):
                 raise BadInput(f"{decision.path} is outside this repository.")

@@ -81,6 +81,13 @@ def recall(decisions: Decisions, request: Request, guard: Guard) -> Memory:
     return replace(memory, amends=last.name) if how == "amends" else replace(memory, supersedes=last.name)
 
 
+def shown_in_full(decisions: Decisions, typed: str, request: Request) -> list[Packet]:
+    """The packets whose verdicts `recall` gives a debate that goes on from the one called `typed`."""
+    earlier = _conversation(decisions, typed, anywhere=request.confine_to is None)
+    decided = [] if request.no_prior else _sendable_decisions(decisions)[0]
+    return [*earlier, *Amendments(decided).read_with(earlier[-1])]
+
+
 def _sendable_decisions(decisions: Decisions) -> tuple[list[Packet], list[str]]:
     """The decided packets and ADRs that seats may be told of, and warnings about the rest."""
     packets, problems = decisions.library.decided()

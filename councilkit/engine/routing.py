@@ -23,20 +23,26 @@ from councilkit.support.jsonable import read_as
 from councilkit.support.messages import say
 from councilkit.support.text import one_line, role_name
 
+_Runs = dict[tuple[str, str], dict[str, Any]]  # what a run's journal says of it, by its packet and its topic
 
-def asked_in(packet: Packet) -> Asked:
-    """Where a packet's debate was sent, and with which settings."""
-    if not packet.front.asked:
-        return _before_it_was_recorded(packet)
+
+def asked_in(packets: Sequence[Packet]) -> list[Asked]:
+    """Where each packet's debate was sent, and with which settings."""
+    runs = {} if all(packet.front.asked for packet in packets) else _finished_runs()
+    return [_recorded(packet) if packet.front.asked else _before_it_was_recorded(packet, runs) for packet in packets]
+
+
+def _recorded(packet: Packet) -> Asked:
     try:
         return read_as(Asked, packet.front.asked)
     except ValueError as error:
         raise BadInput(f"{packet.name}: `asked` in its front matter cannot be read ({error}).") from None
 
 
-def _before_it_was_recorded(packet: Packet) -> Asked:
+def _before_it_was_recorded(packet: Packet, runs: _Runs) -> Asked:
     """What is certain of an older packet, from this user's history and from the plan's warnings."""
-    brief, about = text_under(sections(packet.body), "The brief"), _run_in_history(packet)
+    brief = text_under(sections(packet.body), "The brief")
+    about = runs.get((str(packet.path or packet.name), packet.front.topic), {})
     asked = Asked(hosts=tuple(about.get("hosts", ())), no_prior="Earlier decisions that the seats" not in brief)
     if re.search(r"(?i)(?:^| )--(?:backend[ =]gateway|gateway-)", " ".join(about.get("command", ()))):
         return replace(asked, backend="gateway")
@@ -44,31 +50,31 @@ def _before_it_was_recorded(packet: Packet) -> Asked:
     return replace(asked, backend="api") if any(warning in brief for warning in direct) else asked
 
 
-def _run_in_history(packet: Packet) -> dict[str, Any]:
+def _finished_runs() -> _Runs:
+    runs: _Runs = {}
     for path in journal.every_run():
         with suppress(OSError, BadInput):
             run = journal.read(path)
-            record = run.ending["record"] if run.ending else {}
-            if (record.get("packet"), record.get("topic")) == (str(packet.path), packet.front.topic):
-                return run.about
-    return {}
+            if record := run.ending and run.ending["record"]:
+                for name in (record.get("packet"), f"run {run.id}"):
+                    runs.setdefault((name, record.get("topic")), run.about)
+    return runs
 
 
 def _names_a_route(request: Request) -> bool:
     return bool(request.backend or request.gateway_url or request.gateway_token or request.gateway_agent)
 
 
-def by_the_same_gateway(request: Request, asked: Asked, name: str) -> Request:
-    """The request through the gateway that the packet called `name` took, unless it names a route itself."""
+def goes_by_gateway(request: Request, asked: Asked, name: str) -> bool:
+    """Whether a request that names no route takes the gateway of the packet called `name`. BadInput if it cannot."""
     if _names_a_route(request) or asked.backend == "api":
-        return request
-    through = replace(request, backend="gateway")
+        return False
     with suppress(BadInput):  # none is set up
-        gateway = find_gateway(through.part(GatewayChoice))
+        gateway = find_gateway(request.part(GatewayChoice, backend="gateway"))
         if gateway and urlsplit(gateway.url).netloc in asked.hosts and gateway.agent == asked.gateway_agent:
-            return through
+            return True
     if asked.backend is None:
-        return request
+        return False
     where = one_line(", ".join(asked.hosts), 100) or "an address that it does not record"
     agent = f" and its agent {one_line(asked.gateway_agent, 60)}" if asked.gateway_agent else ""
     raise BadInput(

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from councilkit.decisions import adr_edit
 from councilkit.decisions.adr_folders import DATED, NUMBERED, USUAL, package_of
@@ -125,6 +126,14 @@ def to_edit(path: Path, library: Library) -> AdrText:
         return AdrText(editable(path.read_bytes(), name), name)
     except OSError as error:
         raise BadInput(f"{name} cannot be read: {error.strerror}.") from None
+
+
+def origin_of(record: Packet, library: Library, *, anywhere: bool) -> Packet:
+    """The packet that an ADR links to, even if that no longer names it. Anything else is its own origin."""
+    if isinstance(record, Adr) and record.path and (link := _PACKET_LINK.search(record.text)):
+        with suppress(BadInput):
+            return library.find(str(record.path.parent / unquote(link[0])), anywhere=anywhere)
+    return record
 
 
 def filed_with(packet: Packet, library: Library) -> tuple[Path, str] | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from councilkit.briefing.gather import Material, gather
 from councilkit.calls.journal import Journal
+from councilkit.decisions.adr import origin_of
 from councilkit.decisions.decisions import Decisions
 from councilkit.engine import routing
 from councilkit.engine.memory import left_behind, recall, shown_in_full
@@ -60,8 +61,10 @@ class Deciding:
             with in_field(name):
                 self.keep_to_routes(shown_in_full(self.decisions, typed, self.request))
 
-    def keep_to_routes(self, packets: Sequence[Packet]) -> None:
+    def keep_to_routes(self, shown: Sequence[Packet]) -> None:
         """The seats will be shown these, so go by their gateway, and note if one was held on local models."""
+        anywhere = self.request.confine_to is None
+        packets = [origin_of(record, self.decisions.library, anywhere=anywhere) for record in shown]
         for packet, asked in zip(packets, routing.asked_in(packets), strict=True):
             if routing.goes_by_gateway(self.given, asked, packet.name):
                 self.request = replace(self.request, backend="gateway")

@@ -23,6 +23,13 @@ def test_an_amendment_that_is_shown_with_a_packet_keeps_to_its_own_route(debate,
     assert inside.plan(follow="queue").hosts == [gateway.url.removeprefix("http://")]
 
 
+def test_an_adr_that_was_renamed_keeps_to_its_packets_route(debate, council, inside, gateway):
+    adr = council.cwd / debate(gateway_url=gateway.url, adr=True).adr
+    council("accept", "queue")
+    with pytest.raises(BadInput, match="went through a gateway"):
+        inside.plan(follow=adr.rename(adr.with_name("0007-jobs.md")))
+
+
 def test_each_run_of_a_conversation_keeps_to_its_route(debate, inside, gateway):
     first = debate(write_packet=False, slug=None, gateway_url=gateway.url).run
     second = debate(write_packet=False, slug=None, follow=first, backend="api").run

@@ -110,7 +110,7 @@ class Journal:
 
     @property
     def spent_at_most(self) -> Decimal:
-        """The spend, with each try whose count never came at its worst case: unseen reasoning is billed."""
+        """The most that the run may have spent. A try with no reported usage counts at its worst case."""
         uncounted = ((entry, charge) for entry, charge in self._ended_tries().items() if charge.basis == "estimated")
         return self.spent + sum(max(self._at_most.get(at, ZERO) - charge.cost_usd, ZERO) for at, charge in uncounted)
 

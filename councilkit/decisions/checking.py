@@ -164,7 +164,7 @@ def _governed(change: Change, reported: set[tuple[str, str | None]]) -> Iterator
 
 
 def _scopes(change: Change) -> Iterator[Finding]:
-    """Where the change leaves a scope as it is written, and takes files out from under it."""
+    """Findings for each scope that the change leaves as it is written while it takes files out from under it."""
     if not any(file.old != file.new for file in change.files):
         return
     before = {change.name_now(one.path): one for one in change.records_before.accepted}

@@ -30,7 +30,7 @@ EXPLORE, EXPERIMENTS = "+explore", "+experiments"
 
 
 def mode_of(arm: str) -> str:
-    """An arm without what it adds to its mode."""
+    """An arm's mode: `debate` for `debate+explore`."""
     return arm.removesuffix(EXPLORE).removesuffix(EXPERIMENTS)
 
 

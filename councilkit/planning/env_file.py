@@ -27,7 +27,7 @@ def load_env_file(path: Path) -> None:
 
 
 def _as_meant(value: str, line: str) -> str:
-    """A path may start at `~`, as in a shell. In a quoted Windows path, a backslash escapes nothing."""
+    """A variable's value with a leading `~` expanded, and the backslashes of a quoted Windows path kept."""
     if windows := re.match(r'[^=]*=\s*"([A-Za-z]:\\[^"]*)"', line):
         return windows[1]
     return str(Path(value).expanduser()) if value.startswith("~/") else value

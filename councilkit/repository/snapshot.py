@@ -122,7 +122,7 @@ def at_or_below(name: str, paths: Sequence[str]) -> list[str]:
 
 
 def without_filters(root: Path) -> list[tuple[str, str]]:
-    """Settings for git. Comparing the work tree would run any clean filter that the repository names."""
+    """Settings that turn off the repository's clean filters, which git would run to compare the work tree."""
     keys = git_fields(root, "config", "-z", "--name-only", "--list", settings=[("council.disarmed", "true")])
     if "council.disarmed" not in keys:
         raise BadInput("Reading a change needs git 2.31 or newer, which can be told not to run a repository's filters.")

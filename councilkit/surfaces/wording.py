@@ -15,13 +15,13 @@ _FLAGS = {
 
 
 def flag(field: str) -> str:
-    """The terminal's wording. Any other field has the flag of its own name."""
+    """What the terminal calls a field: usually the flag of the same name."""
     name = field.removeprefix(SERVER)
     return _FLAGS.get(name, "--" + name.replace("_", "-"))
 
 
 def server_wording(names: Mapping[str, str]) -> Wording:
-    """`names` are a caller's for the fields that it may set. Whoever starts the server does so with flags."""
+    """How a server's messages name fields: by `names` for those that a caller may set, and its own by their flags."""
 
     def wording(field: str) -> str | None:
         if field.startswith(SERVER):

@@ -40,7 +40,7 @@ OpenJournal = Callable[[dict[str, Any]], Journal]  # it is given what the journa
 
 
 class Engine:
-    """`wording` is the surface's, for the warnings and degraded lines in plans, events and records."""
+    """Plans and carries out runs. `wording` is the surface's, for the warnings in plans, events and records."""
 
     def __init__(self, wording: Wording) -> None:
         self.wording = wording

@@ -101,7 +101,7 @@ def write_draft(draft: Path, data: bytes, *, like: Path | None) -> None:
 
 
 def put_in_place(draft: Path, path: Path, *, replace: bool) -> None:
-    """Without `replace`, a taken name raises FileExistsError. The draft may be left behind."""
+    """Give a draft its final name. Without `replace`, a taken name raises FileExistsError. The draft may remain."""
     if not replace:
         with suppress(OSError):  # taken, or a file system without hard links
             os.link(draft, path)  # unlike a rename, this cannot overwrite what another run has just written

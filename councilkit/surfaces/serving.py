@@ -19,7 +19,7 @@ from councilkit.surfaces.wording import flag
 
 
 def start_engine(args: Namespace, wording: Wording, workspaces: Workspaces, **allowed: bool) -> ServerEngine:
-    """`allowed` are the limits that only one of the servers has a flag for."""
+    """The engine of a server, with the limits from its flags. `allowed` has those that only one server offers."""
     limits = ServerLimits(
         workspaces=workspaces,
         ceiling=positive("max_cost", args.max_cost),

@@ -86,7 +86,7 @@ def _answering_in_unicode(tool: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _compact(tool: Tool) -> Tool:
-    """Codex drops every description from a schema of about 5,000 bytes, so the longest go to the tool's own."""
+    """Shrink a tool's schema, moving long descriptions to the tool's own. Codex drops them all past 5,000 bytes."""
     properties, moved = {}, []
     for name, whole in tool.input_schema.get("properties", {}).items():
         schema = properties[name] = dict(whole)
@@ -105,6 +105,6 @@ def _compact(tool: Tool) -> Tool:
 
 
 def _wording(parameters: Collection[str]) -> Wording:
-    """A tool that only reports on a run speaks of the parameters that began it."""
+    """How a tool's messages name fields: by its own parameters or, if it takes a `run`, by those that began it."""
     names = NAMES | ({"assign": "model"} if "model" in parameters else {})
     return server_wording({field: name for field, name in names.items() if name in parameters or "run" in parameters})

@@ -196,6 +196,8 @@ def require_seatable(saved: Mapping[str, Any]) -> None:
     if list(members) != [AUTO.name] and len(members) < mode.fewest_members:
         cause = f"{mode.name.capitalize()} needs at least two members."
         raise BadInput(cause, "add one", "choose another mode", field="members")
+    if list(members) != [AUTO.name]:
+        _members(listed(members), mode, known=())
     if saved.get("no_chair") and mode.chair == "always":
         raise BadInput(f"{mode.name.capitalize()} needs its chair.", field="no_chair")
     if mode.rounds:

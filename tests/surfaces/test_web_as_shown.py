@@ -30,6 +30,7 @@ def test_an_exact_preset_ignores_the_defaults_and_can_leave_out_the_chair(serve,
     ("lineup", "field"),
     [
         ({"mode": "Delphi", "members": ["skeptic"]}, "members"),
+        ({"members": ["skeptic", "ops (EU)"]}, "members[1]"),
         ({"mode": "debate", "no_chair": True}, "no_chair"),
         ({"mode": "converge", "rounds": 1}, "rounds"),
     ],

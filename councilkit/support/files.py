@@ -2,12 +2,13 @@
 
 import errno
 import os
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from councilkit.support.encodings import decode_any
-from councilkit.support.errors import BadInput
+from councilkit.support.errors import BadInput, NotUtf8
 
 PACKAGE = Path(__file__).resolve().parent.parent
 
@@ -45,6 +46,8 @@ def typed_path(typed: str | Path, cwd: Path) -> Path:
     try:
         os.fsencode(typed)
     except UnicodeError:  # JSON can carry half of a surrogate pair
+        if sys.getfilesystemencoding() != "utf-8":
+            raise NotUtf8 from None
         raise BadInput("The path has a character that no file name can hold here.") from None
     return cwd / os.path.expanduser(typed)  # noqa: PTH111  (Path.expanduser raises on names such as ~$draft.docx)
 

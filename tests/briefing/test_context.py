@@ -227,6 +227,7 @@ def test_a_text_file_may_have_2_mb_and_no_more(council):
     assert "big.log is over the limit of 2 MB" in refused(council, "--context-files", ".")
 
 
+@pytest.mark.slow
 def test_all_the_text_together_may_have_4_mb(council):
     for name in ("a.log", "b.log"):
         council.write(name, "x" * (2 * MB))
@@ -234,6 +235,7 @@ def test_all_the_text_together_may_have_4_mb(council):
     assert "With c.log, the context is over the limit of 4 MB" in refused(council, "--context-files", "*.log")
 
 
+@pytest.mark.slow
 def test_there_may_be_500_files_and_no_more(council):
     write(council, *(f"src/{number:03}.md" for number in range(500)))
     assert len(planned(council, "--context-files", "src")[0]) == 500

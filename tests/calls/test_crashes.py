@@ -197,8 +197,8 @@ def without_folder_locks():
     fcntl.flock = refusing
 
 
-@pytest.mark.slow_after_first
 @pytest.mark.parametrize("where", ["git", "no git", "no folder locks"])
+@pytest.mark.slow
 def test_accepts_at_once_keep_every_note(council, where):
     packet = plant(council)
     before, folders = set(files(council)), [council.cwd, packet.parent]

@@ -98,8 +98,9 @@ def lasting(request, tmp_path_factory):
     return hear(tmp_path_factory.mktemp("lasting"), request.param, always=faults)
 
 
-@pytest.fixture(scope="module", params=list(MODELS))
+@pytest.fixture(scope="module", params=[pytest.param(way, marks=pytest.mark.slow) for way in MODELS])
 def passing(request, tmp_path_factory):
+    """Slow, since the run waits as long as each Retry-After says."""
     faults = {
         "limited": Error(429, "Slow down", {"retry-after": "1"}),
         "dated": lambda seen: Error(503, "Back soon", {"retry-after": formatdate(time.time() + 2.1, usegmt=True)}),
@@ -250,6 +251,7 @@ def test_a_short_key_that_a_401_repeats_appears_nowhere(council, provider):
 
 
 @pytest.mark.parametrize("way", ["gateway", "anthropic"])
+@pytest.mark.slow
 def test_seats_take_turns_at_a_provider_that_serves_one_request_at_a_time(council, provider, way):
     lock, serving = threading.Lock(), []
 

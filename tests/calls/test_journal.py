@@ -204,8 +204,8 @@ def test_a_lost_seat_is_asked_again_while_nothing_was_built_without_it(council, 
     assert asked(provider) == [("chair", "verdict"), ("skeptic", "rebuttal")]
 
 
-@pytest.mark.slow_after_first
 @pytest.mark.parametrize("how", ["reader gone", "never open"])
+@pytest.mark.slow
 def test_a_closed_standard_error_does_not_end_the_run(council, how):
     reader, writer = os.pipe()
     os.close(reader)
@@ -374,6 +374,7 @@ def test_a_packet_without_a_verdict_stays_once_somebody_has_edited_it(council, p
     ("words", "packets"),
     [((*QUESTION, "--stdout"), 0), ((*QUESTION, "--json"), 1), (QUESTION, 1), (("ask", "Redis or Postgres?"), 0)],
 )
+@pytest.mark.slow
 def test_a_result_lost_in_a_broken_pipe_is_given_again_at_no_cost(council, provider, words, packets):
     words = (*words, *council.gateway, "--yes")
     reader, writer = os.pipe()

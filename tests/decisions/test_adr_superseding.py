@@ -64,6 +64,7 @@ def records(count):
     )
 
 
+@pytest.mark.slow
 def test_superseding_changes_only_the_status_and_can_be_undone():
     for name, text in records(200):
         old, new = AdrText(text, name), AdrText(superseded(text, name), name)

@@ -117,6 +117,7 @@ def test_a_packet_cannot_supply_an_address_or_widen_what_is_sent(debate, go_on, 
     assert not gateway.requests
 
 
+@pytest.mark.slow
 def test_no_prior_effort_and_temperature_carry_over_twice(debate, go_on, council, provider):
     debate(slug="billing", topic="Bill by the hour?")
     council("accept", "billing")
@@ -138,6 +139,7 @@ def test_the_context_and_what_was_said_come_back_as_they_were(debate, go_on, pro
         assert record.markdown.count("### Data for continuing") == 1
 
 
+@pytest.mark.slow
 def test_searches_come_back_unless_their_file_is_now_kept_out(debate, go_on, council, provider):
     council.provision("tavily")
     provider.pages["/search"] = {
@@ -154,6 +156,7 @@ def test_searches_come_back_unless_their_file_is_now_kept_out(debate, go_on, cou
     assert "grep restart" in str(go_on("Eleven").warnings) and "on restart." not in provider.requests[0].prompt
 
 
+@pytest.mark.slow
 def test_exploring_again_keeps_to_the_folder_and_a_range_does_not_become_the_file(debate, go_on, council, provider):
     council.write("ops/limits.md", "Private.\n" * 5 + "Nine connections.\n")
     debate(explore_in="ops", context_files=["ops/limits.md:6"])
@@ -164,6 +167,7 @@ def test_exploring_again_keeps_to_the_folder_and_a_range_does_not_become_the_fil
     assert not re.search("notes.md|Private", provider.requests[0].shared)
 
 
+@pytest.mark.slow
 def test_what_is_given_when_continuing_is_taken_or_refused(debate, go_on, council):
     debate(scope=["a/**"], mode="review")
     path = council.cwd / QUEUE

@@ -107,6 +107,7 @@ def test_repeats_are_not_more_cases_and_failures_count_as_wrong_until_tried_agai
     assert evaluate("--arms", "quick", "--repeat", "3").code == 0 and len(provider.requests) == 3
 
 
+@pytest.mark.slow
 def test_one_ceiling_holds_for_all_and_a_higher_one_pays_only_for_the_rest(evaluate, provider):
     assert evaluate("--max-cost", "1").code == 3 and not provider.requests
     ceiling = evaluate("--arms", "quick", "--dry-run", "--json").json["estimate_usd"] * 1.1

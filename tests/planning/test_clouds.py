@@ -175,6 +175,7 @@ def test_the_settings_in_the_docs_keep_a_council_on_one_cloud(council, inside, c
 
 
 @pytest.mark.own_process
+@pytest.mark.slow
 def test_copilot_needs_its_own_token_and_cannot_be_moved(council, inside):
     council.write("copilot", "#!/bin/sh\nexit 1\n", under=council.bin).chmod(0o755)
     council.env["GH_TOKEN"] = key_of("github")

@@ -102,6 +102,7 @@ def socks(provider):
 
 
 @pytest.mark.parametrize(("family", "model"), [("anthropic", "sonnet"), ("moonshot", "kimi")])
+@pytest.mark.slow
 def test_a_socks_proxy_carries_every_familys_calls(council, socks, family, model):
     council.provision(family)
     council.env |= {"ALL_PROXY": socks[0], f"COUNCIL_{family.upper()}_BASE_URL": f"http://127.0.0.2:9/{family}"}

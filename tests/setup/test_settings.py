@@ -418,6 +418,7 @@ def test_a_spent_budget_stops_a_model_with_no_price_too(here):
     assert "monthly budget" in here.plan("openrouter", **asked).refusal
 
 
+@pytest.mark.slow
 def test_live_calls_do_not_crowd_each_other_out_of_the_budget(here, provider):
     here.provision("anthropic", "moonshot", "zai", "xai")
     here.configure("monthly_budget: 4")

@@ -40,6 +40,7 @@ def test_no_expression_reaches_a_shell():
     assert not any("${{" in step["run"] for step in ACTION["runs"]["steps"])
 
 
+@pytest.mark.slow
 def test_a_broken_rule_fails_on_the_heads_line_though_the_merge_moved_it(runner, council, hub):
     left_at = sha(council)
     add(council, "import redis")

@@ -269,6 +269,7 @@ async def test_a_runs_id_is_the_one_in_the_history_also_when_it_is_resumed(counc
     assert [each["id"] for each in council("history", "--json").json["runs"]] == [run]
 
 
+@pytest.mark.slow
 async def test_an_agent_can_follow_supersede_search_file_an_adr_and_choose_the_language(council, provider):
     council.provision("tavily")
     council.write("README.md", "Hello")
@@ -435,6 +436,7 @@ async def test_identical_calls_at_once_share_a_run_and_its_result_outlasts_later
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
+@pytest.mark.slow
 async def test_a_started_run_is_polled_cancelled_and_resumed(council, provider, transport):
     provider.on(Hang(), role="chair", times=1)
     async with connect(council, transport=transport) as agent:
@@ -454,6 +456,7 @@ async def test_a_started_run_is_polled_cancelled_and_resumed(council, provider, 
         assert (await agent("council_status"))["limits"]["spent_usd"] == pytest.approx(result["cost_usd"], abs=1e-5)
 
 
+@pytest.mark.slow
 async def test_runs_past_the_stated_number_wait_their_turn(council, provider):
     release = hold(provider)
     async with connect(council, "--max-runs", "1") as agent:
@@ -675,8 +678,8 @@ async def finishes_with_only_the_chair(council, provider):
     return [seen.role for seen in provider.requests] == ["chair"]
 
 
-@pytest.mark.slow_after_first
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 async def test_stopping_the_http_server_loses_no_finished_call(council, provider, stop):
     provider.on(Hang(), role="chair")
     with http_server(council, *GATEWAY) as (process, url, token, _):
@@ -727,6 +730,7 @@ async def test_an_agent_reads_the_settings_and_changes_only_the_line_up_and_the_
         assert [seat["role"] for seat in (await agent.ask(dry_run=True))["plan"]["seats"]] == ["security"]
 
 
+@pytest.mark.slow
 async def test_an_agent_reads_adrs_sign_offs_and_what_came_after(council):
     council.write("docs/adr/0001-use-redis.md", "# Use Redis\n\n## Status\n\nAccepted\n")
     council.commit()
@@ -743,6 +747,7 @@ async def test_an_agent_reads_adrs_sign_offs_and_what_came_after(council):
         assert (adr["title"], later["relation"], later["path"]) == ("Use Redis", "challenged_by", about["path"])
 
 
+@pytest.mark.slow
 async def test_an_agent_that_reads_an_amended_decision_gets_the_amendment(council):
     council.write("docs/adr/0001-use-redis.md", "# Use Redis\n\n## Status\n\nAccepted\n")
     council.commit()
@@ -752,6 +757,7 @@ async def test_an_agent_that_reads_an_amended_decision_gets_the_amendment(counci
         assert other["path"] == "council-packets/mail.md" and "## Recommendation" in other["markdown"]
 
 
+@pytest.mark.slow
 async def test_a_waiting_run_is_resumed_and_answered_after_a_restart_and_then_governs(council, provider):
     council.write("queue.py", "jobs = []\n")
     council.commit()

@@ -141,6 +141,7 @@ def test_a_dumb_terminal_gets_the_plain_lines(council):
     assert "\x1b" not in screen.raw
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_board_and_gives_the_cursor_back(council, provider):
     provider.on(Hang())
     provider.on(Say("Many words. " * 100, seconds=600), role="builder")

@@ -280,6 +280,7 @@ def test_the_total_cap_refuses_what_would_pass_it(serve, provider):
     assert (refusal.status_code, len(provider.requests)) == (402, 1)
 
 
+@pytest.mark.slow
 def test_nothing_is_spent_when_the_keys_seat_another_council_than_was_confirmed(serve, council, provider):
     council.env["COUNCIL_OP_VAULT"] = "Team"
     council.fake_op({})
@@ -680,6 +681,7 @@ def test_a_run_that_goes_beyond_the_servers_limits_is_left_to_the_terminal_with_
             assert server.post(f"/api/runs/{run['id']}/{step}").json()["detail"] == run["why_not"]
 
 
+@pytest.mark.slow
 def test_resuming_neither_leaves_a_gateway_for_the_vendors_nor_overwrites_a_signed_packet(serve, council, provider):
     council.provision("anthropic")
     council.debate("--mode", "compare")
@@ -695,6 +697,7 @@ def test_resuming_neither_leaves_a_gateway_for_the_vendors_nor_overwrites_a_sign
     assert len(provider.requests) == calls
 
 
+@pytest.mark.slow
 def test_the_terminal_finishes_a_forced_run_that_a_server_tried_and_now_refuses(serve, council, provider):
     council.debate("--mode", "compare")
     provider.on(Error(401), role="chair", times=2)
@@ -746,6 +749,7 @@ def test_only_the_line_up_and_the_language_can_be_changed(serve, council):
     assert shown == server.get("/api/settings").json() and server.post("/api/plan", json=ASK).json()["mode"] == "panel"
 
 
+@pytest.mark.slow
 def test_an_amendment_comes_with_the_decision_that_it_amends(council, serve):
     council.debate("--slug", "queue")
     council("accept", "queue", "--by", "Platform")

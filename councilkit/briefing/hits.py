@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from councilkit.briefing.explored import Explored
@@ -15,6 +16,8 @@ from councilkit.support.text import one_line, split_lines
 
 LONGEST_LINE = 240
 ENOUGH_FILES = 500  # for one term. Words as common as that are not looked for further.
+_BATCH_BYTES = 2**18
+_Loaded = tuple[str, bytes, str]  # a file's name, bytes and text
 DECLARING = r"\b(?:def|class|fn|fun|func|function|interface|struct|enum|trait|type|module) +(?:\([^()\n]{0,80}\) *)?"
 
 
@@ -37,26 +40,20 @@ def search(explored: Explored, terms: Iterable[str], names: Iterable[str]) -> Hi
     A file that it finds may still hold a secret: only `Explored.read` can tell. `git grep` would pass over
     documents, other encodings and tracked files that git ignores.
     """
-    import re2  # its time does not grow with the number of terms
-
     wanted = {term: term.casefold() for term in terms}
     words = {name: (whole_word(name), re.compile(rf"{DECLARING}{re.escape(name)}(?![\w$])")) for name in names}
     offered = explored.offered
     hits = Hits(defaultdict(list), defaultdict(list), defaultdict(list), list(offered.submodules))
-    beginnings = (re2.escape(term[:40].encode(errors="replace")) for term in [*wanted.values(), *words])
-    may_hold = re2.compile(b"(?i)" + b"|".join(beginnings)).search
-    for file in offered.rank:
-        if not (wanted or words):
-            break
-        if not (wanted or is_code(file)):  # a document is slow to read, and calls nothing
-            continue
-        try:
-            data, text = explored.load(file)
-        except BadInput:
-            hits.unsearched.append(file)
-            continue
-        if text.isascii() and not may_hold(text.encode()):  # one pass rules out nearly every file
-            continue
+
+    def loaded() -> Iterator[_Loaded]:
+        for file in offered.rank:
+            if wanted or (words and is_code(file)):  # a document is slow to read, and calls nothing
+                try:
+                    yield file, *explored.load(file)
+                except BadInput:
+                    hits.unsearched.append(file)
+
+    for file, data, text in _that_may_hold([*wanted.values(), *words], loaded()):
         folded = text.casefold() if wanted else ""
         lists = [hits.files[term] for term, key in wanted.items() if key in folded]  # those that the file belongs in
         for name in (name for name in words if name in text and is_code(file)):
@@ -71,6 +68,32 @@ def search(explored: Explored, terms: Iterable[str], names: Iterable[str]) -> Hi
                 files.append(file)
             wanted = {term: key for term, key in wanted.items() if len(hits.files[term]) < ENOUGH_FILES}
     return hits
+
+
+def _that_may_hold(terms: list[str], files: Iterator[_Loaded]) -> Iterator[_Loaded]:
+    """Rule out nearly every ASCII file in one pass. A batch is scanned on another thread while the next is read."""
+    import re2  # its time does not grow with the number of terms
+
+    scan = re2.compile(b"(?i)" + b"|".join(re2.escape(term[:40].encode(errors="replace")) for term in terms)).search
+    with ThreadPoolExecutor(1) as thread:
+        following = _next_batch(files)
+        while batch := following:
+            any_hit = thread.submit(scan, "".join(text for _, _, text in batch if text.isascii()).encode())
+            following = _next_batch(files)
+            has_hit = bool(any_hit.result())
+            for file, data, text in batch:
+                if not text.isascii() or (has_hit and scan(text.encode())):
+                    yield file, data, text
+
+
+def _next_batch(files: Iterator[_Loaded]) -> list[_Loaded]:
+    batch, size = [], 0
+    for file, data, text in files:
+        batch.append((file, data, text))
+        size += len(data) + len(text)
+        if size >= _BATCH_BYTES:
+            break
+    return batch
 
 
 def around_hits(file: Source, hits: list[int]) -> Iterator[Source]:

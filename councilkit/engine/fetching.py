@@ -154,11 +154,12 @@ def rehearsing(saved: Journal) -> Fetch:
 def serving(repository: Explored | None, journal: Journal, on_event: OnEvent) -> Fetch:
     async def fetch(brief: Brief, asked: Mapping[str, Sequence[Wanted]]) -> Served:
         assert repository
-        if (name := _name(brief, asked)) not in journal.kept:
+        if (name := _name(brief, asked)) in journal.kept:
+            served = journal.served(name)
+        else:
             served = await in_thread(partial(serve, repository, brief, asked))
             journal.keep_cleared(repository.offered.cleared)
             journal.keep(name, list(map(asdict, served)))
-        served = journal.served(name)
         for found in served:  # also on resuming, since the seats are given it again
             on_event(Event(kind="found", text=found.in_words, refused=found.refused, spent_usd=journal.spent))
         return served

@@ -181,6 +181,14 @@ def test_a_search_shows_some_files_and_names_more(ask, council):
     assert len(found.excerpts) == 8 and found.listing.endswith("31.txt:2, 32.txt:2, and up to 7 more")
 
 
+def test_a_search_of_many_large_files_misses_none(ask, council):
+    holding = {0: "STRASSE", 7: "Straße", 8: "strasse", 19: "Strasse"}
+    for number in range(20):
+        council.write(f"f{number:02}.txt", "Filler.\n" * 6000 + holding.get(number, ""))
+    found = ask("grep", "strasse")
+    assert sorted(found.files) == [f"f{number:02}.txt" for number in holding]
+
+
 def test_a_diff_leaves_out_and_names_the_files_that_must_stay(council, provider):
     council.write(".councilignore", "legal/\n")
     kept = ["legal/deal é.md", "secrets/db_password.txt", "ops/db.yaml"]

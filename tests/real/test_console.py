@@ -416,9 +416,11 @@ def test_files_are_replaced_by_name_judged_each_on_its_row_and_never_left_behind
     page.get_by_label("src/queue.py").check()
     page.get_by_role("dialog").get_by_role("button", name="Add").click()
     expect(page.locator(".files li")).to_have_count(2)
-    # In one turn of the page's loop, so that the file cannot have been read yet.
+    # In one turn of the page's loop, so that the file cannot have been read yet, nor the closed dialog removed.
     page.evaluate(
         """() => {
+            document.querySelector("button.drop").click();
+            document.querySelector("dialog").close();
             const dataTransfer = new DataTransfer();
             dataTransfer.items.add(new File(["Dropped on the menu."], "late.md"));
             document.querySelector("nav").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));

@@ -141,7 +141,7 @@ export async function composePage(key, signal) {
   );
   const form = h("form.compose", { onsubmit }, h("div.columns", question, council), h("div.stack.go", problem, go));
   function onkeydown({ key, ctrlKey, metaKey }) {
-    if (key === "Enter" && (ctrlKey || metaKey) && !document.querySelector("dialog")) form.requestSubmit();
+    if (key === "Enter" && (ctrlKey || metaKey) && !document.querySelector("dialog[open]")) form.requestSubmit();
   }
   addEventListener("keydown", onkeydown, { signal });
 

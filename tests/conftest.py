@@ -55,6 +55,13 @@ def inside(council, monkeypatch):
 
 
 @pytest.fixture
+def environment(inside):
+    """The harness's clean variables, for a test that calls the product's functions itself."""
+    with inside.environment():
+        yield
+
+
+@pytest.fixture
 def shared():
     """Public recordings and documents that are kept beside the project, not in it."""
     if not (SHARED / "recordings").is_dir():

@@ -15,7 +15,7 @@ from pathlib import Path
 from councilkit.briefing.limits import MAX_TEXT_BYTES, MAX_TOTAL_BYTES, MB
 from councilkit.briefing.sources import read_file
 from councilkit.repository.commits import commit_of, empty_tree
-from councilkit.repository.snapshot import Entry, NotFetched, Snapshot, without_filters
+from councilkit.repository.snapshot import FILE, Entry, NotFetched, Snapshot, without_filters
 from councilkit.repository.worktree import WorkTree
 from councilkit.support.encodings import decode_any
 from councilkit.support.errors import BadInput, TooLarge
@@ -146,7 +146,7 @@ def stored_side(root: Path, side: str) -> Snapshot:
 def with_versions(parts: Sequence[FileDiff], root: Path) -> Iterator[tuple[FileDiff, list[bytes]]]:
     """Each part with the whole of its file: the sides that git has stored, and what is on disk."""
     blobs = {blob for part in parts if "\n@@" in part.text for blob in part.blobs}
-    stored, tree = Snapshot(root, {blob: Entry("100644", blob) for blob in blobs}), WorkTree(root)
+    stored, tree = Snapshot(root, {blob: Entry(FILE, blob) for blob in blobs}), WorkTree(root)
     stored.fetch(blobs)
     for part in parts:
         versions = []

@@ -50,7 +50,7 @@ class Drafting(Deciding):
             try:
                 self._rules_file(decision)
             except Unusable as error:
-                raise BadInput(f"{rules_path(decision.path)}:{error.line}: {error.cause}.", "mend it first") from None
+                raise BadInput(error.placed_in(rules_path(decision.path)), "mend it first") from None
 
     def _rules_file(self, decision: Decision) -> tuple[bytes | None, Rulebook]:
         """The decision's rules file, as bytes and as read. One that the decision overrules counts as empty."""

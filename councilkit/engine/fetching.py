@@ -103,9 +103,9 @@ def keep_first_look(brief: Brief, repository: Explored | None, journal: Journal)
 
 def check_still_sendable(repository: Explored, saved: Journal) -> None:
     """Refuse to go on with a run that may tell of a file which has since been kept out: every prompt would."""
-    offered = repository.offered
-    causes = {name: offered.why_not_from_top(name) for name in sorted(saved.cleared - offered.cleared)}
-    if not saved.cleared:  # an early journal is taken over only before its first answer, when it has just its map
+    offered, cleared = repository.offered, saved.cleared
+    causes = {name: offered.why_not_from_top(name) for name in sorted(cleared - offered.cleared)}
+    if not cleared:  # an early journal is taken over only before its first answer, when it has just its map
         causes = {name: offered.why_not(name) for name in _MAP_ROW.findall(saved.kept.get("map", ""))}
     for name, cause in causes.items():
         if cause:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection
 
+from councilkit.briefing.hits import whole_word
 from councilkit.experiments.copies import CopiedFile, Copy
 from councilkit.model.experiments import Probe, Ran
 
@@ -78,7 +79,7 @@ def _removed_name(probe: Probe, text: str, output: str, before: Copy, after: Cop
     for found in _MISSING.finditer(output):
         said = next(filter(None, found.groups()))
         for name in (said, re.split(r"[./]", said)[-1]):
-            word = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
+            word = whole_word(name)
             if name and word.search(text) and _is_taken_away(word, before, after):
                 return name
         if re.match(r"cannot import|No module|Cannot find", found[0]):

@@ -101,12 +101,14 @@ def with_experiments(fetch: Fetch, laboratory: "Laboratory | None", journal: Jou
         if not laboratory:  # a seat that asks for one is told that the key is not known
             return await fetch(brief, asked)
         served = await fetch(brief, _without_runs(asked))
-        if (name := _round_name(brief, asked)) not in journal.kept:
-            journal.keep(name, list(map(asdict, await laboratory.serve(brief, asked, journal, on_event))))
-        else:
-            for found in journal.served(name):
+        if (name := _round_name(brief, asked)) in journal.kept:
+            ran = journal.served(name)
+            for found in ran:
                 on_event(_progress(found, journal))
-        return (*served, *journal.served(name))
+        else:
+            ran = await laboratory.serve(brief, asked, journal, on_event)
+            journal.keep(name, list(map(asdict, ran)))
+        return (*served, *ran)
 
     return both
 

@@ -193,10 +193,10 @@ def line_up(
 def require_seatable(saved: Mapping[str, Any]) -> None:
     """Refuse defaults or a preset that would stop each run that used them."""
     mode, members = MODE_CHOICES[saved.get("mode") or "debate"], saved.get("members") or DEFAULT_MEMBERS
-    if list(members) != [AUTO.name] and len(members) < mode.fewest_members:
-        cause = f"{mode.name.capitalize()} needs at least two members."
-        raise BadInput(cause, "add one", "choose another mode", field="members")
     if list(members) != [AUTO.name]:
+        if len(members) < mode.fewest_members:
+            cause = f"{mode.name.capitalize()} needs at least two members."
+            raise BadInput(cause, "add one", "choose another mode", field="members")
         _members(listed(members), mode, known=())
     if saved.get("no_chair") and mode.chair == "always":
         raise BadInput(f"{mode.name.capitalize()} needs its chair.", field="no_chair")

@@ -51,6 +51,7 @@ _IN_PROSE = [
     r"(?<![A-Za-z0-9*)\]])(?P<stars>\*\*\*|\*)(?![\s*.])(?P<italic>(?s:.){1,500}?)(?<![\s*\\])(?P=stars)(?![A-Za-z0-9*])",
     r"(?<!\w)(?P<lines>_{1,3})(?![\s_])(?P<underlined>(?s:.){1,500}?)(?<![\s_\\])(?P=lines)(?!\w)",
 ]
+_MARKUP = {False: "|".join(_ANYWHERE), True: "|".join(_ANYWHERE + _IN_PROSE)}  # slow to compile, so left until needed
 
 
 class Quotable:
@@ -136,7 +137,7 @@ def _unmarked(text: str, is_prose: bool) -> str:
             inner = _unmarked(inner, is_prose)
         return inner + "\n" * (markup[0].count("\n") - inner.count("\n"))
 
-    return re.sub("|".join(_ANYWHERE + _IN_PROSE if is_prose else _ANYWHERE), words, text)
+    return re.sub(_MARKUP[is_prose], words, text)
 
 
 def _line_of(key: str, text: str, squashed: str) -> int | None:

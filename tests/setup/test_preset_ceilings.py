@@ -12,11 +12,7 @@ from councilkit.support.errors import BadInput
 THEIRS = Path("theirs.yaml")
 CAPPED = "presets: {thrifty: {max_cost: 2}}"
 
-
-@pytest.fixture(autouse=True)
-def environment(inside):
-    with inside.environment():
-        yield
+pytestmark = pytest.mark.usefixtures("environment")
 
 
 @pytest.mark.parametrize(

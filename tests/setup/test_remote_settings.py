@@ -16,11 +16,7 @@ from councilkit.support.errors import BadInput
 
 WORK = "endpoints: {work: {url: 'http://127.0.0.1:9/v1'}}\n"
 
-
-@pytest.fixture(autouse=True)
-def environment(inside):
-    with inside.environment():
-        yield
+pytestmark = pytest.mark.usefixtures("environment")
 
 
 def remotely(text, cwd):

@@ -13,11 +13,7 @@ from councilkit.support.errors import BadInput
 THEIRS = Path("theirs.yaml")
 WORK = "endpoints: {work: {url: 'http://127.0.0.1:9/v1'}}"
 
-
-@pytest.fixture(autouse=True)
-def environment(inside):
-    with inside.environment():
-        yield
+pytestmark = pytest.mark.usefixtures("environment")
 
 
 @pytest.mark.parametrize(
